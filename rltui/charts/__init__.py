@@ -1,0 +1,1 @@
+"""Series in, text out."""

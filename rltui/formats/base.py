@@ -1,0 +1,117 @@
+"""What a format is: which files it claims, how they make up a run, and how their bytes are read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+from rltui.formats.grammars.text import Decoder, clean
+from rltui.model import Budget, Config, Recording, Series
+
+PROBE_BYTES = 1 << 16
+T = TypeVar("T")
+
+
+class Reader(Protocol):
+    """Made as `reader(recording, *claim.args)`. The same bytes must give the same recording however they are split."""
+
+    def feed(self, data: bytes) -> None:
+        """Read the next bytes, and hold back what is not yet whole."""
+
+    def provisional(self) -> Recording | None:
+        """A fork of the recording as it would be if the file ended here; None if that changes nothing."""
+
+
+class Probe:
+    """A file that may be claimed. Its start is fetched only if a format asks for it."""
+
+    def __init__(self, parts: tuple[str, ...], fetch: Callable[[], bytes]) -> None:
+        self.folders = parts[:-1]  # from the top of the file system down
+        self.folder = parts[-2] if len(parts) > 1 else ""
+        self.name = parts[-1]  # without `.gz`
+        self._fetch = fetch
+        self._shared: dict[object, Any] = {}
+
+    @cached_property
+    def head(self) -> bytes:
+        """Up to PROBE_BYTES. While the file is shorter than that, it is offered again each time it grows."""
+        return self._fetch()
+
+    @cached_property
+    def text(self) -> str:
+        """The head with plain line ends, and without colour codes or process prefixes."""
+        return clean(Decoder().decode(self.head))
+
+    def shared(self, study: Callable[[Probe], T]) -> T:
+        """`study(self)`, worked out once for all the formats that ask."""
+        if study not in self._shared:
+            self._shared[study] = study(self)
+        result: T = self._shared[study]
+        return result
+
+
+class Role(Enum):
+    MEMBER = auto()  # a name that the framework fixes: the file makes its folder a run
+    SOLO = auto()  # a name that the user chose: a run of its own where it has siblings of its kind
+    COMPANION = auto()  # config or an error report: read only beside a run
+    INDEX = auto()  # speaks of the runs one folder below, in parts named by a piece of each folder's name
+
+
+class Rank(IntEnum):
+    """Of the files that hold one metric, those of the highest rank supply it."""
+
+    ECHO = 10  # repeats another file's numbers, late or in part
+    CONSOLE = 20  # rounded for people
+    SINGLE = 30  # float32
+    FULL = 40
+    COMPLETE = 50  # full precision, and has names that the run's other files lack
+
+
+class Join(Enum):
+    """How the files of one rank become one series. Files of one stream always follow each other by name."""
+
+    SEQUENCE = auto()  # so do the streams
+    BY_STEP = auto()  # streams interleave by step
+    SUM = auto()  # each file counts its own steps: streams interleave by time, and the counts add up
+    FURTHEST = auto()  # the files are copies of one history: the longest counts
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A format's word on one file. If a later look at the file gives an unequal claim, it is read anew."""
+
+    reader: Callable[..., Reader]
+    args: tuple[Any, ...] = ()
+    role: Role = Role.MEMBER
+    up: int = 0  # how many folders above the file's own the run's folder is
+    rank: Rank = Rank.FULL
+    join: Join = Join.SEQUENCE
+    stream: str = ""  # which worker wrote it
+    scope: str = ""  # goes in front of a metric's name where files of several scopes have that name
+    identity: str = ""  # sibling run folders with the same identity are one run, resumed
+    owns: tuple[str, ...] = ()  # sub-folders of the run's folder whose files are all part of the run
+    nests: bool = False  # may lie in a sub-folder of a run that another format wrote
+    whole: bool = False  # a document that is rewritten, not appended to: only `provisional` yields its content
+    lags: bool = False  # written seldom: later points are taken from the next best file
+    slack: float = 0.0  # seconds for which the writer may hold back its output
+
+
+Headline = Callable[[Mapping[str, Series]], "str | None"]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    claim: Callable[[Probe], Claim | None] = lambda probe: None
+    # Console output has no fixed start. The format whose signature matches first, anywhere in the cleaned
+    # text, gets the file through `console`. A signature spans at most a few lines; begin it with a literal.
+    signatures: tuple[re.Pattern[str], ...] = ()
+    console: Callable[[Probe], Claim] | None = None
+    headline: Headline = lambda metrics: None  # None leaves the choice to the general rule
+    budget: Callable[[Config], Budget | None] = lambda config: None  # from the whole run's config
+    event_name: Callable[[str], str] = lambda name: name  # the same metric's name in the run's event files
+    generic: bool = False  # written by any framework, so it may share a run with any other format

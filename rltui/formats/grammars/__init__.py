@@ -1,0 +1,1 @@
+"""Shapes of text and bytes that several formats share. A grammar names no framework."""

@@ -1,0 +1,47 @@
+"""From bytes to plain lines."""
+
+from __future__ import annotations
+
+import re
+
+import webencodings
+
+_BREAK = re.compile(r"\r+\n?")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-Z])")
+# Ray's `(Worker pid=12, ip=...) ` and torchrun's `[rank0]:` or `[default0]:`.
+PREFIX = re.compile(
+    r"^(?:\((?:[^()\n]{1,200} )?pid=(?P<pid>\d+)(?:, ip=[\w.:]{1,50})?\) ?|\[(?:rank|default) ?\d+\]: ?)+", re.MULTILINE
+)
+_REPEATED = re.compile(r" \[repeated \d+x across cluster\][^\n]*")
+
+
+class Decoder:
+    """Bytes in, text out, with every kind of line end as LF however the bytes are split."""
+
+    def __init__(self) -> None:
+        self._decoder = webencodings.IncrementalDecoder("utf-8", errors="replace")
+        self._after_cr = False
+
+    def decode(self, data: bytes) -> str:
+        text: str = self._decoder.decode(data)
+        if not text:
+            return text
+        continues, self._after_cr = self._after_cr, text.endswith("\r")
+        if continues:
+            text = text.lstrip("\r").removeprefix("\n")
+        if "\r" in text:
+            plain = text.replace("\r\n", "\n")
+            text = _BREAK.sub("\n", text) if "\r" in plain else plain
+        return text
+
+
+def uncolour(text: str) -> str:
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def clean(text: str) -> str:
+    """Whole lines without colour codes and the prefixes that launchers add."""
+    text = uncolour(text)
+    if "pid=" in text or "[rank" in text or "[default" in text:
+        text = _REPEATED.sub("", PREFIX.sub("", text))
+    return text

@@ -1,0 +1,131 @@
+"""Numbers, dates and Python literals as logs print them. Nothing here evaluates its input."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from rltui.model import Budget, Config, limits
+from rltui.model.config import lookup
+
+NAN = math.nan
+NUMBER = r"[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?)\b)"
+DATE = r"\d{4}[-/]\d\d[-/]\d\d[ T_-]\d\d[:-]\d\d[:-]\d\d"
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None, "nan": NAN, "inf": math.inf}
+_INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,30})")
+_FLOAT = re.compile(rf"(?![-+]?\d+$){NUMBER}")
+_MAX_LITERAL = 1 << 20  # characters; the parser needs about 200 bytes for each
+
+
+def number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=64)
+def local_date(text: str) -> float:
+    """Text that starts as DATE does, as Unix time in this machine's zone; NaN for a day that does not exist."""
+    try:
+        year, month, day = int(text[:4]), int(text[5:7]), int(text[8:10])
+        return datetime(year, month, day, int(text[11:13]), int(text[14:16]), int(text[17:19])).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return NAN
+
+
+def typed(text: str) -> Any:
+    """The value that Python's `str` would print so, or else the text itself."""
+    text = text.strip()
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _FLOAT.fullmatch(text):
+        return float(text)
+    if text.endswith((")", "]", "}", "'", '"')) and (value := literal(text)) is not None:
+        return value
+    return text
+
+
+def literal(text: str) -> Any:
+    """A printed Python value, or None. Also reads `nan`, `np.float64(1)`, `OrderedDict(...)` and `Namespace(...)`.
+
+    Any other object inside it stays as its text.
+    """
+    if len(text) > _MAX_LITERAL:
+        return None
+    source = re.sub(r"(?<=[ (\[=])<[\w.]+[ :][^<>\n]{0,300}>(?=[,)\]}])", lambda found: repr(found[0]), text)
+    for attempt in dict.fromkeys((text, source)):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # a Windows path is full of unknown escapes
+                return _build(ast.parse(attempt.strip(), mode="eval").body, 0)
+        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, OverflowError):
+            continue
+    return None
+
+
+def _build(node: ast.expr, depth: int) -> Any:
+    if depth > limits.NESTING:
+        raise ValueError("too deep")
+    depth += 1
+    match node:
+        case ast.Constant(value=int() as value) if abs(value) > 1e300:
+            raise ValueError("too large")
+        case ast.Constant(value=value):
+            return value
+        case ast.Name(id=word) if word.lower() in _WORDS:
+            return _WORDS[word.lower()]
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return -_build(operand, depth)
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return [_build(item, depth) for item in items]
+        case ast.Dict(keys=keys, values=values):
+            return {str(_build(k, depth)): _build(v, depth) for k, v in zip(keys, values, strict=True) if k}
+        case ast.Call(func=ast.Name(id="OrderedDict"), args=[pairs]):
+            return dict(_build(pairs, depth))
+        case ast.Call(func=ast.Name(id="Namespace"), keywords=keywords):
+            return {keyword.arg: _build(keyword.value, depth) for keyword in keywords}
+        case ast.Call(func=ast.Attribute(value=ast.Name(id="np")), args=[inner]):
+            return _build(inner, depth)
+    if depth == 1:
+        raise ValueError("not a literal")
+    return ast.unparse(node)
+
+
+def numbers_in(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, float]:
+    """The numbers of a nested record under `a/b` names. Flags, text and lists are not numbers."""
+    if depth > limits.NESTING:
+        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+    found: dict[str, float] = {}
+    for key, value in record.items():
+        kind = type(value)
+        if kind is float or (kind is int and abs(value) < 1e308):
+            found[prefix + key] = value
+        elif kind is dict:
+            found.update(numbers_in(value, f"{prefix}{key}/", depth + 1))
+    return found
+
+
+def amount(config: Config, *names: str) -> float | None:
+    """The first of these config values that is a finite number above zero."""
+    for name in names:
+        value = lookup(config, name)
+        if isinstance(value, int | float | str) and not isinstance(value, bool):
+            found = number(str(value))
+            if found is not None and 0 < found < math.inf:
+                return found
+    return None
+
+
+def budget_of(config: Config, *names: str, unit: str = "steps") -> Budget | None:
+    total = amount(config, *names)
+    return None if total is None else Budget(total, unit)

@@ -1,0 +1,25 @@
+"""What a run is made of. This layer imports no other."""
+
+from rltui.model.config import Config, Value
+from rltui.model.recording import Recording
+from rltui.model.run import Budget, End, Outcome, Phase, Run, Track, Writer
+from rltui.model.series import DATED, Column, Floats, Series
+from rltui.model.text import printable
+
+__all__ = [
+    "DATED",
+    "Budget",
+    "Column",
+    "Config",
+    "End",
+    "Floats",
+    "Outcome",
+    "Phase",
+    "Recording",
+    "Run",
+    "Series",
+    "Track",
+    "Value",
+    "Writer",
+    "printable",
+]

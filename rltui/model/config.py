@@ -1,0 +1,62 @@
+"""A run's configuration: typed values under flat, slash-separated names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from rltui.model import limits
+
+Value: TypeAlias = "bool | int | float | str | list[Value] | dict[str, Value] | None"
+Config: TypeAlias = Mapping[str, Value]
+
+MASK = "********"
+# `eos_token` and `max_tokens` are ordinary settings, so "token" counts only alone or after a word that says whose.
+_SECRET_NAME = re.compile(
+    r"(?:password|passwd|secret|credentials?|(?:api|access|secret|private|wandb)[_-]?key(?:_id)?"
+    r"|(?:^|[/.]|(?:hf|hub|api|auth|access|session|bearer|github|slack|bot|wandb)[_-]?)token)$",
+    re.IGNORECASE,
+)
+_SECRET_TEXT = re.compile(
+    r"\b(?:hf_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|AKIA[0-9A-Z]{16}|xox[abp]-[\w-]{20,})"
+    r"|(?P<user>://[^\s/:@]{1,200}:)[^\s/@]{1,200}(?=@)"
+)
+
+
+def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Value]:
+    """Nested mappings as `a/b/c` names, with credentials masked."""
+    allowance = iter(range(limits.CONFIG_VALUES))
+
+    def entries(name: str, value: Value) -> Iterator[tuple[str, Value]]:
+        if isinstance(value, dict) and value:
+            for key, inner in value.items():
+                yield from entries(f"{name}/{key}" if name else key, inner)
+        elif name:
+            yield name, value
+
+    return dict(entries(prefix, _plain(prefix, tree, 0, allowance))) if tree else {}
+
+
+def _plain(name: str, value: Any, depth: int, allowance: Iterator[int]) -> Value:
+    if depth > limits.NESTING:
+        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+    if next(allowance, None) is None:
+        raise limits.LimitError(f"more than the limit of {limits.CONFIG_VALUES:,} config values")
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(str(key), inner, depth + 1, allowance) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(name, inner, depth + 1, allowance) for inner in value]
+    if value and _SECRET_NAME.search(name[-40:]):
+        return MASK
+    return _SECRET_TEXT.sub(lambda found: (found["user"] or "") + MASK, str(value))
+
+
+def lookup(config: Config, *names: str) -> Value:
+    """The value of the first name that is a whole key or its last parts; the least nested key wins."""
+    for name in names:
+        if keys := [key for key in config if key == name or key.endswith("/" + name)]:
+            return config[min(keys, key=lambda key: key.count("/"))]
+    return None

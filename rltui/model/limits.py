@@ -1,0 +1,21 @@
+"""Bounds on input. Each is far above any real log; docs/limits.md lists them for users."""
+
+MIB = 1 << 20
+
+CONSOLE_LINE = 1 * MIB  # verl's lines, the longest seen, have 4 KB
+DATA_LINE = 32 * MIB  # a CSV row or JSON line; RLlib batches reach a few MB
+RECORD = 32 * MIB  # a binary record that has to be held whole
+DOCUMENT = 32 * MIB  # a JSON or npz file that has to be held whole, packed or unpacked
+YAML_DOCUMENT = 1 * MIB  # Isaac Lab's env.yaml, the largest seen, has about 50 KB
+UNZIPPED = 1024 * MIB  # a gzipped log
+UNZIP_RATIO = 200  # logs shrink by 5 to 50; deflate's own bound is about 1,000
+NESTING = 64
+METRICS = 10_000
+POINTS = 40_000_000  # a file's; about 1 GB in memory
+CONFIG_VALUES = 100_000  # after YAML aliases are expanded
+NAME = 1_000  # characters in a metric's name
+CONSOLE_SEARCH = 16 * MIB  # how far into a console log its first sign of training may lie
+
+
+class LimitError(ValueError):
+    """Input past a limit. The message names the limit and is shown to the user."""

@@ -1,0 +1,122 @@
+"""What one file has said so far. A format's reader writes here; sources merges recordings into runs."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rltui.model import limits
+from rltui.model.config import Value, flatten
+from rltui.model.run import Budget, End, Phase
+from rltui.model.series import Column, Floats
+
+LOG_LINES = 300  # a few screens of console text, enough for a long traceback
+MAX_WARNINGS = 20  # after these, further ones are only counted
+
+
+class Recording:
+    def __init__(self, unit: str = "steps") -> None:
+        self.unit = unit  # what the steps count, unless a metric says otherwise
+        self.columns: dict[str, Column] = {}
+        self.tracks: dict[str, Column] = {}  # by unit; step and value both hold the amount done
+        self.config: dict[str, Value] = {}  # replaced on change, never changed in place
+        self.budget: Budget | None = None
+        self.end: End | None = None
+        self.stamp: float | None = None  # the last date in the text, read as local time
+        self.phases: list[Phase] = []
+        self.log: deque[str] = deque(maxlen=LOG_LINES)
+        self.parts: dict[str, Recording] = {}  # where one file speaks of several runs
+        self.warnings: list[str] = []
+        self.warning_count = 0
+        self.points = 0
+        self._rows: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._marks: defaultdict[str, list[float]] = defaultdict(list)
+
+    def row(self, step: float, time: float, values: Mapping[str, float], unit: str | None = None) -> None:
+        """One point for each of several metrics. They reach the columns at the next `flush`."""
+        if not math.isfinite(step):
+            return self.warn(f"a record at step {step} was skipped")
+        pending = self._rows[unit or self.unit]
+        for name, value in values.items():
+            pending[name] += (step, time, value)
+        self.points += len(values)
+        return None
+
+    def add(self, name: str, step: Floats, time: Floats, value: Floats, unit: str | None = None) -> None:
+        """Many points of one metric. Steps must be finite, and the arrays must not be changed afterwards."""
+        if self._rows:
+            self.flush()
+        self.points += len(step)
+        self._extend(name, step, time, value, unit or self.unit)
+
+    def mark(self, done: float, time: float, unit: str | None = None) -> None:
+        """Note how much of the training was done at a time."""
+        if math.isfinite(done):
+            self._marks[unit or self.unit] += (done, time)
+
+    def add_marks(self, done: Floats, time: Floats, unit: str | None = None) -> None:
+        if self._marks:
+            self.flush()
+        if len(done):
+            unit = unit or self.unit
+            self.tracks.setdefault(unit, Column(unit)).extend(done, time, done)
+
+    def configure(self, tree: Mapping[Any, Any], section: str = "") -> None:
+        try:
+            self.config = {**self.config, **flatten(tree, section)}
+        except limits.LimitError as error:
+            self.warn(f"config refused: {error}")
+
+    def warn(self, message: str) -> None:
+        """Report a fault in reading. Begin with its place where there is one: `line 12: ...`, `byte 4096: ...`."""
+        if message not in self.warnings:
+            self.warning_count += 1
+            if len(self.warnings) < MAX_WARNINGS:
+                self.warnings.append(message)
+
+    def part(self, name: str) -> Recording:
+        if name not in self.parts:
+            self.parts[name] = Recording(self.unit)
+        return self.parts[name]
+
+    def flush(self) -> None:
+        rows, marks = list(self._rows.items()), list(self._marks.items())
+        self._rows.clear()
+        self._marks.clear()
+        for unit, pending in rows:
+            for name, flat in pending.items():
+                step, time, value = np.array(flat, dtype=float).reshape(-1, 3).T.copy()
+                self._extend(name, step, time, value, unit)
+        for unit, flat in marks:
+            done, time = np.array(flat, dtype=float).reshape(-1, 2).T.copy()
+            self.add_marks(done, time, unit)
+        for part in self.parts.values():
+            part.flush()
+
+    def fork(self) -> Recording:
+        """A recording to try a half-written end on, leaving this one as it is."""
+        self.flush()
+        fork = copy.copy(self)
+        fork.columns = {name: column.fork() for name, column in self.columns.items()}
+        fork.tracks = {unit: column.fork() for unit, column in self.tracks.items()}
+        fork.parts = {name: part.fork() for name, part in self.parts.items()}
+        for name in ("phases", "log", "warnings", "_rows", "_marks"):
+            setattr(fork, name, copy.copy(getattr(self, name)))
+        return fork
+
+    def _extend(self, name: str, step: Floats, time: Floats, value: Floats, unit: str) -> None:
+        column = self.columns.get(name)
+        if column is None:
+            if len(name) > limits.NAME:
+                return self.warn(f"a metric's name is longer than the limit of {limits.NAME:,} characters; left out")
+            if len(self.columns) >= limits.METRICS:
+                return self.warn(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
+            if not len(step):
+                return None
+            column = self.columns[name] = Column(unit)
+        return column.extend(step, time, value)

@@ -1,0 +1,113 @@
+"""One training, as a frozen snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from rltui.model.config import Config
+from rltui.model.series import Floats, Series
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# `closed` is a closing mark that is also written after Ctrl-C: only the budget tells the two apart.
+Outcome = Literal["finished", "crashed", "stopped", "closed"]
+
+
+@dataclass(frozen=True)
+class End:
+    """How the log says that the run ended."""
+
+    outcome: Outcome
+    reason: str = ""  # one short line, such as "CUDA out of memory"
+    detail: str = ""  # the traceback or notice itself
+    stamp: float | None = None  # the date in the log, read as local time
+
+
+@dataclass(frozen=True)
+class Budget:
+    total: float
+    unit: str = "steps"
+    fallback: bool = False  # a line in the log that gives way to a budget in the config
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A named stretch of steps, such as Coach's heat-up."""
+
+    name: str
+    start: float
+    stop: float
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """How much was done at which time, in the unit of the budget. Never empty.
+
+    Both arrays fall back at a restart, and `time` is as in `Series`: dated, elapsed or NaN.
+    """
+
+    done: Floats
+    time: Floats
+    unit: str
+    reached: float  # the last of `done`, or more where another file of the run is ahead
+    watched: bool = False  # the log has no clock: these are the times at which rltui saw it grow
+
+
+@dataclass(frozen=True)
+class Writer:
+    """The process on this machine that holds, or held, a file of the run open for writing."""
+
+    pid: int
+    state: Literal["running", "suspended", "exited"]
+    cpu_percent: float | None = None
+    memory_bytes: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A run that has not changed stays the same object from one snapshot to the next."""
+
+    name: str  # unique among the runs that are shown together
+    path: str
+    key: str = ""  # lasts while the run does, and across starts: its absolute path or URL
+    formats: tuple[str, ...] = ()
+    metrics: Mapping[str, Series] = field(default_factory=dict)  # none is empty
+    primary: str | None = None  # the headline metric
+    lower_is_better: bool = False  # of the headline
+    config: Config = field(default_factory=dict)
+    track: Track | None = None
+    total: float | None = None  # the budget, in the track's unit
+    end: End | None = None
+    phases: tuple[Phase, ...] = ()
+    active_at: float | None = None  # Unix time of the last sign of training: seen, the log's own date, or mtime
+    slack: float = 0.0  # seconds for which this kind of writer may hold back its output
+    writer: Writer | None = None
+    unreachable: str | None = None  # why the files cannot be reached just now; the rest is as last read
+    loading: bool = False  # not yet read to its end
+    log: tuple[str, ...] = ()  # the last lines of the console log
+    warnings: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every point, as the columns run, metric, step, time and value."""
+        import pandas as pd
+
+        series = list(self.metrics.values())
+        step, time, value = (
+            np.concatenate([np.empty(0), *(getattr(one, axis) for one in series)]) for axis in ("step", "time", "value")
+        )
+        whole = bool(np.all((step == np.rint(step)) & (np.abs(step) < 2**63)))
+        names = np.repeat(np.array(list(self.metrics), dtype=object), [len(one) for one in series])
+        return pd.DataFrame(
+            {
+                "run": pd.Series(self.name, index=range(len(step)), dtype=object),
+                "metric": pd.Series(names, dtype=object),
+                "step": step.astype(np.int64) if whole else step,
+                "time": time,
+                "value": value,
+            }
+        )

@@ -1,0 +1,79 @@
+"""The points of one metric: a growing column while reading, a frozen series for everyone else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
+DATED = 1e9
+
+_EMPTY: Floats = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Series:
+    """Points in the order in which they were written. The arrays never change.
+
+    Steps are finite; where one is smaller than the one before, a new segment begins. An unknown time is NaN.
+    `memo` is shared by all the series that differ only by appended points, so that work done on the first n
+    points can be kept there and an append costs only the new ones. Threads share it and may hold an older,
+    shorter series: store each result whole, with the length that it covers.
+    """
+
+    step: Floats
+    time: Floats
+    value: Floats
+    unit: str = "steps"
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+
+class Column:
+    """An append-only store that hands out series without copying."""
+
+    __slots__ = ("_arrays", "_memo", "_series", "size", "unit")
+
+    def __init__(self, unit: str) -> None:
+        self.unit = unit
+        self.size = 0
+        self._arrays = [_EMPTY, _EMPTY, _EMPTY]
+        self._memo: dict[Any, Any] = {}
+        self._series: Series | None = None
+
+    def extend(self, step: Floats, time: Floats, value: Floats) -> None:
+        """Add points. The first arrays are kept as they are, so the columns of a table share its axis."""
+        start, end = self.size, self.size + len(step)
+        if start == 0:
+            self._arrays = [step, time, value]
+        elif end > start:
+            for index, new in enumerate((step, time, value)):
+                array = self._arrays[index]
+                if end > len(array):
+                    grown = np.empty(end + end // 2)
+                    grown[:start] = array[:start]
+                    array = self._arrays[index] = grown
+                array[start:end] = new
+        self.size = end
+        self._series = None
+
+    def series(self) -> Series:
+        """The points so far; the same object until more are added."""
+        if self._series is None:
+            step, time, value = (array[: self.size] for array in self._arrays)
+            self._series = Series(step, time, value, self.unit, self._memo)
+        return self._series
+
+    def fork(self) -> Column:
+        """A column with the same points and no spare room, so that adding to it leaves this one alone."""
+        fork, series = Column(self.unit), self.series()
+        fork.extend(series.step, series.time, series.value)
+        fork._series = series
+        return fork

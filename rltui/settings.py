@@ -1,0 +1,91 @@
+"""The user's settings file: one typed object, and errors that name the key."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from rltui.formats.base import Format
+from rltui.sources.snapshot import Options
+
+VERSION = 1
+_KINDS: dict[str, tuple[type, str]] = {
+    "version": (int, "a whole number"),
+    "theme": (str, "text"),
+    "ascii": (bool, "true or false"),
+    "bell": (bool, "true or false"),
+    "headline": (list, "a list of metric names"),
+    "lower_is_better": (dict, "a table"),
+    "keys": (dict, "a table"),
+    "formats": (dict, "a table"),
+}
+
+
+class SettingsError(ValueError):
+    """A settings or theme file that cannot be used. The message names the file and the key."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    theme: str = "dark"
+    ascii: bool = False
+    bell: bool = False
+    keys: Mapping[str, str] = field(default_factory=dict)  # action id -> comma-separated keys
+    headline: tuple[str, ...] = ()
+    lower_is_better: Mapping[str, bool] = field(default_factory=dict)
+    formats: tuple[Format, ...] = ()
+
+    def reading(self, total: float | None = None) -> Options:
+        return Options(total, self.formats, self.headline, self.lower_is_better)
+
+
+def settings_path() -> Path:
+    return Path(os.environ.get("RLTUI_SETTINGS") or platformdirs.user_config_path("rltui") / "settings.toml")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise SettingsError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    path = path or settings_path()
+    if not os.path.exists(path):
+        return Settings()
+    table = read_toml(path)
+    try:
+        return _checked(table)
+    except ValueError as error:
+        raise SettingsError(f"{path}: {error}") from None
+
+
+def _checked(table: dict[str, Any]) -> Settings:
+    from rltui.formats.custom import define
+
+    if isinstance(table.get("headline"), str):
+        table["headline"] = [table["headline"]]
+    for key, value in table.items():
+        if key not in _KINDS:
+            raise ValueError(f"unknown key {key!r}; the keys are {', '.join(_KINDS)}")
+        if type(value) is not _KINDS[key][0]:
+            raise ValueError(f"{key} must be {_KINDS[key][1]}")
+    if table.pop("version", VERSION) > VERSION:
+        raise ValueError(f"version is above {VERSION}: the file is for a newer rltui")
+    table["headline"] = tuple(table.get("headline", ()))
+    if not all(isinstance(name, str) for name in table["headline"]):
+        raise ValueError(f"headline must be {_KINDS['headline'][1]}")
+    for key, kind, wanted in (("keys", str, "text"), ("lower_is_better", bool, "true or false")):
+        for name, value in table.get(key, {}).items():
+            if not isinstance(value, kind):
+                raise ValueError(f"{key}.{name} must be {wanted}")
+    table["formats"] = tuple(define(name, entry) for name, entry in table.get("formats", {}).items())
+    return Settings(**table)

@@ -1,0 +1,1 @@
+"""Finding runs, following files, noticing change."""
