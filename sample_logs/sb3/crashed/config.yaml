@@ -1,0 +1,11 @@
+algo: PPO
+env_id: CartPole-v1
+total_timesteps: 50000
+seed: 4
+learning_rate: 0.002
+n_steps: 512
+batch_size: 128
+n_epochs: 8
+gamma: 0.98
+gae_lambda: 0.9
+max_grad_norm: 1e+30

@@ -1,0 +1,1 @@
+"""The makers of sample_logs/, which make_samples.py calls."""
