@@ -1,0 +1,164 @@
+"""The filter language for runs: `ppo -debug status=running lr>=1e-3`. docs/comparing.md describes it."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from rltui.analysis.differences import find_key
+from rltui.analysis.scores import scores
+from rltui.analysis.wording import config_text, parse_amount
+from rltui.model import Run, Value, printable
+
+STATES = ("running", "stalled", "inactive", "finished", "crashed", "stopped", "unreachable")
+FIELDS = ("name", "path", "status", "format", "last", "best", "final", "done")
+HINT = "words, globs, -not, a,b, status=running, lr>=1e-3, final>400"
+
+_ORDERS: dict[str, Callable[[float, float], bool]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+_QUOTED = r""""[^"]*"?|'[^']*'?"""
+_TERM = re.compile(
+    rf"""(?P<sign>[-!](?!=)|not\s+)?(?P<key>(?:{_QUOTED}|!(?!=)|[^\s<>=!"'])*)"""
+    rf"""(?:\s*(?P<test>!?[<>=]+)\s*(?P<value>(?:{_QUOTED}|[^\s"'])*))?"""
+)
+_CHOICE = re.compile(rf"""(?:{_QUOTED}|\[[^\]]*\]|[^,|"'])+""")
+# A float32 holds seven digits, and some frameworks log their settings as such.
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Term:
+    key: str | None  # None for a bare word
+    test: str
+    choices: tuple[str, ...]  # in lower case; one that fits is enough
+    negated: bool
+
+    def matches(self, run: Run, state: str) -> bool:
+        if self.key is None:
+            name, exact = run.name.lower(), (state, *run.formats)
+            found = any(word in exact or _in_name(word, name) for word in self.choices)
+        else:
+            values = _values(self.key, run, state)
+            found = any(self._fits(value, choice) for value in values for choice in self.choices)
+        return found != self.negated
+
+    def _fits(self, value: Value, choice: str) -> bool:
+        wanted = _number(choice)
+        have = _number(value) if isinstance(value, str) else value
+        if wanted is not None and isinstance(have, int | float) and not isinstance(have, bool):
+            # Whole numbers, such as seeds, are compared exactly.
+            close = isinstance(have, float) and math.isclose(have, wanted, rel_tol=0 if have % 1 == 0 else _TOLERANCE)
+            if close or have == wanted or (have != have and wanted != wanted):
+                return "=" in self.test
+            return self.test in _ORDERS and _ORDERS[self.test](have, wanted)
+        if self.test in _ORDERS:
+            return False
+        if value is None:
+            return choice in ("none", "null", "*")
+        text = (value if isinstance(value, str) else config_text(value)).lower()
+        return text.replace(" ", "") == choice.replace(" ", "") or fnmatchcase(text, choice)
+
+
+@dataclass(frozen=True)
+class Query:
+    """All the terms of one alternative must hold. With no terms, every run matches."""
+
+    alternatives: tuple[tuple[Term, ...], ...] = ()
+    error: str | None = None  # printable; the term that it is about is left out, and the others still apply
+
+    def matches(self, run: Run, state: str) -> bool:
+        return not self.alternatives or any(all(t.matches(run, state) for t in terms) for terms in self.alternatives)
+
+    def problem(self, runs: Sequence[Run]) -> str | None:
+        """What to tell the user: the error, or else a key that none of the runs has."""
+        if self.error or not runs:
+            return self.error
+        for key in (term.key for terms in self.alternatives for term in terms):
+            if key and key.lower() not in FIELDS and not any(_values(key, run, "") for run in runs):
+                from difflib import get_close_matches
+
+                known = {name.rpartition("/")[2] for run in runs for name in run.config}.union(FIELDS)
+                guess = "".join(f"; did you mean {close}?" for close in get_close_matches(key, sorted(known), 1))
+                return printable(f"no run has a config key or metric named {key}{guess}")
+        return None
+
+
+def parse(text: str) -> Query:
+    """Never raises, as it is called on every key press: see `Query.error`."""
+    alternatives: list[list[Term]] = [[]]
+    error = None
+    for found in _TERM.finditer(text):
+        if found[0].lower() in ("or", "|"):
+            alternatives.append([])
+        elif found["test"] or (found["key"] and found[0].lower() != "and"):
+            try:
+                alternatives[-1].append(_term(found))
+            except ValueError as fault:
+                error = error or printable(f"{found[0].strip()}: {fault}")
+    return Query(tuple(tuple(terms) for terms in alternatives if terms), error)
+
+
+def _term(found: re.Match[str]) -> Term:
+    test, negated = found["test"], bool(found["sign"])
+    choices = tuple(_unquoted(one).lower() for one in _CHOICE.findall(found["value"] if test else found["key"]))
+    if not test:
+        return Term(None, "=", choices or ("",), negated)
+    key = _unquoted(found["key"])
+    if test not in ("=", "==", "!=", *_ORDERS):
+        raise ValueError(f"{test} is no comparison; use =, !=, <, <=, > or >=")
+    if not key:
+        raise ValueError(f"a key must come before {test}")
+    if not choices:
+        raise ValueError(f"a value must follow {test}")
+    if test in _ORDERS and (len(choices) > 1 or _number(choices[0]) is None):
+        raise ValueError(f"{test} needs a number, such as 1e-3 or 10M")
+    if key.lower() == "status":
+        # The start of a state is enough, so that the list narrows while it is typed.
+        named = [[state for state in STATES if fnmatchcase(state, choice + "*")] for choice in choices]
+        if not all(named):
+            raise ValueError(f"the states are {', '.join(STATES)}")
+        choices = tuple(state for states in named for state in states)
+    return Term(key, test if test in _ORDERS else "=", choices, negated != (test == "!="))
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(_QUOTED, lambda found: found[0][1:].removesuffix(found[0][0]), text)
+
+
+def _in_name(word: str, name: str) -> bool:
+    """A word anywhere in the name; a glob against the whole name or any run of its folders."""
+    return word in name or fnmatchcase(f"/{name}/", f"*/{word}/*")
+
+
+def _number(text: str) -> float | None:
+    for read in (int, float, parse_amount):
+        try:
+            number = read(text)
+            float(number)
+        except (ValueError, OverflowError):
+            continue
+        return number
+    return None
+
+
+def _values(key: str, run: Run, state: str) -> Sequence[Value]:
+    """What a key stands for in this run: one of FIELDS, a config value, or a metric's last value."""
+    field = key.lower()
+    if field in ("last", "best", "final"):
+        return [getattr(result, field)] if (result := scores(run)) else []
+    if field in FIELDS:
+        done = [run.track.reached] if run.track else []
+        fields: dict[str, Sequence[Value]] = {"name": [run.name], "path": [run.path], "status": [state]}
+        return {**fields, "format": run.formats, "done": done}[field]
+    if (name := find_key(run.config, key)) is not None:
+        return [run.config[name]]
+    name = find_key(dict.fromkeys(run.metrics), key)
+    return [] if name is None else [float(run.metrics[name].value[-1])]

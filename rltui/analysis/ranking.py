@@ -1,0 +1,125 @@
+"""Which group is best, and how sure that is."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rltui.analysis.groups import Group
+from rltui.analysis.scores import lower_is_better, scores
+from rltui.analysis.statistics import Statistic, centre, interval
+from rltui.model import Run, printable
+
+# Seeds that end within the tenth which the final score covers are still comparable.
+SAME_LENGTH = 0.9
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A group's final scores. What cannot be known is None: all with no score, the interval with one."""
+
+    group: Group
+    metric: str | None
+    n: int  # the runs that have a finite final score
+    mean: float | None
+    iqm: float | None
+    low: float | None  # the 95 % bootstrap interval of the statistic that was ranked by
+    high: float | None
+    notes: tuple[str, ...]  # short and printable: "overlaps #1", "1 crashed", "2 unfinished"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    standings: tuple[Standing, ...]  # best first
+    lower_is_better: bool
+    notes: tuple[str, ...]  # printable sentences about the whole comparison
+
+
+def rank(
+    groups: Sequence[Group],
+    state: Callable[[Run], str],
+    metric: str | None = None,
+    statistic: Statistic = "mean",
+    lower: bool | None = None,
+) -> Ranking:
+    """By final score of `metric`, or of each run's headline. `state` gives a run's status, such as "crashed".
+
+    `lower` says whether lower is better, in place of what the runs say.
+    """
+    runs = [run for one in groups for run in one.runs if (metric or run.primary) in run.metrics]
+    directions = Counter(lower_is_better(run, metric) for run in runs)
+    notes = comparability(runs, metric)
+    if lower is None:
+        lower = directions[True] > directions[False]
+        if len(directions) > 1:
+            notes.append(
+                f"Some headlines should rise and others fall; ranked {'lowest' if lower else 'highest'} first."
+            )
+    sign = 1 if lower else -1
+    standings = sorted(
+        (_standing(one, state, metric, statistic) for one in groups),
+        key=lambda one: (not one.n, sign * (getattr(one, statistic) or 0), one.group.name),
+    )
+    for index, one in enumerate(standings):
+        # The best group that it cannot be told from says the most.
+        above = next((place for place in range(index) if _overlap(one, standings[place])), None)
+        if above is not None:
+            standings[index] = replace(one, notes=(f"overlaps #{above + 1}", *one.notes))
+    if len(standings) > 1 and _overlap(standings[0], standings[1]):
+        notes.insert(0, "The intervals of the first two overlap: these seeds do not settle which is better.")
+    reached = [max(ends) for one in groups if (ends := _last_steps(one, metric))]
+    if reached and min(reached) < SAME_LENGTH * max(reached):
+        notes.append("The groups ran for different lengths; each is scored on its own last tenth.")
+    return Ranking(tuple(standings), lower, tuple(notes))
+
+
+def comparability(runs: Sequence[Run], metric: str | None = None) -> list[str]:
+    """Printable warnings for runs that are set side by side on `metric`, or on their headlines."""
+    names = {run: name for run in runs if (name := metric or run.primary or "") in run.metrics}
+    units = sorted({run.metrics[name].unit for run, name in names.items()})
+    headlines = sorted(set(names.values()))
+    notes = []
+    if len(units) > 1:
+        notes.append(f"Step units differ: {', '.join(units)}.")
+    if len(headlines) > 1:
+        notes.append(f"Headlines differ: {', '.join(headlines[:4])}{', ...' if headlines[4:] else '.'}")
+    return [printable(note) for note in notes]
+
+
+def _last_steps(group: Group, metric: str | None) -> list[float]:
+    return [float(series.step[-1]) for run in group.runs if (series := run.metrics.get(metric or run.primary or ""))]
+
+
+def _overlap(one: Standing, other: Standing) -> bool:
+    """A single run has no interval, and counts as overlapping where its score lies within the other's."""
+    if one.mean is None or other.mean is None or max(one.n, other.n) < 2:
+        return False
+    lows, highs = zip(*((s.low, s.high) if s.n > 1 else (s.mean, s.mean) for s in (one, other)), strict=True)
+    return bool(max(lows) <= min(highs))
+
+
+def _standing(group: Group, state: Callable[[Run], str], metric: str | None, statistic: Statistic) -> Standing:
+    finals = [result.final for run in group.runs if (result := scores(run, metric))]
+    values = np.array([final for final in finals if math.isfinite(final)])
+    states = Counter(state(run) for run in group.runs)
+    ends = _last_steps(group, metric)
+    counts = {
+        "crashed": states["crashed"],
+        "unfinished": len(group.runs) - states["finished"] - states["crashed"] - states["inactive"],
+        # With no end mark and no budget in the log, a complete run and an abandoned one look the same.
+        "not known to have finished": states["inactive"],
+        "ended in NaN or infinity, left out": len(finals) - len(values),
+        "without the metric": len(group.runs) - len(finals),
+    }
+    notes = [f"{count} {what}" for what, count in counts.items() if count]
+    if ends and min(ends) < SAME_LENGTH * max(ends):
+        notes.append("lengths differ")
+    names = Counter(run.primary for run in group.runs if run.primary)
+    metric = metric or (names.most_common(1)[0][0] if names else None)
+    mean, iqm = (float(centre(values, kind)) if len(values) else None for kind in ("mean", "iqm"))
+    low, high = interval(values, statistic).tolist() if len(values) > 1 else (None, None)
+    return Standing(group, metric, len(values), mean, iqm, low, high, tuple(notes))

@@ -1,0 +1,125 @@
+"""Many points into few columns, at a cost that does not grow with the series.
+
+Blocks of points, and blocks of blocks, are summarised once and kept in the series' memo. A column is then a few
+whole blocks and the loose points at its two ends.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rltui.model import Floats, Series
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+# Points a block. A column visits under 2 * BLOCK entries a level, and the summaries take under 2 bytes a point.
+BLOCK = 32
+# Up to this many entries, one pass over them costs less than another level's fixed numpy calls.
+DIRECT = 4096
+# Points summarised at once, which bounds the temporary arrays at about 15 MB.
+CHUNK = 1 << 18
+# Values are summed at this scale, so that a trillion of the largest floats do not overflow.
+_SHRINK = 2.0**-40
+
+# The rows of a summary. The first five combine by maximum, the others by sum.
+_NEGATED_LOW, _HIGH, _NAN, _PLUS_INF, _MINUS_INF, _SUM, _COUNT = range(7)
+_NOTHING = np.array([-np.inf, -np.inf, 0, 0, 0, 0, 0])[:, None]
+
+
+class Growing:
+    """Rows of results that only ever get longer, shared by the threads that hold a series' memo."""
+
+    def __init__(self, rows: int) -> None:
+        self._array = np.empty((rows, 0))
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def up_to(self, size: int, compute: Callable[[int, int], Floats], chunk: int = CHUNK) -> Floats:
+        """The first `size` entries. Those not yet known come from `compute(start, stop)`, called in order."""
+        with self._lock:
+            if size > self._array.shape[1]:
+                grown = np.empty((len(self._array), size + size // 4))
+                grown[:, : self._size] = self._array[:, : self._size]
+                self._array = grown
+            while self._size < size:
+                stop = min(size, self._size + chunk)
+                self._array[:, self._size : stop] = compute(self._size, stop)
+                self._size = stop
+            return self._array[:, :size]
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """For each range of points: statistics of its finite values (NaN with none), and which others it holds."""
+
+    low: Floats
+    high: Floats
+    mean: Floats
+    count: Floats
+    nan: Flags
+    plus_inf: Flags
+    minus_inf: Flags
+
+
+def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
+    """One column for each range of positions, from `starts[i]` up to but not including `stops[i]`."""
+    total = np.repeat(_NOTHING, len(starts), axis=1)
+    level, blocks = 0, None
+    while True:
+        last = int((stops - starts).sum()) <= DIRECT
+        inner_start = stops if last else np.minimum(-(-starts // BLOCK) * BLOCK, stops)
+        inner_stop = np.maximum(stops // BLOCK * BLOCK, inner_start)
+        for begin, end in ((starts, inner_start), (inner_stop, stops)):
+            some = np.flatnonzero(end > begin)
+            if len(some):
+                lengths = (end - begin)[some]
+                offsets = np.cumsum(lengths) - lengths
+                picked = np.repeat(begin[some] - offsets, lengths) + np.arange(lengths.sum())
+                part = _combine(_entries(series, blocks, picked), offsets)
+                total[:_SUM, some] = np.maximum(total[:_SUM, some], part[:_SUM])
+                total[_SUM:, some] += part[_SUM:]
+        if last:
+            break
+        level += 1
+        blocks = _blocks(series, level, blocks)
+        starts, stops = inner_start // BLOCK, inner_stop // BLOCK
+    count = total[_COUNT]
+    low, high = np.where(count > 0, -total[_NEGATED_LOW], np.nan), np.where(count > 0, total[_HIGH], np.nan)
+    with np.errstate(all="ignore"):
+        mean = np.minimum(np.maximum(total[_SUM] / count / _SHRINK, low), high)
+    return Columns(low, high, mean, count, total[_NAN] > 0, total[_PLUS_INF] > 0, total[_MINUS_INF] > 0)
+
+
+def _entries(series: Series, blocks: Floats | None, picked: Indices | slice) -> Floats:
+    if blocks is not None:
+        return blocks[:, picked]
+    value = series.value[picked]
+    finite = np.isfinite(value)
+    rows = np.empty((len(_NOTHING), len(value)))
+    rows[_NEGATED_LOW], rows[_HIGH], rows[_SUM] = -value, value, value * _SHRINK
+    rows[_NAN:_SUM], rows[_COUNT] = 0, 1
+    if not finite.all():
+        rows[:, ~finite] = _NOTHING
+        rows[_NAN], rows[_PLUS_INF], rows[_MINUS_INF] = np.isnan(value), value == np.inf, value == -np.inf
+    return rows
+
+
+def _combine(rows: Floats, offsets: Indices) -> Floats:
+    return np.concatenate(
+        [np.maximum.reduceat(rows[:_SUM], offsets, axis=1), np.add.reduceat(rows[_SUM:], offsets, axis=1)]
+    )
+
+
+def _blocks(series: Series, level: int, below: Floats | None) -> Floats:
+    def compute(start: int, stop: int) -> Floats:
+        rows = _entries(series, below, slice(start * BLOCK, stop * BLOCK))
+        return _combine(rows, np.arange(stop - start) * BLOCK)
+
+    kept: Growing = series.memo.setdefault(("blocks", level), Growing(len(_NOTHING)))
+    return kept.up_to(len(series) // BLOCK**level, compute, CHUNK // BLOCK)

@@ -1,0 +1,53 @@
+"""A run's result as three numbers: last, best and final."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltui.analysis.reduce import summarise
+from rltui.analysis.traces import between, standing
+from rltui.model import Run, Series
+
+FINAL_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`best` and `final` count finite values only, and are NaN where there is none."""
+
+    last: float  # the most recently written
+    best: float
+    final: float  # the mean over the last tenth of the steps
+
+
+def lower_is_better(run: Run, metric: str | None = None) -> bool:
+    """The run says so of its headline. Any other metric goes by its name: a loss or an error should be low."""
+    if metric is None or metric == run.primary:
+        return run.lower_is_better
+    return any(word in metric.lower() for word in ("loss", "error", "regret", "perplexity"))
+
+
+def scores(run: Run, metric: str | None = None) -> Scores | None:
+    """Of the metric, or else of the run's headline; None if the run lacks it. Cheap to call again."""
+    series = run.metrics.get(metric or run.primary or "")
+    if not series:
+        return None
+    length, low, high, final = series.memo.get("scores", (0, 0, 0, 0))
+    if length != len(series):
+        whole = summarise(series, np.array([0]), np.array([len(series)]))
+        low, high, final = float(whole.low[0]), float(whole.high[0]), _final(series)
+        series.memo["scores"] = len(series), low, high, final
+    return Scores(float(series.value[-1]), low if lower_is_better(run, metric) else high, final)
+
+
+def _final(series: Series) -> float:
+    points, ranges = standing(series)
+    span = float(points.step[ranges[0][0]]), float(points.step[ranges[-1][1] - 1])
+    since = min(float(between(1 - FINAL_SHARE, span)), span[1])
+    starts = np.array([start + np.searchsorted(points.step[start:stop], since) for start, stop in ranges])
+    parts = summarise(points, starts, np.array([stop for _, stop in ranges]))
+    count = parts.count.sum()
+    return float(np.nansum(parts.mean * (parts.count / count))) if count else math.nan

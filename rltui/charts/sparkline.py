@@ -1,0 +1,98 @@
+"""Sparklines: a series as a few rows of block characters. Cheap, and free of plotext."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rltui.analysis.reduce import Flags
+from rltui.analysis.traces import Trace, by_step, cut, fraction
+from rltui.model import Floats, Series
+
+# From empty to full, and then NaN, infinity and minus infinity.
+_BLOCKS = " ▁▂▃▄▅▆▇█×↑↓"
+_ASCII = " _.-:=+*#x^v"
+_LEVELS = 8
+# A column's extreme is a spike or a dip if it passes the usual ones nearby by this share of their spread.
+# The extremes of plain noise vary by less, once a column holds a few hundred points.
+STANDS_OUT = 0.25
+_NEARBY = np.arange(-4, 5)
+# Sizes kept for each series: the table, the preview and a panel.
+_KEPT = 4
+
+
+def sparkline(
+    series: Series, width: int, height: int = 1, *, ascii: bool = False, span: tuple[float, float] | None = None
+) -> list[str]:
+    """`height` rows of `width` characters, top first, from the lowest value to the highest.
+
+    Columns divide the steps evenly: those of `span`, or else all the series has. A column shows the mean of its
+    points, or the spike or dip among them. A gap in the steps is blank, NaN is `×`, and infinities are arrows.
+    """
+    key = (len(series), width, height, ascii, span)
+    known: dict[object, list[str]] = series.memo.get("sparklines", {})
+    if key not in known:
+        trace = by_step(series)
+        if trace is None or width < 1 or height < 1:
+            return [" " * width] * height
+        rows = _draw(trace, trace.arrange(series), span or trace.extent, width, height)
+        glyphs = _ASCII if ascii else _BLOCKS
+        text = ["".join([glyphs[cell] for cell in row]) for row in rows]
+        known = series.memo["sparklines"] = dict([*known.items(), (key, text)][-_KEPT:])
+    return list(known[key])
+
+
+def _draw(trace: Trace, series: Series, span: tuple[float, float], width: int, height: int) -> list[list[int]]:
+    low, high, mean = np.full((3, width), np.nan)
+    odd = np.zeros(width, int)
+    for part in cut(trace, span, width):
+        columns, inside = part.of(series), part.inside
+        at = part.position[inside].astype(int)
+        line = part.spread(columns.mean / 8)  # an eighth, so that no sum or difference below overflows
+        mean = np.where(np.isnan(line), mean, line)
+        low[at], high[at] = np.fmin(low[at], columns.low[inside] / 8), np.fmax(high[at], columns.high[inside] / 8)
+        kinds = np.where(columns.nan, 1, np.where(columns.plus_inf, 2, 3 * columns.minus_inf))
+        if kinds.any():
+            # A stretch from one NaN to the next is NaN all along, however few the points are.
+            lasting = part.spread(np.where(columns.count == 0, kinds, np.nan))
+            odd = np.where(np.isnan(lasting), odd, np.rint(np.nan_to_num(lasting))).astype(int)
+            odd[at] = np.maximum(odd[at], kinds[inside])
+
+    drawn = ~np.isnan(mean)
+    level = np.zeros(width, int)
+    marked = odd > 0
+    if drawn.any():
+        mean, low, high = mean[drawn], np.fmin(low, mean)[drawn], np.fmax(high, mean)[drawn]
+        shown, striking = _representatives(low, mean, high)
+        share = fraction(shown, (float(low.min()), float(high.max())))
+        level[drawn] = 1 + np.floor(share * (_LEVELS * height - 1) + 0.499)
+        if height == 1:
+            # One row has room for a value or a mark: values win where they stand out, or where NaN is everywhere.
+            marked[drawn] &= ~striking if marked[drawn].mean() <= 0.5 else False
+    rows = np.clip(level - _LEVELS * np.arange(height - 1, -1, -1)[:, None], 0, _LEVELS)
+    rows[-1, marked] = _LEVELS + odd[marked]
+    result: list[list[int]] = rows.tolist()
+    return result
+
+
+def _representatives(low: Floats, mean: Floats, high: Floats) -> tuple[Floats, Flags]:
+    """The value to show for each column, and whether it is a spike or a dip."""
+    count = len(mean)
+    if count < 2 or not (high > low).any():
+        return mean, np.zeros(count, bool)
+    nearby = np.abs(np.arange(count)[:, None] + _NEARBY)
+    nearby = np.clip(np.minimum(nearby, 2 * (count - 1) - nearby), 0, None)  # mirrored at both ends
+    # The third smallest of nine: spikes in most of the columns around still do not pass for noise.
+    above, below = np.sort(np.stack([high - mean, mean - low])[:, nearby], axis=2)[:, :, 2]
+    left, right = mean[nearby[:, 3]], mean[nearby[:, 5]]
+    rise, fall = high - np.maximum(left, right) - above, np.minimum(left, right) - low - below
+    spike, dip = rise > STANDS_OUT * (above + below), fall > STANDS_OUT * (above + below)
+    up = spike & (~dip | (rise > fall))
+    shown = np.where(up, high, np.where(dip, low, mean))
+    striking = spike | dip
+    for column in np.flatnonzero(spike & dip):
+        # A column cannot show both, so the lesser moves next door.
+        for beside in (column + 1, column - 1):
+            if 0 <= beside < count and not striking[beside]:
+                shown[beside], striking[beside] = low[column] if up[column] else high[column], True
+                break
+    return shown, striking
