@@ -13,6 +13,7 @@ from rltui.formats.grammars.text import Decoder, clean
 from rltui.model import Budget, Config, Recording, Series
 
 PROBE_BYTES = 1 << 16
+BUFFERED = 300.0  # seconds of slack for unflushed prints, which reach a redirected file 8 KB at a time
 T = TypeVar("T")
 
 
@@ -100,6 +101,11 @@ class Claim:
     slack: float = 0.0  # seconds for which the writer may hold back its output
 
 
+def console_claim(reader: Callable[..., Reader], *args: Any, slack: float = 0.0) -> Claim:
+    """The usual claim on redirected output."""
+    return Claim(reader, args, Role.SOLO, rank=Rank.CONSOLE, slack=slack)
+
+
 Headline = Callable[[Mapping[str, Series]], "str | None"]
 
 
@@ -110,7 +116,8 @@ class Format:
     # Console output has no fixed start. The format whose signature matches first, anywhere in the cleaned
     # text, gets the file through `console`. A signature spans at most a few lines; begin it with a literal.
     signatures: tuple[re.Pattern[str], ...] = ()
-    console: Callable[[Probe], Claim] | None = None
+    console: Callable[[Probe], Claim | None] = lambda probe: None
+    last_resort: Callable[[str], Claim | None] | None = None  # asked about console text that no signature matches
     headline: Headline = lambda metrics: None  # None leaves the choice to the general rule
     budget: Callable[[Config], Budget | None] = lambda config: None  # from the whole run's config
     event_name: Callable[[str], str] = lambda name: name  # the same metric's name in the run's event files

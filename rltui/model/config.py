@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, TypeAlias
 
 from rltui.model import limits
@@ -41,7 +42,9 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Value]:
 def _plain(name: str, value: Any, depth: int, allowance: Iterator[int]) -> Value:
     if depth > limits.NESTING:
         raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
-    if next(allowance, None) is None:
+    # Aliases repeat long texts as cheaply as short ones, so each hundred characters count as a value.
+    cost = (len(name) + (len(value) if isinstance(value, str) else 0)) // 100
+    if next(islice(allowance, cost, None), None) is None:
         raise limits.LimitError(f"more than the limit of {limits.CONFIG_VALUES:,} config values")
     if value is None or isinstance(value, bool | int | float):
         return value

@@ -1,0 +1,197 @@
+"""The rows of a delimited file, turned into numbers a column at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rltui.formats.grammars.cells import BLANK, AmbiguousError, read_date, read_number, split
+from rltui.formats.grammars.lines import LineReader
+from rltui.formats.grammars.rows import ORDINAL, Axes, squash
+from rltui.formats.grammars.tables import Table, is_header
+from rltui.formats.grammars.text import clean
+from rltui.model import Floats, Recording, limits
+
+Filled = NDArray[np.bool_] | None  # which rows have a number; None for all
+Columns = dict[str, tuple[Floats, Filled]]
+_QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed array every 75 characters
+
+
+class DelimitedReader(LineReader):
+    """An empty cell is no point, `nan` is one, and a row of the wrong width costs that row."""
+
+    def __init__(self, out: Recording, table: Table, axes: Axes, prefix: str = "") -> None:
+        super().__init__(out)
+        self.table, self.axes, self.prefix = table, axes, prefix
+        self.count = 0  # rows so far
+        self._offset: int | None = None
+        self._numeric: set[str] = set()  # columns in which a cell of text is damage
+        self._quoted: list[str] = []  # the lines of a row whose quotes are still open
+        self._faults: list[tuple[int, str]] = []
+        self._use_header(table.names)
+
+    def comment(self, line: str) -> None:
+        """A line above the header, or one that starts with `#`."""
+
+    def cells(self, cells: list[str]) -> None:
+        """Whole rows, one after the other, before they become numbers."""
+
+    def write(self, step: Floats, time: Floats, columns: Columns) -> None:
+        unit = self.layout.unit
+        if self._offset is None:
+            self._offset = int(unit in ORDINAL and step[0] == 0)
+        self.out.add_marks(step + self._offset if self._offset else step, time, unit)
+        for name, counted in self.layout.counters:
+            known = np.isfinite(columns[name][0])
+            self.out.add_marks(columns[name][0][known] + 1, time[known], counted)
+        for name, (values, filled) in columns.items():
+            if name not in self.layout.hidden:
+                points = (step, time, values) if filled is None else (step[filled], time[filled], values[filled])
+                self.out.add(self.prefix + name, *points, unit)
+
+    def gap(self) -> None:
+        self._quoted = []
+
+    def block(self, text: str) -> None:
+        text = clean(text)
+        lines = text.split("\n")[:-1]
+        above = min(max(self.table.start - self.number, 0), len(lines))
+        for line in lines[:above]:
+            self.comment(line)
+        lines, first = lines[above:], self.number + above + 1
+        if lines and not self._read_regular(lines, first):
+            self._read_one_by_one(lines, first)
+        for place, fault in sorted(self._faults):
+            self.out.warn(f"line {place}: {fault}" if place else fault)
+        self._faults.clear()
+
+    def _use_header(self, names: Sequence[str]) -> None:
+        self.names = list(names)
+        while len(self.names) > 1 and not self.names[-1]:
+            self.names.pop()
+        self.layout = self.axes.layout(self.names)
+        self._key = self.names.index(self.layout.step) if self.layout.step else 0
+
+    def _read_regular(self, lines: list[str], first: int) -> bool:
+        """The fast path: where all rows are as wide as the header and start as rows do, one split serves them all."""
+        delimiter, width = self.table.delimiter, len(self.names)
+        if self.table.numbered or self._quoted or any(line.count(delimiter) != width - 1 for line in lines):
+            return False
+        joined = delimiter.join(lines)
+        if '"' in joined or "#" in joined:
+            return False
+        cells = joined.split(delimiter)
+        if _all_numbers(cells[self._key :: width]) is None:
+            return False
+        self._convert(cells, range(first, first + len(lines)))
+        return True
+
+    def _read_one_by_one(self, lines: list[str], first: int) -> None:
+        cells: list[str] = []
+        places: list[int] = []
+        for place, line in enumerate(lines, first):
+            if (whole := self._unquoted(line, place)) is None:
+                continue
+            row = [cell.strip() for cell in split(whole, self.table.delimiter)]
+            if not any(row):
+                continue
+            if self.table.numbered:
+                if not row[0].isdigit() or len(row) < 3:  # the page's own text
+                    continue
+                row = row[1:] + [""] * (len(self.names) - len(row) + 1)
+            header = is_header(row) and self._names_an_axis(row)
+            if header or row[0].startswith("#"):
+                self._convert(cells, places)
+                cells, places = [], []
+                if not header:
+                    self.comment(whole)
+                elif list(map(squash, row[: len(self.names)])) != list(map(squash, self.names)) or any(row[len(self.names) :]):
+                    self._use_header(row)
+            elif len(row) < len(self.names) or any(row[len(self.names) :]):
+                self._faults.append((place, f"{len(row)} cells where the header has {len(self.names)}; row skipped"))
+            else:
+                cells += row[: len(self.names)]
+                places.append(place)
+        self._convert(cells, places)
+
+    def _names_an_axis(self, row: list[str]) -> bool:
+        return squash(self.names[self._key]) in map(squash, row)
+
+    def _unquoted(self, line: str, place: int) -> str | None:
+        """The row that this line completes; None while a quoted cell runs on."""
+        if self._quoted:
+            whole_row = '"' not in line and line.count(self.table.delimiter) == len(self.names) - 1 > 0
+            too_long = len(self._quoted) > _QUOTED_LINES or len(self._quoted[0]) > limits.CONSOLE_LINE
+            if whole_row or too_long:
+                self._faults.append((place - len(self._quoted), "a quote is never closed; row skipped"))
+                self._quoted = []
+        odd = line.count('"') % 2 == 1
+        if not self._quoted and not odd:
+            return line
+        self._quoted.append(line[: limits.CONSOLE_LINE + 1])
+        if len(self._quoted) == 1 or not odd:
+            return None
+        whole, self._quoted = " ".join(self._quoted), []
+        return whole
+
+    def _convert(self, cells: list[str], places: Sequence[int]) -> None:
+        if not places:
+            return
+        self.cells(cells)
+        width, layout = len(self.names), self.layout
+        columns = {name: self._column(name, cells[i::width], places) for i, name in enumerate(self.names) if name}
+        step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
+        time = columns[layout.clock][0] if layout.clock else np.full(len(places), np.nan)
+        time = np.where(np.isfinite(time), np.where(time > 1e11, time / 1000, time), np.nan)  # as `in_seconds`
+        self.count += len(places)
+        if not (good := np.isfinite(step)).all():
+            self._faults += [(places[i], f"no number for {layout.step}; row skipped") for i in np.flatnonzero(~good)[:30]]
+            step, time = step[good], time[good]
+            columns = {name: (v[good], f if f is None else f[good]) for name, (v, f) in columns.items()}
+        if len(step):
+            self.write(step, time, columns)
+
+    def _column(self, name: str, cells: list[str], places: Sequence[int]) -> tuple[Floats, Filled]:
+        mark = self.table.mark
+        if mark != "," and (values := _all_numbers(cells)) is not None:
+            self._numeric.add(name)
+            return values, None
+        filled = np.fromiter(map(bool, cells), bool, len(cells))
+        values = np.full(len(cells), np.nan)
+        if mark != "," and (sparse := _all_numbers(list(filter(None, cells)))) is not None:
+            values[filled] = sparse
+            if len(sparse):
+                self._numeric.add(name)
+            return values, filled
+        for index in np.flatnonzero(filled).tolist():
+            value = self._cell(name, cells[index].strip(), places[index])
+            filled[index], values[index] = value is not None, np.nan if value is None else value
+        return values, filled
+
+    def _cell(self, name: str, cell: str, place: int) -> float | None:
+        if cell.lower() in BLANK:
+            return None
+        try:
+            value = read_date(cell, self.table.dates) if name == self.layout.clock else None
+        except AmbiguousError as error:
+            self._faults.append((0, f"the times in {name} are left out: {error}"))
+            return None
+        try:
+            value = read_number(cell, self.table.mark, name == self.layout.step) if value is None else value
+        except AmbiguousError as error:
+            self._faults.append((place, f"{name}: {error}"))
+            return None
+        if value is not None:
+            self._numeric.add(name)
+        elif name in self._numeric and name != self.layout.step and name not in self.layout.hidden and cell[0] not in "[{(":
+            self._faults.append((place, f"{cell[:30]!r} in {name} is not a number; cell skipped"))
+        return value
+
+
+def _all_numbers(cells: list[str]) -> Floats | None:
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        return None

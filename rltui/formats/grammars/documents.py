@@ -1,0 +1,136 @@
+"""Files that mean something only as a whole: JSON and YAML documents."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from rltui.formats.base import Claim, Role
+from rltui.formats.grammars.text import Decoder
+from rltui.formats.grammars.values import typed
+from rltui.model import Recording, limits
+
+_YAML_WORDS = {"": None, "~": None, ".nan": math.nan, ".inf": math.inf, "-.inf": -math.inf}
+_PYTHON_TAG = "tag:yaml.org,2002:python/"
+
+
+class DocumentReader:
+    """Gathers the bytes and hands them to `parse(data, recording, *args)`, whose ValueError becomes a warning."""
+
+    def __init__(self, out: Recording, parse: Callable[..., None], *args: Any) -> None:
+        self.out, self._parse, self._args = out, parse, args
+        self._data = bytearray()
+
+    def feed(self, data: bytes) -> None:
+        self._data += data
+        if len(self._data) > limits.DOCUMENT:
+            self._data.clear()
+            raise limits.LimitError(f"larger than the limit of {limits.DOCUMENT // limits.MIB} MiB")
+
+    def provisional(self) -> Recording:
+        fork = self.out.fork()
+        try:
+            if self._data:
+                self._parse(bytes(self._data), fork, *self._args)
+        except ValueError as error:
+            fork.warn(f"not read: {error}")
+        return fork
+
+
+def companion(load: Callable[[bytes], Any], section: str = "", up: int = 0) -> Claim:
+    """The claim on a config file that `load` turns into a mapping."""
+    return Claim(DocumentReader, (_configure, load, section), Role.COMPANION, up, whole=True)
+
+
+def _configure(data: bytes, out: Recording, load: Callable[[bytes], Any], section: str) -> None:
+    if isinstance(tree := load(data), dict):
+        out.configure(tree, section)
+
+
+def load_json(data: bytes | str) -> Any:
+    try:
+        return json.loads(data)
+    except RecursionError:
+        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels") from None
+
+
+def load_yaml(data: bytes) -> Any:
+    """Plain data from YAML's events. No tag is ever run: what Python tagged stays as the tag's name.
+
+    An alias shares its anchor's value, so it costs nothing until `flatten`, which bounds it.
+    """
+    import yaml
+
+    if len(data) > limits.YAML_DOCUMENT:
+        raise limits.LimitError(f"larger than the limit of {limits.YAML_DOCUMENT // limits.MIB} MiB for YAML")
+    events: Iterator[Any] = yaml.parse(Decoder().decode(data), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    anchors: dict[str, Any] = {}
+    merges = iter(range(limits.CONFIG_VALUES))
+
+    def build(event: Any, depth: int) -> Any:
+        if depth > limits.NESTING:
+            raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+        if isinstance(event, yaml.AliasEvent):
+            return anchors.get(event.anchor or "")
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = _YAML_WORDS.get(event.value.lower(), typed(event.value)) if event.implicit[0] else event.value
+        else:
+            value = []
+            while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+                value.append(build(inner, depth + 1))
+            if isinstance(event, yaml.MappingStartEvent):
+                value = _mapping(zip(value[::2], value[1::2], strict=True), merges)
+        value = _untagged(event.tag or "", value, merges)
+        if event.anchor:
+            anchors[event.anchor] = value
+        return value
+
+    try:
+        return next((build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)), None)
+    except yaml.YAMLError as error:
+        raise ValueError(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())[:200]) from None
+
+
+def _mapping(pairs: Iterable[Any], merges: Iterator[int]) -> dict[Any, Any]:
+    mapping: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key == "<<":
+            for base in value if isinstance(value, list) else [value]:
+                for name in base if isinstance(base, dict) else ():
+                    if next(merges, None) is None:
+                        raise limits.LimitError(f"more than the limit of {limits.CONFIG_VALUES:,} config values")
+                    mapping.setdefault(name, base[name])
+        elif not isinstance(key, list | dict):
+            mapping[key] = value
+    return mapping
+
+
+def _untagged(tag: str, value: Any, merges: Iterator[int]) -> Any:
+    kind = tag.removeprefix(_PYTHON_TAG)
+    if kind.endswith("collections.OrderedDict") and isinstance(value, list):
+        pairs = value[0] if value and isinstance(value[0], list) else []
+        return _mapping((pair for pair in pairs if isinstance(pair, list) and len(pair) == 2), merges)
+    if kind == tag or kind == "tuple" or kind.startswith("object:"):
+        return value
+    return f"<{kind.rpartition(':')[2]}>"
+
+
+def indented(lines: Iterable[str]) -> dict[str, Any]:
+    """`key: value` lines that nest by indentation, as consoles print them. Lists and other lines are passed over."""
+    root: dict[str, Any] = {}
+    levels: list[tuple[int, dict[str, Any]]] = [(-1, root)]
+    for line in lines:
+        key, colon, text = line.strip().partition(":")
+        if not colon or key.startswith("- "):
+            continue
+        depth = len(line.expandtabs()) - len(line.expandtabs().lstrip())
+        while levels[-1][0] >= depth:
+            levels.pop()
+        if text := text.strip():
+            levels[-1][1][key] = _YAML_WORDS.get(text, typed(text))
+        elif len(levels) < limits.NESTING:
+            levels.append((depth, levels[-1][1].setdefault(key, {}) if key not in levels[-1][1] else {}))
+    return root

@@ -1,0 +1,59 @@
+"""The names that people give to things in logs of their own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rltui.formats.grammars.rows import Axes
+
+_STEPS = (
+    "global_step global_steps total_timesteps total_env_steps env_steps env_step environment_steps num_timesteps "
+    "total_steps total_step agent_step timesteps timestep num_steps frames frame total_frames num_frames "
+    "step _step steps train_step training_step"
+)
+AXES = Axes(
+    steps={
+        **dict.fromkeys(_STEPS.split(), "steps"),
+        **dict.fromkeys(("iteration", "iter", "itr", "update", "updates", "generation"), "iterations"),
+        **dict.fromkeys(("episode", "episodes", "ep"), "episodes"),
+        **dict.fromkeys(("epoch", "epochs"), "epochs"),
+    },
+    # `time` alone is as often one step's duration, so it must be seen to rise before it counts.
+    clocks=(
+        *("timestamp", "wall_time", "total_time", "time_elapsed", "elapsed", "elapsed_time", "elapsed_s"),
+        *("elapsed_seconds", "runtime", "datetime", "date", "duration", "time", "seconds"),
+    ),
+    hide_axes=True,
+)
+LEARNING = re.compile(
+    r"reward|return|score|loss|success|entropy|epsilon|accuracy|learning.?rate|grad|(?<![a-z])(?:rew|acc|kl|lr|q)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def rises(values: Sequence[float], share: float = 0.6) -> bool:
+    """Whether most changes are upward, as a step axis's are between restarts. One or two values may yet rise."""
+    changes = [after > before for before, after in pairwise(values) if after != before]
+    return sum(changes) >= share * len(changes) if changes else 0 < len(values) < 3
+
+
+def fitted(columns: dict[str, list[float]], axes: Axes = AXES) -> Axes | None:
+    """The axes that these first values bear out; None without a step that rises.
+
+    `steps` beside `episode` is often the episode's length, so the best name has to rise nearly always, and only
+    the last one left may merely rise more often than not.
+    """
+    remaining = dict(columns)
+    candidates: list[tuple[str, str]] = []
+    while (layout := axes.layout(remaining)).step:
+        candidates.append((layout.step, layout.unit))
+        del remaining[layout.step]
+    steady = [(name, unit) for name, unit in candidates if rises(columns[name], 0.9)]
+    steady = steady or [(name, unit) for name, unit in reversed(candidates) if rises(columns[name])]
+    if not steady:
+        return None
+    while (clock := axes.layout(remaining).clock) and remaining[clock] and not rises(remaining[clock], 0.9):
+        del remaining[clock]
+    return Axes(dict(steady[:1]), (clock,) if clock else (), hide_axes=True)

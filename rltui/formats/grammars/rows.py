@@ -1,0 +1,101 @@
+"""Records of named numbers, and which of the names are the step and the clock."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from rltui.formats.grammars.values import NAN
+from rltui.model import Recording
+
+RECORDS = "records"  # the unit of a log with no step, whose records are numbered
+ORDINAL = ("iterations", "epochs", "episodes")  # where these count from 0, one more is done than they say
+_NOT_A_WORD = re.compile(r"[\W_]+")
+
+
+@lru_cache(maxsize=16384)
+def squash(name: str) -> str:
+    """A name without its letter case and punctuation, which vary between versions and between hands."""
+    return _NOT_A_WORD.sub("", name).lower()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The parts that the names of one record play."""
+
+    step: str | None
+    unit: str
+    clock: str | None
+    counters: tuple[tuple[str, str], ...]
+    hidden: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A framework's names, best first."""
+
+    steps: Mapping[str, str]  # name -> what it counts
+    clocks: tuple[str, ...] = ()
+    counters: Mapping[str, str] = field(default_factory=dict)  # further counts from 0 that a budget may be set in
+    hidden: tuple[str, ...] = ()  # numbers that are not metrics
+    hide_axes: bool = False
+
+    def layout(self, names: Iterable[str]) -> Layout:
+        spelt = {squash(name): name for name in names}
+
+        def present(wanted: Iterable[str]) -> list[tuple[str, str]]:
+            return [(name, spelt[squash(name)]) for name in wanted if squash(name) in spelt]
+
+        step, unit = next(((found, self.steps[name]) for name, found in present(self.steps)), (None, RECORDS))
+        clock = next((found for _, found in present(self.clocks)), None)
+        counters = {self.counters[name]: found for name, found in reversed(present(self.counters))}
+        hidden = {found for _, found in present(self.hidden)}
+        if self.hide_axes:
+            hidden.update(name for name in (step, clock) if name)
+        others = tuple((name, counted) for counted, name in counters.items() if counted != unit)
+        return Layout(step, unit, clock, others, frozenset(hidden))
+
+
+class Rows:
+    """Writes records to a recording. One with no step takes the last step, or its number if there never was one."""
+
+    def __init__(self, axes: Axes) -> None:
+        self.axes = axes
+        self.step = 0.0
+        self._unit = RECORDS
+        self._offsets: dict[str, int] = {}
+        self._layouts: dict[tuple[str, ...], Layout] = {}
+
+    def write(self, out: Recording, values: dict[str, float], time: float = NAN) -> None:
+        """`time` serves where the record has no clock of its own."""
+        names = tuple(values)
+        if not names:
+            return
+        if (layout := self._layouts.get(names)) is None:
+            if len(self._layouts) > 100:
+                self._layouts.clear()
+            layout = self._layouts[names] = self.axes.layout(names)
+        if layout.clock and math.isfinite(values[layout.clock]):
+            time = in_seconds(values[layout.clock])
+        if layout.step:
+            if not math.isfinite(values[layout.step]):
+                return out.warn(f"a record whose {layout.step} is {values[layout.step]} was skipped")
+            self.step, self._unit = values[layout.step], layout.unit
+        elif self._unit == RECORDS:
+            self.step += 1
+        if layout.step or self._unit == RECORDS:
+            offset = self._offsets.setdefault(self._unit, int(self._unit in ORDINAL and self.step == 0))
+            out.mark(self.step + offset, time, self._unit)
+        for name, unit in layout.counters:
+            out.mark(values[name] + 1, time, unit)
+        for name in layout.hidden:
+            del values[name]
+        return out.row(self.step, time, values, self._unit)
+
+
+def in_seconds(time: float) -> float:
+    """A Unix time in milliseconds would, as seconds, lie beyond the year 5000."""
+    return time / 1000 if time > 1e11 else time

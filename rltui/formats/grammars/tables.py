@@ -1,0 +1,95 @@
+"""Finding the table in a delimited file: its separator, its header and how it spells numbers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from rltui.formats.base import Probe
+from rltui.formats.grammars.cells import BLANK, DateOrder, Mark, date_order, decimal_mark, split
+from rltui.formats.grammars.rows import squash
+
+DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
+_TITLE_LINES = 400  # a pasted page has a few hundred lines of text above its table
+_SAMPLE_ROWS = 200
+_NUMERIC = re.compile(r"\s*(?:[-+\u2212]?[\d.,]+(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
+
+
+@dataclass(frozen=True)
+class Table:
+    names: tuple[str, ...]
+    delimiter: str = ","
+    start: int = 0  # how many lines come before the first row
+    mark: Mark = "."
+    dates: DateOrder = "?"
+    numbered: bool = False  # copied from a file viewer: a line number in front, trailing empty cells dropped
+    sample: tuple[list[str], ...] = field(default=(), compare=False, repr=False)  # the first rows
+
+    def has(self, *names: str) -> bool:
+        """Whether one of the names is a column's, however it is spelt."""
+        return not {squash(name) for name in self.names}.isdisjoint(map(squash, names))
+
+
+def find_table(probe: Probe) -> Table | None:
+    """The first line of names that has rows of numbers right below it, or nothing below it yet."""
+    lines = probe.text.split("\n")
+    lines = lines[:-1] if len(lines) > 2 else lines  # the last may be cut
+    for index, line in enumerate(lines[:_TITLE_LINES]):
+        if line.startswith(("{", "#{", "# {", "| ")):
+            continue
+        for delimiter in sorted((d for d in DELIMITERS if d in line), key=line.count, reverse=True):
+            if table := _table_at(lines, index, delimiter):
+                return table
+    return None
+
+
+def headless(probe: Probe, names: tuple[str, ...]) -> Table | None:
+    """The table of a file that has no header, if it begins with as many numbers as there are names."""
+    lines = [line for line in probe.text.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line[:1].strip("#\"")]
+    for delimiter in DELIMITERS:
+        rows = [split(line, delimiter) for line in lines]
+        if any(len(row) == len(names) and all(map(_NUMERIC.fullmatch, row)) for row in rows[:3]):
+            return Table(names, delimiter, mark=decimal_mark((cell for row in rows for cell in row), delimiter))
+    return None
+
+
+def is_header(cells: list[str]) -> bool:
+    named = [cell for cell in cells if cell.strip()]
+    return len(named) > 1 and 4 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in named) < len(named)
+
+
+def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
+    names = split(lines[index], delimiter)
+    numbered = names[0].strip().isdigit() and len(names) > 2
+    if not is_header(names[numbered:]):
+        return None
+    below = (line for line in lines[index + 1 : index + 1 + _SAMPLE_ROWS] if line.strip(delimiter + ' "'))
+    rows: list[list[str]] = []
+    fits = False
+    for line in below:
+        rows.append(row := split(line, delimiter))
+        if not fits:
+            numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
+            filled = sum(cell.strip().lower() not in BLANK for cell in row)
+            wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())
+            fits = (wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1) and 4 * numbers >= filled > 0
+            if not fits and (len(rows) == 3 or (len(row) > 1 and is_header(row) and row != names)):
+                return None
+    if not fits and index and len(rows) != 0:
+        return None
+    rows = [row[numbered:] for row in rows]
+    plain = delimiter == "," and not any('"' in line for line in lines[index + 1 : index + 1 + _SAMPLE_ROWS])
+    return Table(
+        tuple(name.strip().removeprefix("# ") for name in names[numbered:]),
+        delimiter,
+        index + 1,
+        "." if plain else decimal_mark((cell for row in rows for cell in row), delimiter),
+        "?" if not rows else _order(rows),
+        numbered,
+        tuple(rows),
+    )
+
+
+def _order(rows: list[list[str]]) -> DateOrder:
+    dated = [column for column, cell in enumerate(rows[0]) if cell.count("/") == 2 or " " in cell or len(cell) == 10]
+    return date_order(row[column] for column in dated for row in rows if column < len(row))
