@@ -1,0 +1,144 @@
+"""Rows of named JSON values in protobuf: `row {1: item {1: name | 2: parts of the name, 16: JSON}}`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rltui.formats.grammars import protobuf
+from rltui.formats.grammars.documents import load_json
+from rltui.formats.grammars.framing import FEW_RECORDS, Records, unreadable
+from rltui.formats.grammars.points import Gatherer, Points
+from rltui.formats.grammars.protobuf import FIXED64, VARINT, Message, key
+from rltui.formats.grammars.spans import WIDEST, Indices, Spans, alike, groups, rows_like_first, words
+from rltui.formats.grammars.values import number
+from rltui.model import limits
+from rltui.model.series import Floats
+
+ITEM, JSON = 1, 16
+_QUOTED = {b'"NaN"': math.nan, b'"Infinity"': math.inf, b'"-Infinity"': -math.inf}  # as older versions write them
+_TYPE = "/_type"  # marks a picture, table or histogram, whose other entries are no metrics
+
+
+def name_of(item: Message) -> str:
+    return "/".join(item.texts(2)) or item.text(1)
+
+
+def content_of(item: Message) -> Any:
+    """Raises ValueError. The typed fields are in the newest definitions, beside the JSON that is written so far."""
+    if text := item.raw(JSON) or item.raw(8):
+        return load_json(text)
+    if item.place(5, VARINT):
+        zigzag = item.integer(5) & (1 << 64) - 1
+        return zigzag >> 1 ^ -(zigzag & 1)
+    return item.double(6) if item.place(6, FIXED64) else None
+
+
+def own_step(row: bytes) -> float:
+    """The step that a row holds outside its items."""
+    try:
+        return Message(row).child(2).integer(1)
+    except ValueError:
+        return 0  # `read_rows` reports it
+
+
+def read_rows(rows: Records) -> tuple[dict[str, Points], list[str]]:
+    """The numbers of each name, and warnings. An item that cannot be read costs only itself."""
+    gatherer, spans = Gatherer(), rows.spans
+    faults: list[tuple[int, Exception]] = []
+    left: list[tuple[int, int, int]] = []
+    odd = list(range(len(spans.starts)))
+    if len(odd) >= FEW_RECORDS:
+        odd, left = _read_in_bulk(spans, gatherer)
+    for row in odd:
+        try:
+            places = Message(spans.data, int(spans.starts[row]), int(spans.ends[row])).places
+            left += [(start, end, row) for start, end in places.get(key(ITEM), ())]
+        except ValueError as error:
+            faults.append((row, error))
+    for start, end, row in sorted(left):
+        try:
+            for name, value in list(_numbers(Message(spans.data, start, end))):
+                gatherer.one(name, start, row, value)
+        except ValueError as error:
+            faults.append((row, error))
+    faults.sort(key=lambda fault: fault[0])
+    return _without_media(gatherer.by_name()), [unreadable(rows.offsets[row], error) for row, error in faults]
+
+
+def _numbers(item: Message) -> Iterator[tuple[str, float]]:
+    name, text = name_of(item), item.raw(JSON)
+    if name.endswith(_TYPE):
+        yield name, 0.0
+    elif text in _QUOTED:
+        yield name, _QUOTED[text]
+    elif text.isascii() and (value := number(text.decode())) is not None:
+        yield name, value
+    elif not text.startswith((b'"', b"[")):
+        yield from _leaves(name, content_of(item), 0)
+
+
+def _leaves(name: str, content: Any, depth: int) -> Iterator[tuple[str, float]]:
+    if depth > limits.NESTING:
+        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+    if type(content) is float or (type(content) is int and abs(content) < 1e308):
+        yield name, content
+    elif type(content) is dict and "_type" not in content:
+        for part, inner in content.items():
+            yield from _leaves(f"{name[: limits.NAME]}/{part}", inner, depth + 1)
+
+
+def _without_media(columns: dict[str, Points]) -> dict[str, Points]:
+    media = {name.removesuffix(_TYPE): points.record for name, points in columns.items() if name.endswith(_TYPE)}
+    if not media:
+        return columns
+    kept = {}
+    for name, points in columns.items():
+        parts = name[: limits.NAME].split("/")
+        above = [media[parent] for end in range(1, len(parts)) if (parent := "/".join(parts[:end])) in media]
+        if above:
+            points = points.pick(~np.isin(points.record, np.concatenate(above)))
+        if len(points.record) and not name.endswith(_TYPE):
+            kept[name] = points
+    return kept
+
+
+def _read_in_bulk(rows: Spans, gatherer: Gatherer) -> tuple[list[int], list[tuple[int, int, int]]]:
+    """Gather the items that end in a bare number. Returns the rows, and the items (start, end, row), that are left.
+
+    All rows are cut into items at once, and all items into fields. Items are grouped by the bytes before their
+    JSON, so a name is decoded once, and numpy converts the numbers of a whole group.
+    """
+    fields = protobuf.walk(rows)
+    wanted = (fields.key == key(ITEM)) & ~np.isin(fields.owner, fields.odd)
+    items, row = fields.spans.pick(wanted), fields.owner[wanted]
+    inner = protobuf.walk(items)
+    sizes = inner.spans.ends - inner.spans.starts
+    last = (inner.key == key(JSON)) & (inner.spans.ends == items.ends[inner.owner]) & (sizes > 0) & (sizes < WIDEST)
+    owner, texts = inner.owner[last], inner.spans.pick(last)
+    # The byte before the JSON is its length, which differs from one number to the next.
+    heads = Spans(rows.data, items.starts[owner], texts.starts - 1)
+    done = np.zeros(len(row), bool)
+    for members in groups(heads, heads.ends - heads.starts):
+        same = rows_like_first(heads.pick(members))
+        value = _floats(texts.pick(members)) if same is not None and alike(same) else None
+        which: Indices = owner[members]
+        if value is not None:
+            gatherer.many(Points(name_of(Message(items.item(which[0]))), items.starts[which], row[which], value))
+            done[which] = True
+    left = zip(items.starts[~done].tolist(), items.ends[~done].tolist(), row[~done].tolist(), strict=True)
+    return fields.odd.tolist(), list(left)
+
+
+def _floats(texts: Spans) -> Floats | None:
+    if not np.frombuffer(texts.data, np.uint8)[texts.ends - 1].all():  # numpy would drop a closing NUL
+        return None
+    padded = words(texts)
+    try:
+        with np.errstate(over="ignore"):
+            return padded.view(f"S{padded.shape[1] * 8}").ravel().astype(float)
+    except ValueError:
+        return None

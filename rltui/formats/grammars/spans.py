@@ -1,0 +1,81 @@
+"""Many stretches of one buffer, handled together so that no Python object is made for each."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+
+WIDEST = 128  # bytes of a span that decide its group; metric names are rarely half as long
+PADDING = bytes(WIDEST)
+_INDEX_BITS = np.uint64((1 << 24) - 1)  # more spans than a batch has bytes
+_KEEP_FIRST = (np.tri(WIDEST + 1, WIDEST, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
+_MIXERS = np.cumprod(np.full(WIDEST // 8 + 1, 0x9E3779B97F4A7C15, np.uint64))
+
+
+class Spans(NamedTuple):
+    """`data` goes on for at least WIDEST bytes after every span, so a fixed width can be read from any."""
+
+    data: bytes
+    starts: Indices
+    ends: Indices
+
+    def pick(self, which: NDArray[Any]) -> Spans:
+        return Spans(self.data, self.starts[which], self.ends[which])
+
+    def item(self, index: int) -> bytes:
+        return self.data[self.starts[index] : self.ends[index]]
+
+
+def joined(pieces: list[bytes]) -> Spans:
+    lengths = np.fromiter(map(len, pieces), np.intp, len(pieces))
+    ends = lengths.cumsum()
+    return Spans(b"".join([*pieces, PADDING]), ends - lengths, ends)
+
+
+def windows(data: bytes | bytearray, dtype: str) -> NDArray[Any]:
+    """A view whose item i is the `dtype` that begins at byte i."""
+    kind = np.dtype(dtype)
+    return np.ndarray(len(data) - kind.itemsize + 1, kind, data, strides=(1,))
+
+
+def words(spans: Spans) -> NDArray[np.uint64]:
+    """A row for each span: its first WIDEST bytes at most, filled up with zeros."""
+    lengths = np.clip(spans.ends - spans.starts, 0, WIDEST)
+    count = max(1, (int(lengths.max()) + 7) // 8)
+    rows: NDArray[np.uint64] = windows(spans.data, f"V{8 * count}")[spans.starts].view(np.uint64).reshape(-1, count)
+    rows &= np.ascontiguousarray(_KEEP_FIRST[:, :count]).take(lengths, axis=0)
+    return rows
+
+
+def groups(spans: Spans, sizes: Indices) -> list[Indices]:
+    """Ascending indices of the spans that hash alike, together with `sizes`. A guess: check it with `alike`."""
+    if not len(sizes):
+        return []
+    rows = words(spans)
+    rows ^= rows >> np.uint64(29)  # a product forgets the high bits
+    keys = rows @ _MIXERS[1 : rows.shape[1] + 1] + sizes.astype(np.uint64) * _MIXERS[0]
+    # With its index in the low bits of each key, one plain sort does the work of a stable argsort.
+    keys &= ~_INDEX_BITS
+    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys.sort()
+    order = (keys & _INDEX_BITS).astype(np.intp)
+    cuts = (np.flatnonzero((keys[1:] ^ keys[:-1]) > _INDEX_BITS) + 1).tolist()
+    return [order[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(order)], strict=True)]
+
+
+def rows_like_first(spans: Spans) -> NDArray[np.void] | None:
+    """A copy of each span, if all are of one length."""
+    length = int(spans.ends[0] - spans.starts[0])
+    if length <= 0 or (spans.ends - spans.starts != length).any():
+        return None
+    rows: NDArray[np.void] = windows(spans.data, f"V{length}")[spans.starts]
+    return rows
+
+
+def alike(rows: NDArray[np.void]) -> bool:
+    content = rows.tobytes()
+    return content == content[: rows.itemsize] * len(rows)

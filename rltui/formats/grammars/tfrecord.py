@@ -1,0 +1,182 @@
+"""TFRecord framing: `u64 length | u32 checksum of it | data | u32 checksum of that`, with masked CRC-32C."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import numpy as np
+from google_crc32c import value as crc32c
+from numpy.typing import NDArray
+
+from rltui.formats.grammars.framing import FEW_RECORDS, Frames, Records, too_large
+from rltui.formats.grammars.spans import PADDING, Indices, Spans, windows
+from rltui.model import limits
+
+HEADER, FOOTER = 12, 4
+LARGE = 1 << 18  # bytes; only pictures, sound and graphs make records as large, and those are not worth holding
+PEEK = 1 << 12  # bytes of a large record that tell what it holds
+_MASK = 0xA282EAD8
+_REARM = 0x641F6454  # these four bytes take the CRC register from 0 to its starting value
+_ALL_ONES = 0xFFFFFFFF
+_LENGTH_END = re.compile(rb"[^\0]\0\0\0\0")
+_unpack_header = struct.Struct("<QI").unpack_from
+
+
+def checksum(data: bytes) -> int:
+    crc: int = crc32c(data)
+    return ((crc >> 15 | crc << 17) + _MASK) & _ALL_ONES
+
+
+def length_at(data: bytes, at: int) -> int | None:
+    """The length in a whole header with a good checksum."""
+    if at + HEADER > len(data):
+        return None
+    length, stored = _unpack_header(data, at)
+    return length if checksum(data[at : at + 8]) == stored else None
+
+
+def find_header(data: bytes, start: int) -> int | None:
+    """The first good header of a record of 1 byte to 4 GiB. Such a length ends in at least four zeros."""
+    for found in _LENGTH_END.finditer(data, start):
+        for at in range(max(start, found.start() - 3), found.start() + 1):
+            if length_at(data, at):
+                return at
+    return None
+
+
+class TFRecords(Frames):
+    """`unwanted(first bytes, length)` says whether a large record may be passed over unread."""
+
+    def __init__(self, unwanted: Callable[[bytes, int], bool]) -> None:
+        super().__init__()
+        self._unwanted = unwanted
+        self._skip = 0
+        self._searching = False
+
+    def cut(self, data: bytes, final: bool) -> Iterator[Records | str]:
+        skipped = min(self._skip, len(data))
+        self._skip -= skipped
+        self.offset += skipped
+        size = len(self.held) + len(data) - skipped
+        padded = b"".join((self.held, data[skipped:], PADDING))
+        pieces: list[Indices] = []
+        singles: list[int] = []
+        for found in self._scan(padded, size, final):
+            if isinstance(found, int):
+                singles.append(found)
+            elif isinstance(found, str):
+                yield from self._records(padded, pieces, singles)
+                pieces, singles = [], []
+                yield found
+            else:
+                pieces.append(found)
+        yield from self._records(padded, pieces, singles)
+        self.offset += size - len(self.held)
+
+    def _records(self, padded: bytes, pieces: list[Indices], singles: list[int]) -> Iterator[Records]:
+        if pieces or singles:
+            heads = np.concatenate([*pieces, np.array(singles, np.intp)])
+            if singles:
+                heads.sort()
+            starts = heads + HEADER
+            yield Records(Spans(padded, starts, starts + windows(padded, "<u4")[heads]), heads + self.offset)
+
+    def _scan(self, padded: bytes, size: int, final: bool) -> Iterator[int | Indices | str]:
+        """The places of good records, and warnings."""
+        data, at = padded[:size], 0
+        chains = good_chains(padded, size)
+        while at + HEADER <= size:
+            if self._searching:
+                header = find_header(data, at)
+                if header is None:
+                    at = size - HEADER + 1
+                    break
+                at, self._searching = header, False
+            if at in chains and self.damage is None:
+                heads, at = chains[at]
+                yield heads
+                continue
+            length = length_at(data, at)
+            start = at + HEADER
+            end = start + (length or 0)
+            unwanted = False
+            if length is not None and length > LARGE and (final or start + PEEK <= size):
+                unwanted = start + PEEK <= size and self._unwanted(data[start : start + PEEK], length)
+                if not unwanted and length > limits.RECORD:
+                    yield too_large(self.offset + at)
+                    at, self._searching = start, True  # the length may be a lie, so it is not used
+                    continue
+            if length is not None and not unwanted and end + FOOTER > size:
+                if not final or find_header(data, start) is None:
+                    break
+            elif unwanted or (length is not None and _intact(data, start, end)):
+                if self.damage is not None:
+                    yield self.mend(self.offset + at)
+                if not unwanted:
+                    yield at
+                at = end + FOOTER
+                continue
+            if self.damage is None:
+                self.damage = self.offset + at
+            at, self._searching = at + 1, True  # bytes may be missing, so the next record can begin anywhere
+        self.held = data[at:]
+        self._skip += max(0, at - size)
+
+
+def _intact(data: bytes, start: int, end: int) -> bool:
+    return checksum(data[start:end]) == int.from_bytes(data[end : end + FOOTER], "little")
+
+
+def good_chains(padded: bytes, size: int) -> dict[int, tuple[Indices, int]]:
+    """Stretches of good records under 64 KiB, by their start: the places of their headers, and their end.
+
+    Following lengths from record to record would take a Python loop. Instead, find every place that looks like a
+    short length, keep those whose checksum fits, and see which of them end where the next begins. Whatever this
+    misses is left to the plain scan.
+    """
+    if size < FEW_RECORDS * 2 * HEADER:
+        return {}
+    zero = np.frombuffer(padded, np.uint8) == 0
+    pair = zero[:-1] & zero[1:]
+    six = pair[2 : size + 2] & pair[4 : size + 4] & pair[6 : size + 6]
+    first, second, ninth = zero[:size], zero[1 : size + 1], zero[8 : size + 8]
+    heads = np.flatnonzero(six & ((second & ~first) | ~(second | ninth)))
+    lengths = windows(padded, "<u2")[heads].astype(np.intp)
+    ends = heads + lengths + (HEADER + FOOTER)
+    good = (windows(padded, "<u4")[heads + 8] == _length_checksums().take(lengths)) & (ends <= size)
+    heads, ends = heads[good], ends[good]
+    cuts = (np.flatnonzero(ends[:-1] != heads[1:]) + 1).tolist()
+    return {
+        int(heads[low]): (heads[low:high], int(ends[high - 1]))
+        for low, high in zip([0, *cuts], [*cuts, len(heads)], strict=True)
+        if high - low >= FEW_RECORDS and _all_intact(padded, heads[low:high], ends[low:high])
+    }
+
+
+def _all_intact(data: bytes, heads: Indices, ends: Indices) -> bool:
+    """Check the data of adjoining records with one call.
+
+    Feeding a CRC register its own content clears it. So each footer becomes the register that its checksum stands
+    for, and each header becomes bytes that take a clear register to the starting value. If every record is intact,
+    the register is clear at the very end.
+    """
+    base = int(heads[0])
+    chain = bytearray(memoryview(data)[base : ends[-1]])
+    view, heads, footers = windows(chain, "<u4"), heads - base, ends - (base + FOOTER)
+    rotated = view[footers] - np.uint32(_MASK)
+    view[footers] = ~(rotated << np.uint32(15) | rotated >> np.uint32(17))
+    view[heads] = 0
+    view[heads + 8] = _REARM
+    return bool(crc32c(bytes(memoryview(chain)[HEADER:])) == _ALL_ONES)
+
+
+@cache
+def _length_checksums() -> NDArray[np.uint32]:
+    """The checksum of every length under 64 KiB. A CRC is linear, so those of its two bytes give it."""
+    low, high = (np.array([crc32c(struct.pack("<Q", n << by)) for n in range(256)], np.uint32) for by in (0, 8))
+    crc = (high[:, None] ^ low ^ low[0]).ravel()
+    table: NDArray[np.uint32] = (crc >> np.uint32(15) | crc << np.uint32(17)) + np.uint32(_MASK)
+    return table

@@ -1,0 +1,193 @@
+"""TensorBoard event files, as torch, tensorboardX and TensorFlow write them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rltui.formats.base import Claim, Format, Probe, Rank
+from rltui.formats.grammars import events, tfrecord
+from rltui.formats.grammars.documents import indented
+from rltui.formats.grammars.framing import RecordReader, Records
+from rltui.formats.grammars.points import advances
+from rltui.formats.grammars.protobuf import Message, WireError
+from rltui.formats.grammars.values import amount, budget_of, literal, typed
+from rltui.formats.headline import first_of
+from rltui.model import Budget, Config, Recording, limits
+from rltui.model.config import lookup
+
+FLUSH_SECONDS = 120.0  # the default of every writer
+FIRST_EVENTS = 8  # a file's first scalar follows only its version and a session mark
+_RUN_SUBFOLDERS = ("summaries", "tb")
+_KERAS_SPLITS = ("train", "validation")
+_HPARAMS_FOLDER = re.compile(r"\d{10}\.\d+")
+_TABLE_ROW = re.compile(r"^\|([^|\n]+)\|(.*)\|$", re.MULTILINE)
+
+
+class Axes(NamedTuple):
+    """What one framework's steps count."""
+
+    unit: str = "steps"
+    others: tuple[tuple[str, str], ...] = ((r"^update/", "updates"), (r"_vs_iterations$", "iterations"))
+    ahead: int = 0  # 1 where step i is logged when i + 1 are done
+    counter: tuple[str, str] = ("", "")  # a tag whose value is the progress in a second unit
+
+
+# By a tag that the framework logs from the start.
+_AXES = {
+    b"Perf/total_fps": Axes("iterations", ((r"/time$", "seconds"),), ahead=1),
+    b"performance/step_fps": Axes(
+        "frames", ((r"/time$", "seconds"), (r"/iter$|^Episode/", "epochs")), counter=("info/epochs", "epochs")
+    ),
+}
+_KERAS_AXES = Axes("epochs", ((r"_vs_iterations$|^batch_", "iterations"),), ahead=1)
+
+
+class EventReader(RecordReader):
+    """`prefix` and `suffix` go around each tag, where the file's folder is part of the metric's name."""
+
+    def __init__(self, recording: Recording, axes: Axes, prefix: str, suffix: str) -> None:
+        super().__init__(recording, tfrecord.TFRecords(events.is_bulk))
+        recording.unit = axes.unit
+        self._axes, self._prefix, self._suffix = axes, prefix, suffix
+        self._foreign: set[str] = set()
+        self._reached = -math.inf
+
+    def read(self, records: Records) -> None:
+        recording, axes = self.recording, self._axes
+        batch = events.read_events(records, self._foreign)
+        for fault in batch.faults:
+            recording.warn(fault)
+        for value in batch.others:
+            self._configure(value)
+        done = np.full(len(batch.step), math.nan)
+        for tag, points in batch.points.items():
+            if tag == "hp_metric":  # Lightning logs -1 as a placeholder
+                points = points.pick(points.value != -1)
+            unit = next((unit for pattern, unit in axes.others if re.search(pattern, tag)), None)
+            step, time = batch.step.take(points.record), batch.time.take(points.record)
+            recording.add(self._prefix + tag + self._suffix, step, time, points.value, unit)
+            if unit is None:
+                done[points.record] = step
+            if tag and tag == axes.counter[0]:
+                finite = np.isfinite(points.value)
+                recording.add_marks(points.value[finite], time[finite], axes.counter[1])
+        if len(marks := advances(done, self._reached)):
+            self._reached = done[marks[-1]]
+            recording.add_marks(done[marks] + axes.ahead, batch.time[marks])
+
+    def _configure(self, value: events.Value) -> None:
+        try:
+            if value.tag == "_hparams_/session_start_info":
+                self.recording.configure(value.settings())
+            elif value.plugin == "text" and re.match(r"(?i)(hyper_?param\w*|hparams|args|config)(/|$)", value.tag):
+                self.recording.configure(_settings_in(value.text()))
+        except WireError as error:
+            self.recording.warn(f"the config in {value.tag[: limits.NAME]} cannot be read ({error})")
+
+
+def _settings_in(text: str) -> Mapping[str, Any]:
+    """CleanRL's table, ML-Agents' indented lines, or a printed `Namespace` or dict."""
+    if text.startswith("|"):
+        return {name.strip(): typed(value) for name, value in _TABLE_ROW.findall(text)[2:]}
+    found = indented(text.splitlines()) if text.startswith("\t") else literal(text)
+    return found if isinstance(found, dict) else {}
+
+
+def _first_tag(head: bytes) -> str:
+    at = 0
+    for _ in range(FIRST_EVENTS):
+        length = tfrecord.length_at(head, at) or 0
+        start, at = at + tfrecord.HEADER, at + tfrecord.HEADER + length + tfrecord.FOOTER
+        try:
+            if at <= len(head) and (found := events.values(Message(head, start, start + length))):
+                return found[0].tag if found[0].scalar else ""
+        except WireError:
+            break
+    return ""
+
+
+def _add_scalars_place(probe: Probe) -> tuple[int, str]:
+    """How deep `add_scalars(main, {sub: ...})` put this file, and its `sub`. The only tag inside is `main`."""
+    main = _first_tag(probe.head)
+    folders, parts = probe.folders, tuple(main.split("/"))
+    depth, sub = 0, ""
+    if main and probe.folder.startswith(flat := "_".join(parts) + "_"):  # torch: main_sub/
+        depth, sub = 1, probe.folder.removeprefix(flat)
+    elif main:  # tensorboardX: main/sub/, and MAPPO passes main as sub
+        for below in dict.fromkeys((len(parts), 1)):
+            if folders[-below - len(parts) : -below] == parts:
+                depth, sub = below + len(parts), "/".join(folders[-below:])
+                break
+    # A run that is merely named after its first tag has other tags too.
+    if depth and any(tag != main for tag in _tags(probe.head)):
+        return 0, ""
+    return depth, "" if sub in (main, "") else "/" + sub
+
+
+def _tags(head: bytes) -> list[str]:
+    batches = [found for found in tfrecord.TFRecords(events.is_bulk).feed(head) if isinstance(found, Records)]
+    return [tag for batch in batches for tag in events.read_events(batch, set()).points]
+
+
+def claim(probe: Probe) -> Claim | None:
+    if "tfevents" not in probe.name:
+        return None
+    head, folder = probe.head, probe.folder
+    unwritten = not any(head[1:8]) if len(head) < tfrecord.HEADER else not head.strip(b"\0")
+    if not unwritten and tfrecord.find_header(head, 0) is None:
+        return None
+    tensorflow = probe.name.endswith(".v2")
+    usual = _KERAS_AXES if tensorflow and b"epoch_loss" in head else Axes()
+    axes = next((axes for sign, axes in _AXES.items() if sign in head), usual)
+    prefix = suffix = scope = ""
+    if tensorflow and folder in _KERAS_SPLITS:
+        up, prefix = 1, folder + "/"
+    elif b"\ttrainer_type:" in head:  # ML-Agents has a folder for each behaviour
+        up, scope = 1, folder
+    elif _HPARAMS_FOLDER.fullmatch(folder) and b"_hparams_/" in head:
+        up = 1
+    else:
+        up, suffix = _add_scalars_place(probe)
+    if len(probe.folders) > up + 1 and probe.folders[-up - 1] in _RUN_SUBFOLDERS:
+        up += 1
+    args = (axes, prefix, suffix)
+    return Claim(EventReader, args, up=up, rank=Rank.SINGLE, scope=scope, nests=True, slack=FLUSH_SECONDS)
+
+
+def budget(config: Config) -> Budget | None:
+    if lookup(config, "trainer_type"):  # only ML-Agents is sure to mean the whole training by `max_steps`
+        return budget_of(config, "max_steps")
+    if lookup(config, "num_steps_per_env"):  # rsl_rl adds its budget to the checkpoint's iteration
+        return None if lookup(config, "resume") else budget_of(config, "max_iterations", unit="iterations")
+    if lookup(config, "horizon_length"):  # rl_games
+        return budget_of(config, "max_frames", unit="frames") or budget_of(config, "max_epochs", unit="epochs")
+    epochs, per_epoch = amount(config, "epoch"), amount(config, "step_per_epoch", "epoch_num_steps")
+    if epochs and per_epoch:  # Tianshou
+        return Budget(epochs * per_epoch)
+    return budget_of(config, "total_timesteps", "num_env_steps") or budget_of(config, "epochs", unit="epochs")
+
+
+FORMAT = Format(
+    "tensorboard",
+    claim,
+    headline=first_of(
+        "charts/episodic_return",
+        "rollout/ep_rew_mean",
+        "Train/mean_reward",
+        "rewards/step",
+        "rewards/frame",
+        "test/reward",
+        "train/reward",
+        "*Environment/Cumulative Reward",
+        "ray/tune/env_runners/episode_return_mean",
+        "ray/tune/episode_reward_mean",
+        "average_episode_rewards",
+    ),
+    budget=budget,
+    generic=True,
+)
