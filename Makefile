@@ -1,0 +1,47 @@
+# Needs only Python 3.10 or later. Choose one with, for example, `make test PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench wheel-check samples ray-check
+
+demo: .venv/installed
+	$(BIN)/rltui --demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks
+
+wheel-check:
+	$(PYTHON) scripts/check_wheel.py
+
+# PyTorch and Ray are large, so each gets an environment of its own.
+samples:
+	$(PYTHON) -m venv .venv-samples
+	.venv-samples/bin/python -m pip install --quiet "stable-baselines3>=2.9,<3" tensorboard tensorboardX
+	.venv-samples/bin/python -m scripts.make_samples $(ONLY)
+
+ray-check:
+	$(PYTHON) -m venv .venv-ray
+	.venv-ray/bin/python -m pip install --quiet --editable . "ray[tune]>=2.61,<3"
+	.venv-ray/bin/python scripts/check_ray.py
+
+.venv/created:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("rltui needs Python 3.10 or later; name one with PYTHON=")'
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/installed: pyproject.toml .venv/created
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml .venv/created
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/installed

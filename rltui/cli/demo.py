@@ -1,0 +1,140 @@
+"""`rltui --demo`: the sample logs in a temporary folder, some of them written again as their trainings wrote them.
+
+A replay runs at the training's own pace, so the clocks in a log stay true and only its dates need moving.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from rltui.resources import shipped
+
+SAMPLES_START = datetime(2025, 6, 2, 9, 0, tzinfo=timezone.utc).timestamp()  # when every sample began, by its dates
+ENDED_AGO = 86_400  # seconds; long enough for a sample that is not replayed and has no end mark to be inactive
+TICK_SECONDS = 0.25  # well under the shortest gap between two records
+
+_DATE = re.compile(rb"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", re.MULTILINE)
+_UNIX_TIME = re.compile(rb'(?<="timestamp": )\d+')
+
+# Where each record of a log ends, and at how many seconds into the training it was written.
+Ends = Iterator[tuple[int, float]]
+
+
+class Piece(NamedTuple):
+    due: float  # Unix time
+    path: Path
+    data: bytes
+
+
+def _rows(column: bytes, separator: bytes, log: bytes) -> Ends:
+    header, *rows = log.splitlines(keepends=True)
+    place, end = header.rstrip().split(separator).index(column), len(header)
+    for row in rows:
+        end += len(row)
+        yield end, float(row.split(separator)[place])
+
+
+def _records(pattern: bytes, log: bytes) -> Ends:
+    """The pattern runs from a record's clock, which is its group, to the record's end."""
+    return ((found.end(), float(found[1])) for found in re.finditer(pattern, log, re.DOTALL))
+
+
+def _dated_lines(log: bytes) -> Ends:
+    return ((log.index(b"\n", found.end()) + 1, _seconds(found[0])) for found in _DATE.finditer(log))
+
+
+def _seconds(date: bytes) -> float:
+    return datetime.fromisoformat(date.decode()).replace(tzinfo=timezone.utc).timestamp() - SAMPLES_START
+
+
+# A run's folder: the seconds of it that are still to come when the demo opens, and its growing files.
+LIVE: dict[str, tuple[int, dict[str, Callable[[bytes], Ends]]]] = {
+    "sb3/crashed": (30, {"train.log": partial(_records, rb"time_elapsed +\| (\d+).*?-\n")}),
+    "simplelog/dqn_cartpole": (50, {"logs/log.txt": _dated_lines}),
+    "sb3/unfinished": (200, {"progress.csv": partial(_rows, b"time/time_elapsed", b",")}),
+    "rlpyt/ppo_pong": (
+        300,
+        {"progress.csv": partial(_rows, b"Diagnostics/CumTime (s)", b","), "debug.log": _dated_lines},
+    ),
+    "rllib/tune/PPO_lander_3f2a1_00000": (300, {"result.json": partial(_records, rb'"time_total_s": ([\d.]+).*?\n')}),
+    "rslrl/quadruped": (300, {"train.log": partial(_records, rb"Total time: ([\d.]+).*?\n\n")}),
+    "spinup/sac_hopper": (300, {"progress.txt": partial(_rows, b"Time", b"\t")}),
+}
+
+
+@contextmanager
+def replay() -> Iterator[str]:
+    """Yield the folder in which the samples are being replayed, and remove it afterwards."""
+    with tempfile.TemporaryDirectory(prefix="rltui-demo-") as folder:
+        pieces = stage(Path(folder), time.time())
+        stop = threading.Event()
+        thread = threading.Thread(target=_play, args=(pieces, stop), name="rltui-demo", daemon=True)
+        thread.start()
+        try:
+            yield folder
+        finally:
+            stop.set()
+            thread.join()
+
+
+def stage(folder: Path, now: float) -> deque[Piece]:
+    """Lay the samples out as they are when the demo opens. Returns what is still to be written, in order."""
+    samples = shipped("sample_logs")
+    for source in samples.glob("*/**/*"):
+        if source.is_file():
+            copy = folder / source.relative_to(samples)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)  # without the mode: an installed package may be read-only
+            os.utime(copy, (now - ENDED_AGO, now - ENDED_AGO))
+    pieces: list[Piece] = []
+    for run, (to_come, files) in LIVE.items():
+        logs = {
+            folder / run / name: list(_cut((samples / run / name).read_bytes(), ends)) for name, ends in files.items()
+        }
+        start = round(now + to_come - max(log[-1][0] for log in logs.values()))
+        for path, log in logs.items():
+            path.write_bytes(b"")
+            pieces += [Piece(start + seconds, path, _redated(data, start)) for seconds, data in log]
+    waiting = deque(sorted(pieces, key=lambda piece: piece.due))
+    write_due(waiting, now)
+    return waiting
+
+
+def write_due(pieces: deque[Piece], now: float) -> None:
+    while pieces and pieces[0].due <= now:
+        due, path, data = pieces.popleft()
+        with path.open("ab") as file:
+            file.write(data)
+        os.utime(path, (due, due))
+
+
+def _cut(log: bytes, ends: Callable[[bytes], Ends]) -> Iterator[tuple[float, bytes]]:
+    start, seconds = 0, 0.0
+    for end, seconds in ends(log):
+        yield seconds, log[start:end]
+        start = end
+    if start < len(log):  # a traceback
+        yield seconds + 1, log[start:]
+
+
+def _redated(data: bytes, start: int) -> bytes:
+    data = _DATE.sub(lambda found: str(datetime.fromtimestamp(start + _seconds(found[0]))).encode(), data)
+    return _UNIX_TIME.sub(lambda found: b"%d" % (start + int(found[0]) - SAMPLES_START), data)
+
+
+def _play(pieces: deque[Piece], stop: threading.Event) -> None:
+    while pieces and not stop.wait(TICK_SECONDS):
+        with suppress(FileNotFoundError):  # someone removed a run's folder, to see what happens
+            write_due(pieces, time.time())
