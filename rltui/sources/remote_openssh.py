@@ -1,0 +1,139 @@
+"""An SFTP session through the user's own `ssh` program.
+
+Only that program honours all of the user's config: aliases, Match, ProxyJump, certificates, Kerberos, and the shared
+connections with which people get past a cluster's second factor. paramiko speaks SFTP over its standard streams.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+from paramiko import Message, SFTPClient, SFTPError, SSHException
+
+from rltui.sources.store import UnreachableError
+
+ANSWER_SECONDS = 30  # the longest wait for any byte; covers a slow login, or a hung mount on a live machine
+EXIT_SECONDS = 2  # for ssh to say why, once its output has closed
+
+# These come before the user's config, and so win.
+_OPTIONS = (
+    "BatchMode=yes",
+    "StrictHostKeyChecking=yes",
+    "ConnectTimeout=10",
+    "ServerAliveInterval=5",
+    "ServerAliveCountMax=2",
+    "ControlMaster=no",  # use a shared connection, but never become one that outlives us
+    "LogLevel=ERROR",
+    # What sftp itself turns off:
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "RequestTTY=no",
+)
+
+# What ssh says when it refuses, the first match winning, and what to do about it.
+_REFUSALS = {
+    "IDENTIFICATION HAS CHANGED": "the host key has changed; run `{ssh}` to see how",
+    "Host key verification failed": "unknown host key; run `{ssh}` once to check and accept it",
+    "Permission denied": "the login was refused; add your key with `ssh-add` until `{ssh}` asks for nothing",
+    "Too many authentication failures": "too many keys were tried; set IdentityFile and IdentitiesOnly for this host",
+}
+
+# What paramiko raises when the stream ends, stalls or makes no sense. After one, the session is of no use.
+BROKEN = (EOFError, SSHException, SFTPError, ConnectionError, TimeoutError)
+
+
+class Session:
+    def __init__(self, destination: Sequence[str]) -> None:
+        """`destination` is ssh's arguments for it, with the host last."""
+        self._command = " ".join(["ssh", *destination])
+        self._messages = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the session; a pipe could fill
+        ours, theirs = socket.socketpair()
+        ours.settimeout(ANSWER_SECONDS)
+        try:
+            self._process = subprocess.Popen(
+                ["ssh", *(f"-o{option}" for option in _OPTIONS), "-s", *destination, "sftp"],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=self._messages,
+                # A jump host's ssh does not get our options. With no terminal and no dialog it cannot ask either.
+                start_new_session=True,
+                env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"},
+            )
+        except OSError as error:
+            ours.close()
+            self._messages.close()
+            raise OSError(f"cannot start ssh ({error.strerror}); ssh:// needs the OpenSSH client") from error
+        finally:
+            theirs.close()
+        self._close = weakref.finalize(self, _end, self._process, ours, self._messages)
+        try:
+            self.sftp = _Client(_Channel(ours))  # type: ignore[arg-type]
+        except BROKEN as error:
+            raise self.failure(error) from error
+
+    def failure(self, error: Exception) -> OSError:
+        """End the session, and tell why it broke."""
+        if isinstance(error, TimeoutError | SFTPError):  # ssh is still there
+            said = ""
+        else:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(EXIT_SECONDS)
+            self._messages.seek(0)
+            said = self._messages.read().decode(errors="replace").strip()
+        self._close()
+        if isinstance(error, TimeoutError):
+            return UnreachableError(f"no answer for {ANSWER_SECONDS} seconds")
+        if isinstance(error, SFTPError):
+            return OSError(
+                f"the answer is not SFTP; a shell start-up file that prints does this: try `{self._command} true`"
+            )
+        for words, remedy in _REFUSALS.items():
+            if words in said:
+                return PermissionError(remedy.format(ssh=self._command))
+        return UnreachableError(said.splitlines()[-1] if said else "the connection was lost")
+
+
+def _end(process: subprocess.Popen[bytes], stream: socket.socket, messages: IO[bytes]) -> None:
+    stream.close()
+    messages.close()
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)  # with any jump host's ssh
+        process.wait()
+
+
+class _Channel:
+    """As much of a channel as paramiko's client uses. On a bare socket, it would ignore the time-out."""
+
+    def __init__(self, stream: socket.socket) -> None:
+        self._stream = stream
+        self.send = stream.send
+
+    def recv(self, size: int) -> bytes:
+        try:
+            return self._stream.recv(size)
+        except TimeoutError:
+            self._stream.shutdown(socket.SHUT_RDWR)  # or closing the open file would wait as long again
+            raise
+
+    def get_name(self) -> str:
+        return "ssh"
+
+
+class _Client(SFTPClient):
+    """Takes file names as `os` does. paramiko would lose a whole listing to one name that is not UTF-8."""
+
+    def _request(self, *request: Any) -> tuple[int, Message]:
+        kind, answer = super()._request(*request)  # type: ignore[misc]
+        answer.get_text = lambda: os.fsdecode(answer.get_binary())
+        return kind, answer

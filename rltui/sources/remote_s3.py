@@ -1,0 +1,92 @@
+"""A bucket of S3, or of a service like it, as a store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from aiohttp import ClientError as TransferError
+from botocore import exceptions
+from s3fs import S3FileSystem
+
+from rltui.sources.store import Entry, Info, UnreachableError
+
+CONNECT_SECONDS = 5  # s3fs's own default
+SILENCE_SECONDS = 15  # likewise; the longest pause within one answer
+
+_LOST = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError, TransferError)
+_REMEDY = "check that `aws s3 ls` works with the same AWS_PROFILE or AWS_ACCESS_KEY_ID"
+
+
+class S3Store:
+    local = False
+    folder_times = False  # a folder is only a prefix of keys
+
+    def __init__(self, bucket: str) -> None:
+        self._bucket = bucket
+        self._files = _file_system()
+
+    def list(self, path: str) -> list[Entry]:
+        prefix = f"{self._bucket}{path}".rstrip("/") + "/"
+        with self._faults(path):
+            found = self._files.ls(prefix, detail=True, refresh=True)
+        if found and not found[0]["name"].startswith(prefix):
+            raise NotADirectoryError(f"{path} is an object")
+        infos = {item["name"].removeprefix(prefix): _info(item) for item in found}
+        # Consoles mark a folder with an empty object that is named after it, slash included.
+        return [Entry(name, info.kind, info=info) for name, info in infos.items() if name not in ("", ".", "..")]
+
+    def stat(self, path: str) -> Info:
+        with self._faults(path):
+            return _info(self._files.info(self._bucket + path, refresh=True))
+
+    def read(self, path: str, offset: int, size: int) -> bytes:
+        if size == 0:  # HTTP has no empty range, and would send everything
+            return b""
+        with self._faults(path):
+            try:
+                return bytes(self._files.cat_file(self._bucket + path, start=offset, end=offset + size))
+            except OSError as error:
+                if _status(error) != 416:  # the range starts past the end
+                    raise
+                return b""
+
+    @contextmanager
+    def _faults(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise FileNotFoundError(2, "No such bucket or key", path) from None
+        except (OSError, exceptions.BotoCoreError, TransferError, ValueError) as error:
+            reason = " ".join(str(error).split()) or "no answer in time"
+            status = _status(error)
+            if isinstance(error, (*_LOST, ConnectionError, TimeoutError)) or status in (408, 429) or status >= 500:
+                raise UnreachableError(f"S3 does not answer: {reason}") from error
+            if status in (400, 401, 403) or isinstance(error, exceptions.BotoCoreError):
+                self._files = _file_system()  # so that renewed credentials are read
+                raise PermissionError(f"S3: {reason.rstrip('.')}; {_REMEDY}") from error
+            raise OSError(f"S3: {reason}") from error
+
+
+def _file_system() -> Any:
+    # One attempt at each level: whoever polls the store tries again, and meanwhile shows the loss.
+    config = {"connect_timeout": CONNECT_SECONDS, "read_timeout": SILENCE_SECONDS, "retries": {"total_max_attempts": 1}}
+    files = S3FileSystem(use_listings_cache=False, skip_instance_cache=True, config_kwargs=config)
+    files.retries = 1
+    return files
+
+
+def _status(error: Exception) -> int:
+    """The HTTP status behind an error of s3fs, or 0."""
+    cause = error.__cause__
+    return int(cause.response["ResponseMetadata"]["HTTPStatusCode"]) if isinstance(cause, exceptions.ClientError) else 0
+
+
+def _info(item: dict[str, Any]) -> Info:
+    # Every upload replaces the object, so the key is the identity, or each append would look like another file.
+    identity = ("s3", item["name"].rstrip("/"))
+    if item["type"] == "directory":
+        return Info("folder", 0, 0.0, identity)
+    # A listing may have milliseconds, but the headers of an object never do.
+    return Info("file", item["size"], float(int(item["LastModified"].timestamp())), identity, item["ETag"])
