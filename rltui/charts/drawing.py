@@ -1,0 +1,65 @@
+"""What a chart comes out as: text with roles, which the caller turns into colours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from rltui.analysis.traces import between
+
+# line: the curve, in colour n.  envelope: its raw range or its band, in colour n but dim.  axis: frame and rules.
+# label: tick labels and other quiet text.  text: legend text.  mark: a note or a restart.  warning: NaN and the like.
+Role = Literal["line", "envelope", "axis", "label", "text", "mark", "warning", "cursor"]
+
+
+class Span(NamedTuple):
+    text: str  # printable
+    role: Role
+    colour: int = 0  # the line's colour index, for "line" and "envelope"; take it modulo the palette's length
+
+
+Row = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line in the legend. Its symbol is stamped on the curve, so that it can be found without colour."""
+
+    label: str
+    symbol: str
+    colour: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A line's point nearest to the cursor."""
+
+    entry: Entry
+    step: float
+    time: float  # as in Series: a date, seconds since the start, or NaN
+    value: float
+    smoothed: float
+    band: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Drawing:
+    rows: tuple[Row, ...]  # exactly as many, and as wide, as asked for; with the legend, read-out and notes
+    legend: tuple[Entry, ...] = ()
+    readout: tuple[Reading, ...] = ()  # highest value first; empty without a cursor
+    notes: tuple[str, ...] = ()  # what could not be drawn as asked
+    extent: tuple[float, float] | None = None  # of all the points, along x; None with nothing to draw
+    span: tuple[float, float] | None = None  # the part of x that is in view
+    left: int = 0  # the column at which the plot area starts
+    columns: int = 0  # its width
+    stops: tuple[float, ...] = ()  # where the cursor can rest: the x of one point in each column that has any
+
+    @property
+    def text(self) -> str:
+        return "\n".join("".join(span.text for span in row) for row in self.rows)
+
+    def x_at(self, column: int) -> float | None:
+        """The x under a column of `rows`, such as the mouse's; None outside the plot area."""
+        if self.span is None or not 0 <= column - self.left < self.columns:
+            return None
+        return float(between((column - self.left + 0.5) / self.columns, self.span))

@@ -1,0 +1,121 @@
+"""What a chart draws, and how runs and groups become that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rltui.analysis import names
+from rltui.analysis.findings.finding import Finding
+from rltui.analysis.groups import Group, curve
+from rltui.analysis.metrics import Panel
+from rltui.analysis.ranking import comparability
+from rltui.analysis.statistics import Statistic
+from rltui.model import DATED, Phase, Run, Series
+
+
+@dataclass(frozen=True)
+class Band:
+    """Around a line: plus and minus `std`, or from `low` to `high`."""
+
+    std: Series | None = None
+    low: Series | None = None
+    high: Series | None = None
+    name: str = "min to max"  # of `low` and `high`
+
+    def uses_std(self, preferred: str) -> bool:
+        return bool(self.std) and (preferred == "std" or not (self.low or self.high))
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something that happened at a step, marked on the x axis."""
+
+    step: float
+    label: str  # a word or two, such as "collapse"
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str  # raw text is fine
+    series: Series
+    colour: int = 0
+    band: Band | None = None
+    marks: tuple[Mark, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    metrics: Mapping[str, Series] = field(default_factory=dict)  # those that can serve as its x axis
+    started: float | None = None  # the date from which elapsed time counts, if not that of the first point
+
+
+def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), colour: int = 0) -> Line:
+    """One run's panel, with its family's band, or one metric by name. The findings about it become marks."""
+    if isinstance(panel, str):
+        panel = Panel(panel, panel, None, None, None, (panel,))
+    series = run.metrics[panel.metric]
+    std, low, high = [run.metrics.get(name or "") for name in (panel.std, panel.low, panel.high)]
+    on_track = run.track is None or run.track.unit == series.unit
+    marks = tuple(
+        Mark(finding.step, finding.kind, finding.severity == "warning")
+        for finding in findings
+        # The chart finds restarts and NaN by itself.
+        if finding.step is not None
+        and finding.kind not in ("restart", "nan")
+        and (finding.metric in panel.members or (finding.metric is None and on_track))
+    )
+    dates = [float(one.time[0]) for one in (series, run.track) if one is not None and one.time[0] >= DATED]
+    band = Band(std, low, high) if std or low or high else None
+    phases = run.phases if on_track else ()
+    return Line(panel.title, series, colour, band, marks, phases, run.metrics, min(dates, default=None))
+
+
+def overlay(
+    runs: Sequence[Run],
+    metric: str | None = None,
+    colours: Sequence[int] | None = None,
+    labels: Sequence[str] | None = None,
+) -> tuple[list[Line], list[str]]:
+    """A line for each run that has `metric`, or for each run's headline; and the notes to hand to `draw`.
+
+    `colours` and `labels` run parallel to `runs`. For a grid of charts, call `names.labels` once and pass them.
+    """
+    labels = labels or names.labels(runs)
+    lines = [
+        replace(run_line(run, name, colour=colours[index] if colours else index), label=labels[index])
+        for index, run in enumerate(runs)
+        if (name := metric or run.primary or "") in run.metrics
+    ]
+    return lines, comparability(runs, metric) + _lacking(len(runs) - len(lines), metric)
+
+
+def group_lines(
+    groups: Sequence[Group],
+    metric: str | None = None,
+    statistic: Statistic = "mean",
+    colours: Sequence[int] | None = None,
+) -> tuple[list[Line], list[str]]:
+    """Each group's mean or IQM in its bootstrap band, marked where a seed ends early; and the notes for `draw`."""
+    runs = [run for group in groups for run in group.runs]
+    lines, drawn = [], 0
+    for index, group in enumerate(groups):
+        members = [series for run in group.runs if (series := run.metrics.get(metric or run.primary or ""))]
+        if not members:
+            continue
+        drawn += len(members)
+        found = curve(members, statistic)
+        step = found.centre.step
+        # Seeds that log at the ends of episodes all stop a little apart, which is not worth a mark.
+        falls = [at for at in np.flatnonzero(np.diff(found.count) < 0) if at < 0.95 * len(step)]
+        marks = tuple(Mark(float(step[at]), "fewer seeds") for at in falls)
+        label = f"{group.name} (n={len(members)})"
+        band = Band(
+            low=found.low, high=found.high, name=f"95 % interval of the {'IQM' if statistic == 'iqm' else 'mean'}"
+        )
+        lines.append(Line(label, found.centre, colours[index] if colours else index, band, marks))
+    return lines, comparability(runs, metric) + _lacking(len(runs) - drawn, metric)
+
+
+def _lacking(count: int, metric: str | None) -> list[str]:
+    return [f"{count} {'run has' if count == 1 else 'runs have'} no {metric or 'headline metric'}."] if count else []
