@@ -1,25 +1,40 @@
-"""A run's metrics at a glance."""
+"""A run's metrics at a glance: their order and families, and each one's range and trend."""
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from rltui.analysis.blocks import MOST_BLOCKS, blocks
+from rltui.analysis.roles import NAMES_CACHED, Role, role_of, words
 from rltui.model import Run, Series
+
+SETTLED_POINTS = 10  # a well-known signal keeps its place until it has been this many times the same
+TREND_SHARE = 0.02  # of the metric's range: less than a sparkline can show
+TREND_ERRORS = 2.5  # standard errors; noise alone then shows an arrow about one time in fifty
+
+_STATISTICS = {"mean": "mean", "average": "mean", "avg": "mean", "median": "median", "min": "min", "max": "max"} | {
+    word: "std" for word in ("std", "stdev", "stddev")
+}
 
 
 @dataclass(frozen=True)
 class Panel:
+    """One metric, or a family such as Mean, Std, Min and Max. All fields but the title are names of metrics."""
+
     title: str
     metric: str
     std: str | None
     low: str | None
     high: str | None
-    members: tuple[str, ...]
+    members: tuple[str, ...]  # `metric` first
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Summary:
     """`min` and `max` are of the finite values, and NaN where there is none."""
 
@@ -32,20 +47,81 @@ class Summary:
     last_step: float
 
 
-def panels(run: Run) -> list[Panel]:
-    names = sorted(run.metrics, key=lambda name: (name != run.primary, name))
-    return [Panel(name, name, None, None, None, (name,)) for name in names]
-
-
 def summary(series: Series) -> Summary:
     value, step = series.value, series.step
-    finite = value[np.isfinite(value)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (np.nan, np.nan)
-    return Summary(len(value), float(value[0]), float(value[-1]), low, high, float(step[0]), float(step[-1]))
+    known: Summary | None = series.memo.get("summary")
+    if known is not None and known.count == len(value):
+        return known
+    low = high = math.nan
+    if len(value) <= MOST_BLOCKS:
+        # On a short array these take a third of the time of min() and max().
+        low, high = value.item(value.argmin()), value.item(value.argmax())
+    if not math.isfinite(high - low):
+        reduced = blocks(series)
+        low, high = float(np.fmin.reduce(reduced.low)), float(np.fmax.reduce(reduced.high))
+    known = Summary(len(value), value.item(0), value.item(-1), low, high, step.item(0), step.item(-1))
+    series.memo["summary"] = known
+    return known
 
 
+@np.errstate(all="ignore")
 def trend(series: Series) -> int:
-    value = series.value[-64:]
-    value = value[np.isfinite(value)]
-    half = len(value) // 2
-    return int(np.sign(np.median(value[half:]) - np.median(value[:half]))) if half else 0
+    """1 or -1 where the last fifth of the points lies clearly above or below the fifth before, else 0."""
+    level = blocks(series).mean
+    if math.isnan(level[-1]):
+        return 0
+    level = level[~np.isnan(level)]
+    if len(level) < 2:
+        return 0
+    size = max(len(level) // 5, min(len(level) // 2, 3))
+    recent = level[-2 * size :]
+    change = recent[size:].mean() - recent[:size].mean()
+    # Second differences leave out the trend itself; for white noise their deviation is sqrt(6) times its own.
+    noise = np.sqrt(np.mean(np.diff(recent, 2) ** 2) / 6) if size > 1 else 0.0
+    clear = abs(change) > max(TREND_SHARE * np.ptp(level), TREND_ERRORS * noise * math.sqrt(2 / size))
+    return int(np.sign(change)) if clear else 0
+
+
+def panels(run: Run) -> list[Panel]:
+    """The headline, the other learning signals, then schedules, clocks, counters and constants."""
+
+    def place(panel: Panel) -> tuple[bool, bool, Role, str]:
+        role, figures = role_of(panel.metric), summary(run.metrics[panel.metric])
+        # Any other metric counts as constant until it has moved, and so changes its place only once.
+        constant = not figures.min < figures.max and (role >= Role.OTHER or figures.count >= SETTLED_POINTS)
+        return panel.metric != run.primary, constant, role, panel.metric.lower()
+
+    return sorted(_families(tuple(run.metrics), run.primary), key=place)
+
+
+@lru_cache(64)
+def _families(names: tuple[str, ...], primary: str | None) -> tuple[Panel, ...]:
+    groups: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for name in sorted(names, key=lambda name: (name != primary, name)):
+        stem, statistic = _split(name)
+        groups[stem][name] = statistic
+    found = []
+    for group in groups.values():
+        by_statistic = {statistic: name for name, statistic in reversed(group.items())}
+        std, low, high = (by_statistic.get(statistic) for statistic in ("std", "min", "max"))
+        # Some loggers leave the mean unmarked, as in `reward` and `reward_std`.
+        centre = by_statistic.get("mean") or by_statistic.get("median") or by_statistic.get("")
+        members: tuple[str, ...] = ()
+        if centre and (std or low or high):
+            others = [name for name, statistic in group.items() if statistic and name != centre]
+            members = (centre, *(name for name in others if name != primary))
+            std, low, high = (name if name in members else None for name in (std, low, high))
+            found.append(Panel(centre, centre, std, low, high, members))
+        found += [Panel(name, name, None, None, None, (name,)) for name in group if name not in members]
+    return tuple(found)
+
+
+@lru_cache(NAMES_CACHED)
+def _split(name: str) -> tuple[tuple[str, ...], str]:
+    """A name's words without its statistic, and the statistic: the last word, or else the first that is one."""
+    parts = words(name)
+    for index in (len(parts) - 1, *range(len(parts))) if len(parts) > 1 else ():
+        if parts[index] in _STATISTICS:
+            stem = tuple(word for word in parts[:index] + parts[index + 1 :] if word != "of")
+            return stem, _STATISTICS[parts[index]]
+    return parts, ""

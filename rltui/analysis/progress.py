@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from rltui.model import DATED, Run, Series
+from rltui.analysis.eta import SHORTEST_WINDOW, expected_pace
+from rltui.analysis.timeline import Timeline, lay_out
+from rltui.model import Run, Series
+
+THROUGHPUT_POINTS = 120  # a small plot has no more columns
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,7 @@ class Progress:
     done: float | None = None
     total: float | None = None
     unit: str = "steps"
-    rate: float | None = None  # units a second
+    rate: float | None = None  # units a second: the recent rate that the time left is based on
     elapsed_seconds: float | None = None
     remaining_seconds: float | None = None
     remaining_low: float | None = None
@@ -25,31 +30,42 @@ class Progress:
     interval_seconds: float | None = None  # the usual time from one point to the next
 
 
-def measure(run: Run) -> Progress:
+def measure(run: Run, timeline: Timeline | None) -> Progress:
     track, total = run.track, run.total
-    if track is None:
+    if track is None or timeline is None:
         return Progress(total=total)
-    timed = np.isfinite(track.time)
-    done, time = track.done[timed], track.time[timed]
-    rate = elapsed = remaining = interval = None
-    if len(time) and not track.watched:
-        elapsed = float(time[-1] - (time[0] if time[0] >= DATED else 0))
-    if len(time) > 1 and time[-1] > time[0] and done[-1] > done[0]:
-        rate = float((done[-1] - done[0]) / (time[-1] - time[0]))
-        interval = float(time[-1] - time[0]) / (len(time) - 1)
-        remaining = max(0.0, total - track.reached) / rate if total else None
-    fraction = min(1.0, track.reached / total) if total else None
+    done, pace = float(track.reached), expected_pace(timeline)
+    left = max(0.0, total - done) if total else math.nan
+    remaining: float | None = None
+    low = high = remaining
+    if left == 0:
+        remaining = low = high = 0.0
+    elif pace and math.isfinite(left * pace.high):
+        remaining, low, high = left * pace.expected, left * pace.low, left * pace.high
     return Progress(
-        track.reached, total, track.unit, rate, elapsed, remaining, remaining, remaining, fraction, interval
+        done=done,
+        total=total,
+        unit=track.unit,
+        rate=1 / pace.expected if pace else None,
+        elapsed_seconds=timeline.elapsed,
+        remaining_seconds=remaining,
+        remaining_low=low,
+        remaining_high=high,
+        fraction=min(1.0, max(0.0, done / total)) if total else None,
+        interval_seconds=timeline.cadence.usual if timeline.cadence else None,
     )
 
 
+@np.errstate(all="ignore")
 def throughput(run: Run) -> Series | None:
-    """Units a second along the run; the steps are the amount done."""
+    """Units a second along the run, against the amount done. Regular pauses count; one-off gaps do not."""
     if run.track is None:
         return None
-    gain, spent = np.diff(run.track.done), np.diff(run.track.time)
-    good = (gain > 0) & (spent > 0)
-    if not good.any():
+    timeline = lay_out(run.track)
+    if len(timeline.work) < 2:
         return None
-    return Series(run.track.done[1:][good], run.track.time[1:][good], gain[good] / spent[good], run.track.unit)
+    spent = timeline.seconds[-1]
+    parts = int(np.clip(np.nan_to_num(spent / SHORTEST_WINDOW), 8, THROUGHPUT_POINTS))
+    edges = np.unique(np.linspace(0, len(timeline.work) - 1, parts + 1).round().astype(int))
+    rate = np.diff(timeline.work[edges]) / np.diff(timeline.seconds[edges])
+    return Series(timeline.done[edges[1:]], timeline.seconds[edges[1:]], rate, run.track.unit)

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
-from rltui.analysis.findings import Finding
+import numpy as np
+
+from rltui.analysis.findings import Finding, examine, with_status
 from rltui.analysis.progress import Progress, measure
 from rltui.analysis.status import Status, judge
+from rltui.analysis.timeline import Cadence, lay_out
 from rltui.model import Run
 
 __all__ = ["Finding", "Progress", "Report", "Status", "assess", "last_end", "with_total"]
+
+# No value refers to its key, so an entry goes when its run does. Two threads at worst do the same work twice.
+_studied: WeakKeyDictionary[Run, tuple[Progress, Cadence | None, tuple[Finding, ...]]] = WeakKeyDictionary()
+_budgeted: WeakKeyDictionary[Run, Run] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -18,17 +26,32 @@ class Report:
     run: Run
     progress: Progress
     status: Status
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...]  # warnings first
 
 
 def assess(run: Run, now: float) -> Report:
-    progress = measure(run)
-    return Report(run, progress, judge(run, progress, now), ())
+    """What does not depend on `now` is worked out once for each Run object."""
+    studied = _studied.get(run)
+    if studied is None:
+        # Logs hold NaN, infinities and 1e308. The rules are written so that a NaN result finds nothing.
+        with np.errstate(all="ignore"):
+            timeline = lay_out(run.track) if run.track else None
+            progress = measure(run, timeline)
+            findings = examine(run, timeline)
+        studied = _studied[run] = progress, timeline.cadence if timeline else None, findings
+    progress, cadence, findings = studied
+    status = judge(run, progress, cadence, now)
+    return Report(run, progress, status, with_status(findings, status, progress.done))
 
 
 def with_total(run: Run, total: float | None) -> Run:
-    """The run with a budget that the user gave."""
-    return run if total is None or total == run.total else replace(run, total=total)
+    """The run with a budget that the user gave; the same object each time, so that `assess` stays cheap."""
+    if total is None or total == run.total:
+        return run
+    budgeted = _budgeted.get(run)
+    if budgeted is None or budgeted.total != total:
+        budgeted = _budgeted[run] = replace(run, total=total)
+    return budgeted
 
 
 def last_end(reports: Iterable[Report]) -> float | None:

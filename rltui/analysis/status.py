@@ -1,15 +1,30 @@
-"""Whether a run is alive, and the evidence."""
+"""Whether a run is alive, and the evidence. docs/status.md has the rules as a table."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from rltui.analysis.progress import Progress
-from rltui.analysis.wording import duration
-from rltui.model import Run
+from rltui.analysis.timeline import Cadence, middle
+from rltui.analysis.wording import count, duration
+from rltui.model import Run, printable
 
 State = Literal["running", "stalled", "inactive", "finished", "crashed", "stopped", "unreachable"]
+
+GRACE = 60.0  # seconds; saving a checkpoint or a video holds up even the quickest logger this long
+MISSED_POINTS = 3  # this many intervals of silence are a stall,
+BATCH_SECONDS = 900.0  # and as many again up to this long, for loggers that write several points at once
+GIVE_UP = 5  # this many times the silence of a stall makes a run inactive,
+GIVE_UP_SECONDS = 3600.0  # but never less than the time in which a queue may start it again
+# With no cadence to go by, a log is given a day's share for each of its points, within these bounds.
+UNTIMED_SECONDS = (1800.0, 6 * 3600.0)
+DAY = 86400.0
+LARGEST_SHORTFALL = 0.05  # of the budget; a log that is coarser than this cannot show that it got there
+# Episode logs lag by one unfinished episode for each parallel environment; 16 is the most in common use.
+PARALLEL_EPISODES, EPISODE_SHORTFALL = 16, 0.02
 
 
 @dataclass(frozen=True)
@@ -22,16 +37,98 @@ class Status:
     next_point_in: float | None = None  # None where unknown or overdue
 
 
-def judge(run: Run, progress: Progress, now: float) -> Status:
-    silent = max(0.0, now - (run.active_at or now))
-    if run.end and run.end.outcome in ("finished", "crashed"):
-        return Status("finished" if run.end.outcome == "finished" else "crashed", run.end.reason, silent)
-    if progress.fraction == 1:
-        return Status("finished", "reached its budget", silent)
-    if run.end:
-        return Status("stopped", run.end.reason, silent)
-    limit = 5 * (progress.interval_seconds or 120) + 60 + run.slack
-    if silent > limit:
-        return Status("inactive" if silent > 10 * limit else "stalled", f"no point for {duration(silent)}", silent)
-    left = None if progress.remaining_seconds is None else max(0.0, progress.remaining_seconds - silent)
-    return Status("running", f"wrote {duration(silent)} ago", silent, left, None if left is None else now + left)
+def judge(run: Run, progress: Progress, cadence: Cadence | None, now: float) -> Status:
+    silent = None if run.active_at is None else max(0.0, now - run.active_at)
+    patience = _patience(cadence) + run.slack
+    verdict = _ending(run, progress, quiet=(silent or 0) > patience) or _hindrance(run)
+    state, evidence = verdict or _activity(run, cadence, silent, patience)
+    if state != "running":
+        return Status(state, evidence, silent)
+    waited, left = silent or 0.0, progress.remaining_seconds
+    if left is not None:
+        # Once a point is late, more waiting brings the end no nearer.
+        left = max(0.0, left - min(waited, (cadence.longest if cadence else 0) + run.slack))
+    due = cadence.usual - waited if cadence and silent is not None and waited <= cadence.usual else None
+    return Status(state, evidence, silent, left, None if left is None else now + left, due)
+
+
+def _patience(cadence: Cadence | None) -> float:
+    """The silence that is still normal for this run."""
+    if cadence is None:
+        return GRACE
+    missed = MISSED_POINTS * cadence.usual
+    return max(GRACE, missed + min(missed, BATCH_SECONDS), 2 * cadence.longest)
+
+
+def _ending(run: Run, progress: Progress, quiet: bool) -> tuple[State, str] | None:
+    end, writer = run.end, run.writer
+    reason = printable(end.reason) if end else ""
+    if end and end.outcome == "crashed":
+        return "crashed", reason or "the log ends in an error"
+    if end and end.outcome == "finished":
+        return "finished", reason or "the log says so"
+    exited = writer is not None and writer.state == "exited"
+    # Silence proves nothing while the files are out of reach or half read, or the process is suspended.
+    quiet = quiet and not (run.loading or _hindrance(run))
+    place = ""
+    if progress.total and progress.done is not None:
+        budget = f"{count(progress.total)} {progress.unit}"
+        if progress.done >= progress.total:
+            return "finished", f"reached its budget of {budget}"
+        short = progress.total - progress.done
+        if (end or exited or quiet) and _is_last_point(run, short, progress.total):
+            return "finished", f"last point within {count(short)} of its budget of {budget}"
+        place = f", {count(short)} short of {budget}"
+    if end and end.outcome == "stopped":
+        return "stopped", reason or "interrupted"
+    unsure = place or ", and no budget is known"
+    if end:
+        return "stopped", f"the log was closed{unsure}"
+    if writer and exited:
+        return "stopped", f"process {writer.pid} exited{unsure}"
+    return None
+
+
+def _is_last_point(run: Run, short: float, total: float) -> bool:
+    """Whether a run that used its whole budget could have left this as its last point."""
+    if run.track is None or short > LARGEST_SHORTFALL * total:
+        return False
+    with np.errstate(all="ignore"):
+        gains = np.diff(run.track.done[-65:])
+    gains = gains[gains > 0]
+    if not len(gains):
+        return False
+    spacing = middle(gains)
+    uneven = np.count_nonzero(gains == spacing) <= len(gains) / 2
+    if run.track.unit != "steps" or not (uneven or "episode_length" in run.metrics):
+        return short < spacing
+    longest = float(gains.max())
+    return short < longest or short <= min(PARALLEL_EPISODES * longest, EPISODE_SHORTFALL * total)
+
+
+def _hindrance(run: Run) -> tuple[State, str] | None:
+    if run.unreachable is not None:
+        return "unreachable", printable(run.unreachable)
+    if run.writer and run.writer.state == "suspended":
+        return "stalled", f"process {run.writer.pid} is suspended"
+    return None
+
+
+def _activity(run: Run, cadence: Cadence | None, silent: float | None, patience: float) -> tuple[State, str]:
+    alive = f"; process {run.writer.pid} is alive" if run.writer else ""
+    if silent is None:
+        return ("running" if alive else "inactive"), f"no sign of when it last wrote{alive}"
+    wrote = f"wrote {duration(silent)} ago"
+    if cadence is None:
+        points = len(run.track.done) if run.track else max(map(len, run.metrics.values()), default=0)
+        shortest, longest = UNTIMED_SECONDS
+        if not alive and silent > min(longest, max(shortest, DAY / max(points, 1))) + run.slack:
+            return "inactive", f"silent for {duration(silent)}, with no end mark"
+        if not points:
+            return "running", f"no point yet; {wrote}"
+        return "running", wrote if silent <= patience else f"{wrote}; its usual pace is not known yet"
+    if silent <= patience:
+        return "running", wrote
+    if not alive and silent > max(GIVE_UP * patience, GIVE_UP_SECONDS):
+        return "inactive", f"no point for {duration(silent)}, and no end mark"
+    return "stalled", f"no point for {duration(silent)}, usually every {duration(max(cadence.usual, 0.1))}{alive}"

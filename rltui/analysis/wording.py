@@ -83,10 +83,6 @@ def parse_amount(text: str) -> float:
 
 def config_text(value: Value) -> str:
     """A config value in full, on one line that is safe to show."""
-    return printable(
-        value
-        if isinstance(value, str) and value
-        else json.dumps(value, ensure_ascii=False)
-        if not isinstance(value, float)
-        else repr(value)
-    )
+    if isinstance(value, float):
+        return repr(value)
+    return printable(value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False))

@@ -1,5 +1,71 @@
-"""What happened in a training that its owner would want to know."""
+"""What happened in a training that its owner would want to know. docs/status.md has the rule for each kind."""
 
-from rltui.analysis.findings.finding import Finding
+from __future__ import annotations
 
-__all__ = ["Finding"]
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rltui.analysis.findings.curve import curve_of
+from rltui.analysis.findings.finding import WARNINGS, Finding, finding
+from rltui.analysis.findings.headline import headline_findings
+from rltui.analysis.findings.numeric import OPTIMISED, explosion, nan_findings, spike
+from rltui.analysis.findings.pace import pace_findings
+from rltui.analysis.findings.related import MOST_RELATED, moved_with
+from rltui.analysis.roles import Role, role_of
+from rltui.analysis.status import Status
+from rltui.analysis.timeline import Timeline
+from rltui.model import Run
+
+__all__ = ["Finding", "examine", "with_status"]
+
+MOST_SPIKES = 3  # the list must stay short enough to be read
+
+
+def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
+    """The findings that do not depend on the clock."""
+    if run.loading:  # the end of a half-read curve is not the end of the run
+        return ()
+    signals = {name: role for name in run.metrics if (role := role_of(name)).is_signal}
+    shapes: list[Finding] = []
+    explosions, spikes = [], []
+    for name, role in signals.items():
+        if role in OPTIMISED or role is Role.KL or name == run.primary:
+            curve = curve_of(name, run.metrics[name])
+            if role in OPTIMISED and (event := explosion(curve)):
+                explosions.append(event)
+                continue
+            if event := spike(curve):
+                spikes.append(event)
+            if name == run.primary:
+                shapes += headline_findings(curve, run.lower_is_better)
+    found = list(nan_findings(run, signals))
+    if explosions:  # one cause, however many losses show it
+        first, *others = sorted(explosions, key=lambda event: event.step or 0)
+        shapes.append(replace(first, related=tuple(event.metric or "" for event in others)))
+    for event in shapes:
+        found.append(event if event.kind in ("plateau", "constant") else _with_related(run, event))
+    told: list[Finding] = []
+    for event in sorted(spikes, key=lambda event: signals[event.metric or ""]):
+        if len(told) < MOST_SPIKES and not any(event.step == other.step for other in (*found, *told)):
+            told.append(_with_related(run, event))
+    if timeline and run.track:
+        found += pace_findings(run, timeline, signals, run.track.unit)
+    return _ordered(found + told)
+
+
+def with_status(findings: tuple[Finding, ...], status: Status, done: float | None) -> tuple[Finding, ...]:
+    """The findings with the crash or stall that the status shows."""
+    if status.state not in ("crashed", "stalled"):
+        return findings
+    kind = "crash" if status.state == "crashed" else "stall"
+    return _ordered([*findings, finding(kind, None, done, f"{status.state}: {status.evidence}")])
+
+
+def _with_related(run: Run, event: Finding) -> Finding:
+    return replace(event, related=tuple(dict.fromkeys(event.related + moved_with(run, event)))[:MOST_RELATED])
+
+
+def _ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The gravest warning first, then the notes along the run."""
+    gravity: dict[str, int] = {kind: index for index, kind in enumerate(WARNINGS)}
+    return tuple(sorted(findings, key=lambda event: (gravity.get(event.kind, len(gravity)), event.step or 0)))

@@ -5,6 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from rltui.model import printable
+
+Kind = Literal[
+    "crash", "nan", "explosion", "collapse", "stall", "slowdown", "jump", "spike", "plateau", "restart", "constant"
+]
+WARNINGS: tuple[Kind, ...] = ("crash", "nan", "explosion", "collapse", "stall", "slowdown")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -13,4 +20,9 @@ class Finding:
     metric: str | None
     step: float | None  # on the metric's axis; without a metric, the amount done
     message: str  # safe to show
-    related: tuple[str, ...] = ()  # the other metrics that moved at the same time
+    related: tuple[str, ...] = ()  # the other metrics that moved at the same time, the clearest first
+
+
+def finding(kind: Kind, metric: str | None, step: float | None, message: str, related: tuple[str, ...] = ()) -> Finding:
+    severity: Literal["warning", "note"] = "warning" if kind in WARNINGS else "note"
+    return Finding(kind, severity, metric, step, printable(message), related)

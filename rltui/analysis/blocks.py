@@ -1,0 +1,63 @@
+"""A series as at most 512 blocks, so that a long run costs no more to judge than a short one.
+
+Blocks hold 2^k points each. Those that are complete are kept in the series' memo, so an append reads only the last.
+When the blocks double in size all are made again, which keeps the result the same as that of a fresh start.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rltui.model import Floats, Series
+
+MOST_BLOCKS = 512  # places an event to within 0.4 % of the run
+
+
+class Blocks(NamedTuple):
+    """Mean, low and high are of the finite points, and NaN in a block that has none."""
+
+    size: int  # points in a block; the last may have fewer
+    step: Floats  # of each block's first point
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+def blocks(series: Series) -> Blocks:
+    length = len(series.value)
+    if length <= MOST_BLOCKS:
+        value = series.value
+        finite = np.isfinite(value)
+        if np.count_nonzero(finite) < length:
+            value = np.where(finite, value, np.nan)
+        return Blocks(1, series.step, value, value, value)
+    size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
+    covered, old_size, table = series.memo.get("blocks", (0, 0, None))
+    if covered != length:
+        kept = min(covered, length) // size if old_size == size else 0
+        whole = length - length % size
+        parts = [table[:, :kept]] if kept else []
+        if whole > kept * size:
+            parts.append(_reduce(series.value[kept * size : whole].reshape(-1, size)))
+        if whole < length:
+            parts.append(_reduce(series.value[None, whole:]))
+        table = np.concatenate(parts, axis=1)
+        if length > covered:
+            series.memo["blocks"] = length, size, table
+    return Blocks(size, series.step[::size], table[0], table[1], table[2])
+
+
+def _reduce(rows: Floats) -> Floats:
+    """The mean, low and high of each row."""
+    finite = np.isfinite(rows)
+    with np.errstate(all="ignore"):
+        if finite.all():
+            mean = (rows / rows.shape[1]).sum(axis=1)
+        else:
+            mean = np.where(finite, rows / finite.sum(axis=1, keepdims=True), 0).sum(axis=1)
+            rows = np.where(finite, rows, np.nan)
+    low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
+    # The bounds undo the rounding in the sum of equal values, and pass on the NaN of an empty block.
+    return np.array((np.minimum(np.maximum(mean, low), high), low, high))

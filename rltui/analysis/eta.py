@@ -1,0 +1,94 @@
+"""The pace to expect for the rest of a run. docs/status.md has the method and how well it does on real runs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltui.analysis.timeline import Timeline
+from rltui.model import Floats
+
+# The constants were chosen on 41 public runs, and checked by leaving out one repository at a time.
+WINDOWS = np.array([0.1, 0.25, 0.5, 1.0])  # the last shares of the work over which a pace is taken
+QUANTILE = 0.25  # of those paces: most slow spells pass, so the faster ones foretell more
+SHORTEST_WINDOW = 10.0  # seconds; a whole-second clock is then off by a tenth at most
+CHANGE = 1.3  # a new pace differs from the old one by this factor,
+STEADY = 0.5  # varies by less than this share of the difference,
+LASTING = 0.1  # and has held for this share of the time or the work
+FEWEST_POINTS = 4
+# The 80 % range, as the logarithm of a ratio: a floor, a share of the pace's scatter, and a term for few points.
+FLOOR = 0.01
+SCATTER = 1.2
+FEW = 0.3
+HALF_TICK = 0.5  # seconds by which a whole-second clock is typically off
+
+_THIRDS = np.linspace(0, 1, 4)
+_BLOCKS = np.linspace(0, 1, 9)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Seconds for one unit of work, with an 80 % range."""
+
+    expected: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Knee:
+    """The point at which the pace changed most."""
+
+    index: int
+    before: float  # the mean pace up to it
+    fastest: float  # of the three thirds of the work since
+    slowest: float
+
+
+def block_paces(work: Floats, seconds: Floats, edges: Floats = _BLOCKS) -> Floats:
+    """The pace in each of some equal parts of the work."""
+    span = work[-1] - work[0]
+    at = np.interp(work[0] + span * edges, work, seconds)
+    paces: Floats = (at[1:] - at[:-1]) * ((len(edges) - 1) / span)
+    return paces
+
+
+def knee(work: Floats, seconds: Floats) -> Knee | None:
+    """Where time against work lies farthest from a straight line, if enough has happened since."""
+    if len(work) <= FEWEST_POINTS:
+        return None
+    work, seconds = work - work[0], seconds - seconds[0]
+    index = int(np.abs(seconds - work * (seconds[-1] / work[-1])).argmax())
+    since = 1 - min(seconds[index] / seconds[-1], work[index] / work[-1])
+    if not 0 < index <= len(work) - FEWEST_POINTS or since < LASTING:
+        return None
+    paces = block_paces(work[index:], seconds[index:], _THIRDS).tolist()
+    return Knee(index, float(seconds[index] / work[index]), min(paces), max(paces))
+
+
+def expected_pace(timeline: Timeline) -> Pace | None:
+    work, seconds = timeline.work, timeline.seconds
+    if len(work) < 2:
+        return None
+    while (bend := knee(work, seconds)) and _is_new_pace(bend):
+        work, seconds = work[bend.index :], seconds[bend.index :]
+    span, spent = work[-1] - work[0], seconds[-1] - seconds[0]
+    windows = span * np.maximum(WINDOWS, min(1.0, SHORTEST_WINDOW / spent))
+    paces = sorted(((seconds[-1] - np.interp(work[-1] - windows, work, seconds)) / windows).tolist())
+    rank, between = divmod(QUANTILE * (len(paces) - 1), 1)
+    pace = paces[int(rank)] * (1 - between) + paces[int(rank) + 1] * between
+    if not 0 < pace < math.inf:
+        return None
+    scatter = float(np.abs(np.log(block_paces(work, seconds) / pace)).sum()) / (len(_BLOCKS) - 1)
+    width = min(1.0, FLOOR + SCATTER * scatter + FEW / len(work) + HALF_TICK / spent)
+    # What has happened once may happen again, though hardly for longer than the rest takes.
+    mishaps = min(timeline.lost / float(timeline.work[-1]) / 2, pace / 4)
+    return Pace(pace, pace * math.exp(-width), pace * math.exp(width) + mishaps)
+
+
+def _is_new_pace(bend: Knee) -> bool:
+    changed = bend.fastest > bend.before * CHANGE or bend.slowest < bend.before / CHANGE
+    difference = abs(np.log(np.float64(bend.fastest) * bend.slowest) / 2 - np.log(bend.before))
+    return changed and bool(np.log(bend.slowest) - np.log(bend.fastest) < STEADY * difference)

@@ -1,0 +1,86 @@
+"""A metric's finite level, block by block, and the measures that the rules share."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltui.analysis.blocks import blocks
+from rltui.analysis.wording import count
+from rltui.model import Floats, Series
+
+
+@dataclass(slots=True)
+class Curve:
+    """The blocks that hold a finite point."""
+
+    name: str
+    series: Series
+    size: int  # points in a block
+    index: Floats | None  # which blocks these are, unless they are all of them
+    step: Floats
+    level: Floats
+    low: Floats
+    high: Floats
+
+    def points(self, block: int) -> slice:
+        """Where a block lies in the series."""
+        start = self.size * (block if self.index is None else int(self.index[block]))
+        return slice(start, start + self.size)
+
+    def place(self, step: float) -> str:
+        """`840k`, or `episode 120` where the axis is not steps."""
+        return f"{self.series.unit.removesuffix('s')} {count(step)}"
+
+
+def curve_of(name: str, series: Series) -> Curve:
+    size, step, level, low, high = blocks(series)
+    empty = np.isnan(level)
+    if not np.count_nonzero(empty):
+        return Curve(name, series, size, None, step, level, low, high)
+    index = np.flatnonzero(~empty)
+    return Curve(name, series, size, index.astype(float), step[index], level[index], low[index], high[index])
+
+
+def mean(values: Floats) -> float:
+    """A third of the cost of `values.mean()` on a short array."""
+    return float(np.add.reduce(values)) / len(values)
+
+
+def running_mean(values: Floats, width: int) -> Floats:
+    """The mean of every `width` values in a row."""
+    total = np.zeros(len(values) + 1)
+    values.cumsum(out=total[1:])
+    return (total[width:] - total[:-width]) / width
+
+
+def without_strays(values: Floats) -> Floats:
+    """The median of each value and its neighbours: a lone outlier goes, a step stays where it is."""
+    left, centre, right = values[:-2], values[1:-1], values[2:]
+    result = np.empty(len(values))
+    np.maximum(np.minimum(left, centre), np.minimum(np.maximum(left, centre), right), out=result[1:-1])
+    result[0], result[-1] = result[1], result[-2]
+    return result
+
+
+def scatter(*stretches: Floats) -> tuple[float, float]:
+    """The deviation of values from a line through each stretch, and how many in a row count as one sample.
+
+    A reward is often a mean over the last hundred episodes. It then wanders smoothly, and the differences between
+    neighbours would make its noise look far smaller than it is.
+    """
+    squares = products = 0.0
+    freedom = 0
+    for values in stretches:
+        if len(values) > 2:
+            offset = np.arange(len(values)) - (len(values) - 1) / 2
+            residual = values - mean(values) - offset * (values.dot(offset) / offset.dot(offset))
+            squares += residual.dot(residual)
+            products += residual[1:].dot(residual[:-1])
+            freedom += len(values) - 2
+    if not squares > 0:
+        return 0.0, 1.0
+    correlation = min(0.99, max(0.0, products / squares))
+    return math.sqrt(squares / freedom), (1 + correlation) / (1 - correlation)

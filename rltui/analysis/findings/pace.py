@@ -1,0 +1,56 @@
+"""Slowdown and restart: what the track shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from rltui.analysis.eta import Knee, block_paces, knee
+from rltui.analysis.findings.curve import curve_of
+from rltui.analysis.findings.finding import Finding, finding
+from rltui.analysis.roles import Role
+from rltui.analysis.timeline import Timeline, middle
+from rltui.analysis.wording import count, number
+from rltui.model import Run
+
+SLOWER = 1.7  # healthy real runs drift by up to 1.4; sharing a device with one more job gives 2
+SHORTEST_SPELL = 30.0  # seconds, at the old pace and at the new
+ESTABLISHED = 0.15  # of the time so far; filling a replay buffer is quick, and over in less
+
+
+def pace_findings(run: Run, timeline: Timeline, signals: Mapping[str, Role], unit: str) -> Iterator[Finding]:
+    # Episodes get longer as an agent gets better, so fewer of them a second is no slowdown.
+    if unit != "episodes" and (slowdown := _slowdown(run, timeline, signals, unit)):
+        yield slowdown
+    if timeline.restarts:
+        last, times = timeline.restarts[-1], len(timeline.restarts)
+        message = f"resumed at {count(last.after)} {unit}"
+        if last.after < last.before:
+            message = f"restarted: went back from {count(last.before)} to {count(last.after)} {unit}"
+        yield finding("restart", None, last.after, message + (f", the last of {times} restarts" if times > 1 else ""))
+
+
+def _slowdown(run: Run, timeline: Timeline, signals: Mapping[str, Role], unit: str) -> Finding | None:
+    work, seconds, done = timeline.work, timeline.seconds, timeline.done
+    bend: Knee | None
+    while (bend := knee(work, seconds)) and max(bend.slowest / bend.before, bend.before / bend.fastest) > SLOWER:
+        at = bend.index
+        before, since = seconds[at] - seconds[0], seconds[-1] - seconds[at]
+        usual = middle(block_paces(work[: at + 1], seconds[: at + 1]))
+        established = at >= 4 and min(before, since) > SHORTEST_SPELL and before > ESTABLISHED * (before + since)
+        if established and bend.fastest > SLOWER * usual and not _is_warm_up(run, signals, float(done[at])):
+            now = float((work[-1] - work[at]) / since)
+            message = f"slowed from {number(1 / usual)} to {number(now)} {unit}/s at {count(done[at])} {unit}"
+            return finding("slowdown", None, float(done[at]), message)
+        work, seconds, done = work[at:], seconds[at:], done[at:]
+    return None
+
+
+def _is_warm_up(run: Run, signals: Mapping[str, Role], done: float) -> bool:
+    """Whether the quick start was play without learning: a named phase, or the time before the first loss."""
+    losses = (curve_of(name, run.metrics[name]) for name, role in signals.items() if role is Role.LOSS)
+    unit = run.track.unit if run.track else None
+    began = [curve.step[0] for curve in losses if len(curve.step) and curve.series.unit == unit]
+    ends = np.array([*sorted(began)[:1], *(phase.stop for phase in run.phases)])
+    return bool((np.abs(ends - done) < done / 4).any())

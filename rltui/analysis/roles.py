@@ -1,0 +1,76 @@
+"""What a metric is, as far as its name tells."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+NAMES_CACHED = 16384  # above the number of metrics that one run may have
+
+
+class Role(IntEnum):
+    """In the order of display."""
+
+    REWARD = 0
+    LENGTH = 1
+    LOSS = 2
+    KL = 3
+    POLICY = 4  # entropy, explained variance and the like
+    GRADIENT = 5
+    REWARD_TERM = 6
+    OTHER = 7
+    SCHEDULE = 8
+    CLOCK = 9  # times, speeds and the machine's load
+    COUNTER = 10
+    UPDATES = 11  # the counter that shows whether learning has begun
+
+    @property
+    def is_signal(self) -> bool:
+        """Whether it tells of the learning, and not of the bookkeeping around it."""
+        return self <= Role.OTHER
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+|[#%]")
+_TAIL = r"(?: (?:mean|average|avg|std|stdev|min|max|median))?$"
+
+# Matched against the name's words in lower case, joined by spaces. The first match decides.
+_RULES = [
+    (
+        Role.REWARD_TERM,
+        r"^episode (?:reward|termination) (?!(?:mean|min|max|std)$)|^(?:mean )?episode rew \w|^metrics ",
+    ),
+    (Role.CLOCK, r"^(?:timers?|timing|perf|sampler perf|system|sys|timings)\b|\b(?:fps|sps|throughput|runtime)\b"),
+    (Role.CLOCK, r"\b(?:per (?:second|sec|s)|seconds|elapsed|duration|eta|timestamp|cpu|gpu|ram|memory|computation)\b"),
+    (Role.UPDATES, r"\b(?:n|num|cum|total|grad) (?:grad )?updates\b(?! (?:vs|per))|^updates$|\bnum train calls$"),
+    (
+        Role.SCHEDULE,
+        r"\b(?:lr|learning ?rate|epsilon|eps|clip ?range|exploring|exploration rate|loss scale|grad scale)\b",
+    ),
+    (Role.SCHEDULE, rf"\b(?:coef|coeff|coefficient|beta|gamma|e clip|weight){_TAIL}"),
+    (Role.COUNTER, r"\b(?:heatup|update target network|overflows?|flag|phase|grad steps)$|^er #"),
+    (Role.GRADIENT, r"\b(?:grads?|gradients?) ?(?:norm|gnorm|unclipped)|\b(?:gnorm|gradnorm)\b|\bgrads?" + _TAIL),
+    (Role.KL, r"\b(?:kl|approxkl|kld)\b"),
+    (
+        Role.POLICY,
+        r"\b(?:entropy|explained (?:variance|var)|clip ?frac\w*|action (?:noise )?std|perplexity)\b|^train std$",
+    ),
+    (Role.LOSS, r"\b(?:loss(?:es)?|td (?:abs )?err(?:or)?)\b"),
+    (Role.CLOCK, r"(?<!^)\btime\b(?! ?steps?)|^time\b(?!.*(?:steps?|episodes|iterations)$)|\b(?:ms|sec)$"),
+    (Role.REWARD, r"\b(?:rewards?|rew|returns?|ret|scores?|success|eprew\w*|win rate|elo|accuracy|accuracies|acc)\b"),
+    (Role.LENGTH, r"\b(?:len|length|lengths|eplen\w*)\b|^ep steps?$"),
+    (Role.COUNTER, r"\b(?:(?:time ?)?steps?|frames?|episodes|iter\w*|itr|epochs?|updates?|interacts|tokens)\b"),
+    (Role.COUNTER, r"\b(?:num|n|cum|count|counters?|size|trajs|samples)\b|#|\b(?:episode|total|so far)$"),
+]
+
+
+@lru_cache(NAMES_CACHED)
+def words(name: str) -> tuple[str, ...]:
+    """`Diagnostics/CumTime (s)` gives diagnostics, cum, time, s."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+@lru_cache(NAMES_CACHED)
+def role_of(name: str) -> Role:
+    text = " ".join(words(name))
+    return next((role for role, pattern in _RULES if re.search(pattern, text)), Role.OTHER)
