@@ -103,7 +103,7 @@ def _without_media(columns: dict[str, Points]) -> dict[str, Points]:
             points = points.pick(~np.isin(points.record, np.concatenate(above)))
         if len(points.record) and not name.endswith(_TYPE):
             kept[name] = points
-    return kept
+    return dict(sorted(kept.items(), key=lambda entry: entry[1].order[0]))
 
 
 def _read_in_bulk(rows: Spans, gatherer: Gatherer) -> tuple[list[int], list[tuple[int, int, int]]]:

@@ -1,0 +1,1 @@
+"""rltui beside its peers: `python -m benchmarks --help`."""
