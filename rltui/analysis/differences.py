@@ -98,9 +98,15 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     found = [
         Difference(key, values, _noise(key, list(values.values()), len(configured)))
         for key, values in table.items()
-        if len(values) < len(configured) or len(set(map(comparable, values.values()))) > 1
+        if len(values) < len(configured) or not _same(list(values.values()))
     ]
     return sorted(found, key=lambda one: (one.noise is not None, one.noise != "seed"))
+
+
+def _same(values: list[Value]) -> bool:
+    # Most keys are the same everywhere, and the first test settles those without a Python call for each run.
+    plainly = values.count(values[0]) == len(values) and len(set(map(type, values))) == 1
+    return plainly or len(set(map(comparable, values))) == 1
 
 
 def _noise(key: str, values: list[Value], runs: int) -> Noise | None:

@@ -36,9 +36,11 @@ def interval(values: Floats, statistic: Statistic, resamples: int = RESAMPLES) -
     """Two rows: the ends of the 95 % interval of `centre`. The same on every call, in whatever order the seeds come."""
     ordered = np.sort(values, axis=0)
     resamples = min(resamples, max(BAND_RESAMPLES, _MAX_WEIGHTS // len(values)))
-    estimates = _weights(len(values), statistic, resamples) @ (ordered / 4)  # quartered against overflow
+    estimates = np.sort((ordered / 4).T @ _weights(len(values), statistic, resamples).T)  # quartered against overflow
+    # A sort and two look-ups are much quicker than np.percentile.
+    tail = round(0.025 * (resamples - 1))
     with np.errstate(over="ignore"):
-        result: Floats = np.clip(np.percentile(estimates, [2.5, 97.5], axis=0) * 4, ordered[0], ordered[-1])
+        result: Floats = np.clip(estimates[..., [tail, -1 - tail]].T * 4, ordered[0], ordered[-1])
     return result
 
 
@@ -49,4 +51,5 @@ def _weights(count: int, statistic: Statistic, resamples: int) -> Floats:
     if statistic == "iqm":
         draws = np.sort(draws, axis=1)[:, _trimmed(count, statistic)]
     cells = (draws + count * np.arange(resamples)[:, None]).ravel()
-    return np.bincount(cells, minlength=resamples * count).reshape(resamples, count) / draws.shape[1]
+    weights: Floats = np.bincount(cells, minlength=resamples * count).reshape(resamples, count) / draws.shape[1]
+    return weights

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -39,6 +40,7 @@ class Trace:
         """The series that this trace was made from, or one with the same points, in the order of `x`."""
         if self.order is None:
             return series
+        arranged: Series
         order, arranged = series.memo.get("arranged", (None, series))
         if order is not self.order:
             arranged = Series(series.step[self.order], series.time[self.order], series.value[self.order], series.unit)
@@ -135,7 +137,8 @@ def fraction(x: Floats | float, span: tuple[float, float]) -> Floats:
 def between(share: Floats | float, span: tuple[float, float]) -> Floats:
     """The inverse of `fraction`."""
     with np.errstate(over="ignore"):
-        return np.nan_to_num((span[0] / 2 + np.asarray(share) * (span[1] / 2 - span[0] / 2)) * 2)
+        result: Floats = (span[0] / 2 + np.asarray(share) * (span[1] / 2 - span[0] / 2)) * 2
+    return np.minimum(np.maximum(result, -sys.float_info.max), sys.float_info.max)
 
 
 @dataclass(frozen=True, eq=False)

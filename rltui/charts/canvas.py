@@ -10,7 +10,7 @@ import numpy as np
 from rltui.charts.drawing import Role, Row, Span
 
 _ROLES: tuple[Role, ...] = get_args(Role)
-_TO_ASCII = str.maketrans("·░×↑↓▲▼«◆─│┤┬└═┊━…●±", ".:x@@^v<o-|+++=|-~*~")
+_TO_ASCII = str.maketrans("░×↑↓▲▼«◆─│┤┬└═┊━…●", ":x@@^v<o-|+++=|-~*")
 
 
 def in_ascii(text: str) -> str:

@@ -15,7 +15,7 @@ from rltui.charts.drawing import Drawing, Entry, Reading, Role, Row, Span
 from rltui.charts.layers import Layer, Placed, Scale, fit, layer, place
 from rltui.charts.lines import Band, Line, Mark, group_lines, overlay, run_line
 from rltui.charts.paint import Key, Plot
-from rltui.charts.raster import DOTS_ACROSS
+from rltui.charts.raster import DOTS_ACROSS, level
 from rltui.charts.view import AXES, View
 from rltui.model import printable
 
@@ -156,7 +156,7 @@ def _y_ticks(scale: Scale | None, rows: int) -> dict[int, str]:
         return {}
     found = (ticks.logarithmic if scale.log else ticks.linear)(scale.low, scale.high, min(max(rows // 2, 3), 8))
     shares = scale.share(np.array([value for value, _ in found]))
-    at = rows - 1 - np.clip(np.floor(shares * rows), 0, rows - 1).astype(int)
+    at = rows - 1 - level(shares, rows).astype(int)
     return dict(zip(at.tolist(), (label for _, label in found), strict=True))
 
 

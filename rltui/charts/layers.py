@@ -50,6 +50,8 @@ class Placed:
         """Where a step lies on the view's axis."""
         if view.x == "step":
             return step
+        if self.trace.order is not None:
+            return float(self.trace.x[np.argmin(np.abs(self.raw.step - step))]) - self.trace.origin
         for start, stop in reversed(self.trace.segments):
             if self.raw.step[start] <= step <= self.raw.step[stop - 1]:
                 at = start + int(np.searchsorted(self.raw.step[start:stop], step))
@@ -71,7 +73,7 @@ def place(series: Series, line: Line, view: View) -> Placed | None:
     else:
         other = line.metrics.get(view.x)
         trace = traces.by_metric(series, other) if other and series else None
-    return trace and Placed(trace, trace.arrange(series), trace.arrange(smooth(series, view.smoothing)))
+    return Placed(trace, trace.arrange(series), trace.arrange(smooth(series, view.smoothing))) if trace else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +146,8 @@ class Scale:
         if self.log:
             values = np.where(values <= 0, -np.inf, np.log10(np.where(values <= 0, 1, values)))
             span = float(np.log10(self.low)), float(np.log10(self.high))
-        return np.clip(traces.fraction(values, span), -1e6, 1e6)
+        shares: Floats = np.clip(traces.fraction(values, span), -1e6, 1e6)
+        return shares
 
 
 def fit(layers: Sequence[Layer], view: View) -> Scale | None:

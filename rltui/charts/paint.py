@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rltui.analysis.reduce import Flags
+from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
 from rltui.charts.canvas import Canvas
-from rltui.charts.drawing import Role
+from rltui.charts.drawing import Entry, Role
 from rltui.charts.layers import Layer, Piece, Scale
-from rltui.charts.raster import BRAILLE, DOTS_ACROSS, trace_line
+from rltui.charts.raster import BRAILLE, DOTS_ACROSS, level, trace_line
 from rltui.charts.view import View
 from rltui.model import Floats
 
@@ -20,6 +20,9 @@ Key = dict[tuple[str, Role], list[str]]
 
 # Columns between the symbols on a line: often enough to follow it through a tangle.
 SYMBOL_EVERY = 36
+_SYMBOL_REACH = 12  # how far one moves left to find a free cell
+# With more lines than this, envelopes and shared dots fill the chart and hide the lines themselves.
+UNCROWDED = 6
 _EDGE = 1e-9  # rounding in a share that is meant to be 0 or 1
 
 
@@ -39,6 +42,13 @@ def _stroke(dots: int) -> str:
 _STROKES = np.array([ord(_stroke(dots)) for dots in range(256)])
 
 
+def _unclipped(heights: Floats) -> Floats:
+    """A clipped line is drawn to the edge, but not along it as if that were its value."""
+    side = (heights > 1 + _EDGE) * 1 - (heights < -_EDGE)
+    along = (side != 0) & (np.append(side[1:], side[-1]) == side) & (np.append(side[0], side[:-1]) == side)
+    return np.where(along, np.nan, heights)
+
+
 class Plot:
     """The plot area and, as its last row, the x axis, on which events are marked."""
 
@@ -54,23 +64,29 @@ class Plot:
         return min(int(max(share, 0) * self._width), self._width - 1) if -_EDGE <= share <= 1 + _EDGE else None
 
     def paint(self, layers: Sequence[Layer], scale: Scale | None) -> None:
+        front = [one for one in layers if one.entry.symbol == self._view.highlight] or list(layers)
         if scale:
-            for one in layers:
+            for one in front if len(front) <= UNCROWDED else []:
                 for piece in one.pieces:
                     self._envelope(one, piece, scale)
-            for one in layers:
+            for one in front:
                 if one.band is not None:
-                    self._fill(scale.share(one.band[0]), scale.share(one.band[1]), "░", one.line.colour)
+                    # Only cells whose middle is inside: bands must not seem to overlap where they do not.
+                    low, high = scale.share(one.band) + np.array([[0.5], [-0.5]]) / self._height
+                    self._fill(low, high, "░", one.line.colour)
         self._phases(layers)
         if self._view.cursor is not None and (column := self.column(self._view.cursor)) is not None:
             self.canvas.put((slice(self._height), column), "│", "cursor")
         if scale:
-            self._lines(layers, scale)
+            self._lines([one for one in layers if one not in front], scale, dim=True)
+            paths = self._lines(front, scale, dim=False)
+            if len(layers) > 1:
+                self._symbols(paths)
         for one in layers:
             self._marks(one, scale)
 
     def _rows(self, shares: Floats) -> Floats:
-        return self._height - 1 - np.clip(np.floor(shares * self._height), 0, self._height - 1)
+        return self._height - 1 - level(shares, self._height)
 
     def _fill(self, low: Floats, high: Floats, glyph: str, colour: int) -> None:
         """Shade from one share of the height to another, given for each column of dots."""
@@ -87,48 +103,46 @@ class Plot:
         # Within half a row of the line, the line itself shows it.
         apart = np.fmax(high - line, line - low) * self._height > 0.5
         low, high = (np.where(apart, edge, np.nan) for edge in (np.fmin(low, line), np.fmax(high, line)))
-        self._fill(low, high, "·", one.line.colour)
+        self._fill(low, high, "." if self._view.ascii else ":", one.line.colour)
 
-    def _lines(self, layers: Sequence[Layer], scale: Scale) -> None:
-        stamps = []
-        for index, one in enumerate(layers):
-            cells = np.zeros((self._height, self._width), np.uint8)
+    def _lines(self, layers: Sequence[Layer], scale: Scale, dim: bool) -> list[tuple[Entry, Indices, Indices]]:
+        """Returns the cells that each passes through."""
+        role: Role = "envelope" if dim else "line"
+        dots = np.zeros((self._height, self._width), np.uint8)
+        paths = []
+        for one in layers:
+            own = np.zeros_like(dots)
             latest = np.full(self._width * DOTS_ACROSS, np.nan)
             for piece in one.pieces:
-                heights = piece.cut.spread(scale.share(piece.smoothed))
-                outside = (heights > 1 + _EDGE) * 1 - (heights < -_EDGE)
-                # A clipped line is drawn to the edge, but not along it as if that were its value.
-                along = (outside != 0) & (np.append(outside[1:], outside[-1]) == outside)
-                heights[along & (np.append(outside[0], outside[:-1]) == outside)] = np.nan
-                cells |= trace_line(heights, self._height)
+                heights = _unclipped(piece.cut.spread(scale.share(piece.smoothed)))
+                own |= trace_line(heights, self._height)
                 latest = np.where(np.isnan(heights), latest, heights)
-            where = np.nonzero(cells)
-            glyphs = _STROKES[cells[where]] if self._view.ascii else BRAILLE + cells[where].astype(int)
-            self.canvas.put(where, glyphs, "line", one.line.colour)
+            # A shared cell has one colour, but keeps the dots of a few lines, so that none looks broken.
+            dots = dots | own if len(layers) <= UNCROWDED else own
+            where = np.nonzero(own)
+            glyphs = _STROKES[own[where]] if self._view.ascii else BRAILLE + dots[where].astype(int)
+            self.canvas.put(where, glyphs, role, one.line.colour)
             drawn = np.flatnonzero(~np.isnan(latest))
-            if len(drawn) and len(one.placed.raw) == 1:
-                self.canvas.put(
-                    (int(self._rows(latest[drawn[0]])), drawn[0] // DOTS_ACROSS), "●", "line", one.line.colour
-                )
-            stamps.append((index, one, drawn // DOTS_ACROSS, self._rows(latest[drawn]).astype(int)))
-        if len(layers) > 1:
-            taken = np.zeros((self._height, self._width), bool)
-            for index, one, columns, rows in stamps:
-                # Staggered, so that lines which lie on each other still show their symbols.
-                offset = index * SYMBOL_EVERY // min(len(layers), SYMBOL_EVERY) % SYMBOL_EVERY
-                wanted = (
-                    []
-                    if self._view.compact
-                    else range(int(columns[-1]) - 12 - offset, 3, -SYMBOL_EVERY)
-                    if len(columns)
-                    else []
-                )
-                for column in [*columns[-1:], *wanted]:
-                    free = np.flatnonzero((columns <= column) & (columns > column - 12) & ~taken[rows, columns])
-                    if len(free):
-                        at = rows[free[-1]], columns[free[-1]]
-                        taken[at] = True
-                        self.canvas.put(at, one.entry.symbol, "line", one.line.colour)
+            if len(drawn):
+                rows, columns = self._rows(latest[drawn]).astype(int), drawn // DOTS_ACROSS
+                alone = np.minimum(np.diff(drawn, prepend=-2), np.diff(drawn, append=drawn[-1] + 2)) > 1
+                self.canvas.put((rows[alone], columns[alone]), "●", role, one.line.colour)
+                paths.append((one.entry, rows, columns))
+        return paths
+
+    def _symbols(self, paths: list[tuple[Entry, Indices, Indices]]) -> None:
+        """At the end of each line and, staggered, along it: lines that lie on each other still show theirs."""
+        taken = np.zeros((self._height, self._width), bool)
+        every = max(SYMBOL_EVERY, 4 * len(paths))
+        for index, (entry, rows, columns) in enumerate(paths):
+            end = int(columns[-1])
+            along = range(end - _SYMBOL_REACH - index * every // len(paths), self._width // 4, -every)
+            for column in [end, *([] if self._view.compact else along)]:
+                free = np.flatnonzero((columns <= column) & (columns > column - _SYMBOL_REACH) & ~taken[rows, columns])
+                if len(free):
+                    at = rows[free[-1]], columns[free[-1]]
+                    taken[at] = True
+                    self.canvas.put(at, entry.symbol, "line", entry.colour)
 
     def _phases(self, layers: Sequence[Layer]) -> None:
         written = set()

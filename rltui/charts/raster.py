@@ -22,12 +22,17 @@ BRAILLE = 0x2800
 _LOCK = threading.Lock()  # plotext has one global figure
 
 
+def level(shares: Floats, levels: int) -> Floats:
+    """Which of so many equal levels each share lies in, from 0. The nudge keeps rounding from rippling a flat line."""
+    return np.clip(np.floor(np.clip(shares, 0, 1) * levels + 1e-6), 0, levels - 1)
+
+
 def trace_line(heights: Floats, rows: int) -> Cells:
     """The braille dots of each cell, top row first, of a line with a height from 0 to 1 in each column of dots.
 
     The line breaks at NaN, and heights outside the canvas are drawn on its edge.
     """
-    dots = np.clip(np.floor(np.clip(heights, 0, 1) * rows * DOTS_DOWN), 0, rows * DOTS_DOWN - 1)
+    dots = level(heights, rows * DOTS_DOWN)
     return _render(np.nan_to_num(dots, nan=-1).astype(np.int32).tobytes(), rows)
 
 

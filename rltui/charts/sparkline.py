@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rltui.analysis.reduce import Flags
+from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import Trace, by_step, cut, fraction
 from rltui.model import Floats, Series
 
@@ -34,34 +34,48 @@ def sparkline(
         trace = by_step(series)
         if trace is None or width < 1 or height < 1:
             return [" " * width] * height
-        rows = _draw(trace, trace.arrange(series), span or trace.extent, width, height)
+        rows = _draw(*_columns(trace, trace.arrange(series), span or trace.extent, width), height)
         glyphs = _ASCII if ascii else _BLOCKS
         text = ["".join([glyphs[cell] for cell in row]) for row in rows]
         known = series.memo["sparklines"] = dict([*known.items(), (key, text)][-_KEPT:])
     return list(known[key])
 
 
-def _draw(trace: Trace, series: Series, span: tuple[float, float], width: int, height: int) -> list[list[int]]:
-    low, high, mean = np.full((3, width), np.nan)
-    odd = np.zeros(width, int)
-    for part in cut(trace, span, width):
+def _columns(trace: Trace, series: Series, span: tuple[float, float], width: int) -> tuple[Floats, Indices]:
+    """Rows of low, mean and high; and for each column, 1 to 3 if it holds NaN, infinity or minus infinity."""
+    result, odd = np.full((3, width), np.nan), np.zeros(width, np.intp)
+    lowest, highest = np.full((2, width), np.nan)
+    parts = cut(trace, span, width)
+    for part in parts:
         columns, inside = part.of(series), part.inside
         at = part.position[inside].astype(int)
-        line = part.spread(columns.mean / 8)  # an eighth, so that no sum or difference below overflows
-        mean = np.where(np.isnan(line), mean, line)
-        low[at], high[at] = np.fmin(low[at], columns.low[inside] / 8), np.fmax(high[at], columns.high[inside] / 8)
+        # An eighth, so that no sum or difference of them overflows.
+        own = np.repeat(part.spread(columns.mean / 8)[None], 3, axis=0)
+        own[0, at], own[2, at] = columns.low[inside] / 8, columns.high[inside] / 8
+        covered = ~np.isnan(own[1])
+        result[:, covered], odd[covered] = own[:, covered], 0
+        lowest, highest = np.fmin(lowest, own[0]), np.fmax(highest, own[2])
         kinds = np.where(columns.nan, 1, np.where(columns.plus_inf, 2, 3 * columns.minus_inf))
         if kinds.any():
             # A stretch from one NaN to the next is NaN all along, however few the points are.
             lasting = part.spread(np.where(columns.count == 0, kinds, np.nan))
-            odd = np.where(np.isnan(lasting), odd, np.rint(np.nan_to_num(lasting))).astype(int)
-            odd[at] = np.maximum(odd[at], kinds[inside])
+            odd = np.where(np.isnan(lasting), odd, np.where(lasting % 1 == 0, lasting, 1)).astype(np.intp)
+            odd[at] = kinds[inside]
+    if len(parts) > 1 and not np.isnan(lowest).all():
+        # A restart replaces what it goes over again, but for the extremes: often they are why it was restarted.
+        for row, values, column in ((0, lowest, np.nanargmin(lowest)), (2, highest, np.nanargmax(highest))):
+            if values[column] not in result[row]:
+                result[row, column] = values[column]
+    return result, odd
 
+
+def _draw(values: Floats, odd: Indices, height: int) -> list[list[int]]:
+    low, mean, high = values
     drawn = ~np.isnan(mean)
-    level = np.zeros(width, int)
+    level = np.zeros(len(mean), int)
     marked = odd > 0
     if drawn.any():
-        mean, low, high = mean[drawn], np.fmin(low, mean)[drawn], np.fmax(high, mean)[drawn]
+        mean, low, high = mean[drawn], low[drawn], high[drawn]
         shown, striking = _representatives(low, mean, high)
         share = fraction(shown, (float(low.min()), float(high.max())))
         level[drawn] = 1 + np.floor(share * (_LEVELS * height - 1) + 0.499)

@@ -12,9 +12,17 @@ Ticks = list[tuple[float, str]]
 
 _SUFFIXES = ((12, "T"), (9, "B"), (6, "M"), (3, "k"))
 _DAY = 86400
-_TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200) + tuple(
-    days * _DAY for days in (1, 2, 7, 14, 30, 90, 365)
-)
+_SIXTIETHS = (1, 2, 5, 10, 15, 30)
+_TIME_STEPS = [
+    size * count
+    for size, counts in (
+        (1, _SIXTIETHS),
+        (60, _SIXTIETHS),
+        (3600, (1, 2, 3, 6, 12)),
+        (_DAY, (1, 2, 7, 14, 30, 90, 365)),
+    )
+    for count in counts
+]
 LAST_DATE = 2**33  # the year 2242
 
 

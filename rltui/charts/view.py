@@ -27,6 +27,7 @@ class View:
     ascii: bool = False
     compact: bool = False  # for a small panel: no legend, notes or axis line
     band: Literal["std", "range", "none"] = "std"  # for a family that has both Std and Min/Max
+    highlight: str | None = None  # the symbol of one line, which is drawn in front with the others dim
 
     def smoother(self, notches: int = 1) -> View:
         """Along SMOOTHINGS; negative for less."""
@@ -39,6 +40,12 @@ class View:
 
     def next_axis(self) -> View:
         return self.along(AXES[(AXES.index(self.x) + 1) % len(AXES)] if self.x in AXES else AXES[0])
+
+    def next_highlight(self, drawing: Drawing, by: int = 1) -> View:
+        """Through the legend and back to none."""
+        symbols = [None, *(entry.symbol for entry in drawing.legend)]
+        at = symbols.index(self.highlight) if self.highlight in symbols else 0
+        return replace(self, highlight=symbols[(at + by) % len(symbols)])
 
     def zoom(self, drawing: Drawing, factor: float, around: float | None = None) -> View:
         """In by a factor above 1, out by one below. `around`, or else the cursor or the middle, stays in place."""
