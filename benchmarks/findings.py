@@ -9,6 +9,7 @@ runs get a warning.
 from __future__ import annotations
 
 import argparse
+import math
 import sys
 from collections.abc import Iterator
 
@@ -30,9 +31,9 @@ def noise(random: np.random.Generator, length: int) -> Floats:
     if kind == 0:
         return random.normal(size=length)
     if kind == 1:
-        return random.standard_t(3, length) / np.sqrt(3)
+        return random.standard_t(3, length) / math.sqrt(3)
     window = max(2, int(length * random.uniform(0.005, 0.05)))
-    return np.convolve(random.normal(size=length + window - 1), np.ones(window), "valid") / np.sqrt(window)
+    return np.convolve(random.normal(size=length + window - 1), np.ones(window), "valid") / math.sqrt(window)
 
 
 def learning(random: np.random.Generator, x: Floats) -> Floats:
@@ -44,7 +45,7 @@ def learning(random: np.random.Generator, x: Floats) -> Floats:
         1 - np.exp(-4 * x) - 0.5 * np.exp(-(((x - 0.08) / 0.05) ** 2)),
     )
     shape: Floats = shapes[random.integers(len(shapes))]
-    return (shape - shape[0]) / (shape[-1] - shape[0])
+    return (shape - float(shape[0])) / float(shape[-1] - shape[0])
 
 
 def simulate(random: np.random.Generator, event: str | None) -> tuple[Run, float]:
@@ -83,7 +84,7 @@ def simulate(random: np.random.Generator, event: str | None) -> tuple[Run, float
         metrics[random.choice(["reward", "value_loss", "policy_loss"])][at:] = random.choice([np.nan, np.inf])
     if random.random() < 0.3 and abs(metrics["reward"][at - 1]) < 3 * scale:  # as a console table prints it
         metrics["reward"] = np.array([float(f"{value:.3g}") for value in metrics["reward"]])
-    step = (np.arange(length) + 1) * 2048.0
+    step = np.arange(1, length + 1, dtype=np.float64) * 2048
     seconds = random.lognormal(1, 0.2, length)
     seconds[:: max(5, length // 20)] += random.choice([0, 60])  # evaluations
     time = seconds.cumsum()

@@ -23,6 +23,7 @@ class Blocks(NamedTuple):
     mean: Floats
     low: Floats
     high: Floats
+    gapless: bool  # every block has a finite point
 
 
 def blocks(series: Series) -> Blocks:
@@ -30,9 +31,10 @@ def blocks(series: Series) -> Blocks:
     if length <= MOST_BLOCKS:
         value = series.value
         finite = np.isfinite(value)
-        if np.count_nonzero(finite) < length:
+        gapless = np.count_nonzero(finite) == length
+        if not gapless:
             value = np.where(finite, value, np.nan)
-        return Blocks(1, series.step, value, value, value)
+        return Blocks(1, series.step, value, value, value, bool(gapless))
     size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
     covered, old_size, table = series.memo.get("blocks", (0, 0, None))
     if covered != length:
@@ -46,18 +48,18 @@ def blocks(series: Series) -> Blocks:
         table = np.concatenate(parts, axis=1)
         if length > covered:
             series.memo["blocks"] = length, size, table
-    return Blocks(size, series.step[::size], table[0], table[1], table[2])
+    return Blocks(size, series.step[::size], table[0], table[1], table[2], not np.count_nonzero(np.isnan(table[0])))
 
 
+@np.errstate(all="ignore")
 def _reduce(rows: Floats) -> Floats:
     """The mean, low and high of each row."""
     finite = np.isfinite(rows)
-    with np.errstate(all="ignore"):
-        if finite.all():
-            mean = (rows / rows.shape[1]).sum(axis=1)
-        else:
-            mean = np.where(finite, rows / finite.sum(axis=1, keepdims=True), 0).sum(axis=1)
-            rows = np.where(finite, rows, np.nan)
+    if np.count_nonzero(finite) == rows.size:
+        mean = np.add.reduce(rows / rows.shape[1], axis=1)
+    else:
+        mean = np.where(finite, rows / finite.sum(axis=1, keepdims=True), 0).sum(axis=1)
+        rows = np.where(finite, rows, np.nan)
     low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
     # The bounds undo the rounding in the sum of equal values, and pass on the NaN of an empty block.
     return np.array((np.minimum(np.maximum(mean, low), high), low, high))

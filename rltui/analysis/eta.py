@@ -65,7 +65,8 @@ def knee(work: Floats, seconds: Floats) -> Knee | None:
     if not 0 < index <= len(work) - FEWEST_POINTS or since < LASTING:
         return None
     paces = block_paces(work[index:], seconds[index:], _THIRDS).tolist()
-    return Knee(index, float(seconds[index] / work[index]), min(paces), max(paces))
+    before = float(seconds[index] / work[index])
+    return Knee(index, before, min(paces), max(paces)) if before > 0 and min(paces) > 0 else None
 
 
 def expected_pace(timeline: Timeline) -> Pace | None:
@@ -79,7 +80,7 @@ def expected_pace(timeline: Timeline) -> Pace | None:
     paces = sorted(((seconds[-1] - np.interp(work[-1] - windows, work, seconds)) / windows).tolist())
     rank, between = divmod(QUANTILE * (len(paces) - 1), 1)
     pace = paces[int(rank)] * (1 - between) + paces[int(rank) + 1] * between
-    if not 0 < pace < math.inf:
+    if not (0 < pace < math.inf and 1 / pace < math.inf):
         return None
     scatter = float(np.abs(np.log(block_paces(work, seconds) / pace)).sum()) / (len(_BLOCKS) - 1)
     width = min(1.0, FLOOR + SCATTER * scatter + FEW / len(work) + HALF_TICK / spent)
@@ -90,5 +91,5 @@ def expected_pace(timeline: Timeline) -> Pace | None:
 
 def _is_new_pace(bend: Knee) -> bool:
     changed = bend.fastest > bend.before * CHANGE or bend.slowest < bend.before / CHANGE
-    difference = abs(np.log(np.float64(bend.fastest) * bend.slowest) / 2 - np.log(bend.before))
-    return changed and bool(np.log(bend.slowest) - np.log(bend.fastest) < STEADY * difference)
+    before, fastest, slowest = map(math.log, (bend.before, bend.fastest, bend.slowest))
+    return changed and slowest - fastest < STEADY * abs((fastest + slowest) / 2 - before)

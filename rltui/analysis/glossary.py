@@ -5,15 +5,13 @@ from __future__ import annotations
 from functools import cache, lru_cache
 from pathlib import Path
 
-from rltui.analysis.roles import words
+from rltui.analysis.roles import STATISTICS, words
 
 _NOTES = {
     "std": "Standard deviation over the logging interval.",
-    "stdev": "Standard deviation over the logging interval.",
     "min": "Lowest value in the logging interval.",
     "max": "Highest value in the logging interval.",
 }
-_CENTRES = ("mean", "average", "median")
 
 
 @lru_cache(1024)
@@ -25,8 +23,8 @@ def explain(metric: str) -> str | None:
         if text := _entries().get("".join(name)):
             return text
         for statistic, stem in ((name[-1], name[:-1]), (name[0], name[1:])) if name else ():
-            if (statistic in _NOTES or statistic in _CENTRES) and (text := _entries().get("".join(stem))):
-                return f"{text} {_NOTES.get(statistic, '')}".rstrip()
+            if statistic in STATISTICS and (text := _entries().get("".join(stem))):
+                return f"{text} {_NOTES.get(STATISTICS[statistic], '')}".rstrip()
     # A name such as `Episode_Reward/feet_air_time` is known by its section alone.
     sections = ("".join(words("/".join(parts[:stop]))) + "*" for stop in range(len(parts) - 1, 0, -1))
     return next((_entries()[section] for section in sections if section in _entries()), None)

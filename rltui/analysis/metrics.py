@@ -9,17 +9,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from rltui.analysis.blocks import MOST_BLOCKS, blocks
-from rltui.analysis.roles import NAMES_CACHED, Role, role_of, words
+from rltui.analysis.blocks import blocks
+from rltui.analysis.roles import NAMES_CACHED, STATISTICS, Role, role_of, words
 from rltui.model import Run, Series
 
 SETTLED_POINTS = 10  # a well-known signal keeps its place until it has been this many times the same
 TREND_SHARE = 0.02  # of the metric's range: less than a sparkline can show
 TREND_ERRORS = 2.5  # standard errors; noise alone then shows an arrow about one time in fifty
-
-_STATISTICS = {"mean": "mean", "average": "mean", "avg": "mean", "median": "median", "min": "min", "max": "max"} | {
-    word: "std" for word in ("std", "stdev", "stddev")
-}
 
 
 @dataclass(frozen=True)
@@ -52,11 +48,13 @@ def summary(series: Series) -> Summary:
     known: Summary | None = series.memo.get("summary")
     if known is not None and known.count == len(value):
         return known
-    low = high = math.nan
-    if len(value) <= MOST_BLOCKS:
-        # On a short array these take a third of the time of min() and max().
-        low, high = value.item(value.argmin()), value.item(value.argmax())
-    if not math.isfinite(high - low):
+    seen = known.count if known is not None and known.count < len(value) else 0
+    # On a short array these take a third of the time of min() and max().
+    fresh = value[seen:]
+    low, high = fresh.item(fresh.argmin()), fresh.item(fresh.argmax())
+    if known is not None and seen and math.isfinite(high - low):
+        low, high = min(low, known.min), max(high, known.max)
+    elif not math.isfinite(high - low):
         reduced = blocks(series)
         low, high = float(np.fmin.reduce(reduced.low)), float(np.fmax.reduce(reduced.high))
     known = Summary(len(value), value.item(0), value.item(-1), low, high, step.item(0), step.item(-1))
@@ -121,7 +119,7 @@ def _split(name: str) -> tuple[tuple[str, ...], str]:
     """A name's words without its statistic, and the statistic: the last word, or else the first that is one."""
     parts = words(name)
     for index in (len(parts) - 1, *range(len(parts))) if len(parts) > 1 else ():
-        if parts[index] in _STATISTICS:
+        if parts[index] in STATISTICS:
             stem = tuple(word for word in parts[:index] + parts[index + 1 :] if word != "of")
-            return stem, _STATISTICS[parts[index]]
+            return stem, STATISTICS[parts[index]]
     return parts, ""

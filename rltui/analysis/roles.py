@@ -32,7 +32,9 @@ class Role(IntEnum):
 
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+|[#%]")
-_TAIL = r"(?: (?:mean|average|avg|std|stdev|min|max|median))?$"
+STATISTICS = {word: word for word in ("mean", "median", "std", "min", "max")}
+STATISTICS |= {"average": "mean", "avg": "mean", "stdev": "std", "stddev": "std"}
+_TAIL = f"(?: (?:{'|'.join(STATISTICS)}))?$"
 
 # Matched against the name's words in lower case, joined by spaces. The first match decides.
 _RULES = [

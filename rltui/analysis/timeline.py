@@ -111,14 +111,15 @@ def _restarts(done: Floats, time: Floats) -> NDArray[np.intp]:
     return np.flatnonzero(fell | reset)
 
 
-def _elapsed(time: Floats, launch: Floats) -> float:
+def _elapsed(time: Floats, launch: Floats) -> float | None:
     """The time in training, without the time between launches."""
-    if time[0] < DATED:
-        if launch[0] == launch[-1]:
-            return float(time[-1])
-        # Some clocks start again at a resume, and some go back to the checkpoint's reading and count on.
-        return float(time[-1] + time[:-1][time[1:] < time[:-1] / 2].sum())
-    return max(0.0, float((time[1:] - time[:-1])[launch[1:] == launch[:-1]].sum()))
+    if launch[0] == launch[-1]:
+        elapsed = time[-1] - (time[0] if time[0] >= DATED else 0)
+    elif time[0] >= DATED:
+        elapsed = np.diff(time)[launch[1:] == launch[:-1]].sum()
+    else:  # some clocks start again at a resume, and some go back to the checkpoint's reading and count on
+        elapsed = time[-1] + time[:-1][time[1:] < time[:-1] / 2].sum()
+    return float(elapsed) if 0 <= elapsed < DATED else None
 
 
 def _joined(done: Floats, time: Floats, launch: Floats) -> tuple[Floats, Floats, Floats]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rltui.analysis.findings.curve import curve_of
-from rltui.analysis.findings.finding import WARNINGS, Finding, finding
+from rltui.analysis.findings.finding import WARNINGS, Finding, Kind, finding
 from rltui.analysis.findings.headline import headline_findings
 from rltui.analysis.findings.numeric import OPTIMISED, explosion, nan_findings, spike
 from rltui.analysis.findings.pace import pace_findings
@@ -26,18 +26,17 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
     if run.loading:  # the end of a half-read curve is not the end of the run
         return ()
     signals = {name: role for name in run.metrics if (role := role_of(name)).is_signal}
-    shapes: list[Finding] = []
+    watched = (name for name, role in signals.items() if role in (*OPTIMISED, Role.KL) or name == run.primary)
+    curves = {name: curve_of(name, run.metrics[name]) for name in watched}
+    shapes = list(headline_findings(curves[run.primary], run.lower_is_better)) if run.primary in curves else []
+    jumps = [event.step or 0 for event in shapes if event.kind == "jump" and not run.lower_is_better]
     explosions, spikes = [], []
-    for name, role in signals.items():
-        if role in OPTIMISED or role is Role.KL or name == run.primary:
-            curve = curve_of(name, run.metrics[name])
-            if role in OPTIMISED and (event := explosion(curve)):
-                explosions.append(event)
-                continue
-            if event := spike(curve):
-                spikes.append(event)
-            if name == run.primary:
-                shapes += headline_findings(curve, run.lower_is_better)
+    for name, curve in curves.items():
+        if signals[name] in OPTIMISED and (event := explosion(curve, jumps)):
+            explosions.append(event)
+            shapes = [shape for shape in shapes if shape.metric != name]
+        elif event := spike(curve):
+            spikes.append(event)
     found = list(nan_findings(run, signals))
     if explosions:  # one cause, however many losses show it
         first, *others = sorted(explosions, key=lambda event: event.step or 0)
@@ -57,7 +56,7 @@ def with_status(findings: tuple[Finding, ...], status: Status, done: float | Non
     """The findings with the crash or stall that the status shows."""
     if status.state not in ("crashed", "stalled"):
         return findings
-    kind = "crash" if status.state == "crashed" else "stall"
+    kind: Kind = "crash" if status.state == "crashed" else "stall"
     return _ordered([*findings, finding(kind, None, done, f"{status.state}: {status.evidence}")])
 
 

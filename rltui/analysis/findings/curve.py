@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rltui.analysis.blocks import blocks
 from rltui.analysis.wording import count
@@ -19,7 +20,7 @@ class Curve:
     name: str
     series: Series
     size: int  # points in a block
-    index: Floats | None  # which blocks these are, unless they are all of them
+    index: NDArray[np.intp] | None  # which blocks these are, unless they are all of them
     step: Floats
     level: Floats
     low: Floats
@@ -31,17 +32,16 @@ class Curve:
         return slice(start, start + self.size)
 
     def place(self, step: float) -> str:
-        """`840k`, or `episode 120` where the axis is not steps."""
+        """`step 840k`, or `episode 120`."""
         return f"{self.series.unit.removesuffix('s')} {count(step)}"
 
 
 def curve_of(name: str, series: Series) -> Curve:
-    size, step, level, low, high = blocks(series)
-    empty = np.isnan(level)
-    if not np.count_nonzero(empty):
+    size, step, level, low, high, gapless = blocks(series)
+    if gapless:
         return Curve(name, series, size, None, step, level, low, high)
-    index = np.flatnonzero(~empty)
-    return Curve(name, series, size, index.astype(float), step[index], level[index], low[index], high[index])
+    index = np.flatnonzero(~np.isnan(level))
+    return Curve(name, series, size, index, step[index], level[index], low[index], high[index])
 
 
 def mean(values: Floats) -> float:

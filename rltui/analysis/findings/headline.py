@@ -22,12 +22,15 @@ from rltui.model import Floats
 FEWEST_EQUAL = 5  # fewer equal rewards are common in any game with few outcomes
 FEWEST_POINTS = 16  # fewer cannot show a curve's noise and a change as well
 PLATEAU_POINTS = 40
-COLLAPSE_SHARE = 0.4  # of the range from the worst level to the best
-JUMP_SHARE = 0.25
+COLLAPSE_SHARE = 1 / 3  # of the range from the worst level to the best
+JUMP_SHARE = 0.2
 PLATEAU_SHARE, PLATEAU_BAND = 0.5, 0.05  # this share of the run within this share of its range
 ERRORS = 6.0  # standard errors; so many because the change is the largest of hundreds that were tried
-COLLAPSE_DEVIATIONS, JUMP_DEVIATIONS = 2.0, 3.5  # of single points
+COLLAPSE_DEVIATIONS, JUMP_DEVIATIONS = 1.5, 3.0  # of single points
+UNUSUAL = 3.3  # times the upper quartile of the curve's changes: about four deviations, were they Gaussian
+WANDERING = 3.0  # points that count as one sample, from which on noise is taken to be smooth
 MOST_JUMPS = 3
+EDGE = 0.15  # a move is taken to run from this share of its way to as much before its end
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Shift:
     size: float
     deviation: float  # of single blocks
     error: float  # of the size
+
+    @property
+    def onset(self) -> int:
+        """Where a gradual move began, had it kept its speed."""
+        return max(0, self.start - round((self.stop - self.start) * EDGE / (1 - 2 * EDGE)))
 
 
 def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
@@ -75,18 +83,18 @@ def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
             old, new = (mean(level[part]) for part in (shift.old, shift.new))
         if abs(shift.size) < hidden or _is_rounding(level[shift.old.start : shift.new.stop], new - old):
             return None
-        return f"from {number(old)} to {number(new)} at {curve.place(step[shift.start])}"
+        return f"from {number(old)} to {number(new)} at {curve.place(step[shift.onset])}"
 
     collapse = _collapse(raw, clean, smooth, width)
     if collapse and (text := told(collapse)):
         message = f"{curve.name} {'rose' if lower_is_better else 'fell'} {text} and has not recovered"
-        yield finding("collapse", curve.name, float(step[collapse.start]), message)
+        yield finding("collapse", curve.name, float(step[collapse.onset]), message)
     for jump in _jumps(raw, clean, smooth, width):
         # A resume empties the window of recent episodes, which moves their mean.
         resumed = any(abs(index + 1 - first - jump.start) <= width for index in back)
         same = collapse and jump.size < 0 and collapse.start - width <= jump.start <= collapse.stop + width
         if not resumed and not same and (text := told(jump)):
-            yield finding("jump", curve.name, float(step[jump.start]), f"{curve.name} jumped {text}")
+            yield finding("jump", curve.name, float(step[jump.onset]), f"{curve.name} jumped {text}")
     if not collapse and (since := _plateau(raw, smooth, width)) is not None:
         message = f"{curve.name} has stayed near {number(mean(level[since:]))} since {curve.place(step[since])}"
         yield finding("plateau", curve.name, float(step[since]), message)
@@ -106,25 +114,27 @@ def _collapse(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Shift |
     if shift.start < max(6, len(raw) // 10):
         return None
     fall = mean(raw[shift.old]) - max(mean(raw[shift.stop :]), mean(raw[-2 * width :][shift.stop - len(raw) :]))
-    earlier = smooth[: max(1, shift.start - width)]
+    earlier = running_mean(clean[: shift.start], min(2 * width, shift.start))
     setback = float((np.maximum.accumulate(earlier) - earlier).max())
-    clear = min(fall, -shift.size) > max(COLLAPSE_DEVIATIONS * shift.deviation, ERRORS * shift.error)
+    # A curve that has learned nothing wanders, and its range is only that of its noise.
+    doubt = 1 if mean(raw[shift.old]) - earlier[0] > fall / 3 else 2
+    clear = min(fall, -shift.size) > doubt * max(COLLAPSE_DEVIATIONS * shift.deviation, ERRORS * shift.error)
     return shift if clear and fall > max(COLLAPSE_SHARE, 1.25 * setback) else None
 
 
 def _jumps(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Iterator[Shift]:
     """Sudden moves that stand out from the slope on both sides and from the noise, and that last."""
-    change = np.abs(smooth[width:] - smooth[:-width])
+    change = smooth[width:] - smooth[:-width]
+    change = np.abs(change - middle(change))
+    # Noise makes such changes everywhere. This test is cheap, and spares most curves the closer look.
+    ordinary = np.sort(change)[max(0, min(len(change) * 3 // 4, len(change) - 4 * width))]
     for _ in range(MOST_JUMPS):
         index = int(change.argmax())
-        if not change[index] > JUMP_SHARE * 0.8:
+        if not change[index] > max(JUMP_SHARE * 0.75, UNUSUAL * ordinary):
             return
         change[max(0, index - 2 * width) : index + 2 * width] = 0
-        # Noise makes such changes everywhere. This test is cheap, and spares most curves the closer look.
-        if abs(smooth[index + width] - smooth[index]) < 4 * middle(np.abs(smooth[width:] - smooth[:-width])):
-            return
-        shift = _shift(raw, clean, index + width, 4 * width)
-        if shift is None or shift.stop - shift.start > 2 * width or shift.start < max(5, 2 * width):
+        shift = _shift(raw, clean, index + width, max(7, len(raw) // 8))
+        if shift is None or shift.stop - shift.start > max(2, len(raw) // 16) or shift.start < max(5, 2 * width):
             continue
         size, old, new = abs(shift.size), raw[shift.old], raw[shift.new]
         if len(new) < max(4, width) or size < max(JUMP_DEVIATIONS * shift.deviation, ERRORS * shift.error):
@@ -132,7 +142,7 @@ def _jumps(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Iterator[S
         # A bend of a smooth rise is no jump: the step must be far more than the slopes beside it account for.
         slope = (_slope(old) * len(old) + _slope(new) * len(new)) / (len(old) + len(new))
         trend = math.copysign(1, shift.size) * slope * ((len(old) + len(new)) / 2 + shift.stop - shift.start)
-        if size - max(trend, 0) > max(JUMP_SHARE * 0.8, size * 0.4, ERRORS * shift.error):
+        if size - max(trend, 0) > max(JUMP_SHARE, size / 4, ERRORS * shift.error):
             yield shift
 
 
@@ -148,7 +158,7 @@ def _shift(raw: Floats, clean: Floats, at: int, reach: int) -> Shift | None:
         way = (clean - old) / (new - old)
         near = max(0, at - reach // 2)
         at = near + int((way[near : at + reach // 2] - 0.5).cumsum().argmin()) + 1
-        before, after = way[at - 1 :: -1] < 0.15, way[at:] > 0.85
+        before, after = way[at - 1 :: -1] < EDGE, way[at:] > 1 - EDGE
         if not before.any() or not after.any():
             return None
         bounds = at - int(before.argmax()), at + int(after.argmax())
@@ -179,14 +189,16 @@ def _plateau(raw: Floats, smooth: Floats, width: int) -> int | None:
         return None
     late = raw[-int(len(raw) * PLATEAU_SHARE) :]
     drift = abs(_slope(late)) * len(late)
-    if drift > 4 * PLATEAU_BAND:
+    if drift > 10 * PLATEAU_BAND:
         return None
     deviation, run = scatter(late)
     # A curve that swings widely and slowly is not staying anywhere.
-    if drift > PLATEAU_BAND or (deviation > 2 * PLATEAU_BAND and run > 3):
+    if drift > max(PLATEAU_BAND, deviation * min(0.5, 8 / math.sqrt(len(late)))) or (
+        deviation > 2 * PLATEAU_BAND and run > WANDERING
+    ):
         return None
     since = int((np.abs(smooth - mean(late)) <= max(PLATEAU_BAND, deviation / math.sqrt(width))).argmax())
-    if abs(mean(raw[since:]) - mean(late)) > PLATEAU_BAND:  # it only passed this level on its way
+    if abs(mean(raw[since:]) - mean(late)) > max(PLATEAU_BAND, deviation / 4):  # it only passed this level on its way
         since = len(raw) - len(late) - width // 2
     since += width // 2 if since else 0
     return since if since <= len(raw) - len(late) else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -20,6 +20,7 @@ CHANCE = 1e-4  # that a metric which is NaN now and then would be so this often 
 BASELINE = 4  # the fewest points that show a loss's ordinary range
 # Healthy value losses grow a thousandfold as the returns do, but slowly.
 SUDDEN, GRADUAL = 30.0, 1e5  # times the range so far: within a twentieth of the run, or at any speed
+EXCUSED = 1e4  # instead of SUDDEN during the first updates, and where the headline jumps
 SPIKE = 4.0  # times the range of the points around it; heavy-tailed losses often reach 3
 SPIKE_REACH = 40  # blocks on each side
 
@@ -45,6 +46,8 @@ def nan_findings(run: Run, signals: Mapping[str, Role]) -> Iterator[Finding]:
         (_, step, name, onset, curve), *others = sorted(onsets, key=lambda found: found[:3])
         message = f"{name} has been {number(curve.series.value[-1])} since {curve.place(step)}"
         yield finding("nan", name, step, message, tuple(found[2] for found in others))
+    if "coach" in run.formats and (vanished := _vanished(run, signals)):
+        yield vanished
     if never and _is_learning(run, signals):
         (_, name, curve), *rest = sorted(never, key=lambda found: found[:2])
         message = f"{name} has had no real value in {count(len(curve.series))} points, though learning is under way"
@@ -64,6 +67,19 @@ def _onset(curve: Curve, fewest: int) -> int | None:
     return onset if length >= fewest and length > 2 * max(gaps, long_gaps) and habit**length < CHANCE else None
 
 
+def _vanished(run: Run, signals: Mapping[str, Role]) -> Finding | None:
+    """Coach writes NaN as an empty cell, so there a diverged loss just ends while the episodes go on."""
+    episodes = run.metrics[run.primary].step[-512:] if run.primary in run.metrics else np.empty(0)
+    for name in (name for name, role in signals.items() if role is Role.LOSS):
+        rows = episodes.searchsorted(run.metrics[name].step[-512:], side="right")
+        since = len(episodes) - rows[-1]
+        if len(rows) > LASTING and since > LASTING * max(LASTING, np.diff(rows).max()):
+            step = run.metrics[name].step.item(-1)
+            message = f"{name} has been empty since step {count(step)}, which is how Coach logs NaN"
+            return finding("nan", name, step, message)
+    return None
+
+
 def _is_learning(run: Run, signals: Mapping[str, Role]) -> bool:
     """A count of updates decides. Without one: another loss has numbers, or half the budget is spent."""
     counters = [series for name, series in run.metrics.items() if role_of(name) is Role.UPDATES]
@@ -74,34 +90,43 @@ def _is_learning(run: Run, signals: Mapping[str, Role]) -> bool:
     return spent or any(len(last) == LASTING and np.isfinite(last).all() for last in losses)
 
 
-def explosion(curve: Curve) -> Finding | None:
-    """A loss or gradient that left its range by orders of magnitude and has not come back."""
+def explosion(curve: Curve, jumps: Sequence[float]) -> Finding | None:
+    """A loss or gradient that left its range by orders of magnitude and has not come back.
+
+    `jumps` are the steps at which the headline jumped: a value loss follows the square of the returns.
+    """
     level = curve.level
     if len(level) < BASELINE + 2:
         return None
     # Where NaN follows, even one huge value has lasted for as long as it could.
     ended = not math.isfinite(curve.series.value[-1])
     final = abs(level.item(-1)) if ended else sorted(map(abs, level[-3:].tolist()))[1]
-    if not final > 10 * min(map(abs, level[:BASELINE].tolist())):
+    warm_up = len(level) // 16
+    if not final > 10 * max(map(abs, level[:BASELINE].tolist())):
+        return None
+    if final < min(10 * np.abs(level[:warm_up]).max(initial=0), EXCUSED * np.ptp(level[1:BASELINE])):
         return None
     clean = without_strays(level)
     clean[0] = level[0]
     if ended:
         clean[-1] = level[-1]
     high, low = np.maximum.accumulate(clean), np.minimum.accumulate(clean)
-    ordinary, size = high / 2 - low / 2, np.abs(clean)
+    ordinary, largest, size = high - low, np.maximum(high, -low), np.abs(clean)
     lag = max(3, len(level) // 20)
     earlier = np.maximum(np.arange(len(level)) - lag, BASELINE - 1)
+    explained = np.zeros(len(level), dtype=bool)
+    for step in jumps:
+        at = int((curve.step >= step).argmax())
+        explained[max(0, at - lag) : at + 2 * lag] = True
     # Each point against the range up to a little before it, and against the range of the first tenth.
     for base, factor in ((earlier, SUDDEN), (np.minimum(earlier, max(BASELINE, len(level) // 10)), GRADUAL)):
-        limit = np.maximum(2 * factor * ordinary[base], 10 * np.maximum(high, -low)[base])
-        # The first updates after a warm-up raise a loss from next to nothing.
-        limit[base < len(level) // 16] *= GRADUAL / factor / 100 if factor == SUDDEN else 1
+        factors = np.where((base < warm_up) | explained, max(factor, EXCUSED), factor)
+        limit = np.maximum(factors * ordinary[base], 10 * largest[base])
         beyond = (size > limit) & (final > limit) & (ordinary[base] > 0)
         if beyond.any():
             at = int(beyond.argmax())
             usual = base[at]
-            calm = size[:at] <= np.maximum(high, -low)[usual] + 2 * ordinary[usual]
+            calm = size[:at] <= largest[usual] + ordinary[usual]
             start = at - int(calm[::-1].argmax())
             before = number(middle(level[max(0, start - 2 * lag) : start]))
             text = f"from {before} to {number(level[-1])}, beginning at {curve.place(curve.step[start])}"

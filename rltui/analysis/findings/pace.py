@@ -41,7 +41,9 @@ def _slowdown(run: Run, timeline: Timeline, signals: Mapping[str, Role], unit: s
         established = at >= 4 and min(before, since) > SHORTEST_SPELL and before > ESTABLISHED * (before + since)
         if established and bend.fastest > SLOWER * usual and not _is_warm_up(run, signals, float(done[at])):
             now = float((work[-1] - work[at]) / since)
-            message = f"slowed from {number(1 / usual)} to {number(now)} {unit}/s at {count(done[at])} {unit}"
+            message = (
+                f"slowed from {number(np.reciprocal(usual))} to {number(now)} {unit}/s at {count(done[at])} {unit}"
+            )
             return finding("slowdown", None, float(done[at]), message)
         work, seconds, done = work[at:], seconds[at:], done[at:]
     return None

@@ -27,9 +27,9 @@ def moved_with(run: Run, event: Finding) -> tuple[str, ...]:
     stacks: defaultdict[tuple[int, int], dict[str, Floats]] = defaultdict(dict)
     for name, series in run.metrics.items():
         if name != event.metric and series.unit == unit and role_of(name) <= Role.SCHEDULE:
-            _, step, level, _, _ = reduced = blocks(series)
+            size, step, level, *_ = blocks(series)
             # The last pass through this step, where a restart has made several.
-            at = len(step) - int((step[::-1] < event.step).argmax()) - (reduced.size > 1)
+            at = len(step) - int((step[::-1] < event.step).argmax()) - (size > 1)
             reach = max(2 * FEWEST_POINTS, len(step) // 12)
             if FEWEST_POINTS <= at < len(step) and step[at - 1] < event.step:
                 window = level[max(0, at - reach) : at + reach]
