@@ -1,0 +1,154 @@
+"""The one table of actions. It feeds the keys, the footer, the help and the command palette.
+
+The action `sort` is carried out by the method `do_sort` of the page in view, or else by that of `Commands`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rltui.settings import SettingsError, settings_path
+
+GRIDS = frozenset({"run", "overlay"})
+CHARTS = frozenset({"chart", "groups"})
+OF_A_RUN = frozenset({"table", "run", "chart", "config", "log", "findings"})
+COMPARING = frozenset({"table", "diff"}) | GRIDS | CHARTS
+EVERYWHERE = OF_A_RUN | COMPARING | {"help"}
+TABLE, GROUPS = frozenset({"table"}), frozenset({"groups"})
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    keys: str  # comma-separated
+    label: str  # for the footer
+    help: str
+    pages: frozenset[str] = EVERYWHERE
+
+
+SECTIONS: dict[str, tuple[Action, ...]] = {
+    "Everywhere": (
+        Action("next_run", "tab", "next run", "Go to the next run"),
+        Action("previous_run", "shift+tab", "previous run", "Go to the previous run"),
+        Action("all_runs", "0", "all runs", "Go to the table of all runs"),
+        Action(
+            "open", "enter", "open", "Open the run, metric, finding or value", EVERYWHERE - {"chart", "log", "help"}
+        ),
+        Action("back", "escape", "back", "Go back, or clear the filter, then the selection"),
+        Action("filter", "/", "filter", "Filter runs, metrics, config keys or lines"),
+        Action("palette", "ctrl+p,:", "commands", "Find a command, run or metric by name"),
+        Action("help", "?", "help", "List every key"),
+        Action("theme", "ctrl+t", "theme", "Change the theme"),
+        Action("suspend", "ctrl+z", "suspend", "Suspend to the shell"),
+        Action("quit", "q", "quit", "Quit; Ctrl-C always does"),
+    ),
+    "Moving": (
+        Action("up", "up,k", "up", "Move up; on a chart, the previous metric"),
+        Action("down", "down,j", "down", "Move down; on a chart, the next metric"),
+        Action("left", "left,h", "left", "Move left; on a chart, its cursor"),
+        Action("right", "right,l", "right", "Move right; on a chart, its cursor"),
+        Action("page_up", "pageup,ctrl+u", "page up", "Move a page back"),
+        Action("page_down", "pagedown,ctrl+d", "page down", "Move a page on"),
+        Action("first", "home", "first", "Move to the start"),
+        Action("last", "end,G", "last", "Move to the end"),
+    ),
+    "The table of runs": (
+        Action("select", "space", "select", "Select the run, or unselect it", TABLE | {"run"}),
+        Action("select_all", "a", "all", "Select all runs that match, or none", TABLE),
+        Action("best", "b", "best", "Sort by final score and go to the best run", TABLE),
+        Action("sort", "s", "sort", "Sort by a column", TABLE),
+        Action("reverse", "S", "reverse", "Reverse the order", TABLE),
+    ),
+    "A run": (
+        Action("config", "c", "config", "Show the config", OF_A_RUN),
+        Action("log", "L", "log", "Show the tail of the console log", OF_A_RUN),
+        Action("traceback", "t", "traceback", "Show the traceback or notice that ended the run", OF_A_RUN),
+        Action("findings", "f", "findings", "List the findings and reading warnings", OF_A_RUN),
+        Action("total", "T", "total", "Type the total to be reached, for an ETA", OF_A_RUN),
+    ),
+    "Panels and charts": (
+        Action("pin", "p", "pin", "Pin the metric to the front, or unpin it", GRIDS | CHARTS),
+        Action("member", "m", "member", "Show the next of a Mean/Std/Min/Max family", GRIDS | {"chart"}),
+        Action("style", "v", "style", "Switch panels between sparklines and charts", frozenset({"run"})),
+        Action("zoom_in", "+,=", "zoom", "Zoom in; on a grid, larger panels", GRIDS | CHARTS),
+        Action("zoom_out", "-", "zoom out", "Zoom out; on a grid, smaller panels", GRIDS | CHARTS),
+        Action("pan_left", "<,shift+left", "pan", "Pan left", CHARTS),
+        Action("pan_right", ">,shift+right", "pan right", "Pan right", CHARTS),
+        Action("zoom_reset", "z", "whole", "Show the whole run again", CHARTS),
+        Action("smooth_more", "s,]", "smooth", "Smooth more", GRIDS | CHARTS),
+        Action("smooth_less", "S,[", "less", "Smooth less", GRIDS | CHARTS),
+        Action("log_scale", "y", "log y", "Switch the metric's log scale", GRIDS | CHARTS),
+        Action("outliers", "i", "outliers", "Ignore outliers, or include them", GRIDS | CHARTS),
+        Action("x_axis", "x", "x axis", "Choose the x axis: step, time or a metric", frozenset({"chart"})),
+    ),
+    "Comparing the selected runs, or else all that match": (
+        Action("overlay", "o", "overlay", "Overlay the runs on one chart", COMPARING),
+        Action("overlay_all", "O", "all metrics", "Overlay the runs on the grid of all metrics", COMPARING),
+        Action("diff", "d", "diff", "Show what differs in their configs, best run first", COMPARING),
+        Action("groups", "g", "groups", "Group the runs over seeds and rank the groups", COMPARING),
+        Action("group_by", "b", "group by", "Group by chosen config keys", GROUPS),
+        Action("centre", "m", "mean/IQM", "Switch between mean and IQM", GROUPS),
+    ),
+    "Taking things out": (
+        Action("copy", "C", "copy", "Copy the value in view (OSC 52)", EVERYWHERE - {"help"}),
+        Action("copy_config", "ctrl+y", "copy config", "Copy the run's config as JSON (OSC 52)", OF_A_RUN),
+        Action("export", "E", "export", "Export the points in view as CSV or JSON lines", OF_A_RUN | COMPARING),
+        Action("screenshot", "P", "screenshot", "Save a screenshot as SVG"),
+    ),
+}
+ACTIONS = {action.id: action for section in SECTIONS.values() for action in section}
+
+_NAMED_KEY = re.compile(
+    r"(?:(?:alt|ctrl|shift)\+)*(?:up|down|left|right|home|end|pageup|pagedown|enter|escape|tab|space|comma"
+    r"|backspace|delete|insert|f\d\d?)|(?:(?:alt|ctrl)\+)+[a-z0-9]"
+)
+_SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "comma": ",", "up": "↑", "down": "↓"}
+_SHORT |= {"left": "←", "right": "→"}
+
+
+def key_name(key: str, character: str | None) -> str:
+    """A key press as the table writes it: a character stands for itself, whatever Textual calls it."""
+    if character and character.isprintable() and key != "space" and not key.startswith(("alt+", "ctrl+")):
+        return "comma" if character == "," else character
+    return key
+
+
+class Keymap:
+    """The table's keys with the user's own in their place."""
+
+    def __init__(self, remapped: Mapping[str, str]) -> None:
+        self.keys = {action.id: tuple(action.keys.split(",")) for action in ACTIONS.values()}
+        self._actions: dict[tuple[str, str], str] = {}
+        try:
+            self.keys |= {name: _checked(name, keys) for name, keys in remapped.items()}
+            for action in sorted(ACTIONS.values(), key=lambda action: action.id in remapped):
+                self._bind(action)
+        except ValueError as error:
+            raise SettingsError(f"{settings_path()}: {error}") from None
+
+    def _bind(self, action: Action) -> None:
+        for key in self.keys[action.id]:
+            for page in action.pages:
+                if (other := self._actions.setdefault((page, key), action.id)) != action.id:
+                    raise ValueError(f"keys.{action.id}: {key!r} is the key of {other}; give keys.{other} another")
+
+    def action(self, page: str, key: str) -> str | None:
+        return self._actions.get((page, key))
+
+    def first(self, action: str) -> str:
+        """The key to name in a hint. An action with no key is still in the palette."""
+        return next((_SHORT.get(key, key) for key in self.keys[action]), "")
+
+
+def _checked(name: str, text: str) -> tuple[str, ...]:
+    if name not in ACTIONS:
+        raise ValueError(f"unknown key {'keys.' + name!r}; the actions are {', '.join(ACTIONS)}")
+    keys = tuple(key.strip() for key in text.split(",")) if text else ()
+    for key in keys:
+        if key == "ctrl+c":
+            raise ValueError(f"keys.{name}: ctrl+c always quits")
+        if not (len(key) == 1 and key.isprintable()) and not _NAMED_KEY.fullmatch(key):
+            raise ValueError(f'keys.{name}: {key!r} is no key; write keys like "x", "X", "ctrl+x", "f2" or "comma"')
+    return keys

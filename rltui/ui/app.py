@@ -1,0 +1,58 @@
+"""Starting the interface. Reading begins before Textual is imported, so the first screen already has something."""
+
+from __future__ import annotations
+
+import os
+import sys
+from functools import partial
+
+from rltui.settings import Settings
+from rltui.sources.live import Watcher
+from rltui.ui.actions import Keymap
+from rltui.ui.feed import Feed
+from rltui.ui.state import StateFile, ViewState
+from rltui.ui.terminal import guarded
+from rltui.ui.theme import load_theme
+
+# A key press hands the interpreter from thread to thread a dozen times, and waits this long for a busy reader at each.
+SWITCH_SECONDS = 0.001
+
+
+def run_app(
+    paths: list[str],
+    settings: Settings,
+    *,
+    total: float | None = None,
+    theme: str | None = None,
+    ascii: bool = False,
+    query: str = "",
+    remember: bool = True,
+) -> int:
+    """Run until the user quits, and return the exit status. A bad theme or key map raises SettingsError first."""
+    colours, keymap = load_theme(theme or settings.theme), Keymap(settings.keys)
+    state_file = StateFile(paths) if remember else None
+    state = state_file.load() if state_file else ViewState()
+    state.filter = query or state.filter
+    feed = Feed(partial(Watcher, paths, settings.reading(total)), state.totals)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    feed.source.start()
+    try:
+        from rltui.ui.session import Session
+        from rltui.ui.window import Window
+
+        session = Session(
+            paths,
+            feed,
+            state,
+            keymap,
+            colours,
+            ascii=ascii or settings.ascii,
+            bell=settings.bell,
+            colour=not os.environ.get("NO_COLOR"),
+        )
+        window = Window(session, state_file)
+        with guarded(lambda status: window.from_thread(partial(window.exit, return_code=status))):
+            window.run()
+        return window.return_code or 0
+    finally:
+        feed.stop()

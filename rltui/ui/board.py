@@ -1,0 +1,146 @@
+"""The runs as the interface knows them: their reports, and which are shown, in what order, selected and current."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rltui.analysis.query import parse
+from rltui.analysis.report import Report, assess
+from rltui.model import Run
+from rltui.ui.columns import column
+from rltui.ui.feed import Update
+from rltui.ui.state import ViewState
+
+# Statuses that time alone can change. So many are judged again each second: 500 live runs take ten seconds.
+LIVE = ("running", "stalled")
+SWEEP = 50
+
+
+class Board:
+    def __init__(
+        self, state: ViewState, clock: Callable[[], float], on_change: Callable[[Report | None, Report], None]
+    ) -> None:
+        self.state, self.clock = state, clock
+        self.update = Update()
+        self.reports: dict[str, Report] = {}
+        self.counts: Counter[str] = Counter()
+        self.keys: list[str] = []  # those that match the filter, in the table's order
+        self.current = ""  # the table's cursor, and the run whose tab is open
+        self.query = parse(state.filter)
+        self._on_change = on_change
+        self._ranks: dict[str, Any] = {}  # for each matching run, what it is sorted by
+        self._to_sweep: list[str] = []
+        self._out_of_order = False
+
+    @property
+    def loading(self) -> bool:
+        return self.update.snapshot.loaded < 1
+
+    @property
+    def runs(self) -> list[Run]:
+        return [report.run for report in self.reports.values()]
+
+    def take(self, update: Update) -> None:
+        before, self.update = self.update.reports, update
+        for key, report in update.reports.items():
+            if before.get(key) is not report:
+                self.put(report)
+        if list(before) != list(update.reports):
+            self.reports = {key: self.reports[key] for key in update.reports}
+            self.counts = Counter(report.status.state for report in self.reports.values())
+            self._ranks = {key: rank for key, rank in self._ranks.items() if key in self.reports}
+            self._out_of_order = True
+        self.settle()
+
+    def put(self, report: Report) -> None:
+        key = report.run.key
+        old, self.reports[key] = self.reports.get(key), report
+        if old and old.run is report.run and old.status.state == report.status.state:
+            return
+        if old:
+            self.counts[old.status.state] -= 1
+        self.counts[report.status.state] += 1
+        self._rank(report)
+        self._on_change(old, report)
+
+    def fresh(self, key: str) -> Report:
+        """The run's report as of now."""
+        self.put(assess(self.reports[key].run, self.clock()))
+        return self.reports[key]
+
+    def sweep(self) -> None:
+        if not self._to_sweep and any(self.counts[state] for state in LIVE):
+            self._to_sweep = [key for key, report in self.reports.items() if report.status.state in LIVE]
+        batch, self._to_sweep = self._to_sweep[:SWEEP], self._to_sweep[SWEEP:]
+        for key in batch:
+            if key in self.reports:
+                self.fresh(key)
+        self.settle()
+
+    def set_filter(self, text: str) -> None:
+        self.state.filter, self.query = text, parse(text)
+        self._rank_all()
+
+    def set_sort(self, name: str, descending: bool) -> None:
+        self.state.sort, self.state.descending = name, descending
+        self._rank_all()
+
+    def _rank_all(self) -> None:
+        for report in self.reports.values():
+            self._rank(report)
+        self._out_of_order = True
+        self.settle()
+
+    def _rank(self, report: Report) -> None:
+        key = report.run.key
+        if self.query.matches(report.run, report.status.state):
+            rank = column(self.state.sort).rank(report)
+            self._out_of_order |= key not in self._ranks or self._ranks[key] != rank
+            self._ranks[key] = rank
+        elif key in self._ranks:
+            del self._ranks[key]
+            self._out_of_order = True
+
+    def settle(self) -> None:
+        """Put the runs in order again. Those with nothing to sort by come last either way."""
+        if not self._out_of_order:
+            return
+        self._out_of_order = False
+        place = self.place
+        matching = [key for key in self.reports if key in self._ranks]
+        known = sorted((key for key in matching if self._ranks[key] is not None), key=self._ranks.__getitem__)
+        self.keys = known[:: -1 if self.state.descending else 1] + [k for k in matching if self._ranks[k] is None]
+        if self.current not in self.reports:
+            self.go_to(place)
+
+    @property
+    def place(self) -> int:
+        """Where the current run is among the matches."""
+        return self.keys.index(self.current) if self.current in self.keys else 0
+
+    def go_to(self, place: int) -> None:
+        self.current = self.keys[max(0, min(place, len(self.keys) - 1))] if self.keys else ""
+
+    def selected(self) -> list[str]:
+        return [key for key in self.state.selection if key in self.reports]
+
+    def compared(self) -> list[Run]:
+        """The selected runs, or with none all that match. One alone is compared with the current run."""
+        keys = self.selected() or self.keys
+        if len(keys) == 1 and self.current in self.keys and self.current not in keys:
+            keys = [*keys, self.current]
+        return [self.reports[key].run for key in keys]
+
+    def colours(self, runs: Sequence[Run], available: int) -> list[int]:
+        """A run keeps its colour, unless an earlier one of these has the same while others are free."""
+        stored = self.state.colours
+        owners = {stored[run.key] % available: run for run in reversed(runs) if run.key in stored}
+        used = Counter(stored[run.key] % available for run in runs if run.key in stored)
+        for run in runs:
+            rarest = min(range(available), key=lambda colour: used[colour])
+            if run.key not in stored or (not used[rarest] and owners.get(stored[run.key] % available, run) is not run):
+                stored[run.key] = rarest
+                used[rarest] += 1
+        return [stored[run.key] for run in runs]

@@ -1,0 +1,118 @@
+"""The columns of the table of runs: what each shows, and what it is sorted by."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from rltui.analysis.report import Report
+from rltui.analysis.scores import scores
+from rltui.analysis.wording import count, duration, number
+from rltui.model import Value
+from rltui.ui.looks import STATES, badge, percent, state_span, value_span
+from rltui.ui.rows import Span, shorten
+
+CONFIG = "config:"  # before a config key, in a column's name
+_NOTHING: Span = ("", "")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    title: str
+    width: int
+    cell: Callable[[Report], Span]
+    rank: Callable[[Report], Any]  # None where the run has nothing to sort by
+    right: bool = True
+    descending: bool = False  # at first
+
+
+def _done(report: Report) -> Span:
+    progress = report.progress
+    if progress.fraction is not None:
+        return percent(progress.fraction), ""
+    return _NOTHING if progress.done is None else (count(progress.done), "muted")
+
+
+def _left(report: Report) -> Span:
+    if report.status.state != "running":
+        return _NOTHING
+    return duration(report.status.left_seconds), "muted" if report.status.left_seconds is None else ""
+
+
+def _score(name: str) -> Column:
+    def value(report: Report) -> float | None:
+        return getattr(result, name) if (result := scores(report.run)) else None
+
+    def cell(report: Report) -> Span:
+        found = value(report)
+        return _NOTHING if found is None else (number(found), "" if math.isfinite(found) else "bad")
+
+    return Column(name, name, 7, cell, lambda report: _orderly(value(report)), descending=True)
+
+
+def _orderly(value: Value) -> tuple[int, Any] | None:
+    """Numbers before texts, so that a key with both can be sorted."""
+    if value is None or value != value:
+        return None
+    return (0, value) if isinstance(value, int | float) else (1, str(value).lower())
+
+
+def _weight(report: Report) -> tuple[int, int]:
+    return sum(finding.severity == "warning" for finding in report.findings), len(report.findings)
+
+
+FIXED = {
+    one.name: one
+    for one in (
+        Column("name", "run", 0, lambda report: _NOTHING, lambda report: 0, right=False),
+        Column(
+            "status",
+            "status",
+            10,
+            lambda report: state_span(report.status.state),
+            lambda report: list(STATES).index(report.status.state),
+            right=False,
+        ),
+        Column("findings", "!", 3, badge, _weight, right=False, descending=True),
+        Column("progress", "done", 5, _done, lambda report: report.progress.fraction, descending=True),
+        Column("time left", "left", 7, _left, lambda report: report.status.ends_at),
+        Column("sparkline", "headline", 12, lambda report: _NOTHING, lambda report: None, right=False),
+        *map(_score, ("last", "best", "final")),
+        Column(
+            "headline",
+            "metric",
+            22,
+            lambda report: (shorten(report.run.primary or "", 22), "muted"),
+            lambda report: report.run.primary,
+            right=False,
+        ),
+        Column(
+            "last written",
+            "silent",
+            8,
+            lambda report: (duration(report.status.silent_seconds), "muted"),
+            lambda report: report.run.active_at,
+            descending=True,
+        ),
+    )
+}
+
+
+@lru_cache(maxsize=256)
+def column(name: str) -> Column:
+    """A fixed column or a config key's. A name that is neither, from an old state file, means the run's name."""
+    if not name.startswith(CONFIG):
+        return FIXED.get(name, FIXED["name"])
+    key = name.removeprefix(CONFIG)
+    return Column(
+        name,
+        key,
+        0,
+        lambda report: value_span(report.run.config[key]) if key in report.run.config else _NOTHING,
+        lambda report: _orderly(report.run.config.get(key)),
+        right=False,
+    )

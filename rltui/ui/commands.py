@@ -1,0 +1,236 @@
+"""The actions that mean the same on every page. Pages are imported when first opened, for a quick start."""
+
+from __future__ import annotations
+
+import glob
+import json
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rltui.analysis.report import Report
+from rltui.analysis.wording import count, parse_amount
+from rltui.model import printable
+from rltui.ui import output
+from rltui.ui.actions import ACTIONS, COMPARING
+from rltui.ui.dialogs import Choice, Picker, Prompt
+from rltui.ui.looks import plural
+from rltui.ui.pages.config import NO_CONFIG, ConfigPage
+from rltui.ui.pages.findings import FindingsPage
+from rltui.ui.pages.grid import OverlayPage
+from rltui.ui.pages.metrics import MetricPage
+from rltui.ui.pages.page import Page
+from rltui.ui.pages.text import HelpPage, LogPage, TextPage
+from rltui.ui.state import toggle
+from rltui.ui.subjects import ManyRuns
+from rltui.ui.theme import load_theme, theme_names
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+
+class Commands:
+    def __init__(self, session: Session) -> None:
+        self._session, self._board = session, session.board
+
+    def _current(self) -> Report | None:
+        on_table = self._session.page is self._session.table
+        return None if on_table and not self._board.keys else self._board.reports.get(self._board.current)
+
+    def _step(self, by: int) -> None:
+        """Along the tab strip. A page about one run, such as a chart, stays open and shows the next."""
+        session, board = self._session, self._board
+        if not board.keys:
+            return
+        if session.page is session.table or not session.page.of_a_run:
+            session.open_run(board.keys[0 if by > 0 else -1])
+        elif session.page is session.run_page and not 0 <= board.place + by < len(board.keys):
+            self.do_all_runs()
+        else:
+            board.go_to((board.place + by) % len(board.keys))
+            if type(session.page) is TextPage:
+                session.pages.pop()
+
+    def do_next_run(self) -> None:
+        self._step(1)
+
+    def do_previous_run(self) -> None:
+        self._step(-1)
+
+    def do_all_runs(self) -> None:
+        self._session.pages = [self._session.table]
+
+    def do_help(self) -> None:
+        self._session.show(HelpPage(self._session))
+
+    def do_palette(self) -> None:
+        session = self._session
+        choices = [
+            Choice(action.help, f"{action.id}  {session.keymap.first(action.id)}", partial(session.act, action.id))
+            for action in sorted(ACTIONS.values(), key=lambda action: action.pages >= COMPARING | {"log"})
+            if action.id != "palette" and session.handler(action.id)
+        ]
+        if session.page.of_a_run and (report := self._current()):
+            choices += [Choice(name, "metric", partial(self._open_metric, name)) for name in report.run.metrics]
+        choices += [Choice(run.name, "run", partial(session.open_run, run.key)) for run in self._board.runs]
+        session.dialog = Picker("Commands, metrics and runs", choices)
+
+    def _open_metric(self, name: str) -> None:
+        page = self._session.run_page
+        self._session.open_run(self._board.current)
+        if self._session.page is page:
+            page.set_search("")
+            page.subject.metric = name
+            page.do_open()
+
+    def do_theme(self) -> None:
+        session = self._session
+
+        def take(name: str) -> None:
+            session.set_theme(load_theme(name))
+            session.say(f'To keep it, put theme = "{name}" in the settings file.')
+
+        names = theme_names()
+        at = names.index(session.theme.name) if session.theme.name in names else 0
+        session.dialog = Picker("Theme", [Choice(name, "", partial(take, name)) for name in names], at)
+
+    def do_suspend(self) -> None:
+        self._session.host.action_suspend_process()
+
+    def do_quit(self) -> None:
+        self._session.host.exit()
+
+    def do_select(self) -> None:
+        if report := self._current():
+            selection = self._session.state.selection
+            toggle(selection, report.run.key)
+            if self._session.page is not self._session.table:
+                done = "Selected" if report.run.key in selection else "Unselected"
+                self._session.say(f"{done}; {len(self._board.selected())} in all.")
+
+    def _toggle(self, kind: type[ConfigPage | LogPage | FindingsPage]) -> None:
+        if type(self._session.page) is kind:
+            self._session.pages.pop()
+        elif self._current():
+            self._session.show(kind(self._session))
+
+    def do_config(self) -> None:
+        self._toggle(ConfigPage)
+
+    def do_log(self) -> None:
+        self._toggle(LogPage)
+
+    def do_findings(self) -> None:
+        self._toggle(FindingsPage)
+
+    def do_traceback(self) -> None:
+        if report := self._current():
+            if report.run.end and (text := report.run.end.detail):
+                self._session.show(TextPage(self._session, f"How {report.run.name} ended", text, at_end=True))
+            else:
+                self._session.say("The log has no traceback.")
+
+    def do_total(self) -> None:
+        session, report = self._session, self._current()
+        if report is None:
+            return
+        key, totals = report.run.key, session.state.totals
+
+        def accept(text: str) -> None:
+            if text.strip():
+                totals[key] = parse_amount(text)
+            else:
+                totals.pop(key, None)
+            if key in self._board.reports:
+                self._board.put(session.feed.reassess(key))
+                self._board.settle()
+
+        hint = f"now {count(totals[key])}; empty forgets it" if key in totals else "such as 500k, 1e6 or 10M"
+        session.dialog = Prompt(f"total {printable(report.progress.unit)}", "", accept, lambda: hint)
+
+    def _compare(self, page: Page) -> None:
+        """One comparing page takes another's place, so that Esc leads straight back."""
+        if self._board.compared():
+            self._session.pages = [*(one for one in self._session.pages if one.of_a_run), page]
+
+    def _metric(self) -> str | None:
+        page = self._session.page
+        chosen = page.subject.chosen() if isinstance(page, MetricPage) else None
+        return chosen[1] if chosen and not (page.of_a_run and chosen[1] == page.run.primary) else None
+
+    def do_overlay(self) -> None:
+        from rltui.ui.pages.chart import ChartPage
+
+        self._compare(ChartPage(self._session, ManyRuns(self._session, self._metric())))
+
+    def do_overlay_all(self) -> None:
+        self._compare(OverlayPage(self._session, ManyRuns(self._session, self._metric())))
+
+    def do_groups(self) -> None:
+        from rltui.ui.pages.groups import GroupsPage
+
+        self._compare(GroupsPage(self._session, self._metric()))
+
+    def do_diff(self) -> None:
+        from rltui.ui.pages.diff import DiffPage
+
+        self._compare(DiffPage(self._session))
+
+    def _copy(self, text: str) -> None:
+        # What is pasted may land in a shell or an editor, so it holds no more control characters than the screen.
+        lines = [printable(line) for line in text.split("\n")]
+        self._session.host.copy_to_clipboard("\n".join(lines))
+        self._session.say(f"Sent to the clipboard: {plural(len(lines), 'line') if lines[1:] else lines[0]}")
+
+    def do_copy(self) -> None:
+        if (text := self._session.page.copied()) is None:
+            self._session.say("There is nothing to copy here.")
+        else:
+            self._copy(text)
+
+    def do_copy_config(self) -> None:
+        if (report := self._current()) and report.run.config:
+            self._copy(json.dumps(dict(report.run.config), indent=2, ensure_ascii=False))
+        else:
+            self._session.say(NO_CONFIG)
+
+    def do_export(self) -> None:
+        from rltui.analysis.export import write_points
+
+        session = self._session
+        runs, metrics = session.page.exported()
+        what = f"{plural(len(metrics), 'metric') if metrics else 'all metrics'} of {plural(len(runs), 'run')}"
+
+        def accept(name: str) -> None:
+            file = output.create(name, (".csv", ".jsonl"), self._board.runs)
+
+            def write() -> str:
+                with file:
+                    globs = [glob.escape(metric) for metric in metrics] or ["*"]
+                    write_points(runs, file, metrics=globs, format="csv" if file.name.endswith(".csv") else "jsonl")
+                return f"Wrote {what} to {file.name}"
+
+            session.host.in_background(write)
+
+        if runs:
+            name = output.suggested(".csv", self._board.runs, session.clock())
+            session.dialog = Prompt("export to", name, accept, lambda: f"{what}; .csv or .jsonl")
+
+    def do_screenshot(self) -> None:
+        from rltui.ui.svg import screen_svg
+
+        session = self._session
+        session.dialog = None
+        picture = screen_svg(session.draw(), session.theme)
+
+        def accept(name: str) -> None:
+            file = output.create(name, (".svg",), self._board.runs)
+
+            def write() -> str:
+                with file:
+                    file.write(picture)
+                return f"Saved {file.name}"
+
+            session.host.in_background(write)
+
+        name = output.suggested(".svg", self._board.runs, session.clock())
+        session.dialog = Prompt("screenshot to", name, accept, lambda: "enter saves")

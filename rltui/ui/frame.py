@@ -1,0 +1,107 @@
+"""The first and last line of every screen: the tab strip and the footer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from rltui.analysis import names
+from rltui.ui.actions import ACTIONS
+from rltui.ui.looks import STATES, percent
+from rltui.ui.pages.page import Zone
+from rltui.ui.rows import Row, Span, cut, join, spread, tint, width_of
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+_BAR: Span = ("│", "border")
+_MORE = 6  # cells kept at each end of the strip for the number of tabs beyond it
+
+
+@lru_cache(maxsize=4)
+def short_names(all_names: tuple[str, ...], width: int) -> dict[str, str]:
+    return dict(zip(all_names, names.shorten(all_names, width), strict=True))
+
+
+class TabStrip:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._first = 0
+
+    def draw(self, width: int) -> Row:
+        session, board = self._session, self._session.board
+        on_run = session.page.of_a_run and session.page is not session.table
+        counts = self._counts(width)
+        row: Row = []
+
+        def add(tab: Row, take: Callable[[], object]) -> None:
+            start = width_of(row)
+            session.zones.append(Zone(range(start, start + width_of(tab)), range(1), take))
+            row.extend(tab)
+
+        title = " All runs " if width >= 60 else " All "
+        add([(title, "" if on_run else "bold accent reverse")], partial(session.act, "all_runs"))
+        room = width - len(title) - width_of(counts) - 1
+        keys = [board.current] if on_run and board.current not in board.keys else board.keys
+        short = short_names(tuple(run.name for run in board.runs), max(4, min(width // 4, 32, room - 2 * _MORE - 5)))
+
+        def tab(index: int) -> Row:
+            report = board.reports[keys[index]]
+            sign, role = STATES[report.status.state]
+            label = [(f" {sign} ", role), (f"{short[report.run.name]} ", "")]
+            return [_BAR, *(tint(label, "bold accent reverse") if on_run and keys[index] == board.current else label)]
+
+        def fitting(first: int) -> range:
+            spare, last = room - (_MORE if first else 0), first
+            while last < len(keys) and (spare := spare - width_of(tab(last))) >= (_MORE if keys[last + 1 :] else 0):
+                last += 1
+            return range(first, max(last, min(first + 1, len(keys))))
+
+        if on_run:
+            place = board.place
+            self._first = max(min(self._first, place), place - width // 8)
+            while self._first < place and min(place + 1, len(keys) - 1) not in fitting(self._first):
+                self._first += 1
+        shown = fitting(self._first if on_run else 0)
+        if shown.start:
+            add([_BAR, (f" ‹{shown.start} ", "muted")], partial(session.open_run, keys[shown.start - 1]))
+        for index in shown:
+            add(tab(index), partial(session.open_run, keys[index]))
+        if shown.stop < len(keys):
+            add([_BAR, (f" {len(keys) - shown.stop}›", "muted")], partial(session.open_run, keys[shown.stop]))
+        return spread(row, counts, width)
+
+    def _counts(self, width: int) -> Row:
+        board = self._session.board
+        if board.loading:
+            return [(f"loading {percent(board.update.snapshot.loaded)} ", "accent")]
+        counted = [(state, board.counts[state], *look) for state, look in STATES.items() if board.counts[state]]
+        row = join([(f"{number} {state}", role)] for state, number, _, role in counted)
+        if width_of(row) > width // 3:
+            row = join(([(f"{sign} {number}", role)] for _, number, sign, role in counted), ("  ", ""), width // 3)
+        return [*row, (" ", "")] if width >= 30 else []
+
+
+def footer(session: Session, width: int, y: int) -> Row:
+    """The page's own hints for as far as they fit; help and quit always stay."""
+
+    def hint(entry: str) -> tuple[str, Row]:
+        actions, _, label = entry.partition(" ")
+        first = actions.partition("/")[0]
+        keys = "/".join(filter(None, map(session.keymap.first, actions.split("/"))))
+        return first, [(f" {keys}", "accent bold"), (f" {label or ACTIONS[first].label} ", "muted")] if keys else []
+
+    always = [hint("help"), hint("quit")]
+    room = width + 1 - sum(width_of(piece) for _, piece in always)
+    hints = []
+    for action, piece in map(hint, filter(None, session.page.hints())):
+        if width_of(piece) <= room:
+            hints.append((action, piece))
+            room -= width_of(piece)
+    row: Row = []
+    for action, piece in [*hints, *always]:
+        start = width_of(row)
+        session.zones.append(Zone(range(start, start + width_of(piece)), range(y, y + 1), partial(session.act, action)))
+        row += piece
+    return cut(row, width, "")

@@ -1,0 +1,71 @@
+"""How statuses, findings and config values look. Each has a sign or a word, so none depends on colour."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from rltui.analysis.report import Finding, Report
+from rltui.analysis.scores import scores
+from rltui.analysis.wording import config_text
+from rltui.model import Run, Value
+from rltui.ui.rows import Span
+
+# In the order in which they matter to someone who is watching.
+STATES: dict[str, Span] = {
+    "running": ("●", "accent"),
+    "stalled": ("◐", "warning"),
+    "unreachable": ("?", "warning"),
+    "crashed": ("✗", "bad"),
+    "stopped": ("■", "muted"),
+    "finished": ("✓", "good"),
+    "inactive": ("○", "muted"),
+}
+
+
+def state_span(state: str) -> Span:
+    sign, role = STATES[state]
+    return f"{sign} {state}", role
+
+
+def finding_sign(finding: Finding) -> Span:
+    return ("!", "warning bold") if finding.severity == "warning" else ("i", "accent")
+
+
+def badge(report: Report) -> Span:
+    """The number of warnings about the training or its files; with none, the number of notes."""
+    warnings = sum(finding.severity == "warning" for finding in report.findings) + len(report.run.warnings)
+    if warnings:
+        return f"!{min(warnings, 99)}", "warning bold"
+    return f"i{min(len(report.findings), 99)}" if report.findings else "", "muted"
+
+
+def percent(fraction: float) -> str:
+    """Rounded, but 100% only at the very end."""
+    return f"{100 if fraction >= 1 else min(round(fraction * 100), 99)}%"
+
+
+def type_name(value: Value) -> str:
+    return "none" if value is None else type(value).__name__
+
+
+def value_span(value: Value) -> Span:
+    roles = {"bool": "constant", "none": "constant", "int": "number", "float": "number", "str": "string"}
+    return config_text(value), roles.get(type_name(value), "")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def lowest_is_best(runs: Sequence[Run]) -> bool:
+    """What most of the runs say of their headline."""
+    votes = [run.lower_is_better for run in runs if run.primary]
+    return sum(votes) * 2 > len(votes)
+
+
+def best_first(runs: Sequence[Run]) -> list[Run]:
+    """By final score; those that have none come last."""
+    sign = 1 if lowest_is_best(runs) else -1
+    finals = {run: result.final for run in runs if (result := scores(run)) and math.isfinite(result.final)}
+    return sorted(runs, key=lambda run: (run not in finals, sign * finals.get(run, 0)))

@@ -1,0 +1,1 @@
+"""The pages between the tab strip and the footer."""

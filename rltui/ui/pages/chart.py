@@ -1,0 +1,150 @@
+"""One metric on the whole screen, for one run or several."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rltui.charts.drawing import Drawing
+from rltui.charts.view import AXES, View
+from rltui.model import Run
+from rltui.ui.dialogs import Choice, Picker
+from rltui.ui.pages.metrics import MetricPage, explanation_height
+from rltui.ui.rows import Row, fill, paragraph
+from rltui.ui.subjects import Subject
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+ZOOM, WHEEL_ZOOM = 2.0, 1.25
+PAN = 0.25  # of what is in view
+LEAP = 10  # cursor stops for a page key
+
+
+class ChartPage(MetricPage):
+    name = "chart"
+
+    def __init__(self, session: Session, subject: Subject, cursor: float | None = None) -> None:
+        super().__init__(session, subject)
+        self._view = View(cursor=cursor)
+        self._drawing = Drawing(())
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        found, chosen = self.subject.panels(), self.subject.chosen()
+        if chosen is None:
+            return [self.heading(width, self.subject.title()), [], *paragraph("No metric to draw.", width, "muted")]
+        panel, metric = chosen
+        below = self.below(metric, width, height)
+        self._drawing, rows = self.chart(panel, metric, self._view, width - 1, max(height - 1 - len(below), 1))
+        pin = "◆ " if panel.metric in self.state.pins else ""
+        title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
+        place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
+        heading = self.heading(width, title, *self.settings(metric), "zoomed" if self._view.x_range else "", place)
+        return [heading, *fill(rows, height - 1 - len(below)), *below]
+
+    def below(self, metric: str, width: int, height: int) -> list[Row]:
+        """What goes under the chart: the findings at the cursor, or else what the metric means."""
+        if height < 14:
+            return []
+        cursor = self._view.cursor if self.of_a_run and self._view.x == "step" else None
+        findings = () if cursor is None else self.board.reports[self.board.current].findings
+        here = [one for one in findings if one.step == cursor and one.metric in (metric, None)]
+        said = [row for one in here for row in paragraph(one.message, width, "warning" * (one.severity == "warning"))]
+        return said[:3] or self.explanation(metric, width, explanation_height(width, height))
+
+    def hints(self) -> Sequence[str]:
+        chosen = self.subject.chosen()
+        return (
+            "back",
+            "left/right cursor",
+            "up/down metric",
+            "smooth_more/smooth_less",
+            "zoom_in/zoom_out",
+            "pan_left/pan_right" if self._view.x_range else "",
+            "log_scale log",
+            "member" if chosen and chosen[0].members[1:] else "",
+            "x_axis",
+            "outliers",
+            "next_run" if self.of_a_run else "groups",
+            "" if self.of_a_run else "overlay_all",
+        )
+
+    def copied(self) -> str | None:
+        readings = self._drawing.readout
+        if not readings:
+            return super().copied()
+        return "\n".join(repr(one.value) + ("" if self.of_a_run else f"  {one.entry.label}") for one in readings)
+
+    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
+        runs, chosen = self.subject.runs(), self.subject.chosen()
+        headlines = list(dict.fromkeys(run.primary for run in runs if run.primary))
+        return runs, chosen[0].members if chosen and chosen[1] else headlines
+
+    def move(self, by: int) -> None:
+        self.subject.move(by)
+
+    def point(self, x: int) -> None:
+        self._view = self._view.cursor_at(self._drawing, x)
+
+    def wheel(self, x: int, direction: int) -> None:
+        self._view = self._view.zoom(self._drawing, WHEEL_ZOOM**-direction, self._drawing.x_at(x))
+
+    def _step(self, stops: int) -> None:
+        self._view = self._view.move_cursor(self._drawing, stops)
+
+    def do_left(self) -> None:
+        self._step(-1)
+
+    def do_right(self) -> None:
+        self._step(1)
+
+    def do_page_up(self) -> None:
+        self._step(-LEAP)
+
+    def do_page_down(self) -> None:
+        self._step(LEAP)
+
+    def do_first(self) -> None:
+        if self._drawing.stops:
+            self._view = replace(self._view, cursor=self._drawing.stops[0])
+
+    def do_last(self) -> None:
+        self._step(sys.maxsize)
+
+    def do_zoom_in(self) -> None:
+        self._view = self._view.zoom(self._drawing, ZOOM)
+
+    def do_zoom_out(self) -> None:
+        self._view = self._view.zoom(self._drawing, 1 / ZOOM)
+
+    def do_pan_left(self) -> None:
+        self._view = self._view.pan(self._drawing, -PAN)
+
+    def do_pan_right(self) -> None:
+        self._view = self._view.pan(self._drawing, PAN)
+
+    def do_zoom_reset(self) -> None:
+        self._view = self._view.along(self._view.x)
+
+    def do_x_axis(self) -> None:
+        def along(axis: str) -> None:
+            self._view = self._view.along(axis)
+
+        axes = [*AXES, *(name for panel in self.subject.every_panel() for name in panel.members if name)]
+        notes = dict(zip(AXES, ("", "time since the start", "time of day"), strict=True))
+        choices = [Choice(axis, notes.get(axis, "metric"), partial(along, axis)) for axis in axes]
+        self.session.dialog = Picker("The x axis", choices, axes.index(self._view.x) if self._view.x in axes else 0)
+
+    def do_filter(self) -> None:
+        def choose(name: str) -> None:
+            self.subject.metric = name
+
+        choices = [
+            Choice(name or panel.title, "", partial(choose, name))
+            for panel in self.subject.panels()
+            for name in panel.members
+        ]
+        self.session.dialog = Picker("Metric", choices)

@@ -1,0 +1,183 @@
+"""Runs grouped over seeds: each group's curve in its band, and the ranking."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rltui.analysis import names
+from rltui.analysis.differences import differences, short_keys, telling
+from rltui.analysis.groups import Group, group
+from rltui.analysis.metrics import Panel
+from rltui.analysis.ranking import Ranking, rank
+from rltui.analysis.statistics import Statistic
+from rltui.analysis.wording import config_text, number
+from rltui.charts.caption import SYMBOLS
+from rltui.charts.chart import Line, group_lines
+from rltui.model import Run
+from rltui.ui.dialogs import Choice, Picker
+from rltui.ui.looks import plural
+from rltui.ui.pages.chart import ChartPage
+from rltui.ui.rows import Row, Span, paragraph, plain, span, table, width_of
+from rltui.ui.state import toggle
+from rltui.ui.subjects import ManyRuns
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+MOST_DRAWN = 10  # more bands than this hide one another
+RIGHT = (0, 3, 4)  # the columns of the ranking that hold numbers
+
+
+class SeedGroups(ManyRuns):
+    def runs(self) -> Sequence[Run]:
+        return self.session.board.compared()
+
+    @property
+    def statistic(self) -> Statistic:
+        return "iqm" if self.session.state.iqm else "mean"
+
+    def keys(self) -> list[str]:
+        """The chosen keys that some run has: the rest were chosen for other runs."""
+        runs = self.runs()
+        return [key for key in self.session.state.group_keys if any(key in run.config for run in runs)]
+
+    def title(self) -> str:
+        by = ", ".join(short_keys(self.keys()).values())
+        return plural(len(self.groups()), "group") + (f" by {by}" if by else " over seeds")
+
+    def look(self) -> Hashable:
+        return super().look(), tuple(self.keys()), self.statistic
+
+    def groups(self) -> list[Group]:
+        runs = sorted(self.runs(), key=lambda run: run.name)
+        members = self.session.costly.get(
+            "groups",
+            self.look(),
+            [run.config for run in runs],
+            lambda: {one.name: [run.key for run in one.runs] for one in group(runs, self.keys())},
+        )
+        reports = self.session.board.reports
+        return [Group(name, tuple(reports[key].run for key in keys)) for name, keys in members.items()]
+
+    def ranking(self, metric: str) -> Ranking:
+        states = {run: self.session.board.reports[run.key].status.state for run in self.runs()}
+        return self.session.costly.get(
+            "ranking",
+            (self.look(), metric),
+            states,
+            lambda: rank(self.groups(), states.__getitem__, metric or None, self.statistic),
+        )
+
+    def group_colours(self, groups: Sequence[Group]) -> list[int]:
+        """A group has the colour of its first run, so it keeps it when the ranking changes."""
+        return self.session.board.colours([one.runs[0] for one in groups], self.session.run_colours)
+
+    def drawn(self, metric: str) -> list[Group]:
+        ranked = [one.group for one in self.ranking(metric).standings]
+        return [one for one in ranked if any((metric or run.primary) in run.metrics for run in one.runs)][:MOST_DRAWN]
+
+    def data(self, panel: Panel, metric: str) -> Hashable:
+        return tuple(self.drawn(metric))
+
+    def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
+        groups = self.drawn(metric)
+        return group_lines(groups, metric or None, self.statistic, self.group_colours(groups))[0], []
+
+
+class GroupsPage(ChartPage):
+    name = "groups"
+    subject: SeedGroups
+
+    def __init__(self, session: Session, metric: str | None) -> None:
+        super().__init__(session, SeedGroups(session, metric))
+
+    def below(self, metric: str, width: int, height: int) -> list[Row]:
+        ranking = self.subject.ranking(metric)
+        notes = [row for note in ranking.notes for row in paragraph(note, width, "warning")][: height // 5]
+        most = max(1, height // 3 - 1 - len(notes))
+        cells = self._cells(metric, width, most)
+        rows = table(cells, RIGHT)
+        if width_of(rows[0]) > width and height >= 14:
+            # The last column, each group's notes, goes under the table.
+            rows = table([row[:-1] for row in cells], RIGHT)
+            said = [f"#{at} {', '.join(one.notes)}." for at, one in enumerate(ranking.standings[:most], 1) if one.notes]
+            notes = paragraph(" ".join(said), width, "warning")[:2] * bool(said) + notes
+        if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
+            rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
+        return rows + notes
+
+    def _cells(self, metric: str, width: int, most: int | None = None) -> list[list[Span]]:
+        subject, statistic = self.subject, self.subject.statistic
+        ranking, drawn = subject.ranking(metric), subject.drawn(metric)
+        signs = {
+            one.name: (symbol if drawn[1:] else "━", f"run{colour} bold")
+            for one, symbol, colour in zip(drawn, SYMBOLS, subject.group_colours(drawn), strict=False)
+        }
+        standings = ranking.standings[:most]
+        labels = names.shorten([one.group.name for one in standings], max(width // 3, 8))
+        settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}
+        score = f"final {'IQM' if statistic == 'iqm' else 'mean'}" + " (low is best)" * ranking.lower_is_better
+        header = ["#", "", "group", "n", score, "95% interval", "differs in" if settings else "", ""]
+        cells = [
+            [
+                (str(place), "muted"),
+                signs.get(one.group.name, ("", "")),
+                (label, "bold" * (place == 1)),
+                (str(one.n), ""),
+                (number(getattr(one, statistic)), "bold"),
+                ("one run", "muted") if one.n == 1 else (f"{number(one.low)} … {number(one.high)}", ""),
+                span(settings.get(one.group.name, ""), "string"),
+                (", ".join(one.notes), "warning"),
+            ]
+            for place, (one, label) in enumerate(zip(standings, labels, strict=True), 1)
+        ]
+        return [[(title, "muted") for title in header], *cells]
+
+    def _settings(self, groups: list[Group]) -> dict[str, str]:
+        """What tells the groups apart, unless their names say so already."""
+
+        def make() -> dict[str, str]:
+            found = telling([one for one in differences([each.runs[0] for each in groups]) if not one.noise])
+            short = short_keys([one.key for one in found])
+            texts = {
+                each.name: " ".join(
+                    f"{short[one.key]}={config_text(one.values[name])}" for one in found if name in one.values
+                )
+                for each in groups
+                for name in [each.runs[0].name]
+            }
+            readable = all(0 < len(text) <= names.MAX_LABEL for text in texts.values())
+            return texts if readable and not self.subject.keys() and list(texts) != list(texts.values()) else {}
+
+        return self.session.costly.get("settings", {one.name for one in groups}, None, make)
+
+    def hints(self) -> Sequence[str]:
+        return "back", "up/down metric", "centre", "group_by", "diff", "open ranking", "left/right cursor", "overlay"
+
+    def copied(self) -> str | None:
+        chosen = self.subject.chosen()
+        if chosen is None:
+            return None
+        rows = [plain(row).rstrip() for row in table(self._cells(chosen[1], 300), RIGHT)]
+        return "\n".join([*rows, *self.subject.ranking(chosen[1]).notes])
+
+    def do_open(self) -> None:
+        from rltui.ui.pages.text import TextPage
+
+        members = [f"{one.name}: {', '.join(run.name for run in one.runs)}" for one in self.subject.groups()]
+        self.session.show(TextPage(self.session, "Ranking", "\n".join([self.copied() or "", "", *members])))
+
+    def do_centre(self) -> None:
+        self.state.iqm = not self.state.iqm
+
+    def do_group_by(self) -> None:
+        chosen = self.state.group_keys
+        found = {one.key: one for one in differences(self.subject.runs())}
+        counts = {key: plural(len(set(map(config_text, one.values.values()))), "value") for key, one in found.items()}
+        choices = [
+            Choice(key, counts.get(key, ""), partial(toggle, chosen, key), partial(chosen.__contains__, key))
+            for key in dict.fromkeys([*self.subject.keys(), *found])
+        ]
+        self.session.dialog = Picker("Group by", [Choice("all but the seed", "as at first", chosen.clear), *choices])

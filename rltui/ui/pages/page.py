@@ -1,0 +1,112 @@
+"""What every page has. A page is no widget: it turns what the session knows into rows, and opens no file."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from rltui.model import Run
+from rltui.ui.dialogs import Prompt
+from rltui.ui.rows import Row, Span, rule, span
+from rltui.ui.subjects import finds
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A part of the screen that answers to a click."""
+
+    columns: range
+    lines: range
+    take: Callable[[], object]
+
+
+class Page:
+    name: ClassVar[str]  # as in the table of actions
+    of_a_run = True  # shows the current run, and so follows Tab
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.board, self.state = session, session.board, session.state
+        self.top, self.page_size = 1, 1
+        self.search = ""
+
+    @property
+    def run(self) -> Run:
+        return self.board.reports[self.board.current].run
+
+    def place(self, top: int, height: int) -> None:
+        self.top, self.page_size = top, max(height - 2, 1)
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        raise NotImplementedError
+
+    def hints(self) -> Sequence[str]:
+        """For the footer, most wanted first: an action's id or several joined by `/`, and then perhaps a label."""
+        return ("back",)
+
+    def move(self, by: int) -> None:
+        """Move the cursor or the view down by so many items."""
+
+    def point(self, x: int) -> None:
+        """A click or drag on the page that no zone took."""
+
+    def wheel(self, x: int, direction: int) -> None:
+        self.move(direction)
+
+    def copied(self) -> str | None:
+        """The value in view, for the clipboard."""
+        return None
+
+    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
+        """The runs in view, and their metrics in view or else none for all."""
+        return [self.run] if self.of_a_run else self.board.compared(), ()
+
+    def zone(self, x: int, y: int, width: int, height: int, take: Callable[[], object]) -> None:
+        self.session.zones.append(Zone(range(x, x + width), range(self.top + y, self.top + y + height), take))
+
+    def key(self, action: str) -> str:
+        """How to tell the user to do something."""
+        return self.session.keymap.first(action) or f"the command {action}"
+
+    def heading(self, width: int, title: str, *notes: str) -> Row:
+        """A rule with the page's title, the search in force and such notes as there are."""
+        searched: list[Span] = [span(f"  /{self.search}", "accent")] if self.search else []
+        noted = " · ".join(filter(None, notes))
+        return rule(width, [span(title, "bold"), *searched], [span(noted, "muted")] if noted else [])
+
+    def finds(self, text: str) -> bool:
+        return not self.search or finds(self.search, text)
+
+    def set_search(self, text: str) -> None:
+        self.search = text
+
+    def ask_search(self, label: str, counted: Callable[[], str]) -> None:
+        self.session.dialog = Prompt(label, self.search, self.set_search, counted, live=True)
+
+    def do_back(self) -> None:
+        if self.search:
+            self.set_search("")
+        else:
+            self.session.pages.pop()
+
+    def do_up(self) -> None:
+        self.move(-1)
+
+    def do_down(self) -> None:
+        self.move(1)
+
+    def do_page_up(self) -> None:
+        self.move(-self.page_size)
+
+    def do_page_down(self) -> None:
+        self.move(self.page_size)
+
+    def do_first(self) -> None:
+        self.move(-sys.maxsize)
+
+    def do_last(self) -> None:
+        self.move(sys.maxsize)

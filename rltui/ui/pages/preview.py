@@ -1,0 +1,74 @@
+"""What goes with the table of runs: the preview of the current one, and what to say when there is none."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from rltui.analysis.differences import short_keys
+from rltui.ui.looks import value_span
+from rltui.ui.panels import framed, grid, spark_body
+from rltui.ui.progress import amount_row, finding_row, status_row, time_row
+from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span
+from rltui.ui.subjects import OneRun
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+LOOKED_FOR = (
+    "rltui looks in every folder below for TensorBoard event files, W&B run files, CSV and JSON-lines logs, and the"
+    " saved console output of Stable-Baselines3, RLlib, rlpyt, Coach, JoyRL, Spinning Up, rsl_rl, verl, TRL and"
+    " scripts that print key=value."
+)
+MOST_LISTED = 200
+
+
+def preview(session: Session, width: int, height: int) -> list[Row]:
+    report = session.board.fresh(session.board.current)
+    run = report.run
+    name = [(shorten(run.name, width // 2), "bold")]
+    rows = [rule(width, join([name, status_row(report)]), [(", ".join(run.formats), "muted")] if width >= 100 else [])]
+    facts = [time_row(report, session.clock(), session.table.key("total"), width - 2)]
+    if height >= 10:
+        facts.insert(0, amount_row(report, min(width - 2, 100)))
+    keys = short_keys([key for key in session.board.update.config_columns if key in run.config])
+    settings = join(
+        ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", "")
+    )
+    rows += [[(" ", ""), *row] for row in (*facts, settings) if row]
+    rows += [finding_row(finding) for finding in report.findings[: max(0, min(height - len(rows) - 3, height // 6))]]
+    subject = OneRun(session)
+    found = subject.panels()
+    if found and height - len(rows) >= 3:
+        layout = grid(width, height - len(rows), len(found), 1)
+        for line, tall in enumerate(layout.heights):
+            blocks = []
+            for panel, wide in zip(found[line * len(layout.widths) :], layout.widths, strict=False):
+                series, role = run.metrics[panel.metric], "good" if panel.metric == run.primary else "run0"
+                body = spark_body(series, wide, tall, role, ascii=session.ascii)
+                blocks.append(framed(body, panel.metric, series, wide, []))
+            rows += beside(blocks, layout.widths)
+    return fill(rows, height)
+
+
+def no_runs(session: Session, width: int) -> list[Row]:
+    snapshot, places = session.board.update.snapshot, ", ".join(session.paths)
+    if session.board.loading and not snapshot.problems:
+        return [[], *paragraph(f"Looking for runs in {places}", width, "muted")]
+    rows: list[Row] = [
+        [],
+        *paragraph(f"No runs in {places} yet. They show here as soon as they write.", width, "bold"),
+        [],
+    ]
+    for problem in snapshot.problems:
+        rows += [*paragraph(f"! {problem}", width, "warning"), []]
+    rows += [*paragraph(LOOKED_FOR, width), []]
+    rows += paragraph("To see it at work: rltui --demo. A format of your own can be set in the settings.", width)
+    passed = [verdict for verdict in snapshot.verdicts if verdict.format is None]
+    if passed:
+        rows += [[], [(f" Passed over ({len(passed)})", "bold")]]
+        # The rarest reasons first: a thousand source files say less than the one log that was not understood.
+        frequency = Counter(verdict.reason for verdict in passed)
+        for verdict in sorted(passed, key=lambda verdict: frequency[verdict.reason])[:MOST_LISTED]:
+            rows.append([("  " + shorten(verdict.path, width // 2), ""), span(f"  {verdict.reason}", "muted")])
+    return rows

@@ -1,0 +1,101 @@
+"""A run's tab: status and progress, its metrics, what was found in them, and its config where there is room."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rltui.analysis.report import Report
+from rltui.ui.pages.config import config_row, in_sections, key_width
+from rltui.ui.pages.findings import jump
+from rltui.ui.pages.grid import GridPage
+from rltui.ui.pages.metrics import explanation_height
+from rltui.ui.progress import finding_row, status_box
+from rltui.ui.rows import Row, beside, box, fill, paragraph, span, spread, tint
+from rltui.ui.subjects import OneRun
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+CONFIG_FROM, CONFIG_WIDTH = 120, 42  # the screen's width from which the config shows, and its own
+FRAMED_FROM = 14  # rows from which the status gets a frame
+SIX_PANELS = 12  # rows that the findings leave to the grid
+
+
+class RunPage(GridPage):
+    name = "run"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, OneRun(session))
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        report, session = self.board.fresh(self.board.current), self.session
+        roomy = height >= FRAMED_FROM
+        rows = status_box(report, session.clock(), self.key("total"), width, framed=roomy, ascii=session.ascii)
+        explained = explanation_height(width, height)
+        spare = height - len(rows) - explained
+        found = self._findings(report, width, max(min(spare - SIX_PANELS, height // 7), int(spare > 4)))
+        room = max(spare - len(found), 3)
+        aside = CONFIG_WIDTH if width >= CONFIG_FROM and report.run.config else 0
+        if report.run.metrics or not report.run.log:
+            middle = self.grid_rows(len(rows), width - aside, room)
+        else:
+            tail = [row for line in report.run.log[-room:] for row in paragraph(line, width - aside)][1 - room :]
+            middle = fill([[(" No metric has been logged. The log ends:", "muted")], *tail], room)
+        if aside:
+            self.zone(width - aside, len(rows), aside, room, partial(session.act, "config"))
+            middle = beside([middle, self._config(report, room)], [width - aside, aside])
+        rows += middle
+        for index in range(len(found)):
+            listed = report.findings[index : index + 1]
+            take = partial(jump, session, listed[0]) if listed else partial(session.act, "findings")
+            self.zone(0, len(rows) + index, width, 1, take)
+        return rows + found + self.last_rows(width, explained)
+
+    def _findings(self, report: Report, width: int, most: int) -> list[Row]:
+        rows = [finding_row(finding) for finding in report.findings]
+        rows += [[(" !", "warning"), span(f" reading: {text}", "muted")] for text in report.run.warnings[: most + 1]]
+        hidden = len(report.findings) + len(report.run.warnings) - most
+        if hidden <= 0 and rows:
+            rows[-1] = spread(rows[-1], [(f"{self.key('findings')} lists ", "accent")], width)
+        elif hidden > 0 and most:
+            unread = len(report.run.warnings) if len(report.findings) >= most else 0
+            more = f"{hidden} more" + (f" ({unread} on reading)" if unread and width >= 80 else "")
+            rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} lists {more} ", "accent")], width)
+        return rows[:most]
+
+    def _config(self, report: Report, height: int) -> list[Row]:
+        """The keys in which the runs differ come first."""
+        config = report.run.config
+        differing = [key for key in self.board.update.config_columns if key in config]
+
+        def make() -> list[Row]:
+            lines = in_sections(config)
+            fits = len(lines) <= height - 2
+            if not fits and differing:
+                lines = [("Differs between runs", None), *((key.rpartition("/")[0], key) for key in differing), *lines]
+            lines = lines[: height - 2]
+            names = key_width(lines, CONFIG_WIDTH // 2)
+            body = [[(" ", ""), *config_row(config, section, key, names, differing)] for section, key in lines]
+            more = [] if fits else tint([(f"{self.key('config')} for all {len(config)}", "")], "muted")
+            return box(fill(body, height - 2), CONFIG_WIDTH, ([("Config", "")], ()), ((), more))
+
+        return self.session.costly.get("config", (config, differing, height), None, make)
+
+    def hints(self) -> Sequence[str]:
+        report, chosen = self.board.reports[self.board.current], self.subject.chosen()
+        return (
+            *(["traceback"] if report.run.end and report.run.end.detail and report.status.state == "crashed" else []),
+            "next_run" if len(self.board.reports) > 1 else "",
+            "open chart",
+            "filter",
+            "config",
+            "log",
+            "findings" if report.findings or report.run.warnings else "",
+            "member" if chosen and chosen[0].members[1:] else "",
+            "style",
+            "zoom_in/zoom_out size",
+            "pin",
+            "palette",
+        )

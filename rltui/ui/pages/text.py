@@ -1,0 +1,152 @@
+"""Pages of plain text: a long value, a traceback, the tail of the console log and the help."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from rltui.ui.actions import SECTIONS
+from rltui.ui.looks import STATES, plural, state_span
+from rltui.ui.pages.page import Page
+from rltui.ui.rows import Row, beside, fit, flow, paragraph, plain, wrap
+from rltui.ui.scroll import position
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
+
+_ALARM = re.compile(r"^Traceback|^[\w.]*(?:Error|Exception)\b|\b(?:ERROR|CRITICAL|CANCELLED|Killed)\b")
+WHEEL_LINES = 3
+
+
+@lru_cache(maxsize=2048)
+def _wrapped(line: str, width: int) -> list[Row]:
+    return paragraph(line, width, "bad" if _ALARM.search(line) else "")
+
+
+class TextPage(Page):
+    name = "log"
+
+    def __init__(self, session: Session, title: str = "", text: str = "", *, at_end: bool = False) -> None:
+        super().__init__(session)
+        self.of_a_run = session.page.of_a_run and bool(self.board.reports)
+        self._title, self._text = title, text
+        self._first = sys.maxsize if at_end else 0
+        self._last_first = 0
+
+    def title(self) -> str:
+        return self._title
+
+    def lines(self) -> Sequence[str]:
+        return self._text.split("\n")
+
+    def found(self) -> list[str]:
+        return [line for line in self.lines() if self.finds(line)]
+
+    def body(self, width: int) -> list[Row]:
+        return [row for line in self.found() for row in _wrapped(line, width)]
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        rows = self.body(width)
+        self._last_first = max(0, len(rows) - height + 1)
+        first = min(self._first, self._last_first)
+        shown = range(first, min(len(rows), first + height - 1))
+        return [self.heading(width, self.title(), position(shown, len(rows))), *rows[shown.start : shown.stop]]
+
+    def hints(self) -> Sequence[str]:
+        return "back", "up/down scroll", "filter", "copy"
+
+    def move(self, by: int) -> None:
+        self._first = max(0, min(min(self._first, self._last_first) + by, self._last_first))
+
+    def wheel(self, x: int, direction: int) -> None:
+        self.move(direction * WHEEL_LINES)
+
+    def copied(self) -> str | None:
+        return "\n".join(self.found())
+
+    def do_filter(self) -> None:
+        self.ask_search("lines with", lambda: plural(len(self.found()), "line"))
+
+
+class LogPage(TextPage):
+    """Follows the end. Once scrolled it holds the lines still, as the tail that the run keeps moves on."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, at_end=True)
+        self.of_a_run = True
+        self._held: tuple[str, Sequence[str]] | None = None
+
+    def title(self) -> str:
+        return f"Log of {self.run.name}" + (f" · held; {self.key('last')} follows again" if self._held else "")
+
+    def lines(self) -> Sequence[str]:
+        if self._held and self._held[0] != self.board.current:
+            self._held, self._first = None, sys.maxsize
+        return self._held[1] if self._held else self.run.log
+
+    def body(self, width: int) -> list[Row]:
+        advice = "This run has no console log. To get one, send the training's output to a file in its folder:"
+        command = "python -u train.py > RUN_FOLDER/train.log 2>&1"
+        return super().body(width) if self.lines() else [[], *paragraph(f"{advice}\n\n  {command}", width, "muted")]
+
+    def hints(self) -> Sequence[str]:
+        return *super().hints(), *(["traceback"] if self.run.end and self.run.end.detail else []), "next_run"
+
+    def move(self, by: int) -> None:
+        super().move(by)
+        if self._first < self._last_first:
+            self._held = self.board.current, self.lines()
+        else:
+            self._held, self._first = None, sys.maxsize
+
+
+class HelpPage(TextPage):
+    name = "help"
+    KEYS, COLUMN = 16, 74  # cells for an action's keys, and for the whole of its line
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Keys")
+        self.of_a_run = False
+
+    def found(self) -> list[str]:
+        return [plain(row) for section in self._sections(self.COLUMN) for row in section[1:-1]]
+
+    def _sections(self, width: int) -> list[list[Row]]:
+        sections = []
+        for title, actions in SECTIONS.items():
+            rows: list[Row] = []
+            for action in actions:
+                keys = " ".join(self.session.keymap.keys[action.id]) or "(palette)"
+                if self.finds(f"{keys} {action.help} {action.id}"):
+                    for line in wrap(action.help, width - self.KEYS - 3):
+                        rows.append([*fit([(f"  {keys}", "accent bold")], self.KEYS + 3), (line, "")])
+                        keys = ""
+            if rows:
+                sections.append([[(f" {title}", "bold")], *rows, []])
+        return sections
+
+    def body(self, width: int) -> list[Row]:
+        count = max(1, width // self.COLUMN)
+        sections = self._sections(width // count)
+        share = sum(map(len, sections)) / count
+        blocks: list[list[Row]] = [[]]
+        for section in sections:
+            if len(blocks[-1]) + len(section) / 2 > share and len(blocks) < count:
+                blocks.append([])
+            blocks[-1] += section
+        signs = [[state_span(state)] for state in STATES]
+        signs += [[("!", "warning bold"), (" warning", "")], [("i", "accent"), (" note", "")], [("× NaN", "")]]
+        signs += [[("◆ selected or pinned", "")], [("↑→↓ recent trend", "")]]
+        legend = [[("  ", ""), *row] for row in flow(signs, width - 3, ("   ", ""))]
+        mouse = "Click to choose and again to open. The wheel scrolls, and on a chart it zooms. Shift selects text."
+        end = [[(" Signs", "bold")], *legend, [], [(" Mouse", "bold")], *paragraph(mouse, width, indent=2)]
+        return beside(blocks, [width // count] * count) + ([] if self.search else end)
+
+    def hints(self) -> Sequence[str]:
+        return "back", "up/down scroll", "filter", "palette"
+
+    def do_help(self) -> None:
+        self.session.pages.pop()

@@ -1,0 +1,136 @@
+"""A run's status and progress in words: the box on its tab, and the lines of the table's preview."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from rltui.analysis.progress import throughput
+from rltui.analysis.report import Finding, Report
+from rltui.analysis.wording import clock_time, count, duration, number
+from rltui.charts.sparkline import sparkline
+from rltui.model import Run, Series
+from rltui.ui.looks import STATES, finding_sign, percent, state_span
+from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
+
+PLOT_WIDTH = 30  # of the throughput plot beside the figures
+WIDE = 130  # columns from which there is room for that
+
+
+def status_row(report: Report) -> Row:
+    text, role = state_span(report.status.state)
+    return join([[(text, f"{role} bold")], [span(report.status.evidence)] if report.status.evidence else []])
+
+
+def finding_row(finding: Finding) -> Row:
+    return [(" ", ""), finding_sign(finding), span(f" {finding.message}")]
+
+
+def _amount(report: Report) -> Row:
+    progress = report.progress
+    if progress.done is None:
+        return [span(f"{count(progress.total)} {progress.unit} planned")] if progress.total else []
+    total = f" / {count(progress.total)}" if progress.total else ""
+    return [span(f"{count(progress.done)}{total} {progress.unit}")]
+
+
+def _rate(report: Report) -> Row:
+    rate, unit = report.progress.rate, report.progress.unit
+    if not rate:
+        return []
+    seconds, name = (1, "s") if rate >= 1 else (60, "min") if rate * 60 >= 1 else (3600, "h")
+    return [span(f"{count(rate * seconds)} {unit}/{name}")]
+
+
+def _bar(report: Report, width: int) -> Row:
+    fraction = report.progress.fraction or 0.0
+    whole, half = divmod(int(fraction * width * 2), 2)
+    role = STATES[report.status.state][1]
+    return [("━" * whole + "╸" * half, role), ("─" * (width - whole - half), "border")]
+
+
+def amount_row(report: Report, width: int) -> Row:
+    """The bar, how much is done, and the rate. The figures have room to change without moving the bar's end."""
+    figures = [_amount(report), _rate(report)]
+    if report.progress.fraction is None:
+        return join(figures, width=width) or [("no step count yet", "muted")]
+    size = max(min(width // 4, 10), width - 48)
+    share = (f"{percent(report.progress.fraction):>5}  ", "bold")
+    return [*_bar(report, size), share, *join(figures, width=width - size - len(share[0]))]
+
+
+def time_row(report: Report, now: float, total_key: str, width: int) -> Row:
+    """Time spent and time left; or what is missing for the latter."""
+    progress, status = report.progress, report.status
+    elapsed = [] if progress.elapsed_seconds is None else [(f"{duration(progress.elapsed_seconds)} elapsed", "")]
+    ahead: list[Row] = []
+    if status.state == "finished":
+        ahead = [[(f"ended {clock_time(report.run.active_at, now)}", "")]] if report.run.active_at else []
+    elif not progress.total:
+        ahead = [[("no total for an ETA: press ", "muted"), (total_key, "accent bold"), (" or pass --total", "muted")]]
+    elif progress.remaining_seconds is None:
+        ahead = [[("no ETA until two points are timed", "muted")]] if status.state == "running" else []
+    else:
+        left = progress.remaining_seconds if status.left_seconds is None else status.left_seconds
+        waited = progress.remaining_seconds - left
+        low, high = (duration((one or 0) - waited) for one in (progress.remaining_low, progress.remaining_high))
+        running = status.state == "running"
+        estimate = [
+            (f"{duration(left)} left", "bold" if running else ""),
+            ("" if running else " at its last point", ""),
+        ]
+        spread = [(f" ({low} to {high})", "muted")] if low != high else []
+        ahead = [estimate + spread if width_of(estimate + spread) <= width else estimate]
+        if status.ends_at is not None:
+            ahead.append([(f"ends {clock_time(status.ends_at, now)}", "")])
+    whole = join([elapsed, *ahead])
+    return whole if width_of(whole) <= width else join([*ahead, elapsed], width=width)
+
+
+def _cadence(report: Report) -> Row:
+    interval, due = report.progress.interval_seconds, report.status.next_point_in
+    if interval is None or report.status.state == "finished":
+        return []
+    # Under a few seconds, the next point is here before one has read when it is due.
+    soon = f", next in {duration(due)}" if due is not None and interval >= 5 else ""
+    return [(f"a point every {duration(max(interval, 0.1))}{soon}", "muted")]
+
+
+def _writer(run: Run) -> Row:
+    writer = run.writer
+    if writer is None or writer.state == "exited":
+        return []
+    cpu = "" if writer.cpu_percent is None else f"{writer.cpu_percent:.0f}% CPU"
+    size = writer.memory_bytes
+    memory = "" if size is None else f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+    return join([(text, "muted")] for text in (f"pid {writer.pid}", cpu, memory) if text)
+
+
+@lru_cache(maxsize=1)
+def _throughput(run: Run) -> Series | None:
+    return throughput(run)
+
+
+def status_box(report: Report, now: float, total_key: str, width: int, *, framed: bool, ascii: bool) -> list[Row]:
+    status = status_row(report)
+    if not framed:
+        rows = [status, amount_row(report, width - 2), time_row(report, now, total_key, width - 2)]
+        return [[(" ", ""), *row] for row in rows]
+    rates, writer = _throughput(report.run), _writer(report.run)
+    aside = PLOT_WIDTH + 2 if rates and width >= WIDE else 0
+    inner = width - 4 - aside
+    body = [[(" ", ""), *row] for row in (amount_row(report, inner), time_row(report, now, total_key, inner))]
+    plot: Row = []
+    if rates and aside:
+        lines = [[(line, "accent faded")] for line in sparkline(rates, PLOT_WIDTH, 2, ascii=ascii)]
+        body = beside([body, lines], [inner + 3, PLOT_WIDTH])
+        low, high = (
+            count(float(one)) if one >= 1 else number(float(one)) for one in (min(rates.value), max(rates.value))
+        )
+        plot = [(f"throughput {low} … {high} /s", "muted")]
+    elif rates and width >= 70:
+        plot = [("throughput ", "muted"), (sparkline(rates, 16, ascii=ascii)[0], "accent faded")]
+    if width_of(status) + width_of(writer) > width - 7:
+        status, body = status[:1], paragraph(report.status.evidence, width - 2)[:2] + body
+    if report.run.loading:
+        status = [*status, DOT, ("still reading", "accent")]
+    return box(body, width, (status, cut(writer, width // 2)), (_cadence(report), plot))

@@ -1,0 +1,176 @@
+"""The interface without its terminal: key presses and updates go in, rows come out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from rltui.analysis.report import Report
+from rltui.ui.actions import ACTIONS, OF_A_RUN, Keymap
+from rltui.ui.board import Board
+from rltui.ui.commands import Commands
+from rltui.ui.costly import Costly
+from rltui.ui.dialogs import Dialog
+from rltui.ui.feed import Feed
+from rltui.ui.frame import TabStrip, footer
+from rltui.ui.pages.page import Page, Zone
+from rltui.ui.pages.run import RunPage
+from rltui.ui.pages.table import TablePage
+from rltui.ui.rows import Row, fill, fit, span, to_ascii
+from rltui.ui.state import ViewState
+from rltui.ui.theme import Theme
+from rltui.ui.toasts import MOST, REPLY_SECONDS, News, Toast, draw_toasts
+
+
+class Host(Protocol):
+    """What only the terminal can do."""
+
+    def bell(self) -> None: ...
+    def copy_to_clipboard(self, text: str) -> None: ...
+    def action_suspend_process(self) -> None: ...
+    def exit(self) -> None: ...
+    def in_background(self, work: Callable[[], str]) -> None: ...
+
+
+class Session:
+    host: Host
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        feed: Feed,
+        state: ViewState,
+        keymap: Keymap,
+        theme: Theme,
+        *,
+        ascii: bool = False,
+        bell: bool = False,
+        colour: bool = True,
+    ) -> None:
+        self.paths, self.feed, self.state, self.keymap, self.clock = paths, feed, state, keymap, feed.clock
+        self.ascii, self.colour, self._bell = ascii, colour, bell
+        self.set_theme(theme)
+        self.board = Board(state, self.clock, self._run_changed)
+        self.costly = Costly(feed.paced)
+        self.commands = Commands(self)
+        self.table, self.run_page = TablePage(self), RunPage(self)
+        self.pages: list[Page] = [self.table]
+        self.dialog: Dialog | None = None
+        self.toasts: list[Toast] = []
+        self.zones: list[Zone] = []
+        self.size = (80, 24)
+        self._tabs, self._news = TabStrip(self), News(self.clock())
+        self._opening = True  # until the first key, or the first complete reading that finds a run
+        self._focus: str | None = None
+
+    @property
+    def page(self) -> Page:
+        return self.pages[-1]
+
+    def set_theme(self, theme: Theme) -> None:
+        self.run_colours = len(theme.runs)
+        self.theme = theme if self.colour else theme.without_colour()
+
+    def open_run(self, key: str) -> None:
+        if key in self.board.reports:
+            self.board.current = key
+            self.pages = [self.table, self.run_page]
+
+    def show(self, page: Page) -> None:
+        """Open a page on top; one of its kind that is open already makes way, with all above it."""
+        kinds, kind = [(type(one), one.of_a_run) for one in self.pages], (type(page), page.of_a_run)
+        self.pages = [*self.pages[: kinds.index(kind) if kind in kinds else None], page]
+
+    def say(self, text: str, role: str = "accent") -> None:
+        self.toasts = [*self.toasts, Toast("", text, role, self.clock() + REPLY_SECONDS)][-MOST:]
+
+    def catch_up(self) -> None:
+        """Take in what the feed has found."""
+        board, current = self.board, self.board.current
+        if self.feed.latest is board.update:
+            return
+        board.take(self.feed.latest)
+        if self._opening and board.reports:
+            board.go_to(0)
+            alone = len(board.update.snapshot.runs) == 1 and board.keys
+            self.pages = [self.table, self.run_page] if alone else [self.table]
+            self._opening = board.loading
+        elif current not in board.reports and any(page.of_a_run for page in self.pages[1:]):
+            self.pages, self.dialog = [self.table], None
+            self.say("The run's files are gone.", "warning")
+
+    def tick(self) -> None:
+        self.board.sweep()
+        self.toasts = [toast for toast in self.toasts if toast.until > self.clock()]
+
+    def _run_changed(self, old: Report | None, new: Report) -> None:
+        if news := list(self._news.between(old, new, self.clock())):
+            self.toasts = [*self.toasts, *news][-MOST:]
+            if self._bell:
+                self.host.bell()
+
+    def press(self, key: str) -> None:
+        self._opening, self.toasts = False, []
+        action = self.keymap.action(self.page.name, key)
+        if key == "ctrl+c":
+            self.host.exit()
+        elif (dialog := self.dialog) and not (action == "suspend" and len(key) > 1):
+            dialog.press(key)
+            self._close(dialog)
+        elif action:
+            self.act(action)
+
+    def handler(self, action: str) -> Callable[[], None] | None:
+        """What carries out an action on the page in view, if it applies there."""
+        pages = ACTIONS[action].pages
+        if self.page.name not in pages or (pages == OF_A_RUN and not self.page.of_a_run):
+            return None
+        return getattr(self.page, f"do_{action}", None) or getattr(self.commands, f"do_{action}", None)
+
+    def act(self, action: str) -> None:
+        if handler := self.handler(action):
+            handler()
+
+    def click(self, x: int, y: int) -> None:
+        self._opening, self.toasts = False, []
+        if dialog := self.dialog:
+            dialog.click(x, y)
+            self._close(dialog)
+        elif zone := next((zone for zone in reversed(self.zones) if x in zone.columns and y in zone.lines), None):
+            zone.take()
+        else:
+            self.page.point(x)
+
+    def wheel(self, x: int, direction: int) -> None:
+        self._opening = False
+        if self.dialog:
+            self.dialog.press("down" if direction > 0 else "up")
+        else:
+            self.page.wheel(x, direction)
+
+    def _close(self, dialog: Dialog) -> None:
+        if dialog.closed and self.dialog is dialog:
+            self.dialog = None
+
+    def draw(self) -> list[Row]:
+        width, height = self.size
+        self.zones = []
+        self.costly.begin_frame()
+        problems = self.board.update.snapshot.problems if self.board.reports and height > 8 else ()
+        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        banner = [[span(f" ! {problem}{more}", "warning")] for problem in problems[:1]]
+        page, room = self.page, max(height - 2 - len(banner), 1)
+        page.place(1 + len(banner), room)
+        body = fill(page.draw(max(width, 10), room), room)
+        rows = [self._tabs.draw(width), *banner, *body, footer(self, width, height - 1)]
+        rows = [fit(row, width) for row in rows[: max(height, 1)]]
+        draw_toasts(self.toasts, rows, width)
+        if self.dialog:
+            self.dialog.draw(rows, width)
+        self.costly.end_frame()
+        if (focus := self.board.current or None) != self._focus:
+            self._focus = focus
+            self.feed.source.focus(focus)
+        if self.ascii:
+            return [[(text if text.isascii() else to_ascii(text), role) for text, role in row] for row in rows]
+        return rows

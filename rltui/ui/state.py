@@ -1,0 +1,92 @@
+"""The view that comes back on the next start in the same folder."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+VERSION = 1
+
+
+@dataclass
+class ViewState:
+    filter: str = ""
+    sort: str = "name"
+    descending: bool = False
+    selection: list[str] = field(default_factory=list)  # run keys
+    colours: dict[str, int] = field(default_factory=dict)  # by run key
+    totals: dict[str, float] = field(default_factory=dict)  # by run key
+    pins: list[str] = field(default_factory=list)
+    log_scale: list[str] = field(default_factory=list)  # metrics
+    smoothing: float = 0.0
+    ignore_outliers: bool = False
+    small_charts: bool = False
+    density: int = 1
+    group_keys: list[str] = field(default_factory=list)
+    iqm: bool = False
+
+
+_CHECKS: dict[str, Callable[[Any], bool]] = {
+    "colours": lambda colours: all(type(one) is int and one >= 0 for one in colours.values()),
+    "totals": lambda totals: all(type(one) is float and 0 < one < math.inf for one in totals.values()),
+    "smoothing": lambda weight: 0 <= weight < 1,
+}
+
+
+def toggle(names: list[str], name: str) -> None:
+    if name in names:
+        names.remove(name)
+    else:
+        names.append(name)
+
+
+class StateFile:
+    """One file in the user's state folder for each set of paths, never beside the runs."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        places = sorted({path if "://" in path else os.path.realpath(path) for path in paths})
+        name = hashlib.sha256(json.dumps(places).encode()).hexdigest()[:20]
+        self.path: Path = platformdirs.user_state_path("rltui") / "views" / f"{name}.json"
+        self._saved = _text(ViewState())
+
+    def load(self) -> ViewState:
+        state = ViewState()
+        try:
+            stored = json.loads(self.path.read_bytes())
+        except (OSError, ValueError, RecursionError):
+            return state
+        if isinstance(stored, dict) and stored.get("version") == VERSION:
+            for name, default in vars(ViewState()).items():
+                if type(value := stored.get(name)) is type(default) and _sound(name, value):
+                    setattr(state, name, value)
+        self._saved = _text(state)
+        return state
+
+    def save(self, state: ViewState) -> None:
+        """Write the view if it changed. A full disk or a read-only home only costs the memory of it."""
+        if (text := _text(state)) != self._saved:
+            self._saved = text
+            with contextlib.suppress(OSError):
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                draft = self.path.with_suffix(f".{os.getpid()}")
+                draft.write_text(text, encoding="ascii")
+                draft.replace(self.path)
+
+
+def _sound(name: str, value: Any) -> bool:
+    if isinstance(value, list):
+        return all(isinstance(one, str) for one in value)
+    return name not in _CHECKS or _CHECKS[name](value)
+
+
+def _text(state: ViewState) -> str:
+    return json.dumps({"version": VERSION, **vars(state)})

@@ -1,0 +1,145 @@
+"""What grids and charts are about: the metrics of one run, of several, or of groups of seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from rltui.analysis import names
+from rltui.analysis.metrics import Panel, panels
+from rltui.model import Run
+from rltui.ui.looks import plural
+
+if TYPE_CHECKING:
+    from rltui.charts.chart import Line
+    from rltui.ui.session import Session
+
+HEADLINE = Panel("headline", "", None, None, None, ("",))  # each run's own, where they differ
+MOST_UNCHOSEN = 20  # lines, when the user has selected none: more cannot be told apart
+
+
+class Subject:
+    """A list of panels, of which one is chosen. The choice is kept by name, so no update moves it."""
+
+    def __init__(self, session: Session, metric: str | None = None) -> None:
+        self.session = session
+        self.metric = metric  # any member of a family
+        self.search = ""
+
+    def runs(self) -> Sequence[Run]:
+        raise NotImplementedError
+
+    def title(self) -> str:
+        raise NotImplementedError
+
+    def every_panel(self) -> Sequence[Panel]:
+        raise NotImplementedError
+
+    def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
+        """The lines of a panel's member, and the notes to go under them."""
+        raise NotImplementedError
+
+    def look(self) -> Hashable:
+        """What the user has chosen that `lines` depends on."""
+        return tuple(run.key for run in self.runs())
+
+    def data(self, panel: Panel, metric: str) -> Hashable:
+        """Changes when a panel's lines would."""
+        return tuple(run.metrics.get(metric or run.primary or "") for run in self.runs())
+
+    def panels(self) -> list[Panel]:
+        """Those that match the search, the pinned ones first."""
+        pins = {name: place for place, name in enumerate(self.session.state.pins)}
+        found = [one for one in self.every_panel() if not self.search or any(map(self._finds, one.members))]
+        return sorted(found, key=lambda one: pins.get(one.metric, len(pins)))
+
+    def _finds(self, name: str) -> bool:
+        return finds(self.search, name)
+
+    def place(self, found: Sequence[Panel]) -> int:
+        return next((index for index, one in enumerate(found) if self.metric in one.members), 0)
+
+    def shown(self, panel: Panel) -> str:
+        """The member of a family that is in view: the chosen one, or else the first that matches the search."""
+        if self.metric is not None and self.metric in panel.members:
+            return self.metric
+        return next(filter(self._finds, panel.members), panel.metric)
+
+    def chosen(self) -> tuple[Panel, str] | None:
+        found = self.panels()
+        return (panel := found[self.place(found)], self.shown(panel)) if found else None
+
+    def move(self, by: int) -> None:
+        if found := self.panels():
+            self.metric = self.shown(found[max(0, min(self.place(found) + by, len(found) - 1))])
+
+
+def finds(search: str, text: str) -> bool:
+    """Whether a text has every word of a search and none of those that start with `-`. `a,b` is either; `*` is any."""
+    text = text.lower()
+
+    def has(word: str) -> bool:
+        return any(all(part in text for part in choice.split("*")) for choice in word.split(",") if choice)
+
+    words = [word for word in search.lower().split() if word.strip("-,")]
+    return all(not has(word[1:]) if word[0] == "-" else has(word) for word in words)
+
+
+class OneRun(Subject):
+    """The current run, whichever that is."""
+
+    def runs(self) -> Sequence[Run]:
+        return [self.session.board.reports[self.session.board.current].run]
+
+    def title(self) -> str:
+        return self.runs()[0].name
+
+    def every_panel(self) -> Sequence[Panel]:
+        [run] = self.runs()
+        return self.session.costly.get("panels", (run.key, run.metrics.keys()), run, lambda: panels(run))
+
+    def data(self, panel: Panel, metric: str) -> Hashable:
+        report = self.session.board.reports[self.session.board.current]
+        marks = tuple((finding.kind, finding.step) for finding in report.findings)
+        return marks, *(report.run.metrics.get(name) for name in panel.members)
+
+    def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
+        from rltui.charts.chart import run_line
+
+        report = self.session.board.reports[self.session.board.current]
+        return [run_line(report.run, panel if metric == panel.metric else metric, report.findings)], []
+
+
+class ManyRuns(Subject):
+    """The selected runs, or else the first of those that match the filter."""
+
+    def runs(self) -> Sequence[Run]:
+        board = self.session.board
+        return board.compared()[: None if board.selected() else MOST_UNCHOSEN]
+
+    def title(self) -> str:
+        shown, matching = len(self.runs()), len(self.session.board.compared())
+        return plural(shown, "run") if shown == matching else f"the first {shown} of {matching} runs"
+
+    def every_panel(self) -> Sequence[Panel]:
+        runs = self.runs()
+
+        def union() -> list[Panel]:
+            alike = {(run.primary, *run.metrics): run for run in runs}.values()
+            members = {one.metric: one.members for run in alike for one in panels(run)}
+            found = [Panel(name, name, None, None, None, family) for name, family in members.items()]
+            return [HEADLINE, *found] if len({run.primary for run in runs if run.primary}) > 1 else found
+
+        return self.session.costly.get("all panels", self.look(), [len(run.metrics) for run in runs], union)
+
+    def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
+        from rltui.charts.chart import overlay
+
+        return overlay(self.runs(), metric or None, self.colours(), self.labels())
+
+    def colours(self) -> list[int]:
+        return self.session.board.colours(self.runs(), self.session.run_colours)
+
+    def labels(self) -> list[str]:
+        runs = self.runs()
+        return self.session.costly.get("labels", self.look(), [run.config for run in runs], lambda: names.labels(runs))

@@ -1,0 +1,101 @@
+"""Themes: TOML files that give each role on screen a colour."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rich.color import Color, ColorParseError, blend_rgb
+from rich.style import Style
+
+from rltui.resources import shipped
+from rltui.settings import SettingsError, read_toml
+
+VERSION = 1
+FADE = 0.62  # how far a band is mixed into the background: seen on every shipped theme, and never taken for the line
+_DEFAULT = Color.default()
+
+
+@dataclass(frozen=True, eq=False)
+class Theme:
+    name: str
+    colours: Mapping[str, Color]
+    runs: tuple[Color, ...]
+    _styles: dict[str, Style] = field(default_factory=dict, repr=False)
+
+    def style(self, role: str) -> Style:
+        """The style of a role: words such as `muted`, `run3`, `bold`, `faded` or `cursor`, applied in turn."""
+        if role not in self._styles:
+            style = Style(color=self.colours["text"], bgcolor=self.colours["background"])
+            for word in role.split():
+                style += self._change(word, style.color or _DEFAULT)
+            self._styles[role] = style
+        return self._styles[role]
+
+    def without_colour(self) -> Theme:
+        return Theme(self.name, dict.fromkeys(self.colours, _DEFAULT), (_DEFAULT,))
+
+    def _change(self, word: str, colour: Color) -> Style:
+        if word in ("bold", "reverse", "underline"):
+            return Style.parse(word)
+        if word == "cursor":
+            highlight = self.colours["highlight"]
+            return Style(color=_DEFAULT, dim=False, reverse=True) if highlight.is_default else Style(bgcolor=highlight)
+        if word == "faded":
+            background = self.colours["background"].triplet
+            if colour.triplet and background:
+                return Style(color=Color.from_triplet(blend_rgb(colour.triplet, background, FADE)))
+            return Style(dim=True)
+        if word.startswith("run"):
+            return Style(color=self.runs[int(word[3:]) % len(self.runs)])
+        return Style(color=self.colours[word], dim=word in ("muted", "border") and self.colours[word].is_default)
+
+
+def theme_names() -> list[str]:
+    return sorted(path.stem for path in shipped("themes").glob("*.toml"))
+
+
+def load_theme(choice: str) -> Theme:
+    """A shipped theme by its name, or a file. What a file leaves out comes from its `base`, by default `dark`."""
+    names = theme_names()
+    path = shipped("themes") / f"{choice}.toml" if choice in names else Path(choice).expanduser()
+    if choice not in names and not path.is_file():
+        raise SettingsError(f"no theme {choice!r}: give one of {', '.join(names)}, or a TOML file")
+    table = read_toml(path)
+    try:
+        base = table.get("base", "dark")
+        if base not in names:
+            raise ValueError(f"base must be one of {', '.join(names)}")
+        return _checked(choice, table, None if choice in names else load_theme(base))
+    except ValueError as error:
+        raise SettingsError(f"{path}: {error}") from None
+
+
+def _checked(name: str, table: dict[str, Any], base: Theme | None) -> Theme:
+    keys = ("version", "base", "runs", "colours")
+    if unknown := [key for key in table if key not in keys]:
+        raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(keys)}")
+    if table.get("version", VERSION) != VERSION:
+        raise ValueError(f"version must be {VERSION}")
+    given = table.get("colours", {})
+    if not isinstance(given, dict):
+        raise ValueError("colours must be a table")
+    colours = dict(base.colours) if base else {}
+    for key, value in given.items():
+        if base and key not in colours:
+            raise ValueError(f"unknown key {'colours.' + key!r}; the colours are {', '.join(colours)}")
+        colours[key] = _colour(f"colours.{key}", value)
+    if base and "runs" not in table:
+        return Theme(name, colours, base.runs)
+    if not isinstance(table["runs"], list) or not table["runs"]:
+        raise ValueError("runs must be a list of at least one colour")
+    return Theme(name, colours, tuple(_colour(f"runs[{index}]", one) for index, one in enumerate(table["runs"])))
+
+
+def _colour(key: str, value: object) -> Color:
+    try:
+        return Color.parse(str(value))
+    except ColorParseError:
+        raise ValueError(f'{key}: {value!r} is no colour; write one as "#5fafff", "red" or "default"') from None

@@ -1,0 +1,130 @@
+"""The Textual app: it passes keys, mouse and updates to the session, and shows the rows that come back."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import BindingType
+
+from rltui.ui.actions import key_name
+from rltui.ui.canvas import Canvas
+from rltui.ui.session import Session
+from rltui.ui.state import StateFile
+
+TICK_SECONDS = 1.0  # countdowns show whole seconds
+
+
+class Window(App[None], inherit_bindings=False):
+    CSS = "Screen { background: ansi_default; overflow: hidden; }"
+    BINDINGS: ClassVar[list[BindingType]] = []
+    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
+    AUTO_FOCUS = None
+
+    def __init__(self, session: Session, state_file: StateFile | None = None) -> None:
+        super().__init__(ansi_color=True)
+        self.session, self._state_file = session, state_file
+        session.host = self
+        self.canvas = Canvas(session.theme, self._mouse)
+        self._events: asyncio.AbstractEventLoop | None = None
+        self._next_frame: asyncio.TimerHandle | None = None
+        self._frame_asked = self._touched = False
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        self._events = asyncio.get_running_loop()
+        self.session.feed.listener = lambda: self.from_thread(self._ask_frame)
+        self.set_interval(TICK_SECONDS, self.tick)
+        self._frame()
+
+    def on_unmount(self) -> None:
+        self._events = None
+        self._remember()
+
+    def post_display_hook(self) -> None:
+        self.session.feed.on_screen.set()
+
+    def from_thread(self, call: Callable[[], object]) -> None:
+        """Have the app's own thread make a call, without waiting for it."""
+        if loop := self._events:
+            with contextlib.suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(call)
+
+    def in_background(self, work: Callable[[], str]) -> None:
+        def tell(text: str, role: str) -> None:
+            self.session.say(text, role)
+            self._ask_frame()
+
+        def run() -> None:
+            try:
+                text, role = work(), "good"
+            except OSError as error:
+                text, role = f"Could not write the file: {error.strerror or error}", "bad"
+            self.from_thread(lambda: tell(text, role))
+
+        self.session.say("Writing the file.")
+        threading.Thread(target=run, name="rltui-output").start()
+
+    def tick(self) -> None:
+        self.session.tick()
+        self._frame()
+        if self._touched:
+            self._touched = False
+            self._remember()
+
+    def _remember(self) -> None:
+        if self._state_file:
+            self._state_file.save(self.session.state)
+
+    def _ask_frame(self) -> None:
+        """A frame after the messages that are waiting, so that a held key never falls behind."""
+        if not self._frame_asked:
+            self._frame_asked = True
+            self.call_later(self._frame)
+
+    def _frame(self) -> None:
+        session, self._frame_asked = self.session, False
+        session.size = self.size.width, self.size.height
+        session.catch_up()
+        self.canvas.show(session.draw(), session.theme)
+        if self._next_frame:
+            self._next_frame.cancel()
+        if (delay := session.costly.again_in) is not None and self._events:
+            # At least one of Textual's 60 frames a second lies between, so that this one is seen.
+            self._next_frame = self._events.call_later(max(delay, 0.02), self._ask_frame)
+
+    async def on_event(self, event: events.Event) -> None:
+        session, page = self.session, self.session.page
+        if isinstance(event, events.Key):
+            self._touched = True
+            session.press(key_name(event.key, event.character))
+        elif isinstance(event, events.Paste) and session.dialog:
+            session.dialog.paste(event.text)
+        else:
+            await super().on_event(event)
+            if not isinstance(event, events.Resize):
+                return
+        if session.page is page:
+            self._ask_frame()
+        else:
+            self._frame()  # the next key may depend on the new page's layout
+
+    def _mouse(self, event: events.MouseEvent) -> None:
+        session = self.session
+        if isinstance(event, events.MouseScrollUp | events.MouseScrollDown):
+            session.wheel(event.x, 1 if isinstance(event, events.MouseScrollDown) else -1)
+        elif isinstance(event, events.MouseDown) and event.button == 1:
+            session.click(event.x, event.y)
+        elif isinstance(event, events.MouseMove) and event.button == 1 and not session.dialog:
+            session.page.point(event.x)
+        else:
+            return
+        self._touched = True
+        self._ask_frame()
