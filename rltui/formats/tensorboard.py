@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ class EventReader(RecordReader):
         for tag, points in batch.points.items():
             if tag == "hp_metric":  # Lightning logs -1 as a placeholder
                 points = points.pick(points.value != -1)
-            unit = next((unit for pattern, unit in axes.others if re.search(pattern, tag)), None)
+            unit = _own_unit(axes, tag[: limits.NAME])
             step, time = batch.step.take(points.record), batch.time.take(points.record)
             recording.add(self._prefix + tag + self._suffix, step, time, points.value, unit)
             if unit is None:
@@ -88,6 +89,11 @@ class EventReader(RecordReader):
                 self.recording.configure(_settings_in(value.text()))
         except WireError as error:
             self.recording.warn(f"the config in {value.tag[: limits.NAME]} cannot be read ({error})")
+
+
+@lru_cache(maxsize=1024)
+def _own_unit(axes: Axes, tag: str) -> str | None:
+    return next((unit for pattern, unit in axes.others if re.search(pattern, tag)), None)
 
 
 def _settings_in(text: str) -> Mapping[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,12 @@ from rltui.formats.grammars import protobuf
 from rltui.formats.grammars.framing import FEW_RECORDS, Records, unreadable
 from rltui.formats.grammars.points import Gatherer, Points
 from rltui.formats.grammars.protobuf import FIXED32, FIXED64, VARINT, Message, WireError, key
-from rltui.formats.grammars.spans import Spans, alike, groups, rows_like_first, windows
+from rltui.formats.grammars.spans import Indices, Spans, all_are, copies, groups, windows
 from rltui.model import limits
 from rltui.model.series import Floats
 
 _TIME, _STEP, _SUMMARY = key(1, FIXED64), key(2, VARINT), key(5)
+_SIMPLE_VALUE = bytes([key(2, FIXED32)])
 _FLOAT, _DOUBLE, _BFLOAT16, _HALF = 1, 2, 14, 19
 # A tensor's dtype: how `tensor_content` holds it, and the field that holds it otherwise.
 _DTYPES = {
@@ -29,6 +31,7 @@ _DTYPES = {
     _HALF: ("<H", 13),
 }
 _SMALL_GROUP = 4  # records; so few are read sooner one by one
+_LONGEST_TEMPLATE = 1 << 13  # bytes; enough for 200 scalars in one event
 
 
 class Scalar(NamedTuple):
@@ -79,13 +82,13 @@ def read_events(records: Records, foreign: set[str]) -> Events:
             faults.append(unreadable(records.offsets[index], error))
             continue
         step[index], time[index] = event.integer(2), event.double(1) or 0.0
-        for position, value in enumerate(found, int(spans.starts[index])):
+        for value in found:
             if value.plugin not in ("scalars", ""):
                 others.append(value)
                 if len(foreign) < limits.METRICS:
                     foreign.add(value.tag[: limits.NAME])
             elif value.scalar and (value.plugin or value.tag not in foreign):
-                gatherer.one(value.tag, position, index, value.scalar.number)
+                gatherer.one(value.tag, index, index, value.scalar.number)
     time[~(np.isfinite(time) & (time > 0))] = math.nan
     return Events(step, time, gatherer.by_name(), others, faults)
 
@@ -173,37 +176,47 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     tag = body + 2 + (data.take(body + 1) >> 7)
     tag += 2 + (data.take(tag + 1) >> 7)
     usual = (data.take(starts) == _TIME) & (step >= 0)
-    bodies = Spans(records.data, np.minimum(body, ends), np.where(usual, ends, 0))
+    body = np.minimum(body, ends)
+    sizes = (ends - body) * usual
+    through_tag = Spans(records.data, body, np.minimum(tag + 2 + data.take(tag + 1), ends))
     left: list[int] = []
-    through_tag = Spans(records.data, bodies.starts, np.minimum(tag + 2 + data.take(tag + 1), bodies.ends))
-    for members in groups(through_tag, ends - body):
-        columns = _columns(bodies.pick(members)) if len(members) > _SMALL_GROUP else None
-        if columns is None:
-            left += members.tolist()
-            continue
-        places = body.take(members)
-        for name, at, column in columns:
-            gatherer.many(Points(name, places + at, members, column))
+    with np.errstate(invalid="ignore"):  # a signalling NaN is a point like any other
+        for members in groups(through_tag, sizes):
+            columns = _columns(records.data, body.take(members), int(sizes[members[0]]))
+            if not columns:
+                left += members.tolist()
+            for name, column in columns:
+                gatherer.many(Points(name, members, members, column))
     return step, time, sorted(left)
 
 
-def _columns(bodies: Spans) -> list[tuple[str, int, Floats]] | None:
-    rows = rows_like_first(bodies)
-    if rows is None:
-        return None
+def _columns(data: bytes, starts: Indices, size: int) -> list[tuple[str, Floats]]:
+    if len(starts) <= _SMALL_GROUP or not 0 < size <= _LONGEST_TEMPLATE:
+        return []
+    start = int(starts[0])
+    first = data[start : start + size]
+    # Without its number, the commonest kind of event is the same in every batch and file.
+    template, slots = _template(first[:-4] + bytes(4) if first[-5:-4] == _SIMPLE_VALUE else first)
+    rows, columns = copies(data, starts, size), []
+    for tag, scalar in slots:
+        floats = np.ndarray(len(rows), scalar.layout, rows, scalar.at, (size,))
+        columns.append((tag, floats.astype(float)))
+        floats.fill(0)
+    return columns if all_are(rows, template) else []
+
+
+@lru_cache(maxsize=512)
+def _template(body: bytes) -> tuple[bytes, list[tuple[str, Scalar]]]:
+    """The body with zeros for its floats, and their places; nothing unless it holds floats alone."""
     try:
-        first = Message(bodies.item(0))
-        found = values(first)
+        message = Message(body)
+        found = values(message)
     except WireError:
-        return None
-    if list(first.places) != [_SUMMARY] or not found:
-        return None
-    columns = []
-    for tag, plugin, scalar, _ in found:
-        if plugin != "scalars" or scalar is None or not scalar.layout:
-            return None
-        floats = np.ndarray(len(rows), scalar.layout, rows, scalar.at, (rows.itemsize,))
-        with np.errstate(invalid="ignore"):  # a signalling NaN is a point like any other
-            columns.append((tag, scalar.at, floats.astype(float)))
-        floats[:] = 0
-    return columns if alike(rows) else None
+        return b"", []
+    slots = [(tag, scalar) for tag, plugin, scalar, _ in found if plugin == "scalars" and scalar and scalar.layout]
+    if list(message.places) != [_SUMMARY] or len(slots) != len(found):
+        return b"", []
+    template = bytearray(body)
+    for _, scalar in slots:
+        struct.pack_into(scalar.layout, template, scalar.at, 0)
+    return bytes(template), slots

@@ -13,7 +13,7 @@ from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.framing import FEW_RECORDS, Records, unreadable
 from rltui.formats.grammars.points import Gatherer, Points
 from rltui.formats.grammars.protobuf import FIXED64, VARINT, Message, key
-from rltui.formats.grammars.spans import WIDEST, Indices, Spans, alike, groups, rows_like_first, words
+from rltui.formats.grammars.spans import WIDEST, Indices, Spans, all_are, copies, groups, words
 from rltui.formats.grammars.values import number
 from rltui.model import limits
 from rltui.model.series import Floats
@@ -123,8 +123,9 @@ def _read_in_bulk(rows: Spans, gatherer: Gatherer) -> tuple[list[int], list[tupl
     heads = Spans(rows.data, items.starts[owner], texts.starts - 1)
     done = np.zeros(len(row), bool)
     for members in groups(heads, heads.ends - heads.starts):
-        same = rows_like_first(heads.pick(members))
-        value = _floats(texts.pick(members)) if same is not None and alike(same) else None
+        head = heads.item(members[0])
+        same = all_are(copies(rows.data, heads.starts[members], len(head)), head)
+        value = _floats(texts.pick(members)) if same else None
         which: Indices = owner[members]
         if value is not None:
             gatherer.many(Points(name_of(Message(items.item(which[0]))), items.starts[which], row[which], value))

@@ -15,6 +15,10 @@ _INDEX_BITS = np.uint64((1 << 24) - 1)  # more spans than a batch has bytes
 _KEEP_FIRST = (np.tri(WIDEST + 1, WIDEST, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
 _MIXERS = np.cumprod(np.full(WIDEST // 8 + 1, 0x9E3779B97F4A7C15, np.uint64))
 
+# glibc gives freed memory back to the system unless it has seen a larger block freed, and fetching it again for
+# each batch took as long as the decoding. This block is never touched, so it costs nothing.
+np.empty(8 << 20, np.uint8)
+
 
 class Spans(NamedTuple):
     """`data` goes on for at least WIDEST bytes after every span, so a fixed width can be read from any."""
@@ -52,7 +56,7 @@ def words(spans: Spans) -> NDArray[np.uint64]:
 
 
 def groups(spans: Spans, sizes: Indices) -> list[Indices]:
-    """Ascending indices of the spans that hash alike, together with `sizes`. A guess: check it with `alike`."""
+    """Ascending indices of the spans with equal `sizes` that hash alike. Their bytes remain to be compared."""
     if not len(sizes):
         return []
     rows = words(spans)
@@ -63,19 +67,15 @@ def groups(spans: Spans, sizes: Indices) -> list[Indices]:
     keys |= np.arange(len(keys), dtype=np.uint64)
     keys.sort()
     order = (keys & _INDEX_BITS).astype(np.intp)
-    cuts = (np.flatnonzero((keys[1:] ^ keys[:-1]) > _INDEX_BITS) + 1).tolist()
+    sizes = sizes.take(order)
+    cuts = (np.flatnonzero(((keys[1:] ^ keys[:-1]) > _INDEX_BITS) | (sizes[1:] != sizes[:-1])) + 1).tolist()
     return [order[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(order)], strict=True)]
 
 
-def rows_like_first(spans: Spans) -> NDArray[np.void] | None:
-    """A copy of each span, if all are of one length."""
-    length = int(spans.ends[0] - spans.starts[0])
-    if length <= 0 or (spans.ends - spans.starts != length).any():
-        return None
-    rows: NDArray[np.void] = windows(spans.data, f"V{length}")[spans.starts]
+def copies(data: bytes, starts: Indices, length: int) -> NDArray[np.void]:
+    rows: NDArray[np.void] = windows(data, f"V{length}")[starts]
     return rows
 
 
-def alike(rows: NDArray[np.void]) -> bool:
-    content = rows.tobytes()
-    return content == content[: rows.itemsize] * len(rows)
+def all_are(rows: NDArray[np.void], content: bytes) -> bool:
+    return rows.tobytes() == content * len(rows)

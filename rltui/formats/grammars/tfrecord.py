@@ -139,14 +139,15 @@ def good_chains(padded: bytes, size: int) -> dict[int, tuple[Indices, int]]:
     """
     if size < FEW_RECORDS * 2 * HEADER:
         return {}
-    zero = np.frombuffer(padded, np.uint8) == 0
-    pair = zero[:-1] & zero[1:]
-    six = pair[2 : size + 2] & pair[4 : size + 4] & pair[6 : size + 6]
-    first, second, ninth = zero[:size], zero[1 : size + 1], zero[8 : size + 8]
-    heads = np.flatnonzero(six & ((second & ~first) | ~(second | ninth)))
+    data = np.frombuffer(padded, np.uint8)
+    zero = data == 0
+    six = zero[1:-1] & zero[2:]
+    six = six[:size] & six[2 : size + 2] & six[4 : size + 4]
+    heads = np.flatnonzero(np.greater(six, zero[:size], out=six))  # the last byte of a length that is not zero
+    heads -= (data.take(heads + 7) != 0) & (heads > 0)  # it is the second, unless seven zeros follow
     lengths = windows(padded, "<u2")[heads].astype(np.intp)
     ends = heads + lengths + (HEADER + FOOTER)
-    good = (windows(padded, "<u4")[heads + 8] == _length_checksums().take(lengths)) & (ends <= size)
+    good = (windows(padded, "<u8")[heads + 4] == _after_length().take(lengths)) & (ends <= size)
     heads, ends = heads[good], ends[good]
     cuts = (np.flatnonzero(ends[:-1] != heads[1:]) + 1).tolist()
     return {
@@ -174,9 +175,10 @@ def _all_intact(data: bytes, heads: Indices, ends: Indices) -> bool:
 
 
 @cache
-def _length_checksums() -> NDArray[np.uint32]:
-    """The checksum of every length under 64 KiB. A CRC is linear, so those of its two bytes give it."""
+def _after_length() -> NDArray[np.uint64]:
+    """The last eight bytes of the header for every length under 64 KiB. A CRC is linear, so 512 give them all."""
     low, high = (np.array([crc32c(struct.pack("<Q", n << by)) for n in range(256)], np.uint32) for by in (0, 8))
     crc = (high[:, None] ^ low ^ low[0]).ravel()
-    table: NDArray[np.uint32] = (crc >> np.uint32(15) | crc << np.uint32(17)) + np.uint32(_MASK)
+    masked = (crc >> np.uint32(15) | crc << np.uint32(17)) + np.uint32(_MASK)
+    table: NDArray[np.uint64] = masked.astype(np.uint64) << np.uint64(32)
     return table
