@@ -73,9 +73,10 @@ class Rank(IntEnum):
 
 
 class Join(Enum):
-    """How the files of one rank become one series. Files of one stream always follow each other by name."""
+    """How a format's files of one rank become one series. The files of a stream follow each other by name."""
 
-    SEQUENCE = auto()  # so do the streams
+    APART = auto()  # they do not: each is a source of its own, and the one with more points comes first
+    SEQUENCE = auto()  # all files follow each other by name
     BY_STEP = auto()  # streams interleave by step
     SUM = auto()  # each file counts its own steps: streams interleave by time, and the counts add up
     FURTHEST = auto()  # the files are copies of one history: the longest counts
@@ -90,13 +91,14 @@ class Claim:
     role: Role = Role.MEMBER
     up: int = 0  # how many folders above the file's own the run's folder is
     rank: Rank = Rank.FULL
-    join: Join = Join.SEQUENCE
+    join: Join = Join.APART
     stream: str = ""  # which worker wrote it
     scope: str = ""  # goes in front of a metric's name where files of several scopes have that name
     identity: str = ""  # sibling run folders with the same identity are one run, resumed
     owns: tuple[str, ...] = ()  # sub-folders of the run's folder whose files are all part of the run
     nests: bool = False  # may lie in a sub-folder of a run that another format wrote
     whole: bool = False  # a document that is rewritten, not appended to: only `provisional` yields its content
+    unread: bool = False  # only its being there matters
     lags: bool = False  # written seldom: later points are taken from the next best file
     slack: float = 0.0  # seconds for which the writer may hold back its output
 
@@ -106,6 +108,10 @@ def console_claim(reader: Callable[..., Reader], *args: Any, slack: float = 0.0)
     return Claim(reader, args, Role.SOLO, rank=Rank.CONSOLE, slack=slack)
 
 
+def named_role(probe: Probe, *fixed_names: str) -> Role:
+    return Role.MEMBER if probe.name.lower() in fixed_names else Role.SOLO
+
+
 Headline = Callable[[Mapping[str, Series]], "str | None"]
 
 
@@ -113,6 +119,7 @@ Headline = Callable[[Mapping[str, Series]], "str | None"]
 class Format:
     name: str
     claim: Callable[[Probe], Claim | None] = lambda probe: None
+    marker: Callable[[Probe], Claim | None] = lambda probe: None  # asked, by name alone, about checkpoints and the like
     # Console output has no fixed start. The format whose signature matches first, anywhere in the cleaned
     # text, gets the file through `console`. A signature spans at most a few lines; begin it with a literal.
     signatures: tuple[re.Pattern[str], ...] = ()

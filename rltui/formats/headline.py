@@ -22,7 +22,9 @@ _KINDS = [
         r"loss",
     )
 ]
-_SIDE = re.compile(r"std|var|max|min|median|best|discount|shaped|intrinsic|hist|norm|scale|coef|length|(?:rew|ret).*loss")
+_SIDE = re.compile(
+    r"std|var|max|min|median|best|discount|shaped|intrinsic|hist|norm|scale|coef|length|(?:rew|ret).*loss"
+)
 _MEAN = re.compile(r"mean|avg|average")
 _COST = re.compile(r"loss|error|regret|perplexity|(?:^|[^a-z])(?:r?mse|mae|cost)(?:$|[^a-z])")
 

@@ -28,7 +28,9 @@ def read_bar(line: str) -> Bar | None:
         return None
     count, total, unbounded, clock, tail = found.groups()
     label = line[: found.start()].strip(" :")
-    return Bar(label, int(count or unbounded), int(total) if total else None, seconds(clock), tail or "", line[found.end() :])
+    return Bar(
+        label, int(count or unbounded), int(total) if total else None, seconds(clock), tail or "", line[found.end() :]
+    )
 
 
 def seconds(clock: str) -> float:

@@ -107,7 +107,9 @@ class DelimitedReader(LineReader):
                 cells, places = [], []
                 if not header:
                     self.comment(whole)
-                elif list(map(squash, row[: len(self.names)])) != list(map(squash, self.names)) or any(row[len(self.names) :]):
+                elif list(map(squash, row[: len(self.names)])) != list(map(squash, self.names)) or any(
+                    row[len(self.names) :]
+                ):
                     self._use_header(row)
             elif len(row) < len(self.names) or any(row[len(self.names) :]):
                 self._faults.append((place, f"{len(row)} cells where the header has {len(self.names)}; row skipped"))
@@ -147,7 +149,9 @@ class DelimitedReader(LineReader):
         time = np.where(np.isfinite(time), np.where(time > 1e11, time / 1000, time), np.nan)  # as `in_seconds`
         self.count += len(places)
         if not (good := np.isfinite(step)).all():
-            self._faults += [(places[i], f"no number for {layout.step}; row skipped") for i in np.flatnonzero(~good)[:30]]
+            self._faults += [
+                (places[i], f"no number for {layout.step}; row skipped") for i in np.flatnonzero(~good)[:30]
+            ]
             step, time = step[good], time[good]
             columns = {name: (v[good], f if f is None else f[good]) for name, (v, f) in columns.items()}
         if len(step):
@@ -185,7 +189,12 @@ class DelimitedReader(LineReader):
             return None
         if value is not None:
             self._numeric.add(name)
-        elif name in self._numeric and name != self.layout.step and name not in self.layout.hidden and cell[0] not in "[{(":
+        elif (
+            name in self._numeric
+            and name != self.layout.step
+            and name not in self.layout.hidden
+            and cell[0] not in "[{("
+        ):
             self._faults.append((place, f"{cell[:30]!r} in {name} is not a number; cell skipped"))
         return value
 

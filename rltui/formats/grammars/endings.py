@@ -17,7 +17,13 @@ _LAUNCH = ("nohup: ", "Logging to ", "Logging data to ", "wandb: Tracking run", 
 _NOTICES: tuple[tuple[str, re.Pattern[str], Outcome, str, bool], ...] = tuple(
     (word, re.compile(pattern), outcome, reason, vague)  # type: ignore[misc]
     for word, pattern, outcome, reason, vague in (
-        ("CANCELLED AT", r"\*\*\* (?:JOB|STEP) \S+ ON .{1,200} DUE TO TIME LIMIT", "crashed", "SLURM time limit", False),
+        (
+            "CANCELLED AT",
+            r"\*\*\* (?:JOB|STEP) \S+ ON .{1,200} DUE TO TIME LIMIT",
+            "crashed",
+            "SLURM time limit",
+            False,
+        ),
         ("CANCELLED AT", r"\*\*\* (?:JOB|STEP) \S+ ON .{1,200} DUE TO NODE FAIL", "crashed", "node failure", False),
         ("CANCELLED AT", r"\*\*\* (?:JOB|STEP) \S+ ON .{1,200} DUE TO PREEMPTION", "stopped", "preempted", False),
         ("CANCELLED AT", r"\*\*\* (?:JOB|STEP) \S+ ON .{1,200} CANCELLED AT", "stopped", "job cancelled", False),

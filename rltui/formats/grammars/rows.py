@@ -73,7 +73,7 @@ class Rows:
         """`time` serves where the record has no clock of its own."""
         names = tuple(values)
         if not names:
-            return
+            return None
         if (layout := self._layouts.get(names)) is None:
             if len(self._layouts) > 100:
                 self._layouts.clear()

@@ -45,7 +45,7 @@ def find_table(probe: Probe) -> Table | None:
 
 def headless(probe: Probe, names: tuple[str, ...]) -> Table | None:
     """The table of a file that has no header, if it begins with as many numbers as there are names."""
-    lines = [line for line in probe.text.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line[:1].strip("#\"")]
+    lines = [line for line in probe.text.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line[:1].strip('#"')]
     for delimiter in DELIMITERS:
         rows = [split(line, delimiter) for line in lines]
         if any(len(row) == len(names) and all(map(_NUMERIC.fullmatch, row)) for row in rows[:3]):
@@ -72,7 +72,9 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
             numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
             filled = sum(cell.strip().lower() not in BLANK for cell in row)
             wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())
-            fits = (wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1) and 4 * numbers >= filled > 0
+            fits = (
+                wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1
+            ) and 4 * numbers >= filled > 0
             if not fits and (len(rows) == 3 or (len(row) > 1 and is_header(row) and row != names)):
                 return None
     if not fits and index and len(rows) != 0:

@@ -1,0 +1,5 @@
+import sys
+
+from rltui.cli.main import main
+
+sys.exit(main())

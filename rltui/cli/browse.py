@@ -1,0 +1,59 @@
+"""`rltui [PATH ...]`: the interface, or `ls` where there is no terminal."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import os
+import sys
+
+from rltui.cli.common import Failure, wrong_paths
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--demo", action="store_true", help="replay the sample runs live, in a temporary folder")
+    parser.add_argument("--theme", metavar="NAME|FILE", help="dark, light, colourblind, terminal, or a TOML file")
+    parser.set_defaults(json=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.demo:
+        return _browse(args)
+    from rltui.cli.demo import replay
+
+    with replay() as folder:
+        args.paths = [folder]
+        return _browse(args)
+
+
+def _browse(args: argparse.Namespace) -> int:
+    for path in args.paths:
+        _check(path)
+    if not (sys.stdout.isatty() and sys.stdin.isatty()):
+        from rltui.cli import ls
+
+        return ls.run(args)
+    from rltui.ui.app import run_app
+
+    return run_app(
+        args.paths,
+        args.settings,
+        total=args.total,
+        theme=args.theme,
+        ascii=args.ascii,
+        query=args.filter,
+        remember=not args.demo,
+    )
+
+
+def _check(path: str) -> None:
+    if "://" in path:
+        from rltui.sources.remote import open_remote
+
+        with wrong_paths():
+            open_remote(path)
+    elif not os.path.exists(path):
+        from rltui.cli.main import COMMANDS
+
+        meant = "".join(f"; did you mean `rltui {name}`?" for name in difflib.get_close_matches(path, COMMANDS, 1))
+        raise Failure(f"{path}: no such file or folder{meant}")

@@ -1,0 +1,121 @@
+"""What the commands share: loading runs, and printing."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+import time
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rltui.analysis.export import strict
+from rltui.analysis.report import assess
+from rltui.model import Run, printable
+from rltui.sources import Snapshot, read_once
+
+_PROGRESS_AFTER = 0.5  # seconds; a quicker command shows none
+
+
+class Failure(Exception):
+    """Ends the command with one line on standard error."""
+
+    def __init__(self, message: str, status: int = 2) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def note(message: str) -> None:
+    print(f"rltui: {message}", file=sys.stderr)
+
+
+@contextmanager
+def wrong_paths() -> Iterator[None]:
+    """A missing path, or a URL that cannot be served, is a wrong call."""
+    try:
+        yield
+    except (FileNotFoundError, ValueError) as error:
+        raise Failure(str(error)) from None
+
+
+def read(args: argparse.Namespace, explain: bool = False) -> Snapshot:
+    start, shown = time.monotonic(), False
+
+    def on_progress(share: float) -> None:
+        nonlocal shown
+        if sys.stderr.isatty() and time.monotonic() - start > _PROGRESS_AFTER:
+            shown = True
+            print(f"\rreading {share:4.0%}", end="", file=sys.stderr, flush=True)
+
+    try:
+        with wrong_paths():
+            return read_once(args.paths, args.settings.reading(args.total), explain=explain, on_progress=on_progress)
+    finally:
+        if shown:
+            print("\r" + " " * 12 + "\r", end="", file=sys.stderr)
+
+
+def load_runs(args: argparse.Namespace) -> list[Run]:
+    return runs_in(read(args), args)
+
+
+def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
+    """The runs that the filter lets through. What could not be read is said on standard error."""
+    problems = list(snapshot.problems)
+    reason = problems.pop() if problems and not snapshot.runs else None
+    for problem in problems:
+        note(printable(problem))
+    if not snapshot.runs:
+        if not reason and len(snapshot.verdicts) == 1:
+            reason = f"no run in {snapshot.verdicts[0].path}: {snapshot.verdicts[0].reason}"
+        hint = "; `rltui show --explain` says why each file was passed over" if snapshot.verdicts else ""
+        raise Failure(reason or f"no run found in {', '.join(args.paths)}{hint}", 1)
+    return filtered(snapshot.runs, args.filter)
+
+
+def filtered(runs: Sequence[Run], text: str) -> list[Run]:
+    if not text:
+        return list(runs)
+    from rltui.analysis.query import parse
+
+    try:
+        query, now = parse(text), time.time()
+    except ValueError as error:
+        raise Failure(f"--filter: {error}") from None
+    if found := [run for run in runs if query.matches(run, assess(run, now).status.state)]:
+        return found
+    raise Failure(query.problem(runs) or f"none of the {len(runs)} runs matches {text!r}", 1)
+
+
+def colour_wanted() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def print_json(value: Any) -> None:
+    """An array has one element a line, which keeps it readable and the encoder on its fast path."""
+    if isinstance(value, list) and value:
+        print("[" + ",\n ".join(map(_encoded, value)) + "]")
+    else:
+        print(_encoded(value))
+
+
+def _encoded(value: Any) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(strict(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
+    lines = [[printable(cell) for cell in row] for row in (*([header] if header else []), *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
+        print((indent + "  ".join(cells)).rstrip())
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(sign) in "WF") for sign in text)

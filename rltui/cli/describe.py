@@ -1,0 +1,73 @@
+"""A run as `ls` and `show` give it: the JSON of the contract, and the same in words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rltui.analysis.metrics import summary
+from rltui.analysis.report import Report
+from rltui.analysis.wording import count
+from rltui.model import Series
+
+
+def as_json(report: Report, whole: bool) -> dict[str, Any]:
+    run, progress = report.run, report.progress
+    details = (
+        {"metrics": {name: _figures(series) for name, series in run.metrics.items()}, "config": dict(run.config)}
+        if whole
+        else {}
+    )
+    return {
+        "name": run.name,
+        "path": run.path,
+        "formats": list(run.formats),
+        "status": report.status.state,
+        "evidence": report.status.evidence,
+        "progress": {
+            "done": _whole(progress.done),
+            "total": _whole(progress.total),
+            "unit": progress.unit,
+            "rate": progress.rate,
+            "elapsed_seconds": progress.elapsed_seconds,
+            "remaining_seconds": progress.remaining_seconds,
+            "remaining_low": progress.remaining_low,
+            "remaining_high": progress.remaining_high,
+        },
+        "primary": run.primary,
+        **details,
+        "findings": [
+            {"kind": f.kind, "severity": f.severity, "metric": f.metric, "step": _whole(f.step), "message": f.message}
+            for f in report.findings
+        ],
+        "warnings": list(run.warnings),
+    }
+
+
+def _figures(series: Series) -> dict[str, Any]:
+    found = summary(series)
+    return {
+        "count": found.count,
+        "first": found.first,
+        "last": found.last,
+        "min": found.min,
+        "max": found.max,
+        "first_step": _whole(found.first_step),
+        "last_step": _whole(found.last_step),
+    }
+
+
+def _whole(value: float | None) -> float | None:
+    return int(value) if value is not None and abs(value) < 2**63 and value == int(value) else value
+
+
+def amount_done(report: Report) -> str:
+    """`26% 2.6M/10M steps`, or `2.6M steps` where there is no total."""
+    progress = report.progress
+    if progress.done is None:
+        return "-"
+    if progress.fraction is None:
+        return f"{count(progress.done)} {progress.unit}"
+    percent = (
+        round(progress.fraction * 100) if report.status.state == "finished" else int(progress.fraction * 100 + 1e-9)
+    )
+    return f"{percent}% {count(progress.done)}/{count(progress.total)} {progress.unit}"

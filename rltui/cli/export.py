@@ -1,0 +1,44 @@
+"""`rltui export`: every point."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from rltui.analysis.export import chosen, write_points
+from rltui.cli.common import Failure, note, read, runs_in
+from rltui.model import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--metric", action="append", default=[], metavar="GLOB", help="only these metrics; may be repeated"
+    )
+    parser.add_argument("--format", choices=("csv", "jsonl"), help="default: csv, or jsonl for a FILE that ends in it")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+
+
+def run(args: argparse.Namespace) -> int:
+    overwrites = bool(args.output) and os.path.isfile(args.output)
+    snapshot = read(args, explain=overwrites)
+    runs = runs_in(snapshot, args)
+    if overwrites and os.path.realpath(args.output) in {
+        os.path.realpath(v.path) for v in snapshot.verdicts if v.format
+    }:
+        raise Failure(f"{args.output} is a file of a run; choose another name")
+    if args.metric and not any(chosen(one.metrics, args.metric) for one in runs):
+        raise Failure(f"no metric matches {' or '.join(args.metric)}; `rltui show` lists them", 1)
+    for one in runs:
+        for warning in one.warnings:
+            note(printable(f"{one.name}: {warning}"))
+    format = args.format or ("jsonl" if (args.output or "").endswith(".jsonl") else "csv")
+    if args.output in (None, "-"):
+        write_points(runs, sys.stdout, metrics=args.metric, format=format)
+        return 0
+    try:
+        with open(args.output, "w", encoding="utf-8", newline="") as file:
+            write_points(runs, file, metrics=args.metric, format=format)
+    except OSError as error:
+        raise Failure(f"{args.output}: {error.strerror}") from None
+    return 0

@@ -1,0 +1,97 @@
+"""`rltui show`: all that is known of each run, and with --explain, of each file."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Iterator
+
+from rltui.analysis.metrics import panels, summary
+from rltui.analysis.report import Report, assess
+from rltui.analysis.wording import clock_time, config_text, count, duration, number
+from rltui.charts.sparkline import sparkline
+from rltui.cli.common import load_runs, print_json, print_table, read, runs_in
+from rltui.cli.describe import amount_done, as_json
+from rltui.model import Run, printable
+
+_SPARKLINE = 20
+_LONGEST_VALUE = 200  # characters of a config value; --json has the rest
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--explain", action="store_true", help="say which format claimed each file, or why none did")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.explain:
+        return _explain(args)
+    runs, now = load_runs(args), time.time()
+    if args.json:
+        print_json([as_json(assess(one, now), whole=True) for one in runs])
+        return 0
+    for index, one in enumerate(runs):
+        print("\n" * bool(index) + printable(f"{one.name}  ({', '.join(one.formats)})"))
+        report = assess(one, now)
+        print_table((), _facts(report, now), "  ")
+        if one.metrics:
+            print()
+            print_table(("METRIC", "LAST", "MIN", "MAX", "POINTS", "CURVE"), _metrics(one, args.ascii), "  ")
+        if one.config:
+            print()
+            print_table(("CONFIG", "VALUE"), ((key, _cut(config_text(v))) for key, v in one.config.items()), "  ")
+    return 0
+
+
+def _explain(args: argparse.Namespace) -> int:
+    snapshot = read(args, explain=True)
+    found = snapshot.verdicts
+    if args.json:
+        print_json([{"path": v.path, "format": v.format, "run" if v.format else "reason": v.reason} for v in found])
+    elif found:
+        rows = ((v.path, v.format or "-", f"run {v.reason}" if v.format else f"passed over: {v.reason}") for v in found)
+        print_table(("FILE", "FORMAT", "VERDICT"), rows)
+    if not snapshot.runs and found:
+        return 1
+    runs_in(snapshot, args)
+    return 0
+
+
+def _facts(report: Report, now: float) -> Iterator[tuple[str, str]]:
+    progress, status, writer = report.progress, report.status, report.run.writer
+    yield "status", f"{status.state}: {status.evidence}"
+    if writer and writer.memory_bytes:
+        yield "writer", f"pid {writer.pid}, {writer.memory_bytes >> 20:,} MB"
+    words = [amount_done(report)]
+    if progress.elapsed_seconds is not None:
+        words.append(f"{duration(progress.elapsed_seconds)} elapsed")
+    if progress.rate:
+        words.append(f"{count(progress.rate)} {progress.unit}/s")
+    yield "progress", ", ".join(words)
+    if status.state != "finished":
+        yield "time left", _time_left(report, now)
+    for finding in report.findings:
+        if finding.kind not in ("crash", "stall"):  # the status has said it
+            yield finding.severity, finding.message
+    for warning in report.run.warnings:
+        yield "reading", warning
+
+
+def _time_left(report: Report, now: float) -> str:
+    progress, status = report.progress, report.status
+    if progress.total is None:
+        return "unknown: the log states no budget; give one with --total"
+    if progress.remaining_seconds is None:
+        return "unknown: the log has too few timed points"
+    span = f"{duration(progress.remaining_seconds)} ({duration(progress.remaining_low)} to {duration(progress.remaining_high)})"
+    return f"{span} from the last point" + (f", ends {clock_time(status.ends_at, now)}" if status.ends_at else "")
+
+
+def _metrics(one: Run, ascii: bool) -> Iterator[tuple[str, ...]]:
+    for name in dict.fromkeys(name for panel in panels(one) for name in (panel.metric, *panel.members)):
+        found, curve = summary(one.metrics[name]), sparkline(one.metrics[name], _SPARKLINE, ascii=ascii)[0]
+        yield name, number(found.last), number(found.min), number(found.max), str(found.count), curve
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."

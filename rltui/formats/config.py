@@ -1,0 +1,67 @@
+"""Config files that any framework or script may leave beside its logs. They never make a run of their own."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from rltui.formats.base import Claim, Format, Probe
+from rltui.formats.grammars.documents import companion, load_json, load_yaml
+from rltui.formats.grammars.values import budget_of
+from rltui.model import Budget, Config
+from rltui.model.config import flatten
+
+_REFERENCE = re.compile(r"\$\{(\.*)(\w[\w.]*)\}")
+_HOPS = 8  # references followed from one value, which ends a circle of them
+_STEMS = {"config", "configuration", "cfg", "params", "hparams", "hyperparameters", "args", "variant", "experiment"}
+_MODEL_KEYS = {"architectures", "transformers_version", "model_type"}  # Hugging Face's config.json describes the model
+# Only names that mean the whole training wherever they are found: `max_steps` is as often an episode's cap.
+_BUDGETS = {
+    "steps": ("total_timesteps", "total_steps", "total_env_steps", "num_env_steps", "n_timesteps", "num_timesteps"),
+    "iterations": ("max_iterations", "total_iterations"),
+    "episodes": ("total_episodes", "max_episodes", "num_episodes", "n_episodes"),
+    "epochs": ("max_epochs", "num_epochs", "epochs"),
+}
+
+
+def _training_json(data: bytes) -> Any:
+    tree = load_json(data)
+    return None if isinstance(tree, dict) and not _MODEL_KEYS.isdisjoint(tree) else tree
+
+
+def _hydra_yaml(data: bytes) -> Any:
+    """A value that only refers to another, as `${task.name}` or `${..lr}` does, takes that one's. No resolver is run."""
+    tree = load_yaml(data)
+    if not isinstance(tree, dict) or b"${" not in data:
+        return tree
+    flat = flatten(tree)
+
+    def resolved(key: str, hops: int) -> Any:
+        value = flat[key]
+        if hops and isinstance(value, str) and (reference := _REFERENCE.fullmatch(value)):
+            base = key.split("/")[: -len(reference[1])] if reference[1] else []
+            target = "/".join([*base, *reference[2].split(".")])
+            return resolved(target, hops - 1) if target in flat else value
+        return value
+
+    return {key: resolved(key, _HOPS) for key in flat}
+
+
+def _claim(probe: Probe) -> Claim | None:
+    stem, _, suffix = probe.name.lower().rpartition(".")
+    if suffix not in ("json", "yaml", "yml"):
+        return None
+    load = _training_json if suffix == "json" else _hydra_yaml
+    if probe.folder == ".hydra":
+        return companion(load, up=1) if stem == "config" else None
+    if probe.folder == "params" and stem in ("env", "agent"):  # Isaac Lab
+        return companion(load, stem, up=1)
+    return companion(load) if stem in _STEMS else None
+
+
+def usual_budgets(config: Config) -> list[Budget]:
+    """Budgets under the names that most scripts use. Each counts only for a run whose own axis has its unit."""
+    return [budget for unit, names in _BUDGETS.items() if (budget := budget_of(config, *names, unit=unit))]
+
+
+FORMAT = Format("config", _claim, generic=True)

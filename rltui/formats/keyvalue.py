@@ -1,0 +1,199 @@
+"""Home-made `key=value` lines, and CleanRL, ML-Agents, Tianshou and Dreamer's consoles: the last resort."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+
+from rltui.formats.base import BUFFERED, Claim, Format, console_claim
+from rltui.formats.grammars.bars import read_bar
+from rltui.formats.grammars.console import ConsoleReader
+from rltui.formats.grammars.documents import indented
+from rltui.formats.grammars.homemade import LEARNING, fitted
+from rltui.formats.grammars.pairs import Pairs, read_pairs
+from rltui.formats.grammars.rows import ORDINAL, RECORDS, Axes, squash
+from rltui.formats.grammars.values import NAN, amount, literal, typed
+from rltui.formats.headline import first_of
+from rltui.model import Budget, Recording, limits
+
+_HINT = re.compile(r"reward|return|loss|score|acc|episode|epoch|global_step|timestep")
+_REWARD = re.compile(
+    r"reward|(?:episod|ep|mean|avg|average|eval|test|train).{0,8}return|^(?:\w+[_/])?loss$", re.IGNORECASE
+)
+_OWN_STEP = re.compile(r"episode|epoch|global|timestep|envstep|agentstep")
+_EVALUATION = re.compile(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
+_BEHAVIOUR = re.compile(r"(\S+)\. $")
+_SETTING = re.compile(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
+_DONE = re.compile(
+    r"\W*(?:(?:training|run) (?:is )?(?:completed?|finished|done)\b|\{'best_re(?:sult|ward)': )", re.IGNORECASE
+)
+_NUMBER_SET = re.compile(r"=[-+]?\d")
+_LONGEST_LINE = 20_000  # a longer one is data
+_CONFIG_LINES = 500
+
+
+def _unbarred(line: str) -> tuple[str | None, str]:
+    """A bar as the pairs that it shows, with what tells its redraws from the next bar; and the rest of the line."""
+    if not (bar := read_bar(line)):
+        return None, line
+    per_epoch = any(map(str.isdigit, bar.label))
+    head = bar.label if per_epoch else f"iteration={bar.count}" + (f"/{bar.total}" if bar.total else "")
+    return f"{head}\t{bar.tail}" if _NUMBER_SET.search(bar.tail) else None, bar.after
+
+
+class Console(ConsoleReader):
+    def __init__(self, out: Recording, axes: Axes) -> None:
+        super().__init__(out)
+        self._axis, out.unit = next(((squash(name), unit) for name, unit in axes.steps.items()), ("", RECORDS))
+        self._clock = next(map(squash, axes.clocks), "")
+        self._step: float | None = None
+        self._time, self._offset = NAN, 0
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, tuple[float, float, float]] = {}  # a key is a metric only when it recurs
+        self._beside_step: set[str] = set()
+        self._bar: str | None = None  # its last redraw
+        self._block: list[str] | None = None  # ML-Agents' indented config
+        self._behaviour = ""
+        self._evaluating = False
+
+    def holding(self) -> bool:
+        return self._bar is not None
+
+    def finish(self) -> None:
+        bar, self._bar = self._bar, None
+        if bar is not None:
+            self._read(bar)
+
+    def line(self, line: str) -> None:
+        if len(line) > _LONGEST_LINE or self._config_block(line):
+            return
+        bar, line = _unbarred(line)
+        if bar is not None:
+            if self._bar is not None and self._bar.partition("\t")[0] != bar.partition("\t")[0]:
+                self.finish()
+            self._bar = bar
+        if line.strip():
+            self.finish()
+            self._read(line)
+
+    def _config_block(self, line: str) -> bool:
+        if self._block is not None and line[:1] in (" ", "\t") and len(self._block) < _CONFIG_LINES:
+            self._block.append(line)
+            return True
+        if self._block:
+            self.out.configure(config := indented(self._block))
+            self.out.budget = Budget(total) if (total := amount(config, "max_steps")) else self.out.budget
+        self._block = [] if "Hyperparameters for behavior name" in line else None
+        return False
+
+    def _read(self, line: str) -> None:
+        if _DONE.match(line):
+            return self.endings.close("finished", "the log says that training is done")
+        if "Namespace(" in line and isinstance(arguments := literal(line[line.index("Namespace(") :]), dict):
+            return self.out.configure(arguments)
+        pairs = read_pairs(line, spaced=" / " in line)
+        names = {squash(name): name for name in pairs.values} if pairs else {}
+        if (
+            self._step is None
+            and self._axis not in names
+            and not (pairs and not self._axis and any(map(_REWARD.search, pairs.values)))
+        ):
+            if len(self.out.config) < _CONFIG_LINES and (settings := _SETTING.findall(line)):
+                self.out.configure({name: typed(text) for name, text in settings})
+        elif pairs:
+            self._record(pairs, names)
+        else:
+            self._evaluating = self._evaluating or bool(_EVALUATION.match(line.lstrip("-=*[ ")))
+        return None
+
+    def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
+        values, prefix = pairs.values, ""
+        if behaviour := _BEHAVIOUR.search(pairs.lead) if self._axis in names else None:
+            self._behaviour = self._behaviour or behaviour[1]
+            prefix = "" if behaviour[1] == self._behaviour else f"{behaviour[1]}/"
+        first = squash(next(iter(values)))
+        evaluation = bool(_EVALUATION.search(pairs.lead)) or (
+            first.startswith(("eval", "test")) and first.endswith("episode")
+        )
+        time = values.pop(names[self._clock]) if self._clock in names else pairs.time
+        step = values.pop(names[self._axis]) if self._axis in names else None
+        if step is not None and not (evaluation or prefix):
+            self._advance(step, time, pairs.totals.get(names[self._axis]))
+        elif self._step is None:
+            self._step = 0.0
+        for name, total in pairs.totals.items():  # `Episode 3/200` beside a better axis
+            if not (evaluation or prefix) and name in values and (unit := f"{name.lower()}s") in ORDINAL:
+                self.out.mark(values[name], time, unit)
+                self.out.budget = Budget(total, unit)
+        for name, value in values.items():
+            if step is not None and len(self._beside_step) < limits.METRICS:
+                self._beside_step.add(name)
+            apart = evaluation or (self._evaluating and step is None and name in self._beside_step)
+            full = prefix + ("eval/" + name if apart and not _EVALUATION.search(name) else name)
+            if (
+                step is not None or self.out.config.get(name.removeprefix("args.")) != value
+            ):  # else a later launch's start
+                self._point(
+                    full, self._step or 0.0 if step is None else step, self._time if time != time else time, value
+                )
+
+    def _advance(self, step: float, time: float, total: float | None) -> None:
+        if self._step is None:
+            self._offset = int(step == 0 and self.out.unit in ORDINAL)
+        self._step, self._time, self._evaluating = step, time, False
+        self.out.mark(step + self._offset, time)
+        self.advanced(step)
+        if total:
+            self.out.budget = Budget(total, self.out.unit)
+
+    def _point(self, name: str, step: float, time: float, value: float) -> None:
+        if name not in self._counts and len(self._counts) >= 2 * limits.METRICS:
+            return
+        self._counts[name] += 1
+        if not self._axis:
+            step = self._counts[name]
+            if step > (self._step or 0):
+                self._advance(step, time, None)
+        if self._counts[name] == 1 and not LEARNING.search(name):
+            self._first[name] = (step, time, value)
+            return
+        if first := self._first.pop(name, None):
+            self.out.row(first[0], first[1], {name: first[2]})
+        self.out.row(step, time, {name: value})
+
+
+def _last_resort(text: str) -> Claim | None:
+    """A log of training has a step that rises beside a key that recurs, or else a reward that recurs."""
+    if not _HINT.search(text.lower()):
+        return None
+    columns: defaultdict[str, list[float]] = defaultdict(list)
+    for line in text.split("\n"):
+        for part in filter(None, _unbarred(line[:_LONGEST_LINE])):
+            if pairs := read_pairs(part, spaced=" / " in part):
+                for name, value in pairs.values.items():
+                    columns[name].append(value)
+    recurring = {name: values for name, values in columns.items() if len(values) > 1}
+    axes = fitted({name: values for name, values in recurring.items() if len(set(values)) > 1})
+    if axes:
+        step = next(iter(axes.steps))
+        others = [name for name in recurring if name != step]
+        if any(map(LEARNING.search, others)) or (
+            others and _OWN_STEP.search(squash(step)) and max(columns[step]) < 1e9
+        ):
+            return console_claim(Console, axes, slack=BUFFERED)
+    if any(_REWARD.search(name) and len(values) > 2 for name, values in recurring.items()):
+        return console_claim(Console, Axes({}), slack=BUFFERED)
+    return None
+
+
+FORMAT = Format(
+    "keyvalue",
+    last_resort=_last_resort,
+    headline=first_of("episodic_return", "charts/episodic_return", "Mean Reward", "test_reward", "episode/score"),
+    event_name=lambda name: {
+        "episodic_return": "charts/episodic_return",
+        "SPS": "charts/SPS",
+        "Mean Reward": "Environment/Cumulative Reward",
+    }.get(name, name),
+    generic=True,
+)

@@ -1,0 +1,124 @@
+"""All formats, and which of them gets a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from rltui.formats import (
+    coach,
+    config,
+    csv,
+    jsonl,
+    keyvalue,
+    llmrl,
+    rllib,
+    rlpyt,
+    rslrl,
+    sb3,
+    simplelog,
+    spinup,
+    tensorboard,
+    wandb,
+)
+from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe
+from rltui.formats.grammars.text import Decoder, clean
+from rltui.model import limits
+
+ENTRY_POINT_GROUP = "rltui.formats"
+# The particular before the general: the first to claim a file has it.
+BUILT_IN = tuple(
+    module.FORMAT
+    for module in (
+        tensorboard,
+        wandb,
+        sb3,
+        rllib,
+        coach,
+        rlpyt,
+        spinup,
+        simplelog,
+        rslrl,
+        llmrl,
+        config,
+        jsonl,
+        csv,
+        keyvalue,
+    )
+)
+_OVERLAP = 4096  # characters searched again, for a signature that spans lines
+
+Claimed = tuple[Format, Claim]
+
+
+@cache
+def installed() -> tuple[tuple[Format, ...], tuple[str, ...]]:
+    """The formats that other packages add, and a line on each that could not be loaded."""
+    from importlib.metadata import entry_points
+
+    formats, faults = [], []
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            if not isinstance(found := point.load(), Format):
+                raise TypeError("it is not a Format")
+            formats.append(found)
+        except Exception as error:  # another package's code
+            faults.append(f"the format plugin {point.name} was not loaded: {error}")
+    return tuple(formats), tuple(faults)
+
+
+def first_claim(claims: Iterable[tuple[Format, Claim | None]]) -> Claimed | None:
+    return next(((format, claim) for format, claim in claims if claim), None)
+
+
+class ConsoleSearch:
+    """Looks through text for the first sign of a framework, however far in. How the text is split does not matter."""
+
+    def __init__(self, formats: Sequence[Format], parts: tuple[str, ...]) -> None:
+        self.found: Claimed | None = None
+        self.searching = True
+        self.size = 0  # bytes seen
+        self._formats, self._parts = formats, parts
+        self._decoder = Decoder()
+        self._unended = self._searched = self._window = ""
+        self._judged = 0
+        self._settled = False  # a last resort has claimed a whole window, and only a signature can overrule it
+
+    def feed(self, data: bytes) -> None:
+        self.size += len(data)
+        lines, end, self._unended = (self._unended + self._decoder.decode(data)).rpartition("\n")
+        self._unended = self._unended[: limits.CONSOLE_LINE]
+        text, last = clean(lines + end), clean(self._unended)
+        if claimed := self._by_signature(f"{self._searched or chr(10)}{text}{last}"):
+            self.found, self.searching = claimed, False
+            return
+        self._searched = (self._searched + text)[-_OVERLAP:]
+        self._by_last_resort(text, last)
+        self.searching = self.size < limits.CONSOLE_SEARCH
+
+    def _by_signature(self, text: str) -> Claimed | None:
+        best: tuple[int, Claimed] | None = None
+        for format in self._formats:
+            for signature in format.signatures:
+                # Only a match that starts earlier can win, so the rest of the text is spared.
+                found = signature.search(text, 0, len(text) if best is None else best[0] + _OVERLAP)
+                if found and (best is None or found.start() < best[0]):
+                    if claim := format.console(Probe(self._parts, found[0].encode)):
+                        best = found.start(), (format, claim)
+        return best and best[1]
+
+    def _by_last_resort(self, text: str, last: str) -> None:
+        if self._settled:
+            return
+        self._window += text
+        while not self._settled:
+            cut = self._window.find("\n", PROBE_BYTES) + 1
+            window = self._window[:cut] if cut else self._window + last
+            if self.found and not cut and _OVERLAP < self._judged < len(window) < 1.25 * self._judged:
+                return  # a few more lines do not change the verdict, and judging them all again is slow
+            self._judged = len(window)
+            self.found = first_claim((f, f.last_resort(window)) for f in self._formats if f.last_resort)
+            if not cut:
+                return
+            self._settled, self._window = self.found is not None, self._window[cut:]
+        self._window = ""

@@ -1,0 +1,113 @@
+"""RLlib's SampleBatch files: columns of experiences, read as episodes. Packed columns stay undecoded."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from rltui.formats.base import Claim, Join, Probe, Role
+from rltui.formats.grammars.jsonlines import JsonLines
+from rltui.formats.grammars.values import NAN
+from rltui.model import Recording
+
+_FILE = re.compile(r"output-.*_(worker-\d+)_\d+\.json")
+_BATCH = re.compile(r'^\{"(?:type": "(?:Sample|MultiAgent)Batch"|[^\n]*"eps_id": \[)', re.MULTILINE)
+_KEY = re.compile(r'[{,] ?"(\w{1,100})": ?')
+_ENDS = ("dones", "terminateds", "truncateds")
+_MAX_ACTIONS = 64  # more distinct integers than this are no choice of actions to chart
+_MAX_OPEN = 10_000  # episodes that have not ended; a worker has one for each environment and agent
+
+
+@dataclass
+class _Episode:
+    rows: int = 0
+    sums: dict[str, float] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)  # of the rows that gave each sum
+    actions: Counter[int] = field(default_factory=Counter)
+
+
+class Batches(JsonLines):
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out)
+        self._rows = 0
+        self._open: dict[tuple[str, str], _Episode] = {}
+        self._actions: set[int] = set()
+
+    def broken(self, line: str, place: int) -> None:
+        """Web viewers cut long lines: keep the columns that are complete before the cut."""
+        columns, position, decoder = {}, line.find("{"), json.JSONDecoder()
+        while position >= 0 and (key := _KEY.match(line, position)):
+            try:
+                columns[key[1]], position = decoder.raw_decode(line, key.end())
+            except (ValueError, RecursionError):
+                break
+        if "eps_id" in columns:
+            self.out.warn(f"line {place}: cut short; only the {len(columns)} columns before the cut were read")
+            self.record(columns)
+        elif '{"' in line:
+            super().broken(line, place)
+
+    def record(self, record: dict[str, Any]) -> None:
+        policies = record.get("policy_batches")
+        for policy, batch in policies.items() if isinstance(policies, dict) else [("", record)]:
+            if isinstance(batch, dict) and isinstance(batch.get("eps_id"), list):
+                self._batch("" if policy in ("", "default_policy") else f"{policy}/", batch)
+
+    def _batch(self, prefix: str, batch: dict[str, Any]) -> None:
+        size = len(batch["eps_id"])
+        columns = {name: cells for name, cells in batch.items() if isinstance(cells, list) and len(cells) == size}
+        figures = {
+            "episode_return": columns.get("rewards"),
+            "action_prob_mean": columns.get("action_prob") or [_chance(p) for p in columns.get("action_logp", ())],
+            "q_max_mean": [_largest(q) for q in columns.get("q_values", ())],
+        }
+        for row in range(size):
+            self._rows += 1
+            key = (prefix, f"{batch['eps_id'][row]}/{columns['agent_index'][row] if 'agent_index' in columns else 0}")
+            if key not in self._open and len(self._open) >= _MAX_OPEN:
+                del self._open[next(iter(self._open))]
+            episode = self._open.setdefault(key, _Episode())
+            episode.rows += 1
+            for name, cells in figures.items():
+                if cells and _is_number(cells[row]):
+                    episode.sums[name] = episode.sums.get(name, 0.0) + cells[row]
+                    episode.counts[name] += 1
+            if "actions" in columns and type(action := columns["actions"][row]) is int:
+                episode.actions[action] += 1
+            if any(columns[name][row] for name in _ENDS if name in columns):
+                self._end(prefix, self._open.pop(key))
+
+    def _end(self, prefix: str, episode: _Episode) -> None:
+        values = {"episode_length": float(episode.rows)}
+        for name, total in episode.sums.items():
+            if episode.counts[name] == episode.rows:  # a sum over some of the rows would be a wrong value
+                values[name] = total if name == "episode_return" else total / episode.rows
+        if episode.actions.total() == episode.rows and len(self._actions | set(episode.actions)) <= _MAX_ACTIONS:
+            self._actions.update(episode.actions)
+            values.update({f"action_share/{a}": episode.actions[a] / episode.rows for a in sorted(self._actions)})
+        self.out.row(self._rows, NAN, {prefix + name: value for name, value in values.items()})
+        self.out.mark(self._rows, NAN)
+
+
+def _is_number(cell: Any) -> bool:
+    return type(cell) is float or (type(cell) is int and abs(cell) < 1e308)
+
+
+def _chance(logarithm: Any) -> float | None:
+    return math.exp(min(logarithm, 700)) if _is_number(logarithm) else None
+
+
+def _largest(values: Any) -> float | None:
+    return max(values) if isinstance(values, list) and values and all(map(_is_number, values)) else None
+
+
+def claim(probe: Probe) -> Claim | None:
+    worker = _FILE.fullmatch(probe.name)
+    if not worker and not (('"eps_id"' in probe.text or 'Batch"' in probe.text) and _BATCH.search(probe.text)):
+        return None
+    role = Role.MEMBER if worker or probe.name.endswith(".json") else Role.SOLO
+    return Claim(Batches, role=role, join=Join.SUM, stream=worker[1] if worker else probe.name)

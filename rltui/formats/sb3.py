@@ -1,0 +1,132 @@
+"""Stable-Baselines3, its Zoo and the older baselines loggers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from rltui.formats import sb3_files
+from rltui.formats.base import Claim, Format, Probe, console_claim, named_role
+from rltui.formats.grammars.delimited import DelimitedReader
+from rltui.formats.grammars.framed import FramedTables
+from rltui.formats.grammars.jsonlines import JsonRows, first_records
+from rltui.formats.grammars.rows import Axes, squash
+from rltui.formats.grammars.tables import find_table
+from rltui.formats.grammars.values import NAN, NUMBER, budget_of, literal
+from rltui.formats.headline import first_of
+from rltui.model import Budget, Recording
+
+_OWN_STEPS = ("time/total_timesteps", "misc/total_timesteps", "TimestepsSoFar")
+_OWN_REWARDS = ("rollout/ep_rew_mean", "ep_reward_mean", "EpRewMean", "mean 100 episode reward")
+AXES = Axes(
+    steps=dict.fromkeys((*_OWN_STEPS, "total_timesteps", "total/steps", "steps"), "steps"),
+    clocks=("time/time_elapsed", "misc/time_elapsed", "time_elapsed", "total/duration"),
+)
+
+_EVALUATION = {
+    "eval/mean_reward": re.compile(
+        rf"Eval num_timesteps=(?P<step>\d{{1,15}}), episode_reward=(?P<value>{NUMBER}) \+/-"
+    ),
+    "eval/mean_ep_length": re.compile(rf"^Episode length: (?P<value>{NUMBER}) \+/-"),
+    "eval/success_rate": re.compile(rf"^Success rate: (?P<value>{NUMBER})%"),
+}
+_BAR = re.compile(r"(\d{1,3})% [━╸╺ ]{0,400}(\d[\d,]{0,20})/(\d[\d,]{0,20})(…?) +\[")
+_ZOO_TITLE = re.compile(r"={10} (\S+) ={10}$")
+_ZOO_SEED = re.compile(r"Seed: (\d{1,20})$")
+_ZOO_BUDGET = re.compile(r"Overwriting n_timesteps with n=(\d{1,15})")
+_HYPERPARAMETER_LINES = 300
+
+
+class Console(FramedTables):
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out, AXES)
+        self._evaluated: dict[str, float] = {}  # metric -> step, for those that the next table repeats, rounded
+        self._zoo = False
+        self._hyperparameters: list[str] | None = None
+
+    def table(self, values: dict[str, float]) -> None:
+        if self._evaluated:
+            step = values.get("time/total_timesteps", values.get("time/total timesteps"))
+            values = {name: v for name, v in values.items() if self._evaluated.get(name, NAN) != step}
+            self._evaluated = {}
+        super().table(values)
+
+    def line(self, line: str) -> None:
+        for name, pattern in _EVALUATION.items():
+            if found := pattern.search(line):
+                return self._evaluation(name, found)
+        if bar := _BAR.search(line):
+            return self._bar(bar)
+        if title := _ZOO_TITLE.match(line):
+            self._zoo = True
+            self.out.configure({"env": title[1]}, "args")
+        elif self._zoo:
+            self._zoo_line(line.rstrip())
+        return None
+
+    def _evaluation(self, name: str, found: re.Match[str]) -> None:
+        if "step" in found.re.groupindex:
+            self._evaluated = {name: float(found["step"])}
+            self.out.mark(self._evaluated[name], NAN)
+            self.advanced(self._evaluated[name])
+        if (step := self._evaluated.get("eval/mean_reward")) is not None:
+            self._evaluated[name] = step
+            self.out.row(step, NAN, {name: float(found["value"]) / (100 if name.endswith("rate") else 1)})
+
+    def _bar(self, bar: re.Match[str]) -> None:
+        count, total = (float(text.replace(",", "")) for text in bar.group(2, 3))
+        if bar[4]:  # the terminal cut the total short, so only a full bar shows it
+            if bar[1] != "100" or not bar[2].startswith(bar[3]):
+                return
+            total = count
+        # The bar counts one call of learn(). Steps from before that call show as a lead over it.
+        lead = self.rows.step - count
+        if total and (self.out.budget is None or self.out.budget.total < max(total, self.rows.step)):
+            self.out.budget = Budget(total + (lead if lead > 0.1 * total else 0))
+
+    def _zoo_line(self, line: str) -> None:
+        if line.startswith("OrderedDict("):
+            self._hyperparameters = []
+        if self._hyperparameters is not None:
+            self._hyperparameters.append(line)
+            if line.endswith(")") and isinstance(values := literal("\n".join(self._hyperparameters)), dict):
+                self.out.configure(values, "hyperparameters")
+                self._hyperparameters = None
+            elif len(self._hyperparameters) > _HYPERPARAMETER_LINES:
+                self._hyperparameters = None
+        if seed := _ZOO_SEED.match(line):
+            self.out.configure({"seed": int(seed[1])}, "args")
+        elif budget := _ZOO_BUDGET.match(line):
+            self.out.configure({"n_timesteps": int(budget[1])}, "args")
+        elif line.startswith("Saving to "):
+            self.endings.close("closed", "the Zoo saved the model")
+
+
+def _claim(probe: Probe) -> Claim | None:
+    if claim := sb3_files.claim(probe):
+        return claim
+    own = set(map(squash, _OWN_STEPS + _OWN_REWARDS))
+    if any(own.intersection(map(squash, record)) for record in probe.shared(first_records)[:3]):
+        return Claim(JsonRows, (AXES,), named_role(probe, "progress.json"))
+    if (table := probe.shared(find_table)) and table.has(*own) and AXES.layout(table.names).step:
+        return Claim(DelimitedReader, (table, AXES), named_role(probe, "progress.csv"))
+    return None
+
+
+FORMAT = Format(
+    "sb3",
+    _claim,
+    sb3_files.saved_model,
+    signatures=(
+        # The first key is aligned left, or is a section; other loggers align theirs right.
+        re.compile(
+            r"-------[ \t]*\n\s{0,8}\| (?!Epoch +\|)[^ |\n][^|\n]{0,100}\| (?:[-+.\w][^|\n]{0,100}| {0,100})\|[ \t]*\n\s{0,8}[-|]"
+        ),
+        re.compile(r"Eval num_timesteps=\d+, episode_reward="),
+        re.compile(r"Wrapping the env (?:with a `Monitor`|in a DummyVecEnv)"),
+        re.compile(r"========== \S+ ==========\nSeed: \d"),
+    ),
+    console=lambda probe: replace(console_claim(Console), role=named_role(probe, "log.txt")),
+    headline=first_of(*_OWN_REWARDS, "eval/mean_reward", "episode_return"),
+    budget=lambda config: budget_of(config, "args/n_timesteps", "hyperparameters/n_timesteps"),
+)

@@ -1,0 +1,220 @@
+"""One file, followed: an append costs only the new bytes, and any other change has it read again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rltui.formats.base import PROBE_BYTES, Claim, Format, Reader, Role
+from rltui.formats.registry import Claimed
+from rltui.model import Recording, limits
+from rltui.sources.claiming import Claiming
+from rltui.sources.store import Info, Store
+from rltui.sources.stream import GzipStream, open_stream
+
+QUIET = 10.0  # seconds without a write after which an unended last line counts; longer for a slower writer
+SETTLE = 0.2  # seconds for which the old content stays on show after a rewrite, which takes milliseconds
+_SETTLE_AT_MOST = 2.0
+_GRACE = 10.0  # seconds in which output that was on its way can land behind a failure
+_COPYING = 2.0  # seconds after a file appears in which its growth may be a copy under way
+_RACY = 2.0  # a change this soon after the last can leave the times as they were: some file systems count seconds
+_HOLE_LIFE = 600.0  # seconds for which NULs may yet turn into data; NFS caches attributes for 60
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a file adds to its run."""
+
+    format: Format
+    claim: Claim
+    recording: Recording
+
+
+class FollowedFile:
+    def __init__(self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool) -> None:
+        self.store, self.path, self.info = store, path, info
+        self.content: Content | None = None
+        self.fault: str | None = None  # why it is not, or not all, read
+        self.wanted = False  # a companion is read only beside a run
+        self.loaded = False
+        self.grew_at: float | None = None  # when points were last seen to arrive
+        self.changed_at = min(info.mtime, now)
+        self.gap = 0.0  # the longest recent pause between changes
+        self.version = 0  # goes up whenever what the run shows may have changed
+        self.marker: Claimed | None = None
+        self._formats, self._once, self._found_at = formats, once, now
+        self._checked_at = now
+        self._points = 0
+        self._held_since: float | None = None
+        self._restart(None)
+
+    @property
+    def behind(self) -> bool:
+        """Whether there are bytes that are worth reading."""
+        if self._refused or self.marker:
+            return False
+        if self._claimed and self._claimed[1].role in (Role.COMPANION, Role.INDEX) and not self.wanted:
+            return False
+        wanted = self._claimed is not None or self._claiming.undecided
+        return not self._started or (wanted and self._stream.more(self.info.size))
+
+    @property
+    def unread(self) -> int:
+        return max(self.info.size - self._stream.offset, 0) if self.behind else 0
+
+    @property
+    def why_not(self) -> str:
+        return self.fault or self._claiming.why_not
+
+    def has_holes(self, now: float) -> bool:
+        """Whether it has NULs that may yet turn into data."""
+        return bool(self._stream.holes) and not self._refused and now - self.changed_at < _HOLE_LIFE
+
+    def next_look(self, now: float) -> float | None:
+        """When the file needs a look even if nothing changes."""
+        if self._rewritten_at is not None:
+            return now + SETTLE
+        return None if self._quiet or not self._claimed else max(self.changed_at + self._quiet_after(), now + SETTLE)
+
+    def poll(self, now: float, info: Info) -> None:
+        old, self.info = self.info, info
+        if info != old:
+            self.gap = max(0.9 * self.gap, now - self.changed_at if self.loaded and self.grew_at else 0.0)
+            self.changed_at, self._quiet, self._verify = now, False, True
+            replaced = info.identity != old.identity or info.size < old.size
+            same_size = info.size == old.size and (info.mtime != old.mtime or not self.store.local)
+            whole = self._claimed is not None and self._claimed[1].whole
+            if replaced or whole or (same_size and not self._stream.checked_whole):
+                self._restart(now)
+        else:
+            self._verify |= self.has_holes(now) or (self.store.local and self._checked_at - self.changed_at < _RACY)
+
+    def advance(self, now: float, slice_bytes: int) -> None:
+        """Read one slice, and bring `content` up to date. OSErrors are the caller's."""
+        try:
+            self._read(now, slice_bytes)
+            if not self.behind:
+                self._caught_up(now)
+            elif self._rewritten_at is None and self._reader and self._claimed and not self._claimed[1].whole:
+                self._show(self._recording, now)
+        except EOFError:
+            self._restart(now)
+            self._started = True
+            self.info = self.info._replace(size=0)
+        except OSError:
+            raise
+        except limits.LimitError as error:
+            self._refuse(f"{error}; the rest of the file is left out", now)
+        except Exception as error:  # a fault in one format must cost only this file
+            reader = f"{self._claimed[0].name} reader" if self._claimed else "format detection"
+            self._refuse(f"rltui's {reader} failed on it ({type(error).__name__}: {error}); please report this", now)
+
+    def fail(self, reason: str, forget: bool) -> None:
+        """The file cannot be read just now."""
+        if forget:
+            self._restart(None)
+            self.content = None
+        self.version += self.fault != reason
+        self.fault, self.loaded, self._verify = reason, True, True
+
+    def _restart(self, now: float | None) -> None:
+        parts = tuple(self.path.removesuffix(".gz").strip("/").split("/"))
+        self._claiming = Claiming(self._formats, parts)
+        self._open(None)
+        self._stream = open_stream(self.store, self.path)
+        self._started = self._refused = self._verify = self._quiet = False
+        held = now is not None and self.content is not None and not self._once
+        self._rewritten_at = now if held else None
+        self._held_since = (self._held_since or now) if held else None
+
+    def _open(self, claimed: Claimed | None) -> None:
+        self._claimed, self._recording = claimed, Recording()
+        self._reader: Reader | None = claimed[1].reader(self._recording, *claimed[1].args) if claimed else None
+        self._failed_at: float | None = None
+
+    def _read(self, now: float, slice_bytes: int) -> None:
+        if self.marker and not self._claimed:
+            self._open(self.marker)
+        stream, size, reading = self._stream, self.info.size, self.behind
+        position = stream.position
+        data = stream.read(slice_bytes if self._started else PROBE_BYTES, size) if reading else b""
+        if self._verify:  # after the read, or a rewrite that begins between the two would be read as an append
+            if not stream.intact():
+                return self._restart(now)
+            self._verify, self._checked_at = False, now
+        if self.fault and not self._refused:
+            self.fault, self.version = None, self.version + 1
+        if not reading:
+            return None
+        first, self._started = not self._started, True
+        self._claiming.feed(position, data)
+        if self._claiming.claimed != self._claimed:
+            self._open(self._claiming.claimed)
+            if position and self._claimed:
+                self._stream = open_stream(self.store, self.path)
+                return None
+        if first and self._claimed and self.behind and not self._claiming.undecided:
+            data += stream.read(slice_bytes, size)  # readers are quickest on large pieces
+        return self._feed(data, now)
+
+    def _feed(self, data: bytes, now: float) -> None:
+        if not self._reader:
+            return
+        out = self._recording
+        end, points = out.end, out.points
+        self._reader.feed(data)
+        self.version += 1
+        if out.points > limits.POINTS:
+            raise limits.LimitError(f"more than the limit of {limits.POINTS:,} points")
+        if not out.end or out.end.outcome not in ("crashed", "stopped"):
+            self._failed_at = None
+        elif out.end is not end or self._failed_at is None or not self.loaded:
+            self._failed_at = self.changed_at
+        elif out.points > points and now - self._failed_at > _GRACE:
+            out.end = None
+
+    def _quiet_after(self) -> float:
+        return max(QUIET, 2 * self.gap)
+
+    def _caught_up(self, now: float) -> None:
+        if self._rewritten_at is not None and self._held_since is not None:
+            if now - self._rewritten_at < SETTLE and now - self._held_since < _SETTLE_AT_MOST:
+                return
+            self._rewritten_at = self._held_since = None
+        if (
+            self._quiet
+            and self.content
+            and not (self._reader and self.wanted and self._claimed and self._claimed[1].whole)
+        ):
+            return
+        self._quiet = self._once or now - self.changed_at >= self._quiet_after()
+        shown = self._recording
+        if self._reader and self._claimed and not self._refused:
+            whole, idle = self._claimed[1].whole, self._stream.more(self.info.size)
+            if (whole or self._quiet) and not idle:
+                shown = self._reader.provisional() or shown
+                if whole and shown.warnings and not self._quiet:  # caught half written
+                    shown = self.content.recording if self.content else self._recording
+                elif whole:
+                    self._reader, self._recording = None, shown
+        if self._quiet and isinstance(self._stream, GzipStream) and self._stream.cut_short and not self._refused:
+            shown.warn("the gzip data is cut short")
+        self._show(shown, now)
+        self.loaded = True
+
+    def _show(self, recording: Recording, now: float) -> None:
+        recording.flush()
+        points = recording.points + sum(part.points for part in recording.parts.values())
+        marks = sum(track.size for track in recording.tracks.values())
+        if self.loaded and points + marks > self._points and now - self._found_at > _COPYING and not self._quiet:
+            self.grew_at = now
+        self._points = points + marks
+        if not self._claimed or not self.content or self.content.recording is not recording or not self.loaded:
+            self.version += 1
+            self.content = Content(*self._claimed, recording) if self._claimed else None
+
+    def _refuse(self, reason: str, now: float) -> None:
+        self.fault, self._refused, self._quiet = reason, True, True
+        self._reader = self._rewritten_at = self._held_since = None
+        self._show(self._recording, now)
+        self.loaded, self.version = True, self.version + 1

@@ -1,0 +1,66 @@
+"""A store whose calls may hang, as on a dead mount, without taking the other runs with them."""
+
+from __future__ import annotations
+
+import posixpath
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from rltui.sources.store import Entry, Info, Store, UnreachableError
+
+T = TypeVar("T")
+_MAX_HUNG = 4  # calls; with this many the whole store is taken to be dead, so that threads do not pile up
+
+
+class Abandoned(BaseException):
+    """Ends a thread whose call came back after another took over its work."""
+
+
+class GuardedStore:
+    """No call can be interrupted. So a watcher gives up the thread instead, and the place is avoided until it returns."""
+
+    def __init__(self, store: Store) -> None:
+        self.local, self.folder_times = store.local, store.folder_times
+        self._store = store
+        self._lock = threading.Lock()
+        self._call: tuple[int, str, float] | None = None  # thread, place and start
+        self._hung: dict[int, str] = {}
+
+    def list(self, path: str) -> list[Entry]:
+        return self._guarded(path, lambda: self._store.list(path))
+
+    def stat(self, path: str) -> Info:
+        return self._guarded(path, lambda: self._store.stat(path))
+
+    def read(self, path: str, offset: int, size: int) -> bytes:
+        return self._guarded(path, lambda: self._store.read(path, offset, size))
+
+    def give_up(self, patience: float) -> bool:
+        """Abandon the thread whose call has taken longer than this. True if there was one."""
+        with self._lock:
+            if self._call is None or time.monotonic() - self._call[2] < patience:
+                return False
+            thread, place, _ = self._call
+            siblings = any(posixpath.dirname(hung) == posixpath.dirname(place) for hung in self._hung.values())
+            self._hung[thread], self._call = posixpath.dirname(place) if siblings else place, None
+            return True
+
+    def _guarded(self, path: str, call: Callable[[], T]) -> T:
+        if hung := list(self._hung.values()):
+            if len(hung) >= _MAX_HUNG or any(path == place or path.startswith(place + "/") for place in hung):
+                raise HungError("the file system does not answer")
+        thread = threading.get_ident()
+        self._call = (thread, path, time.monotonic())
+        try:
+            return call()
+        finally:
+            with self._lock:
+                if self._hung.pop(thread, None) is not None:
+                    raise Abandoned
+                self._call = None
+
+
+class HungError(UnreachableError):
+    """One place does not answer; the rest of the store may."""

@@ -1,0 +1,149 @@
+"""All the given paths as one stream of snapshots."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from rltui.formats.registry import installed
+from rltui.model import Run
+from rltui.sources.root import Root
+from rltui.sources.snapshot import Options, Snapshot, Verdict
+from rltui.sources.store import Store
+from rltui.sources.worker import Worker
+
+PATIENCE = 10.0  # seconds after which a call to a local file system is taken to hang
+_REMOTE_PATIENCE = 120.0  # their own time-outs come first
+
+
+class Watcher:
+    """Each root has a thread, so one that is slow or lost never holds up another.
+
+    `on_change` is called on one further thread, and only when something changed. While it runs, changes merge.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        options: Options,
+        on_change: Callable[[Snapshot], None],
+        *,
+        once: bool = False,
+        patient: bool = False,
+        clock: Callable[[], float] = time.time,
+        store: Store | None = None,
+    ) -> None:
+        """A URL that cannot be served raises ValueError. `store` stands in for the local file system.
+
+        With `once`, reading ends when all is read. With `patient`, it counts as loaded only when writers are known too.
+        """
+        self._on_change = on_change
+        self._posted, self._stopped = threading.Event(), threading.Event()
+        events = not os.environ.get("RLTUI_POLL")
+        self.workers = [
+            Worker(Root(path, options, once, store), self._posted.set, clock, events, once or patient) for path in paths
+        ]
+        self._renamed: dict[str, tuple[Run, Run]] = {}
+        self._last: Snapshot | None = None
+
+    def start(self) -> None:
+        for worker in self.workers:
+            worker.start()
+        threading.Thread(target=self._publish, name="rltui snapshots", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._posted.set()
+        for worker in self.workers:
+            worker.stop()
+
+    def focus(self, key: str | None) -> None:
+        """Read this run's files first."""
+        for worker in self.workers:
+            worker.focus = key
+
+    def check_paths(self) -> None:
+        """Raise FileNotFoundError for a path that was not there at the last look."""
+        for worker in self.workers:
+            if isinstance(worker.posted.error, FileNotFoundError | NotADirectoryError):
+                raise FileNotFoundError(f"{worker.root.given}: no such file or folder")
+
+    def verdicts(self) -> tuple[Verdict, ...]:
+        return tuple(
+            sorted((v for worker in self.workers for v in worker.posted.verdicts), key=lambda v: natural(v.path))
+        )
+
+    def _publish(self) -> None:
+        while not self._stopped.is_set():
+            posted = self._posted.wait(PATIENCE / 4)
+            self._posted.clear()
+            for worker in self.workers:
+                if worker.root.store.give_up(PATIENCE if worker.root.store.local else _REMOTE_PATIENCE):
+                    worker.start()
+            if posted and not self._stopped.is_set() and (snapshot := self._snapshot()) != self._last:
+                self._last = snapshot
+                self._on_change(snapshot)
+
+    def _snapshot(self) -> Snapshot:
+        posts = [worker.posted for worker in self.workers]
+        runs = {run.key: run for post in reversed(posts) for run in post.runs}.values()
+        named = self._told_apart(list(runs)) if len(posts) > 1 else runs
+        return Snapshot(
+            tuple(sorted(named, key=lambda run: natural(run.name))),
+            sum(post.loaded for post in posts) / len(posts),
+            (*installed()[1], *(problem for post in posts for problem in post.problems)),
+            self.verdicts() if not runs or self.workers[0].explain else (),
+        )
+
+    def _told_apart(self, runs: list[Run]) -> list[Run]:
+        """Runs of one name under different roots go by their paths."""
+        names, renamed = Counter(run.name for run in runs), {}
+        for run in runs:
+            if names[run.name] > 1:
+                known = self._renamed.get(run.key)
+                name = run.path if run.path.endswith(run.name) else f"{run.path}/{run.name.rpartition('/')[2]}"
+                renamed[run.key] = known if known and known[0] is run else (run, replace(run, name=name))
+        self._renamed = renamed
+        return [renamed[run.key][1] if run.key in renamed else run for run in runs]
+
+
+def read_once(
+    paths: Sequence[str],
+    options: Options,
+    *,
+    explain: bool = False,
+    on_progress: Callable[[float], None] = lambda share: None,
+    store: Store | None = None,
+) -> Snapshot:
+    """Read everything as it is now. A path that is not there raises FileNotFoundError; other faults are `problems`."""
+    done: list[Snapshot] = []
+    finished = threading.Event()
+
+    def on_change(snapshot: Snapshot) -> None:
+        if snapshot.loaded < 1:
+            return on_progress(snapshot.loaded)
+        done.append(snapshot)
+        return finished.set()
+
+    watcher = Watcher(paths, options, on_change, once=True, store=store)
+    for worker in watcher.workers:
+        worker.explain = explain
+    watcher.start()
+    try:
+        finished.wait()
+    finally:
+        watcher.stop()
+    watcher.check_paths()
+    return done[0]
+
+
+@lru_cache(maxsize=1 << 16)
+def natural(name: str) -> tuple[str, ...]:
+    """A sort key that puts `seed2` before `seed10`, and `lr0.0003` before `lr0.001`."""
+    return re.sub(r"(?<!\d\.)(?<!\d)\d+", lambda digits: digits[0].zfill(20), name.lower()), name

@@ -1,0 +1,161 @@
+"""The metrics and progress of a run, each taken from the best of its files."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltui.formats.base import Claim, Format, Join, Rank
+from rltui.formats.grammars.rows import squash
+from rltui.model import Column, Recording, Series, Track, limits
+from rltui.sources.joining import Joiner
+
+_SAME_LAUNCH = 60.0  # seconds by which a file may be older than another and still tell of the same launch
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file's share in a run."""
+
+    name: str
+    format: Format
+    claim: Claim
+    recording: Recording
+    mtime: float
+    grew_at: float | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """The files that together give one version of the run's history."""
+
+    parts: list[Part]
+    metrics: dict[str, Series]
+    tracks: dict[str, Series]
+
+    @property
+    def claim(self) -> Claim:
+        return self.parts[0].claim
+
+    @property
+    def format(self) -> Format:
+        return self.parts[0].format
+
+    @property
+    def mtime(self) -> float:
+        return max(part.mtime for part in self.parts)
+
+
+class Merger:
+    def __init__(self) -> None:
+        self._joiners: dict[tuple[object, ...], Joiner] = {}
+
+    def sources(self, parts: Sequence[Part]) -> list[Source]:
+        """Best first."""
+        groups: defaultdict[tuple[object, ...], list[Part]] = defaultdict(list)
+        for part in parts:
+            claim = part.claim
+            groups[
+                part.name if claim.join is Join.APART else part.format.name, claim.join, claim.rank, claim.scope
+            ].append(part)
+        used: dict[tuple[object, ...], Joiner] = {}
+        found = []
+        for key, group in groups.items():
+            if group[0].claim.join is Join.FURTHEST:
+                group = [
+                    max(group, key=lambda part: (_furthest(part.recording), part.recording.points, -len(part.name)))
+                ]
+            metrics = self._join((*key, "metric"), [(part, part.recording.columns) for part in group], used)
+            tracks = self._join((*key, "track"), [(part, part.recording.tracks) for part in group], used)
+            found.append(Source(group, metrics, tracks))
+        self._joiners = used
+        return sorted(found, key=lambda source: (-source.claim.rank, -sum(p.recording.points for p in source.parts)))
+
+    def _join(
+        self,
+        key: tuple[object, ...],
+        files: list[tuple[Part, dict[str, Column]]],
+        used: dict[tuple[object, ...], Joiner],
+    ) -> dict[str, Series]:
+        by_name: defaultdict[str, list[tuple[str, Series]]] = defaultdict(list)
+        for part, columns in files:
+            for name, column in columns.items():
+                by_name[name].append((part.claim.stream, column.series()))
+        joined = {}
+        for name, series in by_name.items():
+            if len(series) == 1:
+                joined[name] = series[0][1]
+            else:
+                joiner = used[(*key, name)] = self._joiners.get((*key, name)) or Joiner(files[0][0].claim.join)
+                joined[name] = joiner.joined(series)
+        return joined
+
+
+def _furthest(recording: Recording) -> float:
+    return max((track.series().step[-1] for track in recording.tracks.values()), default=0.0)
+
+
+def metrics_of(sources: Sequence[Source]) -> dict[str, Series]:
+    """Each metric once. A file may spell it another way, cut its name short, or use its event-file name."""
+    if len(sources) == 1:
+        return sources[0].metrics
+    scopes: defaultdict[str, set[str]] = defaultdict(set)
+    for source in sources:
+        for name in source.metrics:
+            scopes[name].add(source.claim.scope)
+    metrics: dict[str, Series] = {}
+    taken: dict[str, tuple[str, Source]] = {}
+    tails: set[str] = set()
+    for source in sources:
+        scope, rounded = source.claim.scope, source.claim.rank is Rank.CONSOLE
+        fresh: dict[str, tuple[str, Source]] = {}
+        for name, series in source.metrics.items():
+            full = f"{scope}/{name}" if scope and len(scopes[name] - {""}) > 1 else name
+            keys = (squash(full), squash(source.format.event_name(full)))
+            if twin := taken.get(keys[0]) or taken.get(keys[1]):
+                if twin[1].claim.lags:
+                    metrics[twin[0]] = _continued(metrics[twin[0]], series)
+            elif not (rounded and (keys[0] in tails or _cut_from(name, metrics))) and len(metrics) < limits.METRICS:
+                metrics[full] = series
+                fresh.update(dict.fromkeys(keys, (full, source)))
+        taken.update(fresh)
+        tails.update(squash(name.rpartition("/")[2]) for name, _ in fresh.values())
+    return metrics
+
+
+def _cut_from(name: str, metrics: Mapping[str, Series]) -> bool:
+    stem, dots, _ = name.partition("...")
+    return bool(dots) and any(other.startswith(stem) and "..." not in other for other in metrics)
+
+
+def _continued(series: Series, newer: Series) -> Series:
+    later = newer.step > series.step[-1]
+    if newer.unit != series.unit or not later.any():
+        return series
+    arrays = (
+        np.concatenate([getattr(series, axis), getattr(newer, axis)[later]]) for axis in ("step", "time", "value")
+    )
+    step, time, value = arrays
+    return Series(step, time, value, series.unit)
+
+
+def track_of(sources: Sequence[Source], unit: str) -> Track | None:
+    """The best source that has a clock. A file of the same format that is ahead says how far the run has got."""
+    having = [source for source in sources if unit in source.tracks]
+    if not having:
+        return None
+    best = max(
+        having, key=lambda source: (bool(np.isfinite(source.tracks[unit].time[-50:]).any()), not source.claim.lags)
+    )
+    track = best.tracks[unit]
+    ahead = (
+        source.tracks[unit].step[-1]
+        for source in having
+        if source.format is best.format
+        and source.claim.rank > Rank.CONSOLE
+        and source.mtime > best.mtime - _SAME_LAUNCH
+    )
+    return Track(track.step, track.time, unit, float(max([track.step[-1], *ahead])))

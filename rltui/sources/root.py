@@ -1,0 +1,190 @@
+"""The runs under one path that the user gave."""
+
+from __future__ import annotations
+
+import copy
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from rltui.formats.base import Role
+from rltui.formats.registry import BUILT_IN, installed
+from rltui.model import Recording, Run
+from rltui.sources.assemble import Assembler
+from rltui.sources.follow import FollowedFile
+from rltui.sources.grouping import Claimed, Place, Plan, group
+from rltui.sources.guard import GuardedStore
+from rltui.sources.merge import Part
+from rltui.sources.scanner import Scanner
+from rltui.sources.snapshot import Options, Verdict
+from rltui.sources.store import LocalStore, Store
+from rltui.sources.tree import Tree
+
+
+@dataclass
+class Planned:
+    """One plan's files, and the runs that they give: several where a console log holds several trials."""
+
+    plan: Plan
+    paths: list[str]
+    runs: list[Run] = field(default_factory=list)
+    assemblers: dict[str, Assembler] = field(default_factory=dict)
+
+
+class Root:
+    def __init__(self, given: str, options: Options, once: bool, store: Store | None = None) -> None:
+        """Touches no file. A URL that cannot be served raises ValueError."""
+        self.given = given.rstrip("/") or given
+        self.options, self.once = options, once
+        if "://" in given:
+            from rltui.sources.remote import open_remote
+
+            store, self.path = open_remote(given)
+        else:
+            self.path = os.path.abspath(given)
+        self.store = GuardedStore(store or LocalStore())
+        self.scanner: Scanner | None = None
+        self.planned: dict[Place, Planned] = {}
+        self._key = self.given
+        self._claims: dict[str, Claimed] = {}
+        self._places: dict[str, list[Place]] = {}  # file -> the plans that it is in
+
+    def open(self) -> Scanner:
+        """Raises OSError if the path is not there."""
+        if self.scanner is None:
+            kind = self.store.stat(self.path).kind
+            if kind == "other":
+                raise OSError("not a file or a folder")
+            top, only = (self.path, None) if kind == "folder" else posixpath.split(self.path)
+            if self.store.local:
+                self._key = os.path.realpath(self.path)
+            formats = (*self.options.formats, *installed()[0], *BUILT_IN)
+            self.scanner = Scanner(Tree(self.store, top, only, formats, self.once), self.once)
+        return self.scanner
+
+    def refresh(self) -> bool:
+        """Bring the runs up to date with what was read. True if anything may have changed."""
+        scanner = self.open()
+        changed, scanner.changed = scanner.changed, set()
+        stale = {place for path in changed for place in self._places.get(path, ())}
+        if any(self._claim_changed(path) for path in changed):
+            stale |= self._regroup()
+        for place in stale & self.planned.keys():
+            planned = self.planned[place]
+            planned.runs = list(self._assemble(planned))
+        return bool(changed)
+
+    def problems(self) -> Iterator[str]:
+        """Faults that belong to no run."""
+        if scanner := self.scanner:
+            tree = scanner.tree
+            faults = [(path, folder.fault) for path, folder in tree.folders.items() if folder.fault]
+            faults += [
+                (path, file.fault) for path, file in tree.files.items() if file.fault and path not in self._places
+            ]
+            faults += [(path, why) for path, why in scanner.hung.items() if path not in self._places]
+            yield from (f"{self._shown(path)}: {why}" for path, why in faults)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        if not self.scanner:
+            return
+        tree = self.scanner.tree
+        for path, file in tree.files.items():
+            runs = [run.name for place in self._places.get(path, ()) for run in self.planned[place].runs]
+            if runs and file.content:
+                yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
+            elif not tree.only or path == self.path:
+                lone = file.content and file.info.size and file.content.claim.role in (Role.COMPANION, Role.INDEX)
+                yield Verdict(self._shown(path), None, "config with no run beside it" if lone else file.why_not)
+        yield from (Verdict(self._shown(path), None, reason) for path, reason in tree.passed_over())
+
+    def _shown(self, path: str, given: str | None = None) -> str:
+        given = given or self.given
+        if path == self.path:
+            return given
+        base = posixpath.dirname(given) if self.open().tree.only else given
+        below = path.removeprefix(self.open().tree.top).lstrip("/")
+        return below if base in ("", ".") else posixpath.join(base, below)
+
+    def _claim_changed(self, path: str) -> bool:
+        file, known = self.open().tree.files.get(path), self._claims.get(path)
+        if file is None:
+            return True  # it has gone, or it is a folder that lost files
+        return (known and known.claim) != (file.content and file.content.claim)
+
+    def _regroup(self) -> set[Place]:
+        scanner = self.open()
+        tree, claims = scanner.tree, {}
+        for path, file in tree.files.items():
+            content, known = file.content, self._claims.get(path)
+            if content and (not tree.only or path == self.path or content.claim.role is Role.COMPANION):
+                same = known and known.claim is content.claim
+                place = known.place if known else tuple(path.removeprefix(tree.top).strip("/").split("/"))
+                claims[path] = known if same and known else Claimed(place, content.format, content.claim)
+        self._claims, self._places, before, self.planned = claims, {}, self.planned, {}
+        paths = {claimed.place: path for path, claimed in claims.items()}
+        stale = set()
+        for plan in group(claims.values()):
+            old = before.get(plan.place)
+            if old is None or old.plan != plan:
+                old = Planned(plan, [paths[file.place] for file in plan.files], [], old.assemblers if old else {})
+                stale.add(plan.place)
+            self.planned[plan.place] = old
+            for path in old.paths:
+                self._places.setdefault(path, []).append(plan.place)
+                if not tree.files[path].wanted:
+                    tree.files[path].wanted = True
+                    if tree.files[path].behind or claims[path].claim.whole:
+                        scanner.touch([path])
+        return stale
+
+    def _assemble(self, planned: Planned) -> Iterator[Run]:
+        scanner, plan = self.open(), planned.plan
+        files = [scanner.tree.files[path] for path in planned.paths]
+        parts = [_part(file, claimed, plan) for file, claimed in zip(files, plan.files, strict=True)]
+        path = self.path if scanner.tree.only else "/".join((scanner.tree.top, *plan.place))
+        blank = Run(
+            name=("/".join(plan.place) if not scanner.tree.only else "") or posixpath.basename(self.path) or self.given,
+            path=self._shown(path),
+            key=self._shown(path, self._key),
+            unreachable=next((scanner.hung[path] for path in planned.paths if path in scanner.hung), None),
+            loading=not all(file.loaded for file in files),
+            warnings=tuple(f"{part.name}: {file.fault}" for file, part in zip(files, parts, strict=True) if file.fault),
+        )
+        logs = [
+            (file, part) for file, part in zip(files, parts, strict=True) if part.claim.role in (Role.MEMBER, Role.SOLO)
+        ]
+        if not any(file.info.size for file, _ in logs) and not any(
+            p.recording.config or p.recording.end for p in parts
+        ):
+            return
+        trials = list(dict.fromkeys(name for _, part in logs for name in part.recording.parts))
+        for trial in trials or [""]:
+            named = f"/{trial}" if len(trials) > 1 else ""
+            assembler = planned.assemblers.setdefault(trial, Assembler(self.options))
+            own = [replace(part, recording=_trial(part, trial, len(trials) == 1)) if trial else part for part in parts]
+            yield assembler.run(replace(blank, name=blank.name + named, key=blank.key + named), own)
+
+
+def _part(file: FollowedFile, claimed: Claimed, plan: Plan) -> Part:
+    recording = file.content.recording if file.content else Recording()
+    if claimed.claim.role is Role.INDEX:
+        names = (name for name in recording.parts if re.search(rf"(?<![^_]){re.escape(name)}(?![^_])", plan.home[-1]))
+        recording = next((recording.parts[name] for name in names), Recording())
+    inside = claimed.place[: len(plan.home)] == plan.home
+    name = "/".join(claimed.place[len(plan.home) :] if inside else claimed.place)
+    return Part(name, claimed.format, claimed.claim, recording, file.info.mtime, file.grew_at)
+
+
+def _trial(part: Part, trial: str, alone: bool) -> Recording:
+    """A trial's share of a file. The text, its faults and an interrupt belong to all."""
+    whole = part.recording
+    if not whole.parts:
+        return whole
+    own = copy.copy(whole.parts.get(trial) or Recording())
+    own.log, own.warnings, own.warning_count = whole.log, whole.warnings, whole.warning_count
+    if whole.end and (own.end is None or (alone and own.end.outcome != "finished")):
+        own.end = whole.end
+    return own
