@@ -303,3 +303,9 @@ def test_tensorboardx_sub_folders_belong_to_their_run(tmp_path):
         config |= recording.config
     assert found == {"loss/train": [(5, 1)], "loss/test": [(5, 2)]}
     assert config == {"lr": 0.5, "layers": 3, "env": "Pong", "cuda": False}
+
+
+def test_an_event_of_countless_fields_is_refused_before_it_fills_the_memory():
+    recording = read(file_of(whole(2, 1) * 600_000, event(T0, 2, simple("loss", 3))))
+    assert recording.points == 1
+    assert "limit of 500,000 fields" in recording.warnings[0]

@@ -126,6 +126,19 @@ def test_input_past_a_limit_is_refused_and_the_rest_read():
     assert "limit of 64 levels" in recording.warnings[1]
 
 
+def test_a_record_of_countless_fields_is_given_up_on():
+    recording = read(block_log([whole(1, 1) * 2_000_000, row(a=1)]))
+    assert (recording.points, recording.warnings) == (
+        1,
+        ["byte 7: a record cannot be read (it is no message); skipped"],
+    )
+
+
+def test_a_name_that_is_first_a_picture_and_then_a_number_is_split_alike():
+    data = block_log([row(**{"a/_type": "image", "a/size": 1, "b": 1}), row(**{"a/size": 2})])
+    assert content(read(data, [0.8])) == content(read(data))
+
+
 def test_only_numbers_are_metrics():
     media = {"video/_type": "video-file", "video/size": 9, "hist": {"_type": "histogram", "size": 3}}
     typed = field(2, field(1, field(2, "x"), field(2, "y"), double(6, 0.5)), field(1, field(1, "z"), whole(5, 3)))

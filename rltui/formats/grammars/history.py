@@ -112,7 +112,7 @@ def _read_in_bulk(rows: Spans, gatherer: Gatherer) -> tuple[list[int], list[tupl
     All rows are cut into items at once, and all items into fields. Items are grouped by the bytes before their
     JSON, so a name is decoded once, and numpy converts the numbers of a whole group.
     """
-    fields = protobuf.walk(rows)
+    fields = protobuf.walk(rows, limits.METRICS)
     wanted = (fields.key == key(ITEM)) & ~np.isin(fields.owner, fields.odd)
     items, row = fields.spans.pick(wanted), fields.owner[wanted]
     inner = protobuf.walk(items)

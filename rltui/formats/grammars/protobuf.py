@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from rltui.formats.grammars.spans import Indices, Spans
 
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
+MOST_FIELDS = 500_000  # in a message and all inside it; an event with 10,000 tensors has 80,000
 _LONGEST_FAST_VARINT = 9  # bytes; a tenth is needed only by negative numbers
 
 
@@ -42,14 +44,24 @@ class Message:
     With `cut`, `data` may stop before `end`: the fields that begin in it are listed.
     """
 
-    __slots__ = ("cut", "data", "places")
+    __slots__ = ("_allowance", "cut", "data", "places")
 
-    def __init__(self, data: bytes, start: int = 0, end: int | None = None, cut: bool = False) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        start: int = 0,
+        end: int | None = None,
+        cut: bool = False,
+        allowance: Iterator[int] | None = None,
+    ) -> None:
         self.data, self.cut = data, cut
+        self._allowance = allowance = allowance or iter(range(MOST_FIELDS))
         self.places: dict[int, list[tuple[int, int]]] = {}
         end = len(data) if end is None else end
         at, stop = start, min(end, len(data))
         while at < stop:
+            if next(allowance, None) is None:
+                raise WireError(f"more than the limit of {MOST_FIELDS:,} fields")
             field, at = (data[at], at + 1) if data[at] < 0x80 else varint(data, at)
             wire = field & 7
             if wire == BYTES:
@@ -89,10 +101,12 @@ class Message:
 
     def child(self, number: int) -> Message:
         start, end = self.place(number) or (0, 0)
-        return Message(self.data, start, end, self.cut)
+        return Message(self.data, start, end, self.cut, self._allowance)
 
     def children(self, number: int) -> list[Message]:
-        return [Message(self.data, start, end, self.cut) for start, end in self.places.get(key(number), ())]
+        return [
+            Message(self.data, start, end, self.cut, self._allowance) for start, end in self.places.get(key(number), ())
+        ]
 
 
 def varints(data: NDArray[np.uint8], at: Indices) -> tuple[Indices, Indices]:
@@ -120,13 +134,13 @@ class Fields(NamedTuple):
     odd: Indices  # the messages that could not be read to their end
 
 
-def walk(messages: Spans) -> Fields:
-    """Read the first field of every message at once, then every second field, and so on."""
+def walk(messages: Spans, most: int = 64) -> Fields:
+    """Read the first field of every message at once, then every second field, and so on, `most` times at most."""
     data = np.frombuffer(messages.data, np.uint8)
     owner = np.flatnonzero(messages.starts < messages.ends)
     at, end = messages.starts[owner], messages.ends[owner]
     rounds, odd = [(owner[:0],) * 4], [owner[:0]]
-    while len(owner):
+    while len(owner) and len(rounds) <= most:
         field, start = varints(data, at)
         number, after = varints(data, start)
         wire = field & 7
@@ -147,6 +161,7 @@ def walk(messages: Spans) -> Fields:
         more = at < end
         if not more.all():
             owner, at, end = owner[more], at[more], end[more]
+    odd.append(owner)
     owners, keys, starts, ends = (np.concatenate(column) for column in zip(*rounds, strict=True))
     order = starts.argsort(kind="stable")
     return Fields(owners[order], keys[order], Spans(messages.data, starts[order], ends[order]), np.concatenate(odd))
