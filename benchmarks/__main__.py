@@ -1,0 +1,73 @@
+"""Make the workloads, install the peers, measure them beside rltui and print a Markdown table. Needs Linux and tmux."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from benchmarks import live, loading
+from benchmarks.bench import Bench
+from benchmarks.table import HEADER, Result
+
+SECTIONS = {
+    "headless": loading.headless,
+    "screen": loading.screen,
+    "scaling": loading.scaling,
+    "live": live.watching,
+    "append": live.append_cost,
+    "leak": live.leak,
+    "polling": live.polling,
+}
+SIZES = ("small", "long", "many")
+
+
+def _machine() -> str:
+    models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
+    processor = models[0].partition(":")[2].strip() if models else platform.machine()
+    memory = psutil.virtual_memory().total / (1 << 30)
+    return f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, Python {platform.python_version()}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="sections to run")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES, help="for headless, screen and scaling")
+    parser.add_argument("--repeats", type=int, default=3, help="the median of how many runs to take (default: 3)")
+    parser.add_argument("--skip-slow-peers", action="store_true", help="leave out the peers that take minutes")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=platformdirs.user_cache_path("rltui-benchmarks"),
+        help="where about 6 GB of workloads and peers are kept (default: %(default)s)",
+    )
+    args = parser.parse_args()
+    if args.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if not shutil.which("tmux"):
+        parser.error("tmux is needed as the terminal; install it with the system's package manager")
+    args.cache.mkdir(parents=True, exist_ok=True)
+    sizes = tuple(size for size in SIZES if size in args.sizes)
+    bench = Bench(args.cache.resolve(), sizes, args.repeats, not args.skip_slow_peers)
+    print(f"{_machine()}; load average {os.getloadavg()[0]:.1f} at the start.\n\n{HEADER}", flush=True)
+    started, status = time.monotonic(), 0
+    for name in args.only:
+        try:
+            for result in SECTIONS[name](bench):
+                print(result, flush=True)
+        except (RuntimeError, TimeoutError, psutil.Error) as error:
+            print(Result(f"The rest of `{name}`", str(error), verdict="**failed**"), flush=True)
+            status = 1
+    print(f"Measured in {(time.monotonic() - started) / 60:.1f} minutes.", file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,158 @@
+"""How long it takes to open a folder, and how much memory: headless, on screen, and at ten times the size."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import processes
+from benchmarks.bench import BASELINES, RLTUI, Bench
+from benchmarks.processes import Cost
+from benchmarks.table import Result, at_most, figure, ratio
+from benchmarks.terminal import terminal
+from benchmarks.workloads import FORMATS, NAMES, SIZES
+
+PATIENCE = 240.0  # seconds for any one program
+LONG_RUN = 8.0  # seconds; what takes longer is measured once
+CHART = "[▁▂▃▄▅▆▇█]{2}[^\n]*[▅▆▇]|[⠁-⣿]{3}"  # a rising sparkline, or a line in braille
+PEAK_MB = {"long": 180, "many": 300}
+CHATTER_MB = 200
+# How many times the peer's time rltui may take.
+FACTORS: dict[str, dict[str, float]] = {
+    "events": {"long": 1, "many": 1.5},
+    "wandb": {"long": 2, "many": 1},
+    "csv": dict.fromkeys(SIZES, 2),
+    "console": dict.fromkeys(SIZES, 3),
+}
+
+
+class Opening(NamedTuple):
+    first_chart: float
+    loaded: float
+    megabytes: float
+
+
+def medians(bench: Bench, *measures: Callable[[], Sequence[float]]) -> list[list[float]]:
+    """The programs take turns, so that a slow spell of the machine falls on all. Each gives its seconds first."""
+    results: list[list[Sequence[float]]] = [[] for _ in measures]
+    for _ in range(bench.repeats):
+        for measure, so_far in zip(measures, results, strict=True):
+            if not so_far or max(so_far[0][:-1]) < LONG_RUN:
+                so_far.append(measure())
+    return [[statistics.median(column) for column in zip(*result, strict=True)] for result in results]
+
+
+def _run(bench: Bench, *command: object, until: bytes = b"") -> Cost:
+    with bench.home() as (_, environment):
+        return processes.run(command, environment, PATIENCE, until)
+
+
+def _show(bench: Bench, folder: Path, size: str) -> tuple[float, float]:
+    cost = _run(bench, RLTUI, "show", "--json", folder)
+    runs, points = SIZES[size]
+    kept = sum(int(count) == points for count in re.findall(rb'"count":\s*(\d+)', cost.output))
+    if kept < runs * len(NAMES):
+        raise RuntimeError(f"only {kept} of {runs * len(NAMES)} series of {folder.name} have every point")
+    return cost[:2]
+
+
+def _open(bench: Bench, *command: object, keys: Sequence[str] = (), to_the_end: bool = True) -> Opening:
+    with bench.home() as (_, environment), terminal(command, environment) as window:
+        first = loaded = window.wait_for(CHART, PATIENCE)
+        for key in keys:
+            window.press(key)
+        if to_the_end:
+            loaded = max(first, window.wait_until_quiet(PATIENCE))
+        return Opening(first - window.started, loaded - window.started, window.usage.peak_megabytes())
+
+
+def _leet(bench: Bench, size: str, to_the_end: bool = True) -> Opening:
+    """LEET reads only the runs that are selected, so to load all is to select each in turn."""
+    keys = ["Down", "Space"] * (SIZES[size][0] - 1) if to_the_end else []
+    return _open(bench, bench.peer("wandb"), "leet", bench.workload(size, "wandb"), keys=keys, to_the_end=to_the_end)
+
+
+def _peer(bench: Bench, size: str, kind: str) -> tuple[str, Callable[[], Sequence[float]]] | None:
+    folder = bench.workload(size, kind)
+    if kind == "events":
+        options = ("--host", "127.0.0.1", "--port", 0, "--reload", "once", "--samples-per-plugin", "scalars=all", "-v")
+        command = (bench.rust_server(), "--logdir", folder, *options)
+        return "Rust server", lambda: _run(bench, *command, until=b"Finished load cycle")[:2]
+    if kind == "wandb":
+        return ("LEET", lambda: _leet(bench, size)[1:]) if size != "many" or bench.slow_peers else None
+    name, script = ("read_csv", "read_csv.py") if kind == "csv" else ("bare loop", "split_lines.py")
+    python = bench.peer("python")
+    return name, lambda: _run(bench, python, BASELINES / script, folder)[:2]
+
+
+def _headless_pair(bench: Bench, size: str, kind: str) -> Iterator[Result]:
+    folder, peer = bench.workload(size, kind), _peer(bench, size, kind)
+    (seconds, megabytes), *others = medians(bench, lambda: _show(bench, folder, size), *(peer[1:] if peer else ()))
+    label, beside = f"`show --json`, {kind}, {size}", ""
+    if peer:
+        yield ratio(label, seconds, peer[0], others[0][0], FACTORS[kind].get(size))
+        beside = f"{peer[0]} {figure(others[0][1], 'MB')}"
+    else:
+        yield at_most(label, seconds, None, "s", "LEET skipped")
+    yield at_most(f"Peak memory, {kind}, {size}", megabytes, PEAK_MB.get(size), "MB", beside)
+    if kind == "events" and (size == "small" or bench.slow_peers):
+        theirs = _run(bench, bench.peer("python"), BASELINES / "accumulate.py", folder)
+        yield ratio(label, seconds, f"EventAccumulator ({figure(theirs.megabytes, 'MB')})", theirs.seconds, None)
+
+
+def _chatter(bench: Bench) -> Result:
+    plain = bench.workload("small", "console")
+    with bench.home() as (home, _):
+        folder = shutil.copytree(plain, home / "runs")
+        line = b"[info] worker is waiting for the simulator to answer, and will try again shortly\n"
+        with next(folder.glob("*/train.log")).open("ab") as file:
+            file.writelines(line * (processes.MB // len(line)) for _ in range(CHATTER_MB))
+        extra = _show(bench, folder, "small")[1] - _show(bench, plain, "small")[1]
+    return at_most(f"Memory added by {CHATTER_MB} MB of other text", extra, CHATTER_MB / 4, "MB")
+
+
+def headless(bench: Bench) -> Iterator[Result]:
+    for kind in FORMATS:
+        for size in bench.sizes:
+            yield from _headless_pair(bench, size, kind)
+    yield _chatter(bench)
+
+
+def _screen_of(bench: Bench, size: str, first_on_small: dict[str, float]) -> Iterator[Result]:
+    def ours(kind: str) -> Callable[[], Opening]:
+        folder = bench.workload(size, kind)
+        return lambda: _open(bench, RLTUI, folder, to_the_end=False)
+
+    leet, *others = medians(bench, lambda: _leet(bench, size, to_the_end=False), *map(ours, FORMATS))
+    for kind, (first, _, _) in zip(FORMATS, others, strict=True):
+        yield ratio(f"First chart, {kind}, {size}", first, "LEET", leet[0], 1.25)
+        if size == "small":
+            first_on_small[kind] = first
+        elif size == "many" and kind in first_on_small:
+            yield ratio(f"First chart, {kind}, many", first, "rltui on small", first_on_small[kind], 1.5)
+    events = bench.workload(size, "events")
+    opened, beside = _open(bench, RLTUI, events), ""
+    if size == "small" or bench.slow_peers:
+        board = _open(bench, bench.peer("terminalboard"), events, to_the_end=False)  # it loads before it draws
+        yield ratio(f"All loaded on screen, events, {size}", opened.loaded, "terminalboard", board.loaded, None)
+        beside = f"terminalboard {figure(board.megabytes, 'MB')}"
+    else:
+        yield at_most(f"All loaded on screen, events, {size}", opened.loaded, None, "s", "terminalboard skipped")
+    yield at_most(f"Peak memory on screen, events, {size}", opened.megabytes, PEAK_MB.get(size), "MB", beside)
+
+
+def screen(bench: Bench) -> Iterator[Result]:
+    first_on_small: dict[str, float] = {}
+    for size in bench.sizes:
+        yield from _screen_of(bench, size, first_on_small)
+
+
+def scaling(bench: Bench) -> Iterator[Result]:
+    for size in (size for size in bench.sizes if size + "10" in SIZES):
+        once, tenfold = (_show(bench, bench.workload(name, "events"), name) for name in (size, size + "10"))
+        yield ratio(f"Time at ten times {size}, events", tenfold[0], f"rltui on {size}", once[0], 10)
+        yield ratio(f"Peak memory at ten times {size}, events", tenfold[1], f"rltui on {size}", once[1], 10, "MB")
