@@ -113,7 +113,7 @@ def rate(event: str | None, curves: int, seed: int) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--curves", type=int, default=2000, help="runs of each kind")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     args = parser.parse_args()
     rates = {event: rate(event, args.curves, args.seed) for event in (*EVENTS, None)}
     for event, share in rates.items():

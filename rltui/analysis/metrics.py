@@ -89,11 +89,12 @@ def panels(run: Run) -> list[Panel]:
         constant = not figures.min < figures.max and (role >= Role.OTHER or figures.count >= SETTLED_POINTS)
         return panel.metric != run.primary, constant, role, panel.metric.lower()
 
-    return sorted(_families(tuple(run.metrics), run.primary), key=place)
+    return sorted(families(tuple(run.metrics), run.primary), key=place)
 
 
 @lru_cache(64)
-def _families(names: tuple[str, ...], primary: str | None) -> tuple[Panel, ...]:
+def families(names: tuple[str, ...], primary: str | None) -> tuple[Panel, ...]:
+    """The panels that these metrics make, in no particular order."""
     groups: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for name in sorted(names, key=lambda name: (name != primary, name)):
         stem, statistic = _split(name)

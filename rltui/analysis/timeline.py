@@ -119,7 +119,7 @@ def _elapsed(time: Floats, launch: Floats) -> float | None:
         elapsed = np.diff(time)[launch[1:] == launch[:-1]].sum()
     else:  # some clocks start again at a resume, and some go back to the checkpoint's reading and count on
         elapsed = time[-1] + time[:-1][time[1:] < time[:-1] / 2].sum()
-    return float(elapsed) if 0 <= elapsed < DATED else None
+    return float(elapsed) if 0 < elapsed < DATED else None
 
 
 def _joined(done: Floats, time: Floats, launch: Floats) -> tuple[Floats, Floats, Floats]:
@@ -178,8 +178,12 @@ def _spread_pauses(work: Floats, seconds: Floats) -> tuple[Floats, Floats, float
 
 def _cadence(track: Track, pauses: Floats) -> Cadence | None:
     time = track.time[-RECENT:]
-    time = time[np.isfinite(time)]
+    timed = np.isfinite(time)
+    time = time[timed]
     gaps = time[1:] - time[:-1]
+    if 1 < len(time) < len(timed):  # the points between two readings of the clock were signs of life too
+        points = _advances(track.done[-RECENT:]).cumsum()[timed]
+        gaps /= np.maximum(1, np.diff(points))
     gaps = np.sort(gaps[(gaps > 0) & (gaps < DATED)])
     if not len(gaps):
         # A lone point of a clock that counts from the launch took that long to come.

@@ -64,6 +64,10 @@ def test_a_fall_that_was_made_good_is_no_collapse():
     assert brief(logged({"reward": np.where((X > 0.4) & (X < 0.6), 0, X) + noise(0)}), "collapse") == []
 
 
+def test_penalties_that_add_up_as_the_first_episodes_lengthen_are_no_collapse():
+    assert found(logged({"reward": -np.maximum(0, np.arange(36) - 6) * 10 + noise(0, 3)[:36]})) == []
+
+
 def test_a_launch_from_scratch_is_no_collapse():
     step = np.r_[1:161, 1:41] * 1000
     assert brief(logged({"reward": step / 1000 + noise(0)}, step), "collapse", "jump") == []
@@ -97,6 +101,17 @@ def test_losses_that_explode_together_are_one_finding():
     assert 100_000 <= event.step <= 104_000
 
 
+@pytest.mark.parametrize(("last", "kinds"), [(20, ["explosion"]), (1, [])])
+def test_an_explosion_counts_until_the_loss_is_back(last, kinds):
+    loss = np.select([X < 0.6, X < 0.7], [1, 3000], last) * (1 + noise(1, 0.2))
+    assert [event.kind for event in found(logged({"reward": LEARNING, "loss": loss}))] == kinds
+
+
+def test_a_plateau_below_the_start_says_so():
+    (plateau,) = found(logged({"reward": np.maximum(22 - 130 * X, 9)}))
+    assert plateau.message.endswith("worse than the 22 that it began with")
+
+
 def test_a_value_loss_that_follows_larger_rewards_has_not_exploded():
     scale = np.where(X < 0.6, 1, 20)
     (event,) = found(logged({"reward": (1 + noise(0)) * scale, "value_loss": (1 + noise(1, 0.2)) * scale**2}))
@@ -118,6 +133,7 @@ def test_nan_for_good_is_one_finding():
         pytest.param({"grad_norm": np.where(X < 0.995, 1, NAN)}, id="one skipped step"),
         pytest.param({"eval_return": np.where(np.arange(200) % 20, NAN, 1)}, id="padding"),
         pytest.param({"learning_rate": 0.1 ** (X // 0.3), "Update Target Network": X > 0.5}, id="schedule and flag"),
+        pytest.param({"lossAverage": 1 + X, "lossMin": np.where(X < 0.5, 1e-9 * X, 0.1)}, id="a batch's lowest loss"),
         pytest.param({"value_loss": np.exp(7 * X + noise(1))}, id="a loss that grows with the returns"),
     ],
 )

@@ -11,6 +11,7 @@ from rltui.analysis.findings.headline import headline_findings
 from rltui.analysis.findings.numeric import OPTIMISED, explosion, nan_findings, spike
 from rltui.analysis.findings.pace import pace_findings
 from rltui.analysis.findings.related import MOST_RELATED, moved_with
+from rltui.analysis.metrics import families
 from rltui.analysis.roles import Role, role_of
 from rltui.analysis.status import Status
 from rltui.analysis.timeline import Timeline
@@ -18,6 +19,7 @@ from rltui.model import Run
 
 __all__ = ["Finding", "examine", "with_status"]
 
+WATCHED = (*OPTIMISED, Role.KL)  # for spikes, beside the headline
 MOST_SPIKES = 3  # the list must stay short enough to be read
 
 
@@ -25,8 +27,13 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
     """The findings that do not depend on the clock."""
     if run.loading:  # the end of a half-read curve is not the end of the run
         return ()
-    signals = {name: role for name in run.metrics if (role := role_of(name)).is_signal}
-    watched = (name for name, role in signals.items() if role in (*OPTIMISED, Role.KL) or name == run.primary)
+    # A family speaks through its mean: the smallest loss of a batch moves by orders of magnitude in healthy runs.
+    roles = {panel.metric: role_of(panel.metric) for panel in families(tuple(run.metrics), run.primary)}
+    signals = {
+        name: role for name, role in roles.items() if role.is_signal or (name == run.primary and role is not Role.CLOCK)
+    }
+    others = [name for name, role in roles.items() if role <= Role.SCHEDULE]
+    watched = (name for name, role in signals.items() if role in WATCHED or name == run.primary)
     curves = {name: curve_of(name, run.metrics[name]) for name in watched}
     shapes = list(headline_findings(curves[run.primary], run.lower_is_better)) if run.primary in curves else []
     jumps = [event.step or 0 for event in shapes if event.kind == "jump" and not run.lower_is_better]
@@ -39,14 +46,14 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
             spikes.append(event)
     found = list(nan_findings(run, signals))
     if explosions:  # one cause, however many losses show it
-        first, *others = sorted(explosions, key=lambda event: event.step or 0)
-        shapes.append(replace(first, related=tuple(event.metric or "" for event in others)))
+        first, *rest = sorted(explosions, key=lambda event: (event.step or 0, len(event.metric or "")))
+        shapes.append(replace(first, related=tuple(event.metric or "" for event in rest)))
     for event in shapes:
-        found.append(event if event.kind in ("plateau", "constant") else _with_related(run, event))
+        found.append(event if event.kind in ("plateau", "constant") else _with_related(run, event, others))
     told: list[Finding] = []
     for event in sorted(spikes, key=lambda event: signals[event.metric or ""]):
         if len(told) < MOST_SPIKES and not any(event.step == other.step for other in (*found, *told)):
-            told.append(_with_related(run, event))
+            told.append(_with_related(run, event, others))
     if timeline and run.track:
         found += pace_findings(run, timeline, signals, run.track.unit)
     return _ordered(found + told)
@@ -60,8 +67,8 @@ def with_status(findings: tuple[Finding, ...], status: Status, done: float | Non
     return _ordered([*findings, finding(kind, None, done, f"{status.state}: {status.evidence}")])
 
 
-def _with_related(run: Run, event: Finding) -> Finding:
-    return replace(event, related=tuple(dict.fromkeys(event.related + moved_with(run, event)))[:MOST_RELATED])
+def _with_related(run: Run, event: Finding, names: list[str]) -> Finding:
+    return replace(event, related=tuple(dict.fromkeys(event.related + moved_with(run, event, names)))[:MOST_RELATED])
 
 
 def _ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:

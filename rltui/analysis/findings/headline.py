@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from rltui.analysis.findings.curve import Curve, mean, running_mean, scatter, without_strays
 from rltui.analysis.findings.finding import Finding, finding
+from rltui.analysis.findings.shift import Shift, shift_at, slope
 from rltui.analysis.metrics import summary
 from rltui.analysis.timeline import middle
 from rltui.analysis.wording import count, number
@@ -22,6 +22,7 @@ from rltui.model import Floats
 FEWEST_EQUAL = 5  # fewer equal rewards are common in any game with few outcomes
 FEWEST_POINTS = 16  # fewer cannot show a curve's noise and a change as well
 PLATEAU_POINTS = 40
+FIRST_POINTS = 8  # a running mean of episodes climbs over about these even at random: short episodes end first
 COLLAPSE_SHARE = 1 / 3  # of the range from the worst level to the best
 JUMP_SHARE = 0.2
 PLATEAU_SHARE, PLATEAU_BAND = 0.5, 0.05  # this share of the run within this share of its range
@@ -30,25 +31,6 @@ COLLAPSE_DEVIATIONS, JUMP_DEVIATIONS = 1.5, 3.0  # of single points
 UNUSUAL = 3.3  # times the upper quartile of the curve's changes: about four deviations, were they Gaussian
 WANDERING = 3.0  # points that count as one sample, from which on noise is taken to be smooth
 MOST_JUMPS = 3
-EDGE = 0.15  # a move is taken to run from this share of its way to as much before its end
-
-
-@dataclass(frozen=True)
-class Shift:
-    """A move from one level to another, in blocks and on the scale from 0 to 1."""
-
-    start: int  # the first that has left the old level
-    stop: int  # the first that is at the new one
-    old: slice
-    new: slice
-    size: float
-    deviation: float  # of single blocks
-    error: float  # of the size
-
-    @property
-    def onset(self) -> int:
-        """Where a gradual move began, had it kept its speed."""
-        return max(0, self.start - round((self.stop - self.start) * EDGE / (1 - 2 * EDGE)))
 
 
 def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
@@ -66,6 +48,9 @@ def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
         return
     raw = (level / 2 - figures.min / 2) / (figures.max / 2 - figures.min / 2)
     raw = 1 - raw if lower_is_better else raw
+    # The first points are means of very few episodes, and a lucky start is not the run's best level.
+    if lucky := len(raw) // 20:
+        raw[:lucky] = np.minimum(raw[:lucky], raw[lucky : 3 * lucky].max())
     clean = without_strays(raw)
     width = max(3, len(raw) // 32)
     smooth = running_mean(clean, width)
@@ -97,6 +82,8 @@ def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
             yield finding("jump", curve.name, float(step[jump.onset]), f"{curve.name} jumped {text}")
     if not collapse and (since := _plateau(raw, smooth, width)) is not None:
         message = f"{curve.name} has stayed near {number(mean(level[since:]))} since {curve.place(step[since])}"
+        if raw[0] > PLATEAU_BAND + raw[since:].max():
+            message += f", worse than the {number(level[0])} that it began with"
         yield finding("plateau", curve.name, float(step[since]), message)
 
 
@@ -107,17 +94,26 @@ def _collapse(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Shift |
     # The middle of the fall is where the curve last came down through the level halfway.
     peak, final = int(smooth.argmax()), max(float(smooth[-1]), 0.0)
     at = peak + int((clean[peak:] - (1 + final) / 2).cumsum().argmax()) + 1
-    shift = _shift(raw, clean, at, 4 * width)
+    shift = shift_at(raw, clean, at, 4 * width)
     if shift is None or len(raw) - shift.start < max(4, width // 2):
         return None
     # A curve that only ever went down, or settles after its first few episodes, had nothing to lose.
-    if shift.start < max(6, len(raw) // 10):
+    if shift.onset < max(6, len(raw) // 10):
         return None
     fall = mean(raw[shift.old]) - max(mean(raw[shift.stop :]), mean(raw[-2 * width :][shift.stop - len(raw) :]))
     earlier = running_mean(clean[: shift.start], min(2 * width, shift.start))
-    setback = float((np.maximum.accumulate(earlier) - earlier).max())
+    settled = earlier[min(len(raw) // 20, len(earlier) - 1) :]
+    rim = np.minimum(np.maximum.accumulate(settled), np.maximum.accumulate(settled[::-1])[::-1])
+    setback = float((rim - settled).max())  # the deepest dip that was made good
+    first = min(FIRST_POINTS, len(earlier) // 8)
+    gain = mean(raw[shift.old]) - earlier[first : first + len(raw) // 10].min()
     # A curve that has learned nothing wanders, and its range is only that of its noise.
-    doubt = 1 if mean(raw[shift.old]) - earlier[0] > fall / 3 else 2
+    doubt = 1 if gain > max(fall / 3, 2 * setback) else 2
+    # Nor is its slow slide a collapse: penalties add up as episodes get longer, and DQN dips as it explores less.
+    sliding = -slope(raw[shift.new]) * len(raw[shift.new]) > fall / 4 + shift.deviation
+    slow = shift.stop - shift.start > max(3, len(raw) // 6)
+    if (doubt > 1 and sliding) or (slow and gain < max(fall / 10, 2 * setback)):
+        return None
     clear = min(fall, -shift.size) > doubt * max(COLLAPSE_DEVIATIONS * shift.deviation, ERRORS * shift.error)
     return shift if clear and fall > max(COLLAPSE_SHARE, 1.25 * setback) else None
 
@@ -128,52 +124,26 @@ def _jumps(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Iterator[S
     change = np.abs(change - middle(change))
     # Noise makes such changes everywhere. This test is cheap, and spares most curves the closer look.
     ordinary = np.sort(change)[max(0, min(len(change) * 3 // 4, len(change) - 4 * width))]
+    taken: list[Shift] = []
     for _ in range(MOST_JUMPS):
         index = int(change.argmax())
         if not change[index] > max(JUMP_SHARE * 0.75, UNUSUAL * ordinary):
             return
         change[max(0, index - 2 * width) : index + 2 * width] = 0
-        shift = _shift(raw, clean, index + width, max(7, len(raw) // 8))
+        shift = shift_at(raw, clean, index + width, max(7, len(raw) // 8))
         if shift is None or shift.stop - shift.start > max(2, len(raw) // 16) or shift.start < max(5, 2 * width):
+            continue
+        if any(shift.start <= other.stop and other.start <= shift.stop for other in taken):
             continue
         size, old, new = abs(shift.size), raw[shift.old], raw[shift.new]
         if len(new) < max(4, width) or size < max(JUMP_DEVIATIONS * shift.deviation, ERRORS * shift.error):
             continue
         # A bend of a smooth rise is no jump: the step must be far more than the slopes beside it account for.
-        slope = (_slope(old) * len(old) + _slope(new) * len(new)) / (len(old) + len(new))
-        trend = math.copysign(1, shift.size) * slope * ((len(old) + len(new)) / 2 + shift.stop - shift.start)
+        rise = (slope(old) * len(old) + slope(new) * len(new)) / (len(old) + len(new))
+        trend = math.copysign(1, shift.size) * rise * ((len(old) + len(new)) / 2 + shift.stop - shift.start)
         if size - max(trend, 0) > max(JUMP_SHARE, size / 4, ERRORS * shift.error):
+            taken.append(shift)
             yield shift
-
-
-def _shift(raw: Floats, clean: Floats, at: int, reach: int) -> Shift | None:
-    """The move whose middle is at about `at`, measured on up to `reach` blocks on each side."""
-    start = stop = at
-    for _ in range(3):  # the levels and the bounds of the move each depend on the other
-        if start < 2 or stop > len(raw) - 2:
-            return None
-        old, new = mean(raw[max(0, start - reach) : start]), mean(raw[stop : stop + reach])
-        if old == new:
-            return None
-        way = (clean - old) / (new - old)
-        near = max(0, at - reach // 2)
-        at = near + int((way[near : at + reach // 2] - 0.5).cumsum().argmin()) + 1
-        before, after = way[at - 1 :: -1] < EDGE, way[at:] > 1 - EDGE
-        if not before.any() or not after.any():
-            return None
-        bounds = at - int(before.argmax()), at + int(after.argmax())
-        if bounds == (start, stop):
-            break
-        start, stop = bounds
-    earlier, later = slice(max(0, start - reach), start), slice(stop, stop + reach)
-    deviation, run = scatter(raw[earlier], raw[later])
-    error = deviation * math.sqrt(sum(min(1, run / len(raw[part])) for part in (earlier, later)))
-    return Shift(start, stop, earlier, later, mean(raw[later]) - mean(raw[earlier]), deviation, error)
-
-
-def _slope(values: Floats) -> float:
-    half = len(values) // 2
-    return (mean(values[-half:]) - mean(values[:half])) / (len(values) - half)
 
 
 def _is_rounding(values: Floats, change: float) -> bool:
@@ -188,14 +158,13 @@ def _plateau(raw: Floats, smooth: Floats, width: int) -> int | None:
     if len(raw) < PLATEAU_POINTS:
         return None
     late = raw[-int(len(raw) * PLATEAU_SHARE) :]
-    drift = abs(_slope(late)) * len(late)
+    drift = abs(slope(late)) * len(late)
     if drift > 10 * PLATEAU_BAND:
         return None
     deviation, run = scatter(late)
-    # A curve that swings widely and slowly is not staying anywhere.
-    if drift > max(PLATEAU_BAND, deviation * min(0.5, 8 / math.sqrt(len(late)))) or (
-        deviation > 2 * PLATEAU_BAND and run > WANDERING
-    ):
+    by_chance = deviation * min(0.5, 8 / math.sqrt(len(late)))  # twice the standard error of the drift
+    swings = deviation > 2 * PLATEAU_BAND and run > WANDERING  # widely and slowly, so it stays nowhere
+    if swings or drift > max(PLATEAU_BAND, by_chance):
         return None
     since = int((np.abs(smooth - mean(late)) <= max(PLATEAU_BAND, deviation / math.sqrt(width))).argmax())
     if abs(mean(raw[since:]) - mean(late)) > max(PLATEAU_BAND, deviation / 4):  # it only passed this level on its way

@@ -20,6 +20,7 @@ CHANCE = 1e-4  # that a metric which is NaN now and then would be so this often 
 BASELINE = 4  # the fewest points that show a loss's ordinary range
 # Healthy value losses grow a thousandfold as the returns do, but slowly.
 SUDDEN, GRADUAL = 30.0, 1e5  # times the range so far: within a twentieth of the run, or at any speed
+GROWTH, STILL = 10.0, 5.0  # times the largest size so far: at the height of an explosion, and at the last point
 EXCUSED = 1e4  # instead of SUDDEN during the first updates, and where the headline jumps
 SPIKE = 4.0  # times the range of the points around it; heavy-tailed losses often reach 3
 SPIKE_REACH = 40  # blocks on each side
@@ -43,7 +44,7 @@ def nan_findings(run: Run, signals: Mapping[str, Role]) -> Iterator[Finding]:
         elif role in OPTIMISED and figures.count >= LASTING:
             never.append((role, name, curve))
     if onsets:
-        (_, step, name, onset, curve), *others = sorted(onsets, key=lambda found: found[:3])
+        (_, step, name, onset, curve), *others = sorted(onsets, key=lambda found: (*found[:2], len(found[2])))
         message = f"{name} has been {number(curve.series.value[-1])} since {curve.place(step)}"
         yield finding("nan", name, step, message, tuple(found[2] for found in others))
     if "coach" in run.formats and (vanished := _vanished(run, signals)):
@@ -69,7 +70,7 @@ def _onset(curve: Curve, fewest: int) -> int | None:
 
 def _vanished(run: Run, signals: Mapping[str, Role]) -> Finding | None:
     """Coach writes NaN as an empty cell, so there a diverged loss just ends while the episodes go on."""
-    episodes = run.metrics[run.primary].step[-512:] if run.primary in run.metrics else np.empty(0)
+    episodes = run.metrics[run.primary].step[-512:] if run.primary else np.empty(0)
     for name in (name for name, role in signals.items() if role is Role.LOSS):
         rows = episodes.searchsorted(run.metrics[name].step[-512:], side="right")
         since = len(episodes) - rows[-1]
@@ -102,9 +103,11 @@ def explosion(curve: Curve, jumps: Sequence[float]) -> Finding | None:
     ended = not math.isfinite(curve.series.value[-1])
     final = abs(level.item(-1)) if ended else sorted(map(abs, level[-3:].tolist()))[1]
     warm_up = len(level) // 16
-    if not final > 10 * max(map(abs, level[:BASELINE].tolist())):
+    figures, first = summary(curve.series), max(map(abs, level[:BASELINE].tolist()))
+    peak = max(figures.max, -figures.min)
+    if not (final > STILL * first and peak > GROWTH * first):
         return None
-    if final < min(10 * np.abs(level[:warm_up]).max(initial=0), EXCUSED * np.ptp(level[1:BASELINE])):
+    if peak < min(GROWTH * np.abs(level[:warm_up]).max(initial=0), EXCUSED * np.ptp(level[1:BASELINE])):
         return None
     clean = without_strays(level)
     clean[0] = level[0]
@@ -121,15 +124,15 @@ def explosion(curve: Curve, jumps: Sequence[float]) -> Finding | None:
     # Each point against the range up to a little before it, and against the range of the first tenth.
     for base, factor in ((earlier, SUDDEN), (np.minimum(earlier, max(BASELINE, len(level) // 10)), GRADUAL)):
         factors = np.where((base < warm_up) | explained, max(factor, EXCUSED), factor)
-        limit = np.maximum(factors * ordinary[base], 10 * largest[base])
-        beyond = (size > limit) & (final > limit) & (ordinary[base] > 0)
+        limit = np.maximum(factors * ordinary[base], GROWTH * largest[base])
+        beyond = (size > limit) & (final > STILL * largest[base]) & (ordinary[base] > 0)
         if beyond.any():
             at = int(beyond.argmax())
             usual = base[at]
             calm = size[:at] <= largest[usual] + ordinary[usual]
             start = at - int(calm[::-1].argmax())
             before = number(middle(level[max(0, start - 2 * lag) : start]))
-            text = f"from {before} to {number(level[-1])}, beginning at {curve.place(curve.step[start])}"
+            text = f"from {before} to {number(clean[start + size[start:].argmax()])}, beginning at {curve.place(curve.step[start])}"
             return finding("explosion", curve.name, float(curve.step[start]), f"{curve.name} exploded {text}")
     return None
 
