@@ -102,6 +102,7 @@ def _restarts(done: Floats, time: Floats) -> NDArray[np.intp]:
     reset = (time[1:] < known[:-1] / 2) & (known[:-1] > QUICKEST_RESTART) & (known[:-1] < DATED)
     if fell.any():
         wait = time[1:] - known[:-1]
+        fell &= ~((wait < 0) & (time[1:] >= DATED))  # a launch cannot go back in time: this is another writer's file
         shallow = -gain <= DISORDER * middle(np.abs(gain[gain != 0]))
         habitual = np.count_nonzero(fell) > max(2, len(gain) / 50)
         to_start = done[1:] <= done[0]

@@ -46,6 +46,7 @@ def test_a_jump_names_what_moved_with_it():
     metrics = {"reward": LEARNING + after, "value_loss": 3 + 2 * after + noise(1), "entropy": 1 - X + noise(2)}
     (jump,) = found(logged(metrics | {"fps": 100 + 50 * after, "approx_kl": noise(3)}))
     assert (jump.kind, jump.severity, jump.step, jump.related) == ("jump", "note", 121_000, ("value_loss",))
+    assert jump.message.endswith("at step 121k; moved with it: value_loss")
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-6, 0), (1, -1e4), (1e300, 0)])

@@ -91,6 +91,11 @@ def test_a_restart_is_placed_exactly_in_a_long_track():
     assert (found.kind, found.step) == ("restart", 50_003)
 
 
+def test_files_written_side_by_side_are_no_restart():
+    report = assess(timed([1, 2, 3, 4] * 3, NOW + np.array([0, 10, 20, 30] * 3)), NOW)
+    assert (report.findings, report.progress.rate, report.progress.elapsed_seconds) == ((), approx(0.1), 30)
+
+
 def test_episodes_out_of_order_are_no_restart():
     report = assess(timed([1, 0, 2, 3, 5, 4, 6, 7, 8, 9], NOW + np.arange(10) // 2, "episodes"), NOW)
     assert report.findings == ()

@@ -15,7 +15,7 @@ from rltui.analysis.metrics import families
 from rltui.analysis.roles import Role, role_of
 from rltui.analysis.status import Status
 from rltui.analysis.timeline import Timeline
-from rltui.model import Run
+from rltui.model import Run, printable
 
 __all__ = ["Finding", "examine", "with_status"]
 
@@ -56,7 +56,7 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
             told.append(_with_related(run, event, others))
     if timeline and run.track:
         found += pace_findings(run, timeline, signals, run.track.unit)
-    return _ordered(found + told)
+    return _ordered(map(_naming_related, found + told))
 
 
 def with_status(findings: tuple[Finding, ...], status: Status, done: float | None) -> tuple[Finding, ...]:
@@ -69,6 +69,14 @@ def with_status(findings: tuple[Finding, ...], status: Status, done: float | Non
 
 def _with_related(run: Run, event: Finding, names: list[str]) -> Finding:
     return replace(event, related=tuple(dict.fromkeys(event.related + moved_with(run, event, names)))[:MOST_RELATED])
+
+
+def _naming_related(event: Finding) -> Finding:
+    if not event.related:
+        return event
+    names, more = ", ".join(event.related[:MOST_RELATED]), len(event.related) - MOST_RELATED
+    text = f"; {'so too' if event.kind == 'nan' else 'moved with it:'} {names}{f' and {more} more' if more > 0 else ''}"
+    return replace(event, message=event.message + printable(text))
 
 
 def _ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -49,9 +49,9 @@ def headline_findings(curve: Curve, lower_is_better: bool) -> Iterator[Finding]:
     raw = (level / 2 - figures.min / 2) / (figures.max / 2 - figures.min / 2)
     raw = 1 - raw if lower_is_better else raw
     # The first points are means of very few episodes, and a lucky start is not the run's best level.
-    if lucky := len(raw) // 20:
-        raw[:lucky] = np.minimum(raw[:lucky], raw[lucky : 3 * lucky].max())
     clean = without_strays(raw)
+    if lucky := len(raw) // 20:
+        clean[:lucky] = np.minimum(clean[:lucky], clean[lucky : 3 * lucky].max())
     width = max(3, len(raw) // 32)
     smooth = running_mean(clean, width)
     worst = smooth.item(smooth.argmin())
@@ -106,7 +106,7 @@ def _collapse(raw: Floats, clean: Floats, smooth: Floats, width: int) -> Shift |
     rim = np.minimum(np.maximum.accumulate(settled), np.maximum.accumulate(settled[::-1])[::-1])
     setback = float((rim - settled).max())  # the deepest dip that was made good
     first = min(FIRST_POINTS, len(earlier) // 8)
-    gain = mean(raw[shift.old]) - earlier[first : first + len(raw) // 10].min()
+    gain = settled.max() - setback - earlier[first : first + len(raw) // 10].min()
     # A curve that has learned nothing wanders, and its range is only that of its noise.
     doubt = 1 if gain > max(fall / 3, 2 * setback) else 2
     # Nor is its slow slide a collapse: penalties add up as episodes get longer, and DQN dips as it explores less.

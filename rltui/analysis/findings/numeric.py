@@ -132,7 +132,8 @@ def explosion(curve: Curve, jumps: Sequence[float]) -> Finding | None:
             calm = size[:at] <= largest[usual] + ordinary[usual]
             start = at - int(calm[::-1].argmax())
             before = number(middle(level[max(0, start - 2 * lag) : start]))
-            text = f"from {before} to {number(clean[start + size[start:].argmax()])}, beginning at {curve.place(curve.step[start])}"
+            height = number(clean[start + size[start:].argmax()])
+            text = f"from {before} to {height}, beginning at {curve.place(curve.step[start])}"
             return finding("explosion", curve.name, float(curve.step[start]), f"{curve.name} exploded {text}")
     return None
 
