@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r"0x[0-9a-fA-F]{6,16}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[
 _PATH = re.compile(r"(?:\.{0,2}/|~/|[A-Za-z]:[\\/]|\w+://)")
 
 # These are matched against a key's words, joined by "_". `seed_steps` and `num_seeds` are settings, not seeds.
-_SEED_KEY = re.compile(r"(?:^|_)(?<!num_)(?<!^n_)(?:seeds?|random_state|rng|rng_key)(?:_value|_id)?$")
+_SEED_KEY = re.compile(r"(?:^|_)(?<!num_)(?<!use_)(?<!^n_)(?:seeds?|random_state|rng|rng_key)(?:_value|_id)?$")
 _KEYS: dict[Noise, re.Pattern[str]] = {
     "path": re.compile(
         r"(?:^|_)(?:logs?|logging|save|out|output|res|results?|runs?|model|checkpoints?|ckpt|snapshot|video|tb|task|exp"
@@ -34,7 +34,7 @@ _KEYS: dict[Noise, re.Pattern[str]] = {
         r"(?:^|_)(?:timestamp|date|datetime|t_start|(?:start|curr|current|launch)_time|(?:created|started)_at)$"
     ),
     "identity": re.compile(
-        r"(?:^|_)(?:(?:run|trial|job|wandb|experiment|exp|unique)_(?:id|idx|index|number)|(?:run|trial|job)_name|uuid|pid"
+        r"(?:^|_)(?:(?:run|trial|job|wandb|experiment|exp|unique)_(?:id|idx|index|number)|(?:run|trial|job|wandb)_name|uuid|pid"
         r"|host|hostname|node_ip|port|experiment_tag|(?:gpu|cuda|device)_(?:id|idx|index)|slurm_\w+)$"
     ),
 }

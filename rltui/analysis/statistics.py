@@ -36,7 +36,9 @@ def interval(values: Floats, statistic: Statistic, resamples: int = RESAMPLES) -
     """Two rows: the ends of the 95 % interval of `centre`. The same on every call, in whatever order the seeds come."""
     ordered = np.sort(values, axis=0)
     resamples = min(resamples, max(BAND_RESAMPLES, _MAX_WEIGHTS // len(values)))
-    estimates = np.sort((ordered / 4).T @ _weights(len(values), statistic, resamples).T)  # quartered against overflow
+    weights = _weights(len(values), statistic, resamples)
+    # Quartered against overflow. Not `@`: for products this small, BLAS spends longer waking its threads.
+    estimates = np.sort(np.einsum("n...,nr->...r", ordered / 4, weights))
     # A sort and two look-ups are much quicker than np.percentile.
     tail = round(0.025 * (resamples - 1))
     with np.errstate(over="ignore"):
@@ -50,6 +52,6 @@ def _weights(count: int, statistic: Statistic, resamples: int) -> Floats:
     draws = np.random.default_rng(0).integers(count, size=(resamples, count))
     if statistic == "iqm":
         draws = np.sort(draws, axis=1)[:, _trimmed(count, statistic)]
-    cells = (draws + count * np.arange(resamples)[:, None]).ravel()
-    weights: Floats = np.bincount(cells, minlength=resamples * count).reshape(resamples, count) / draws.shape[1]
+    cells = (draws * resamples + np.arange(resamples)[:, None]).ravel()
+    weights: Floats = np.bincount(cells, minlength=resamples * count).reshape(count, resamples) / draws.shape[1]
     return weights

@@ -60,12 +60,10 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
 def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: list[str]) -> Drawing:
     if len(lines) > MAX_LINES:
         notes.append(f"Only the first {MAX_LINES} of {len(lines)} lines are drawn.")
+    lettered = len(lines) > 1 or any(line.symbol for line in lines)
+    dash = "-" if view.ascii else "━"
     placed = [
-        (
-            line,
-            Entry(printable(line.label), symbol if len(lines) > 1 else "-" if view.ascii else "━", line.colour),
-            found,
-        )
+        (line, Entry(printable(line.label), (line.symbol or symbol) if lettered else dash, line.colour), found)
         for line, symbol in zip(lines, SYMBOLS, strict=False)
         if (found := place(line.series, line, view))
     ]
@@ -93,7 +91,7 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
     readout.sort(key=lambda one: math.inf if math.isnan(one.smoothed) else -one.smoothed)
     legend = [one.entry for one in layers]
-    caption = [] if view.compact else _caption(legend if len(lines) > 1 else [], readout, notes, view, width, height)
+    caption = [] if view.compact else _caption(legend if lettered else [], readout, notes, view, width, height)
 
     room = height - len(caption)
     labelled = room > _MIN_ROWS

@@ -165,8 +165,8 @@ def fit(layers: Sequence[Layer], view: View) -> Scale | None:
 
 def _range(one: Layer, ignore_outliers: bool, log: bool) -> list[float]:
     def usable(arrays: list[Floats]) -> Floats:
-        values = np.concatenate([np.empty(0), *arrays])
-        return values[np.isfinite(values) & (values > 0 if log else True)]
+        values: Floats = np.concatenate([np.empty(0), *arrays])
+        return values[np.isfinite(values) & (values > (0 if log else -np.inf))]
 
     band = [] if one.band is None else list(one.band)
     everything = list(band)

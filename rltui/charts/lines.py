@@ -13,6 +13,7 @@ from rltui.analysis.groups import Group, curve
 from rltui.analysis.metrics import Panel
 from rltui.analysis.ranking import comparability
 from rltui.analysis.statistics import Statistic
+from rltui.charts.caption import SYMBOLS
 from rltui.model import DATED, Phase, Run, Series
 
 
@@ -48,6 +49,8 @@ class Line:
     phases: tuple[Phase, ...] = ()
     metrics: Mapping[str, Series] = field(default_factory=dict)  # those that can serve as its x axis
     started: float | None = None  # the date from which elapsed time counts, if not that of the first point
+    symbol: str | None = None  # its letter, if not that of its place among the lines
+    envelope: bool = True  # whether its raw range is drawn behind it
 
 
 def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), colour: int = 0) -> Line:
@@ -83,7 +86,11 @@ def overlay(
     """
     labels = labels or names.labels(runs)
     lines = [
-        replace(run_line(run, name, colour=colours[index] if colours else index), label=labels[index])
+        replace(
+            run_line(run, name, colour=colours[index] if colours else index),
+            label=labels[index],
+            symbol=_symbol(index, len(runs)),
+        )
         for index, run in enumerate(runs)
         if (name := metric or run.primary or "") in run.metrics
     ]
@@ -113,8 +120,14 @@ def group_lines(
         band = Band(
             low=found.low, high=found.high, name=f"95 % interval of the {'IQM' if statistic == 'iqm' else 'mean'}"
         )
-        lines.append(Line(label, found.centre, colours[index] if colours else index, band, marks))
+        colour, symbol = colours[index] if colours else index, _symbol(index, len(groups))
+        lines.append(Line(label, found.centre, colour, band, marks, symbol=symbol, envelope=len(members) == 1))
     return lines, comparability(runs, metric) + _lacking(len(runs) - drawn, metric)
+
+
+def _symbol(index: int, count: int) -> str | None:
+    """A run keeps its letter from one metric to the next, also where the runs before it have no line."""
+    return SYMBOLS[index] if 1 < count <= len(SYMBOLS) else None
 
 
 def _lacking(count: int, metric: str | None) -> list[str]:

@@ -67,7 +67,7 @@ class Plot:
         front = [one for one in layers if one.entry.symbol == self._view.highlight] or list(layers)
         if scale:
             for one in front if len(front) <= UNCROWDED else []:
-                for piece in one.pieces:
+                for piece in one.pieces if one.line.envelope else []:
                     self._envelope(one, piece, scale)
             for one in front:
                 if one.band is not None:
@@ -80,8 +80,7 @@ class Plot:
         if scale:
             self._lines([one for one in layers if one not in front], scale, dim=True)
             paths = self._lines(front, scale, dim=False)
-            if len(layers) > 1:
-                self._symbols(paths)
+            self._symbols([path for path in paths if path[0].symbol.isalnum()])
         for one in layers:
             self._marks(one, scale)
 
@@ -103,7 +102,10 @@ class Plot:
         # Within half a row of the line, the line itself shows it.
         apart = np.fmax(high - line, line - low) * self._height > 0.5
         low, high = (np.where(apart, edge, np.nan) for edge in (np.fmin(low, line), np.fmax(high, line)))
-        self._fill(low, high, "." if self._view.ascii else ":", one.line.colour)
+        glyph = "." if self._view.ascii else ":"
+        self._fill(low, high, glyph, one.line.colour)
+        if apart.any():
+            self.key[glyph, "label"] = ["raw"]
 
     def _lines(self, layers: Sequence[Layer], scale: Scale, dim: bool) -> list[tuple[Entry, Indices, Indices]]:
         """Returns the cells that each passes through."""

@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _method(ranking: Ranking, statistic: str) -> str:
     metrics = {one.metric for one in ranking.standings if one.n}
-    subject = printable(str(*metrics)) if len(metrics) == 1 else "the headline"
+    subject = printable(str(*metrics)) if len(metrics) == 1 else "headline"
     order = "lowest" if ranking.lower_is_better else "highest"
     return f"Final {subject} (last tenth of the steps), {order} {'IQM' if statistic == 'iqm' else 'mean'} first."
 

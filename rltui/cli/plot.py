@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         x=args.x,
         x_range=(args.start, args.stop),
         cursor=args.at,
-        ascii=args.ascii or args.settings.ascii,
+        ascii=args.ascii,
         band=args.band,
         highlight=args.highlight,
     )

@@ -233,7 +233,9 @@ def test_overlays_warn_and_keep_colours():
     lines, notes = overlay(runs, colours=[4, 7])
     assert [line.colour for line in lines] == [4, 7]
     assert "Step units differ: episodes, steps." in draw(lines, View(), 80, 20, notes).text
-    assert overlay(runs, "return")[1] == ["1 run has no return."]
+    lines, notes = overlay(runs, "return")
+    assert notes == ["1 run has no return."]
+    assert draw(lines, View(), 80, 20).text.splitlines()[-1].split() == ["B", "b"]
 
 
 def test_a_group_is_marked_where_a_seed_ends():
