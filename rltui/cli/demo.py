@@ -25,7 +25,9 @@ SAMPLES_START = datetime(2025, 6, 2, 9, 0, tzinfo=timezone.utc).timestamp()  # w
 ENDED_AGO = 86_400  # seconds; long enough for a sample that is not replayed and has no end mark to be inactive
 TICK_SECONDS = 0.25  # well under the shortest gap between two records
 
+_LAYOUT, _TUNE_LAYOUT = "%Y-%m-%d %H:%M:%S", "%Y-%m-%d_%H-%M-%S"
 _DATE = re.compile(rb"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", re.MULTILINE)
+_TUNE_DATE = re.compile(rb'(?<="date": ")[\d_-]{19}')
 _UNIX_TIME = re.compile(rb'(?<="timestamp": )\d+')
 
 # Where each record of a log ends, and at how many seconds into the training it was written.
@@ -55,8 +57,8 @@ def _dated_lines(log: bytes) -> Ends:
     return ((log.index(b"\n", found.end()) + 1, _seconds(found[0])) for found in _DATE.finditer(log))
 
 
-def _seconds(date: bytes) -> float:
-    return datetime.fromisoformat(date.decode()).replace(tzinfo=timezone.utc).timestamp() - SAMPLES_START
+def _seconds(date: bytes, layout: str = _LAYOUT) -> float:
+    return datetime.strptime(date.decode(), layout).replace(tzinfo=timezone.utc).timestamp() - SAMPLES_START
 
 
 # A run's folder: the seconds of it that are still to come when the demo opens, and its growing files.
@@ -65,7 +67,7 @@ LIVE: dict[str, tuple[int, dict[str, Callable[[bytes], Ends]]]] = {
     "simplelog/dqn_cartpole": (50, {"logs/log.txt": _dated_lines}),
     "sb3/unfinished": (200, {"progress.csv": partial(_rows, b"time/time_elapsed", b",")}),
     "rlpyt/ppo_pong": (
-        300,
+        240,
         {"progress.csv": partial(_rows, b"Diagnostics/CumTime (s)", b","), "debug.log": _dated_lines},
     ),
     "rllib/tune/PPO_lander_3f2a1_00000": (300, {"result.json": partial(_records, rb'"time_total_s": ([\d.]+).*?\n')}),
@@ -130,7 +132,10 @@ def _cut(log: bytes, ends: Callable[[bytes], Ends]) -> Iterator[tuple[float, byt
 
 
 def _redated(data: bytes, start: int) -> bytes:
-    data = _DATE.sub(lambda found: str(datetime.fromtimestamp(start + _seconds(found[0]))).encode(), data)
+    def moved(layout: str, date: re.Match[bytes]) -> bytes:
+        return datetime.fromtimestamp(start + _seconds(date[0], layout)).strftime(layout).encode()
+
+    data = _TUNE_DATE.sub(partial(moved, _TUNE_LAYOUT), _DATE.sub(partial(moved, _LAYOUT), data))
     return _UNIX_TIME.sub(lambda found: b"%d" % (start + int(found[0]) - SAMPLES_START), data)
 
 

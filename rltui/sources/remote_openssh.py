@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from paramiko import Message, SFTPClient, SFTPError, SSHException
 
+from rltui.sources.remote_errors import LoginError
 from rltui.sources.store import UnreachableError
 
 ANSWER_SECONDS = 30  # the longest wait for any byte; covers a slow login, or a hung mount on a live machine
@@ -100,7 +101,7 @@ class Session:
             )
         for words, remedy in _REFUSALS.items():
             if words in said:
-                return PermissionError(remedy.format(ssh=self._command))
+                return LoginError(remedy.format(ssh=self._command))
         return UnreachableError(said.splitlines()[-1] if said else "the connection was lost")
 
 

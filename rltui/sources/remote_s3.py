@@ -10,6 +10,7 @@ from aiohttp import ClientError as TransferError
 from botocore import exceptions
 from s3fs import S3FileSystem
 
+from rltui.sources.remote_errors import LoginError
 from rltui.sources.store import Entry, Info, UnreachableError
 
 CONNECT_SECONDS = 5  # s3fs's own default
@@ -65,7 +66,8 @@ class S3Store:
                 raise UnreachableError(f"S3 does not answer: {reason}") from error
             if status in (400, 401, 403) or isinstance(error, exceptions.BotoCoreError):
                 self._files = _file_system()  # so that renewed credentials are read
-                raise PermissionError(f"S3: {reason.rstrip('.')}; {_REMEDY}") from error
+                kind = PermissionError if status == 403 else LoginError  # a policy may deny just this key
+                raise kind(f"S3: {reason.rstrip('.')}; {_REMEDY}") from error
             raise OSError(f"S3: {reason}") from error
 
 

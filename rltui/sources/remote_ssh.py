@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -33,6 +34,7 @@ class SshFileSystem(AbstractFileSystem):  # type: ignore[misc]
         super().__init__()
         self._destination = destination
         self._session: Session | None = None
+        self._turn = threading.Lock()  # a thread that was given up as hung may still be waiting for its answer
 
     def ls(self, path: str, detail: bool = True, **kwargs: Any) -> list[Any]:
         with self._sftp() as sftp:
@@ -57,12 +59,13 @@ class SshFileSystem(AbstractFileSystem):  # type: ignore[misc]
 
     @contextmanager
     def _sftp(self) -> Iterator[SFTPClient]:
-        session = self._session = self._session or Session(self._destination)
-        try:
-            yield session.sftp
-        except BROKEN as error:
-            self._session = None
-            raise session.failure(error) from error
+        with self._turn:
+            session = self._session = self._session or Session(self._destination)
+            try:
+                yield session.sftp
+            except BROKEN as error:
+                self._session = None
+                raise session.failure(error) from error
 
 
 class SshStore:

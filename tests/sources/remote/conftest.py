@@ -60,7 +60,8 @@ def box(sshd, own_home, tmp_path, monkeypatch):
 
     def put(name, data):
         (runs / name).parent.mkdir(parents=True, exist_ok=True)
-        (runs / name).write_bytes(data)
+        (tmp_path / "upload").write_bytes(data)
+        (tmp_path / "upload").replace(runs / name)  # whole or not at all, as on S3
 
     yield SimpleNamespace(
         url=f"ssh://box{runs}", put=put, relay=relay, runs=runs, config=config, known_hosts=known_hosts, key=key

@@ -1,0 +1,47 @@
+"""Render the interface on sample_logs/ to docs/images/: `python -m scripts.screenshot`."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from rltui.sources import Options, read_once
+from rltui.sources.live import Watcher
+from rltui.ui.actions import Keymap
+from rltui.ui.feed import Feed
+from rltui.ui.session import Session
+from rltui.ui.state import ViewState
+from rltui.ui.svg import screen_svg
+from rltui.ui.theme import load_theme
+from rltui.ui.window import Window
+
+ROOT = Path(__file__).parents[1]
+SIZE = (132, 34)
+# The folder to open, the keys to press, and the run whose last point sets the clock, so that it shows as it did live.
+PICTURES = {
+    "run": ("", ["ctrl+p", *"sb3/unfinished", "enter"], "sb3/unfinished"),
+    "table": ("", [], "sb3/unfinished"),
+    "groups": ("sweep", ["g"], "ppo_lr0.001_seed3"),
+}
+
+
+async def picture(folder: str, keys: list[str], latest: str) -> str:
+    paths, state = [str(ROOT / "sample_logs" / folder)], ViewState()
+    now = max(run.active_at or 0 for run in read_once(paths, Options()).runs if run.name == latest) + 1
+    feed = Feed(partial(Watcher, paths, Options()), state.totals, lambda: now, paced=False)
+    session = Session(paths, feed, state, Keymap({}), load_theme("dark"))
+    window = Window(session)
+    feed.source.start()
+    async with window.run_test(size=SIZE) as pilot:
+        while session.board.loading:
+            await pilot.pause(0.1)
+        await pilot.press(*keys)
+        await pilot.pause()
+    feed.stop()
+    return screen_svg(window.canvas.rows, session.theme)
+
+
+if __name__ == "__main__":
+    images = ROOT / "docs" / "images"
+    images.mkdir(exist_ok=True)
+    for name, recipe in PICTURES.items():
+        (images / f"{name}.svg").write_text(asyncio.run(picture(*recipe)), encoding="utf-8")

@@ -1,0 +1,124 @@
+"""Remote runs as the commands and the interface see them."""
+
+import json
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from rltui.analysis.report import assess
+from rltui.cli.main import main
+from rltui.sources import Options, Snapshot
+from rltui.sources.live import Watcher
+from tests.sources.remote.servers import until
+
+REWARD = "rollout/ep_rew_mean"
+
+
+def progress(rows):
+    lines = (f"{row * 100},{row / 7},{row}\n" for row in range(1, rows + 1))
+    return f"time/total_timesteps,{REWARD},time/time_elapsed\n{''.join(lines)}".encode()
+
+
+@contextmanager
+def following(*paths):
+    """Yield a function that gives the latest snapshot."""
+    snapshots = [Snapshot()]
+    watcher = Watcher(list(paths), Options(), snapshots.append)
+    watcher.start()
+    try:
+        yield lambda: snapshots[-1]
+    finally:
+        watcher.stop()
+
+
+def points(snapshot):
+    return sorted(len(run.metrics.get(REWARD, ())) for run in snapshot.runs)
+
+
+def states(snapshot):
+    return sorted(assess(run, time.time()).status.state for run in snapshot.runs)
+
+
+def test_local_s3_and_ssh_runs_show_together(box, bucket, tmp_path, capsys):
+    (tmp_path / "runs/ppo").mkdir(parents=True)
+    (tmp_path / "runs/ppo/progress.csv").write_bytes(progress(1))
+    box.put("ppo/progress.csv", progress(2))
+    bucket.put("ppo/progress.csv", progress(3))
+    bucket.put("ppo/config.yaml", b"total_timesteps: 300\n")
+    assert main(["show", "--json", str(tmp_path / "runs"), box.url, bucket.url]) == 0
+    runs = json.loads(capsys.readouterr().out)
+    assert {run["path"]: (run["metrics"][REWARD]["count"], run["status"]) for run in runs} == {
+        f"{tmp_path}/runs/ppo": (1, "running"),
+        f"{box.url}/ppo": (2, "running"),
+        f"{bucket.url}/ppo": (3, "finished"),
+    }
+    assert len({run["name"] for run in runs}) == 3
+
+
+def test_a_refused_host_key_is_told_and_the_other_runs_still_show(box, bucket, capsys):
+    box.known_hosts.write_text("")
+    bucket.put("ppo/progress.csv", progress(3))
+    main(["ls", box.url, bucket.url])
+    said = capsys.readouterr()
+    assert "unknown host key" in said.err
+    assert "ppo" in said.out
+
+
+def test_an_append_costs_only_the_new_bytes(remote):
+    remote.put("ppo/progress.csv", progress(50_000))
+    with following(remote.url) as latest:
+        until(lambda: points(latest()) == [50_000])
+        before = remote.relay.received
+        for rows in (50_010, 50_020):
+            remote.put("ppo/progress.csv", progress(rows))
+            until(lambda rows=rows: points(latest()) == [rows])
+        assert remote.relay.received - before < before / 10
+
+
+def test_a_new_run_and_a_rewritten_file_are_noticed(remote):
+    remote.put("a/progress.csv", progress(9))
+    with following(remote.url) as latest:
+        until(lambda: points(latest()) == [9])
+        remote.put("a/progress.csv", progress(4))
+        remote.put("b/progress.csv", progress(2))
+        until(lambda: points(latest()) == [2, 4])
+
+
+def test_a_lost_connection_shows_as_such_and_mends_itself(remote, tmp_path):
+    (tmp_path / "here").mkdir()
+    (tmp_path / "here/progress.csv").write_bytes(progress(1))
+    remote.put("ppo/progress.csv", progress(5))
+    with following(remote.url, str(tmp_path / "here")) as latest:
+        until(lambda: points(latest()) == [1, 5])
+        remote.relay.state = "cut"
+        until(lambda: states(latest()) == ["running", "unreachable"])
+        remote.put("ppo/progress.csv", progress(8))
+        (tmp_path / "here/progress.csv").write_bytes(progress(2))
+        until(lambda: points(latest()) == [2, 5])
+        remote.relay.state = "up"
+        until(lambda: points(latest()) == [2, 8] and states(latest()) == ["running", "running"])
+        assert latest().problems == ()
+
+
+def test_a_machine_that_is_down_at_the_start_is_waited_for(remote):
+    remote.put("ppo/progress.csv", progress(5))
+    remote.relay.state = "cut"
+    with following(remote.url) as latest:
+        until(lambda: latest().problems)
+        remote.relay.state = "up"
+        until(lambda: points(latest()) == [5] and not latest().problems)
+
+
+def test_a_login_that_has_run_out_keeps_the_runs_and_names_the_remedy(box):
+    box.put("ppo/progress.csv", progress(5))
+    key = Path(box.key)
+    with following(box.url) as latest:
+        until(lambda: points(latest()) == [5])
+        box.relay.state = "cut"
+        until(lambda: states(latest()) == ["unreachable"])
+        key.rename(key.with_name("expired"))
+        box.relay.state = "up"
+        until(lambda: "ssh-add" in latest().runs[0].unreachable)
+        assert points(latest()) == [5]
+        key.with_name("expired").rename(key)
+        until(lambda: states(latest()) == ["running"])
