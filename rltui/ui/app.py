@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from functools import partial
@@ -35,11 +36,14 @@ def run_app(
     state.filter = query or state.filter
     feed = Feed(partial(Watcher, paths, settings.reading(total)), state.totals)
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.disable()  # importing makes many objects and no garbage
     feed.source.start()
     try:
         from rltui.ui.session import Session
         from rltui.ui.window import Window
 
+        gc.freeze()
+        gc.enable()
         session = Session(
             paths,
             feed,
@@ -55,4 +59,5 @@ def run_app(
             window.run()
         return window.return_code or 0
     finally:
+        gc.enable()
         feed.stop()

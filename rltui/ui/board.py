@@ -13,9 +13,9 @@ from rltui.ui.columns import column
 from rltui.ui.feed import Update
 from rltui.ui.state import ViewState
 
-# Statuses that time alone can change. So many are judged again each second: 500 live runs take ten seconds.
+# Statuses that time alone can change. So many are judged again each second: 500 live runs take twenty seconds.
 LIVE = ("running", "stalled")
-SWEEP = 50
+SWEEP = 25
 
 
 class Board:

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from rltui.ui.rows import Row
+from rltui.ui.rows import Row, width_of
 from rltui.ui.theme import Theme
 
 
@@ -38,7 +38,7 @@ class Canvas(Widget):
 
     def _strip(self, row: Row) -> Strip:
         style = self._theme.style
-        return Strip(Segment.simplify(Segment(text, style(role)) for text, role in row if text))
+        return Strip([Segment(text, style(role)) for text, role in row if text], width_of(row))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Past Textual's styling and colour filters: the rows are final, and the terminal's 16 colours stay its own.

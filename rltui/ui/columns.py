@@ -10,7 +10,7 @@ from typing import Any
 
 from rltui.analysis.report import Report
 from rltui.analysis.scores import scores
-from rltui.analysis.wording import count, duration, number
+from rltui.analysis.wording import clock_time, count, duration, number
 from rltui.model import Value
 from rltui.ui.looks import STATES, badge, percent, state_span, value_span
 from rltui.ui.rows import Span, shorten
@@ -41,6 +41,11 @@ def _left(report: Report) -> Span:
     if report.status.state != "running":
         return _NOTHING
     return duration(report.status.left_seconds), "muted" if report.status.left_seconds is None else ""
+
+
+def _written(report: Report) -> Span:
+    at = report.run.active_at
+    return _NOTHING if at is None else (clock_time(at, at + (report.status.silent_seconds or 0)), "muted")
 
 
 def _score(name: str) -> Column:
@@ -79,7 +84,7 @@ FIXED = {
         ),
         Column("findings", "!", 3, badge, _weight, right=False, descending=True),
         Column("progress", "done", 5, _done, lambda report: report.progress.fraction, descending=True),
-        Column("time left", "left", 7, _left, lambda report: report.status.ends_at),
+        Column("time left", "left", 8, _left, lambda report: report.status.ends_at),
         Column("sparkline", "headline", 12, lambda report: _NOTHING, lambda report: None, right=False),
         *map(_score, ("last", "best", "final")),
         Column(
@@ -92,9 +97,9 @@ FIXED = {
         ),
         Column(
             "last written",
-            "silent",
-            8,
-            lambda report: (duration(report.status.silent_seconds), "muted"),
+            "written",
+            15,
+            _written,
             lambda report: report.run.active_at,
             descending=True,
         ),

@@ -4,53 +4,71 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 FRAME_SECONDS = 0.04  # of the 0.1 s in which a key press should show; what does not fit comes with the next frame
-REST = 40  # after following new points, rest this many times as long: 2.5 % of a core
-LONGEST_REST = 5.0
+# Shares of a core for following new points: what reading and analysis leave of the 5 % aimed at, while points come
+# now and then, and while they come in a stream.
+SHARE, STREAM_SHARE = 0.035, 0.005
+CREDIT_SECONDS = 3.0  # by which work may run ahead of its share, so that the first points after a lull show at once
+LONGEST_REST = 15.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    look: object
+    data: object
+    result: Any
+    round: int
 
 
 class Costly:
     """Results by slot, kept for as long as each frame uses them.
 
     A result depends on a `look`, which the user changes and which is followed at once, and on `data`, which a live
-    run changes and which is followed as often as is cheap.
+    run changes. New data is followed in rounds: each slot once, and the next round when the last has been paid for.
     """
 
     def __init__(self, paced: bool) -> None:
         self.again_in: float | None = None  # seconds until a frame would show more than the last one did
+        self.streaming = False
         self._paced = paced
-        self._kept: dict[Hashable, tuple[object, object, Any]] = {}
+        self._kept: dict[Hashable, _Kept] = {}
         self._used: set[Hashable] = set()
-        self._began = self._rested_at = self._owed = 0.0
+        self._round = 0
+        self._began = self._paid_at = 0.0
+
+    def _rest(self) -> float:
+        return self._paid_at - CREDIT_SECONDS - self._began
 
     def begin_frame(self) -> None:
         self._kept = {slot: self._kept[slot] for slot in self._used if slot in self._kept}
-        self._used, self.again_in, self._began = set(), None, time.monotonic()
+        self._began = time.monotonic()
+        self._round += self.again_in != 0 and self._rest() <= 0
+        self._used, self.again_in = set(), None
 
     def get(self, slot: Hashable, look: object, data: object, make: Callable[[], T], meanwhile: T | None = None) -> T:
         """With `meanwhile`, that or the slot's last result stands in when this frame has no time left."""
         self._used.add(slot)
         kept = self._kept.get(slot)
-        same_look = kept is not None and kept[0] == look
-        result: T | None = kept[2] if kept else meanwhile
-        if result is not None and same_look and kept and kept[1] == data:
+        following = kept is not None and kept.look == look
+        result: T | None = kept.result if kept else meanwhile
+        if kept and result is not None and following and kept.data == data:
             return result
-        now = time.monotonic()
+        now, worked = time.monotonic(), time.thread_time()
         if self._paced and result is not None:
-            resting = self._rested_at - self._began if same_look else 0.0
-            if resting > 0 or (meanwhile is not None and now - self._began > FRAME_SECONDS):
-                self.again_in = max(0.0, resting if self.again_in is None else min(resting, self.again_in))
+            if kept and following and kept.round == self._round:
+                self.again_in = self.again_in if self.again_in == 0 else max(self._rest(), 0.001)
+                return result
+            if meanwhile is not None and now - self._began > FRAME_SECONDS:
+                self.again_in = 0
                 return result
         result = make()
-        self._kept[slot] = look, data, result
-        if same_look:
-            self._owed += (time.monotonic() - now) * REST
+        self._kept[slot] = _Kept(look, data, result, self._round)
+        if following:
+            owed = max(self._paid_at, now) + (time.thread_time() - worked) / (STREAM_SHARE if self.streaming else SHARE)
+            self._paid_at = min(owed, now + CREDIT_SECONDS + LONGEST_REST)
         return result
-
-    def end_frame(self) -> None:
-        if self._owed and self.again_in != 0:
-            self._rested_at, self._owed = time.monotonic() + min(self._owed, LONGEST_REST), 0.0

@@ -156,7 +156,8 @@ class Picker(Dialog):
             choice, here = self._found[index], index == self._scroll.cursor
             tick = "" if choice.ticked is None else "[x] " if choice.ticked() else "[ ] "
             note = shorten(choice.note, inner // 3) + " "
-            text = shorten(choice.text, inner - 3 - len(tick) - cell_len(note))
+            room = inner - 3 - len(tick) - cell_len(note)
+            text = printable(choice.text) if " " in choice.text else shorten(choice.text, room)  # words or a name
             row = spread([("› " if here else "  ", "accent"), (tick + text, "")], [(note, "muted")], inner)
             rows.append(tint(row, "cursor") if here else row)
         body = [[("> ", "accent"), *self.line(inner - 2)], *fill(rows or [[("  nothing matches", "muted")]], height)]

@@ -13,10 +13,11 @@ from rltui.analysis.report import Report, assess, with_total
 from rltui.model import Run
 from rltui.sources.snapshot import Snapshot
 
-# Five pictures a second look live, keep an append within 0.3 s of the screen, and halve the work of ten.
-PAUSE_SECONDS = 0.2
-# The longest that reading stands still for the first screen; more only if that screen never comes.
-FIRST_SCREEN_SECONDS = 2.0
+# So many changes in a row, each within this gap of the last, are a stream. Two pictures a second then look as live as
+# five, for less than half the work.
+STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.45
+SLICE_SECONDS = 0.25  # of analysis, after which the runs that are ready are shown without waiting for the rest
+LONGEST_HOLD = 2.0  # seconds for which reading stands still, should the first screen never come
 CONFIG_COLUMNS = 12
 
 
@@ -34,34 +35,73 @@ class Update:
 
 
 class Feed:
+    """`open_source(on_change, clock=...)` makes the source. Unless `paced`, nothing here depends on real time."""
+
     def __init__(
         self,
-        open_source: Callable[[Callable[[Snapshot], None]], Source],
+        open_source: Callable[..., Source],
         totals: Mapping[str, float],
         clock: Callable[[], float] = time.time,
         *,
         paced: bool = True,
     ) -> None:
-        self.clock = clock
+        self.clock, self.paced, self._totals = clock, paced, totals
         self.latest = Update()
         self.listener: Callable[[], None] = lambda: None
-        self.on_screen = threading.Event()
-        self._totals, self.paced = totals, paced
         self._assessed: dict[str, tuple[Run, float | None, Report]] = {}
-        self._columns_due = False
-        self._stopped = threading.Event()
-        self.source = open_source(self._changed)
+        self._columns_due = self._on_screen = False
+        self._in_a_row, self._left_at = 0, 0.0
+        self._may_read, self._stopped = threading.Event(), threading.Event()
+        self._may_read.set()
+        self.source = open_source(self._changed, clock=self._reading_clock)
+
+    @property
+    def streaming(self) -> bool:
+        return self.paced and self._in_a_row >= STREAM_LENGTH
+
+    def shown(self) -> None:
+        """A metric is on screen."""
+        if not self._on_screen:
+            self._on_screen = True
+            self._may_read.set()
 
     def stop(self) -> None:
         self._stopped.set()
-        self.on_screen.set()
+        self._may_read.set()
         self.source.stop()
 
     def reassess(self, key: str) -> Report:
         """The report of a run whose total has just been typed, ahead of the next snapshot."""
-        return assess(with_total(self._assessed[key][0], self._totals.get(key)), self.clock())
+        run = next((run for run in self.latest.snapshot.runs if run.key == key), None)
+        if run is None:
+            raise ValueError("the run's files are gone")
+        return assess(with_total(run, self._totals.get(key)), self.clock())
+
+    def _reading_clock(self) -> float:
+        """The reader asks the time between slices, and is held here when reading on would only be in the way.
+
+        That is between two pictures of a stream, and from its first metric until that is on screen: importing Textual
+        lets go of the interpreter at every file, and would wait for a busy reader each time.
+        """
+        if not self._may_read.wait(LONGEST_HOLD):
+            self._on_screen = True
+            self._may_read.set()
+        return time.time()
 
     def _changed(self, snapshot: Snapshot) -> None:
+        if self.paced and not self._on_screen and any(run.metrics for run in snapshot.runs):
+            self._may_read.clear()
+        soon = time.monotonic() - self._left_at < STREAM_GAP and len(snapshot.runs) == len(self._assessed)
+        backlog = snapshot.loaded < 1 or any(run.loading for run in snapshot.runs)
+        self._in_a_row = self._in_a_row + 1 if soon and not backlog else 0
+        self._assess(snapshot)
+        if self.streaming:
+            self._may_read.clear()
+            self._stopped.wait(PAUSE_SECONDS)
+            self._may_read.set()
+        self._left_at = time.monotonic()
+
+    def _assess(self, snapshot: Snapshot) -> None:
         shown_at = time.monotonic()
         for done, run in enumerate(snapshot.runs, 1):
             known, total = self._assessed.get(run.key), self._totals.get(run.key)
@@ -71,26 +111,18 @@ class Feed:
                 return
             self._columns_due |= not known or known[0].config != run.config
             self._assessed[run.key] = run, total, assess(with_total(run, total), self.clock())
-            if self.paced and done < len(snapshot.runs) and time.monotonic() - shown_at > PAUSE_SECONDS:
-                share = 1.0 if self.latest.snapshot.loaded >= 1 else done / len(snapshot.runs)
-                self._publish(replace(snapshot, loaded=max(self.latest.snapshot.loaded, snapshot.loaded * share)))
+            if self.paced and done < len(snapshot.runs) and time.monotonic() - shown_at > SLICE_SECONDS:
+                loaded = max(self.latest.snapshot.loaded, snapshot.loaded * done / len(snapshot.runs))
+                self._publish(replace(snapshot, loaded=loaded), self.latest.config_columns)
                 shown_at = time.monotonic()
-        removed = len(self._assessed) > len(snapshot.runs)
-        config_columns = None
-        if (self._columns_due or removed) and snapshot.loaded >= 1:
-            config_columns, self._columns_due = tuple(columns(snapshot.runs, CONFIG_COLUMNS)), False
-        self._publish(snapshot, config_columns)
-        if removed:
-            self._assessed = {run.key: self._assessed[run.key] for run in snapshot.runs}
-        if self.paced and snapshot.loaded >= 1:
-            self._stopped.wait(PAUSE_SECONDS)
+        if len(self._assessed) > len(snapshot.runs):
+            self._assessed, self._columns_due = {run.key: self._assessed[run.key] for run in snapshot.runs}, True
+        keys = self.latest.config_columns
+        if self._columns_due and snapshot.loaded >= 1:
+            keys, self._columns_due = tuple(columns(snapshot.runs, CONFIG_COLUMNS)), False
+        self._publish(snapshot, keys)
 
-    def _publish(self, snapshot: Snapshot, config_columns: tuple[str, ...] | None = None) -> None:
+    def _publish(self, snapshot: Snapshot, config_columns: tuple[str, ...]) -> None:
         reports = {run.key: known[2] for run in snapshot.runs if (known := self._assessed.get(run.key))}
-        self.latest = Update(
-            reports, snapshot, self.latest.config_columns if config_columns is None else config_columns
-        )
+        self.latest = Update(reports, snapshot, config_columns)
         self.listener()
-        if self.paced and any(report.run.metrics for report in reports.values()):
-            # Importing Textual lets go of the interpreter at every file, and would wait for a busy reader each time.
-            self.on_screen.wait(FIRST_SCREEN_SECONDS)

@@ -44,7 +44,9 @@ class TabStrip:
         add([(title, "" if on_run else "bold accent reverse")], partial(session.act, "all_runs"))
         room = width - len(title) - width_of(counts) - 1
         keys = [board.current] if on_run and board.current not in board.keys else board.keys
-        short = short_names(tuple(run.name for run in board.runs), max(4, min(width // 4, 32, room - 2 * _MORE - 5)))
+        short = short_names(
+            tuple(run.name for run in board.runs), max(4, min(max(width // 5, 16), 32, room - 2 * _MORE - 5))
+        )
 
         def tab(index: int) -> Row:
             report = board.reports[keys[index]]
@@ -78,8 +80,9 @@ class TabStrip:
             return [(f"loading {percent(board.update.snapshot.loaded)} ", "accent")]
         counted = [(state, board.counts[state], *look) for state, look in STATES.items() if board.counts[state]]
         row = join([(f"{number} {state}", role)] for state, number, _, role in counted)
-        if width_of(row) > width // 3:
-            row = join(([(f"{sign} {number}", role)] for _, number, sign, role in counted), ("  ", ""), width // 3)
+        most = width // 3 if width >= 60 else width // 6
+        if width_of(row) > most:
+            row = join(([(f"{sign}{number}", role)] for _, number, sign, role in counted), (" ", ""), most)
         return [*row, (" ", "")] if width >= 30 else []
 
 
@@ -96,7 +99,7 @@ def footer(session: Session, width: int, y: int) -> Row:
     room = width + 1 - sum(width_of(piece) for _, piece in always)
     hints = []
     for action, piece in map(hint, filter(None, session.page.hints())):
-        if width_of(piece) <= room:
+        if width_of(piece) <= room and (action != "next_run" or len(session.board.reports) > 1):
             hints.append((action, piece))
             room -= width_of(piece)
     row: Row = []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rltui.analysis.report import Finding, Report
 from rltui.analysis.scores import scores
-from rltui.analysis.wording import config_text
+from rltui.analysis.wording import config_text, number
 from rltui.model import Run, Value
 from rltui.ui.rows import Span
 
@@ -43,6 +43,12 @@ def badge(report: Report) -> Span:
 def percent(fraction: float) -> str:
     """Rounded, but 100% only at the very end."""
     return f"{100 if fraction >= 1 else min(round(fraction * 100), 99)}%"
+
+
+def from_to(low: float, high: float) -> str:
+    """A range, with as many digits as tell its ends apart; a float32 has no more than seven."""
+    ends = [(number(low), number(high)), *((f"{low:.{digits}g}", f"{high:.{digits}g}") for digits in (4, 5, 6))]
+    return next((f"{start} … {end}" for start, end in ends if start != end), f"about {number(low)}")
 
 
 def type_name(value: Value) -> str:

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from rltui.analysis.metrics import summary, trend
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
-from rltui.model import Series
-from rltui.ui.rows import Row, Span, box, shorten, width_of
+from rltui.model import Run, Series
+from rltui.ui.looks import from_to
+from rltui.ui.rows import Row, Span, box, fill, shorten, width_of
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
 
 # For each density: the least width, the least height, and the most rows of panels on a tall screen.
 DENSITIES = ((26, 3, 12), (36, 4, 6), (39, 7, 3), (76, 10, 2))
 CHART_HEIGHT = 7  # a small chart needs four rows for its line, one for its ticks, and its frame
 _ARROWS = {1: "↑", 0: "→", -1: "↓"}
+_NOT_FINITE = re.compile("([×↑↓x^v]+)")
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ def grid(width: int, height: int, panels: int, density: int, *, charts: bool = F
     if charts:
         least_height, most_rows = max(least_height, CHART_HEIGHT), min(most_rows, 4 + 2 * (density < 1))
     rows = max(1, min(height // least_height, most_rows))
-    columns = max(1, min(width // least_width, max(math.ceil(panels / rows), min(panels, 2))))
+    columns = max(1, min(width // least_width, max(math.ceil(panels / rows), min(panels, 3))))
     rows = max(1, min(rows, math.ceil(panels / columns)))
     return Grid(_shares(width, columns), _shares(min(height, rows * 4 * least_height), rows))
 
@@ -39,32 +45,55 @@ def _shares(whole: int, parts: int) -> tuple[int, ...]:
     return tuple(whole // parts + (index < whole % parts) for index in range(parts))
 
 
-@lru_cache(maxsize=128)
-def _figures(series: Series) -> tuple[Row, str]:
+@dataclass(frozen=True)
+class Face:
+    """The costly part of a panel."""
+
+    body: list[Row]
+    arrow: str = ""
+    reach: str = ""
+
+
+def face(series: Series, body: list[Row]) -> Face:
     figures = summary(series)
-    last = (number(figures.last), "bold" if math.isfinite(figures.last) else "bad bold")
-    arrow = [(f" {_ARROWS[trend(series)]}", "")] if figures.count > 1 and math.isfinite(figures.last) else []
     if figures.count == 1:
-        reach = f"one point, at {count(figures.last_step)}"
-    elif figures.min == figures.max:
+        return Face(body, "", f"one point, at {count(figures.last_step)}")
+    if figures.min == figures.max:
         reach = f"always {number(figures.min)}"
     else:
-        reach = f"{number(figures.min)} … {number(figures.max)}" if figures.min < figures.max else "no finite value"
-    return [last, *arrow], reach
+        reach = from_to(figures.min, figures.max) if figures.min < figures.max else "no finite value"
+    return Face(body, f" {_ARROWS[trend(series)]}" if math.isfinite(figures.last) else "", reach)
+
+
+def spark_face(session: Session, run: Run, metric: str, width: int, height: int) -> Face:
+    series, rows = run.metrics[metric], max(height - 2, 1)
+    role = "run0" if metric == run.primary else "run0 soft"
+
+    def make() -> Face:
+        figures = summary(series)
+        tall = 1 if figures.min == figures.max else rows  # a thin line says "flat" better than a slab
+        lines = [""] * ((rows - tall + 1) // 2) + sparkline(series, width - 4, tall, ascii=session.ascii)
+        return face(series, fill([[(" ", ""), *spark_row(line, role)] for line in lines], rows))
+
+    return session.costly.get(("sparkline", metric), (run.key, width, rows, role), series, make)
 
 
 def framed(
-    body: list[Row], title: str, series: Series | None, width: int, signs: Row, note: str = "", *, chosen: bool = False
+    inside: Face, title: str, series: Series | None, width: int, signs: Row, note: str = "", *, chosen: bool = False
 ) -> list[Row]:
     """A panel: its name and last value above, its range below. A long name sends the value below as well."""
-    value, reach = _figures(series) if series else ([], "")
-    room = width - 4 - width_of(signs)
+    value: Row = []
+    if series:
+        last = float(series.value[-1])
+        value = [(number(last), "bold" if math.isfinite(last) else "bad bold"), (inside.arrow, "")]
+    room, reach = width - 4 - width_of(signs), inside.reach
     above = len(title) + width_of(value) + 3 <= room
     name: Span = (shorten(title, room), "bold accent" if chosen else "")
     noted = [(note, "muted")] if note and len(reach) + len(note) + 7 <= width else []
     lower = ([(reach, "muted")] if reach else [], noted if above else value)
-    return box(body, width, ([*signs, name], value if above else []), lower, chosen=chosen)
+    return box(inside.body, width, ([*signs, name], value if above else []), lower, chosen=chosen)
 
 
-def spark_body(series: Series, width: int, height: int, role: str, *, ascii: bool) -> list[Row]:
-    return [[(" ", ""), (line, role)] for line in sparkline(series, width - 4, max(height - 2, 1), ascii=ascii)]
+def spark_row(line: str, role: str) -> Row:
+    """With the marks for NaN and the infinities in the colour of trouble."""
+    return [(part, "bad" if odd % 2 else role) for odd, part in enumerate(_NOT_FINITE.split(line))]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from rltui.analysis.progress import throughput
 from rltui.analysis.report import Finding, Report
-from rltui.analysis.wording import clock_time, count, duration, number
+from rltui.analysis.wording import clock_time, count, duration
 from rltui.charts.sparkline import sparkline
-from rltui.model import Run, Series
-from rltui.ui.looks import STATES, finding_sign, percent, state_span
+from rltui.model import Run
+from rltui.ui.looks import STATES, finding_sign, from_to, percent, state_span
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
+
+if TYPE_CHECKING:
+    from rltui.ui.session import Session
 
 PLOT_WIDTH = 30  # of the throughput plot beside the figures
 WIDE = 130  # columns from which there is room for that
@@ -22,7 +25,8 @@ def status_row(report: Report) -> Row:
 
 
 def finding_row(finding: Finding) -> Row:
-    return [(" ", ""), finding_sign(finding), span(f" {finding.message}")]
+    related = [span(f" · with {', '.join(finding.related)}", "muted")] if finding.related else []
+    return [(" ", ""), finding_sign(finding), span(f" {finding.message}"), *related]
 
 
 def _amount(report: Report) -> Row:
@@ -95,6 +99,10 @@ def _cadence(report: Report) -> Row:
     return [(f"a point every {duration(max(interval, 0.1))}{soon}", "muted")]
 
 
+def _phases(run: Run) -> list[Row]:
+    return [[span(f"{phase.name} until {count(phase.stop)}", "muted")] for phase in run.phases[:2]]
+
+
 def _writer(run: Run) -> Row:
     writer = run.writer
     if writer is None or writer.state == "exited":
@@ -105,32 +113,33 @@ def _writer(run: Run) -> Row:
     return join([(text, "muted")] for text in (f"pid {writer.pid}", cpu, memory) if text)
 
 
-@lru_cache(maxsize=1)
-def _throughput(run: Run) -> Series | None:
-    return throughput(run)
+def _throughput(run: Run, width: int, ascii: bool) -> tuple[list[Row], Row]:
+    """A plot to go beside the figures if there is room, and what goes in the frame's lower corner."""
+    rates = throughput(run) if width >= 70 else None
+    if not rates:
+        return [], []
+    if width < WIDE:
+        return [], [("throughput ", "muted"), (sparkline(rates, 16, ascii=ascii)[0], "accent faded")]
+    plot = [[(line, "accent faded")] for line in sparkline(rates, PLOT_WIDTH, 2, ascii=ascii)]
+    return plot, [(f"throughput {from_to(min(rates.value), max(rates.value))} /s", "muted")]
 
 
-def status_box(report: Report, now: float, total_key: str, width: int, *, framed: bool, ascii: bool) -> list[Row]:
-    status = status_row(report)
+def status_box(session: Session, report: Report, width: int, *, framed: bool) -> list[Row]:
+    status, run, now, total_key = status_row(report), report.run, session.clock(), session.page.key("total")
     if not framed:
         rows = [status, amount_row(report, width - 2), time_row(report, now, total_key, width - 2)]
         return [[(" ", ""), *row] for row in rows]
-    rates, writer = _throughput(report.run), _writer(report.run)
-    aside = PLOT_WIDTH + 2 if rates and width >= WIDE else 0
-    inner = width - 4 - aside
+    plot, corner = session.costly.get(
+        "throughput", (run.key, width), run.track, lambda: _throughput(run, width, session.ascii)
+    )
+    writer = _writer(run)
+    inner = width - 4 - (PLOT_WIDTH + 2 if plot else 0)
     body = [[(" ", ""), *row] for row in (amount_row(report, inner), time_row(report, now, total_key, inner))]
-    plot: Row = []
-    if rates and aside:
-        lines = [[(line, "accent faded")] for line in sparkline(rates, PLOT_WIDTH, 2, ascii=ascii)]
-        body = beside([body, lines], [inner + 3, PLOT_WIDTH])
-        low, high = (
-            count(float(one)) if one >= 1 else number(float(one)) for one in (min(rates.value), max(rates.value))
-        )
-        plot = [(f"throughput {low} … {high} /s", "muted")]
-    elif rates and width >= 70:
-        plot = [("throughput ", "muted"), (sparkline(rates, 16, ascii=ascii)[0], "accent faded")]
+    if plot:
+        body = beside([body, plot], [inner + 3, PLOT_WIDTH])
     if width_of(status) + width_of(writer) > width - 7:
         status, body = status[:1], paragraph(report.status.evidence, width - 2)[:2] + body
-    if report.run.loading:
+    if run.loading:
         status = [*status, DOT, ("still reading", "accent")]
-    return box(body, width, (status, cut(writer, width // 2)), (_cadence(report), plot))
+    notes = join([_cadence(report), *_phases(run)], width=width - width_of(corner) - 7)
+    return box(body, width, (status, cut(writer, width // 2)), (notes, corner))

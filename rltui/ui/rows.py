@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import zip_longest
+from operator import itemgetter
 from typing import TypeAlias
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -17,6 +19,8 @@ Row: TypeAlias = list[Span]
 DOT: Span = (" · ", "muted")
 _ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■◆▌▲▼±×–—≈", "++++####-=>|#-~^v><<>*%o+x#*>^v~x--~")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+# Measuring is most of a frame's cost; like this it runs no Python for a text that was seen before.
+_cells, _TEXT = lru_cache(maxsize=4096)(cell_len), itemgetter(0)
 
 
 def span(text: str, role: str = "") -> Span:
@@ -30,7 +34,7 @@ def to_ascii(text: str) -> str:
 
 
 def width_of(row: Iterable[Span]) -> int:
-    return sum(cell_len(text) for text, _ in row)
+    return sum(map(_cells, map(_TEXT, row)))
 
 
 def plain(row: Iterable[Span]) -> str:

@@ -90,6 +90,7 @@ class Session:
         if self.feed.latest is board.update:
             return
         board.take(self.feed.latest)
+        self.costly.streaming = self.feed.streaming
         if self._opening and board.reports:
             board.go_to(0)
             alone = len(board.update.snapshot.runs) == 1 and board.keys
@@ -167,7 +168,6 @@ class Session:
         draw_toasts(self.toasts, rows, width)
         if self.dialog:
             self.dialog.draw(rows, width)
-        self.costly.end_frame()
         if (focus := self.board.current or None) != self._focus:
             self._focus = focus
             self.feed.source.focus(focus)

@@ -14,7 +14,9 @@ from rltui.resources import shipped
 from rltui.settings import SettingsError, read_toml
 
 VERSION = 1
-FADE = 0.62  # how far a band is mixed into the background: seen on every shipped theme, and never taken for the line
+# How far a colour is mixed into the background. A band stays visible on every shipped theme but is never taken for its
+# line; a filled sparkline is easier on the eye than at full strength.
+_MIXES = {"faded": 0.55, "soft": 0.3}
 _DEFAULT = Color.default()
 
 
@@ -43,11 +45,11 @@ class Theme:
         if word == "cursor":
             highlight = self.colours["highlight"]
             return Style(color=_DEFAULT, dim=False, reverse=True) if highlight.is_default else Style(bgcolor=highlight)
-        if word == "faded":
+        if word in _MIXES:
             background = self.colours["background"].triplet
             if colour.triplet and background:
-                return Style(color=Color.from_triplet(blend_rgb(colour.triplet, background, FADE)))
-            return Style(dim=True)
+                return Style(color=Color.from_triplet(blend_rgb(colour.triplet, background, _MIXES[word])))
+            return Style(dim=word == "faded")
         if word.startswith("run"):
             return Style(color=self.runs[int(word[3:]) % len(self.runs)])
         return Style(color=self.colours[word], dim=word in ("muted", "border") and self.colours[word].is_default)

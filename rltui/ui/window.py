@@ -8,16 +8,27 @@ import threading
 from collections.abc import Callable
 from typing import ClassVar
 
+import numpy as np
 from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 
+from rltui.model import Series
 from rltui.ui.actions import key_name
 from rltui.ui.canvas import Canvas
 from rltui.ui.session import Session
 from rltui.ui.state import StateFile
 
 TICK_SECONDS = 1.0  # countdowns show whole seconds
+WARM_UP_SECONDS = 0.2  # after the first key, by when that key's own frame is out
+
+
+def _warm_up() -> None:
+    """Someone is at the keyboard, so a chart may be next, and the first takes a third of a second of importing."""
+    from rltui.charts.chart import Line, View, draw
+
+    points = np.arange(3.0)
+    draw([Line("", Series(points, points, points))], View(), 20, 8)
 
 
 class Window(App[None], inherit_bindings=False):
@@ -33,7 +44,7 @@ class Window(App[None], inherit_bindings=False):
         self.canvas = Canvas(session.theme, self._mouse)
         self._events: asyncio.AbstractEventLoop | None = None
         self._next_frame: asyncio.TimerHandle | None = None
-        self._frame_asked = self._touched = False
+        self._frame_asked = self._touched = self._warm = self._followed = False
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -49,7 +60,8 @@ class Window(App[None], inherit_bindings=False):
         self._remember()
 
     def post_display_hook(self) -> None:
-        self.session.feed.on_screen.set()
+        if any(report.run.metrics for report in self.session.board.reports.values()):
+            self.session.feed.shown()
 
     def from_thread(self, call: Callable[[], object]) -> None:
         """Have the app's own thread make a call, without waiting for it."""
@@ -74,7 +86,9 @@ class Window(App[None], inherit_bindings=False):
 
     def tick(self) -> None:
         self.session.tick()
-        self._frame()
+        if not self._followed:  # beside a stream of points there are frames enough
+            self._frame()
+        self._followed = False
         if self._touched:
             self._touched = False
             self._remember()
@@ -92,6 +106,7 @@ class Window(App[None], inherit_bindings=False):
     def _frame(self) -> None:
         session, self._frame_asked = self.session, False
         session.size = self.size.width, self.size.height
+        self._followed |= session.feed.streaming and session.feed.latest is not session.board.update
         session.catch_up()
         self.canvas.show(session.draw(), session.theme)
         if self._next_frame:
@@ -105,6 +120,9 @@ class Window(App[None], inherit_bindings=False):
         if isinstance(event, events.Key):
             self._touched = True
             session.press(key_name(event.key, event.character))
+            if not self._warm and session.feed.paced:
+                self._warm = True
+                self.set_timer(WARM_UP_SECONDS, threading.Thread(target=_warm_up, daemon=True).start)
         elif isinstance(event, events.Paste) and session.dialog:
             session.dialog.paste(event.text)
         else:

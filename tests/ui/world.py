@@ -82,7 +82,7 @@ def sweep():
 
 
 class Source:
-    def __init__(self, on_change):
+    def __init__(self, on_change, clock):
         self.on_change, self.focused = on_change, None
 
     def start(self):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,13 +14,14 @@ from rltui.model import Config, Value
 from rltui.ui.looks import plural, type_name, value_span
 from rltui.ui.pages.page import Page
 from rltui.ui.pages.text import TextPage
-from rltui.ui.rows import Row, fit, paragraph, shorten, span, spread, tint
+from rltui.ui.rows import Row, beside, fit, join, paragraph, shorten, span, spread, tint, width_of
 from rltui.ui.scroll import Scroll, position
 
 if TYPE_CHECKING:
     from rltui.ui.session import Session
 
 NO_CONFIG = "No config was found in this run's log or in the files beside it."
+COLUMN = 76  # a long config runs in as many columns of this width as fit
 WIDEST = 120  # beyond this the eye loses the line between a value and its type
 
 
@@ -72,25 +75,57 @@ class ConfigPage(Page):
 
     def draw(self, width: int, height: int) -> list[Row]:
         keys, config, lines = self._found(), self.run.config, self._lines
-        self._scroll.cursor = at = next((index for index, (_, key) in enumerate(lines) if key == self._key), 0)
-        if at and lines[at - 1][1] is None:
-            self._scroll.top = min(self._scroll.top, at - 1)
-        shown = self._scroll.window(len(lines), height - 1)
         counted = f"{len(keys)} of {plural(len(config), 'key')}" if self.search else plural(len(config), "key")
-        place = position(shown, len(lines)) and f"lines {position(shown, len(lines))}"
-        rows = [self.heading(width, f"Config of {self.run.name}", counted, place)]
-        names = key_width(lines, width // 2 - 4)
-        for section, key in lines[shown.start : shown.stop]:
-            row = [("›" if key and key == self._key else " ", "accent"), *config_row(config, section, key, names)]
+        at = next((index for index, (_, key) in enumerate(lines) if key == self._key), 0)
+        sections = [section for section, key in lines if key is None]
+        strip = [self._strip(sections, lines[at][0], width)] if sections[1:] and len(lines) >= height > 8 else []
+        room = max(height - 1 - len(strip), 1)
+        count = max(1, min(width // COLUMN, math.ceil(len(lines) / room)))
+        self._scroll.cursor = at
+        self._scroll.top = min(self._scroll.top, at - 1 if at and lines[at - 1][1] is None else at)
+        shown = self._scroll.window(len(lines), room * count)
+        wide = min(width // count, WIDEST)
+        names = key_width(lines, wide // 2 - 4)
+        rows = []
+        for place, (section, key) in enumerate(lines[shown.start : shown.stop]):
+            here = key is not None and key == self._key
+            row = [("›" if here else " ", "accent"), *config_row(config, section, key, names)]
             if key is not None:
-                kind = [(f"{type_name(config[key]):>5} ", "muted")] if width >= 50 else []
-                row = spread(row, kind, min(width, WIDEST))
-                self.zone(0, len(rows), width, 1, partial(self._choose, key))
-            rows.append(tint(row, "cursor") if key and key == self._key else row)
-        return rows if keys else [*rows, [], *paragraph("No key matches." if config else NO_CONFIG, width, "muted")]
+                row = spread(row, [(f"{type_name(config[key]):>5} ", "muted")] if width >= 50 else [], wide)
+                self.zone(place // room * wide, 1 + len(strip) + place % room, wide, 1, partial(self._choose, key))
+            rows.append(tint(row, "cursor") if here else row)
+        body = beside([rows[start : start + room] for start in range(0, len(rows), room)], [wide] * count)
+        nothing = [[], *paragraph("No key matches." if config else NO_CONFIG, width, "muted")]
+        lined = position(shown, len(lines))
+        return [
+            self.heading(width, f"Config of {self.run.name}", counted, lined and f"lines {lined}"),
+            *strip,
+            *(body or nothing),
+        ]
+
+    def _strip(self, sections: list[str], current: str, width: int) -> Row:
+        """The sections of a config that is too long for one screen, from just before the current one."""
+        tabs = [[span(f" {name} ", "accent reverse" if name == current else "muted")] for name in sections]
+        at = sections.index(current) if current in sections else 0
+        fits = sum(width_of(tab) + 1 for tab in tabs[: at + 2]) <= width
+        return join(tabs[0 if fits else max(at - 1, 0) :], ("│", "border"))
 
     def hints(self) -> Sequence[str]:
-        return "back", "filter search", "open full value", "copy", "next_run", "copy_config copy all"
+        return "back", "filter search", "open full value", "left/right section", "copy", "next_run", "copy_config"
+
+    def _jump(self, by: int) -> None:
+        self._found()
+        starts = [index for index, (_, key) in enumerate(self._lines) if key is None or index == 0]
+        at = next((index for index, (_, key) in enumerate(self._lines) if key == self._key), 0)
+        if starts:
+            start = starts[max(0, min(bisect_right(starts, at) - 1 + by, len(starts) - 1))]
+            self._scroll.top, self._key = start, next(key for _, key in self._lines[start:] if key is not None)
+
+    def do_left(self) -> None:
+        self._jump(-1)
+
+    def do_right(self) -> None:
+        self._jump(1)
 
     def _choose(self, key: str) -> None:
         if key == self._key:

@@ -95,7 +95,7 @@ class DiffPage(Page):
             self.zone(0, 1 + len(top) + len(rows), width, 1, partial(self._click, index))
             rows.append(tint(fit(row, width), "cursor") if here else row)
         nothing = "No key matches." if self.search else "No config key differs between these runs."
-        across = f"runs 1, {places[1] + 1}-{places[-1] + 1} of {len(labels)}" if count < len(labels) else ""
+        across = f"{count} of {len(labels)} runs" if count < len(labels) else ""
         title_text = f"{plural(len(compared.found), 'difference')}; * unlike the best run"
         heading = self.heading(width, title_text, across, position(shown, len(compared.found)))
         return [heading, *top, *(rows or paragraph(nothing, width, "muted", 2)), *notes]

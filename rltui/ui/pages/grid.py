@@ -12,7 +12,7 @@ from rltui.analysis.ranking import comparability
 from rltui.charts.view import View
 from rltui.ui.looks import plural
 from rltui.ui.pages.metrics import MetricPage, chart_rows, explanation_height
-from rltui.ui.panels import DENSITIES, framed, grid, spark_body
+from rltui.ui.panels import DENSITIES, Face, face, framed, grid, spark_face
 from rltui.ui.rows import Row, beside, fill, paragraph, span, spread
 from rltui.ui.scroll import Scroll, position
 from rltui.ui.subjects import ManyRuns, Subject
@@ -64,12 +64,12 @@ class GridPage(MetricPage):
             if any(one.severity == "warning" and one.metric in panel.members for one in report.findings):
                 signs.append(("! ", "warning bold"))
         if series and not self.charts:
-            role = "run0" if metric != self.run.primary else "good"
-            body = spark_body(series, width, height, role, ascii=self.session.ascii)
+            inside = spark_face(self.session, self.run, metric, width, height)
         else:
             body = fill(self.chart(panel, metric, View(compact=True), width - 2, height - 2)[1], height - 2)
+            inside = face(series, body) if series else Face(body)
         family = f"{panel.members.index(metric) + 1} of {len(panel.members)}" if panel.members[1:] else ""
-        return framed(body, metric or panel.title, series, width, signs, family, chosen=chosen)
+        return framed(inside, metric or panel.title, series, width, signs, family, chosen=chosen)
 
     def last_rows(self, width: int, height: int) -> list[Row]:
         """What the chosen metric means, and which part of the grid is in view."""

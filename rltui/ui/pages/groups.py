@@ -102,7 +102,9 @@ class GroupsPage(ChartPage):
         if width_of(rows[0]) > width and height >= 14:
             # The last column, each group's notes, goes under the table.
             rows = table([row[:-1] for row in cells], RIGHT)
-            said = [f"#{at} {', '.join(one.notes)}." for at, one in enumerate(ranking.standings[:most], 1) if one.notes]
+            said = [
+                f"#{at}: {', '.join(one.notes)}." for at, one in enumerate(ranking.standings[:most], 1) if one.notes
+            ]
             notes = paragraph(" ".join(said), width, "warning")[:2] * bool(said) + notes
         if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
             rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
@@ -119,6 +121,7 @@ class GroupsPage(ChartPage):
         labels = names.shorten([one.group.name for one in standings], max(width // 3, 8))
         settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}
         score = f"final {'IQM' if statistic == 'iqm' else 'mean'}" + " (low is best)" * ranking.lower_is_better
+        score = score if width >= 60 else score.split()[1]
         header = ["#", "", "group", "n", score, "95% interval", "differs in" if settings else "", ""]
         cells = [
             [

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rltui.analysis.differences import short_keys
 from rltui.ui.looks import value_span
-from rltui.ui.panels import framed, grid, spark_body
+from rltui.ui.panels import framed, grid, spark_face
 from rltui.ui.progress import amount_row, finding_row, status_row, time_row
 from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span
 from rltui.ui.subjects import OneRun
@@ -36,7 +36,8 @@ def preview(session: Session, width: int, height: int) -> list[Row]:
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", "")
     )
     rows += [[(" ", ""), *row] for row in (*facts, settings) if row]
-    rows += [finding_row(finding) for finding in report.findings[: max(0, min(height - len(rows) - 3, height // 6))]]
+    findings = [one for one in report.findings if one.kind not in ("crash", "stall")]  # the status says so already
+    rows += [finding_row(finding) for finding in findings[: max(0, min(height - len(rows) - 3, height // 6))]]
     subject = OneRun(session)
     found = subject.panels()
     if found and height - len(rows) >= 3:
@@ -44,9 +45,8 @@ def preview(session: Session, width: int, height: int) -> list[Row]:
         for line, tall in enumerate(layout.heights):
             blocks = []
             for panel, wide in zip(found[line * len(layout.widths) :], layout.widths, strict=False):
-                series, role = run.metrics[panel.metric], "good" if panel.metric == run.primary else "run0"
-                body = spark_body(series, wide, tall, role, ascii=session.ascii)
-                blocks.append(framed(body, panel.metric, series, wide, []))
+                inside = spark_face(session, run, panel.metric, wide, tall)
+                blocks.append(framed(inside, panel.metric, run.metrics[panel.metric], wide, []))
             rows += beside(blocks, layout.widths)
     return fill(rows, height)
 

@@ -32,7 +32,7 @@ class RunPage(GridPage):
     def draw(self, width: int, height: int) -> list[Row]:
         report, session = self.board.fresh(self.board.current), self.session
         roomy = height >= FRAMED_FROM
-        rows = status_box(report, session.clock(), self.key("total"), width, framed=roomy, ascii=session.ascii)
+        rows = status_box(session, report, width, framed=roomy)
         explained = explanation_height(width, height)
         spare = height - len(rows) - explained
         found = self._findings(report, width, max(min(spare - SIX_PANELS, height // 7), int(spare > 4)))
@@ -55,12 +55,13 @@ class RunPage(GridPage):
 
     def _findings(self, report: Report, width: int, most: int) -> list[Row]:
         rows = [finding_row(finding) for finding in report.findings]
-        rows += [[(" !", "warning"), span(f" reading: {text}", "muted")] for text in report.run.warnings[: most + 1]]
+        rows += [[(" !", "warning"), span(f" reading: {text}", "muted")] for text in report.run.warnings[:1]]
+        most = min(most, len(rows))
         hidden = len(report.findings) + len(report.run.warnings) - most
         if hidden <= 0 and rows:
             rows[-1] = spread(rows[-1], [(f"{self.key('findings')} lists ", "accent")], width)
         elif hidden > 0 and most:
-            unread = len(report.run.warnings) if len(report.findings) >= most else 0
+            unread = len(report.run.warnings) * (len(report.findings) >= most)
             more = f"{hidden} more" + (f" ({unread} on reading)" if unread and width >= 80 else "")
             rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} lists {more} ", "accent")], width)
         return rows[:most]
@@ -87,7 +88,7 @@ class RunPage(GridPage):
         report, chosen = self.board.reports[self.board.current], self.subject.chosen()
         return (
             *(["traceback"] if report.run.end and report.run.end.detail and report.status.state == "crashed" else []),
-            "next_run" if len(self.board.reports) > 1 else "",
+            "next_run",
             "open chart",
             "filter",
             "config",

@@ -19,6 +19,7 @@ from rltui.ui.frame import short_names
 from rltui.ui.looks import STATES, lowest_is_best, plural
 from rltui.ui.pages.page import Page
 from rltui.ui.pages.preview import no_runs, preview
+from rltui.ui.panels import spark_row
 from rltui.ui.rows import Row, Span, fill, fit, join, paragraph, shorten, span, spread, tint, width_of
 from rltui.ui.scroll import Scroll, position
 
@@ -48,7 +49,7 @@ class TablePage(Page):
 
         def make() -> list[Column]:
             fixed = dict(FIXED)
-            fixed["sparkline"] = replace(FIXED["sparkline"], width=max(8, min(width // 7, 28)))
+            fixed["sparkline"] = replace(FIXED["sparkline"], width=max(8, min(width // 8, 28)))
             if width < 60:
                 fixed["status"] = STATUS_SIGN
             elif board.counts["unreachable"]:
@@ -100,10 +101,11 @@ class TablePage(Page):
         short = short_names(every, names)
         columns = self._in_view(self._columns(width), width - names - 4)
         selected, kept, self._cells = set(self.state.selection), self._cells, {}
+        layout = columns, names, self.session.clock() // 60  # the minute, as "today" becomes "yesterday"
         rows = [self._header(columns, names, width)]
         for key in board.keys[shown.start : shown.stop]:
             report = board.fresh(key)
-            look = report.run, report.status, columns, short[report.run.name], names
+            look = report.run, report.status.state, report.status.left_seconds, short[report.run.name], layout
             cells = kept[key][1] if key in kept and kept[key][0] == look else self._row(report, columns, look[3], names)
             self._cells[key] = look, cells
             here = key == board.current
@@ -113,7 +115,7 @@ class TablePage(Page):
             rows.append(tint(fit(row, width), "cursor") if here else row)
         if not board.keys:
             problem = board.query.problem(board.runs)
-            rows += [[], *paragraph(f"No run matches{f': {problem}' if problem else '.'}", width, "warning", 3)]
+            rows += [[], *paragraph(f"No run matches.\n{problem or ''}", width, "warning", 3)]
             rows += paragraph(f"A filter takes {HINT}. {self.key('back')} clears it.", width, "muted", 3)
         rows = [*fill(rows, room + 1), self._summary(position(shown, len(board.keys)), width)]
         return rows + (preview(self.session, width, below) if below else [])
@@ -131,10 +133,12 @@ class TablePage(Page):
         row = fit([(name, "")], names)
         headline = report.run.metrics.get(report.run.primary or "")
         for one in columns:
-            cell = one.cell(report)
+            cell = [one.cell(report)]
             if one.name == "sparkline" and headline:
-                cell = sparkline(headline, one.width, ascii=self.session.ascii)[0], "run0"
-            row += [(" ", ""), *fit([cell], one.width, right=one.right)]
+                # Short of the full block, which would run into the row above.
+                line = sparkline(headline, one.width, ascii=self.session.ascii)[0].replace("█", "▇")
+                cell = spark_row(line, "run0 soft")
+            row += [(" ", ""), *fit(cell, one.width, right=one.right)]
         return row
 
     def _summary(self, place: str, width: int) -> Row:

@@ -1,0 +1,153 @@
+"""Every action in the table, by its key, through the real app."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from rltui.settings import SettingsError
+from rltui.ui.actions import ACTIONS, SECTIONS, Keymap
+from tests.ui.world import REWARD, opened
+
+RUN, CHART = "enter", "enter enter"
+# The keys before it, and a pattern that is on screen after the action's own key, but not before.
+SHOWN = {
+    "next_run": ("", "wrote 4s ago.*pid 4242"),
+    "previous_run": ("", "╭ ✗ crashed · CUDA out of memory"),
+    "all_runs": (CHART, "6 runs"),
+    "open": ("down", "╭ ✓ finished"),
+    "back": (CHART, "pid 4242"),
+    "filter": ("", "words, globs"),
+    "palette": ("", "Commands, metrics and runs"),
+    "help": ("", "Go to the next run"),
+    "theme": ("", "colourblind"),
+    "up": ("down down", "› +fast/seed2"),
+    "down": ("", "› +fast/seed2"),
+    "left": (f"{RUN} right", f"┏ {REWARD}"),
+    "right": (RUN, "┏ rollout/ep_len_mean"),
+    "page_up": ("end", "› +fast/seed1"),
+    "page_down": ("", "› +slow/seed3"),
+    "first": ("end", "› +fast/seed1"),
+    "last": (RUN, "┏ train/learning_rate"),
+    "select": ("", "◆ fast/seed1(.|\n)*1 selected"),
+    "select_all": ("/ s l o w enter", "3 selected"),
+    "best": ("", r"final▼ +lr +seed.*\n› +fast/seed3.* 0\.001 +3"),
+    "sort": ("", "Sort by"),
+    "reverse": ("", "run▼.*\n› +slow/seed3"),
+    "config": ("", r"gamma +0\.99 +float"),
+    "log": (RUN, "iteration 60"),
+    "traceback": ("end", 'File "train.py", line 12'),
+    "findings": (RUN, "Findings of fast/seed1"),
+    "total": (RUN, "total steps"),
+    "pin": (f"{RUN} right", "^┏ ◆ rollout/ep_len_mean"),
+    "member": (f"{RUN} / q _ enter", "┏ train/q_(max|std)(.|\n)*2 of 3"),
+    "style": (RUN, "┃ +[0-9]+┤"),
+    "zoom_in": (CHART, "zoomed"),
+    "zoom_out": (RUN, "╭ time/fps"),
+    "pan_left": (f"{CHART} + +", " 35k "),
+    "pan_right": (f"{CHART} + +", " 70k"),
+    "zoom_reset": (f"{CHART} +", " 100k"),
+    "smooth_more": (CHART, r"smoothing 0\.3"),
+    "smooth_less": (f"{CHART} s s s", r"smoothing 0\.6"),
+    "log_scale": (CHART, "log y ·"),
+    "outliers": (CHART, "outliers ignored"),
+    "x_axis": (CHART, "The x axis"),
+    "overlay": ("space space", r"2 runs(.|\n)*A seed=1 +B seed=2"),
+    "overlay_all": ("", "9 metrics of 6 runs"),
+    "diff": ("", r"#1 best.*\n +run +fast/seed3(.|\n)*lr +0\.001 .*0\.0001 \*"),
+    "groups": ("", r"1 +A +fast +3 .*lr=0\.001"),
+    "group_by": ("g", r"\[ \] Algo/lr"),
+    "centre": ("g", "final IQM"),
+    "copy": (RUN, r"clipboard: 37\d\.\d+"),
+    "copy_config": ("", r"clipboard: \d+ lines"),
+    "export": ("", r"export to rltui-20250615-150640\.csv"),
+    "screenshot": ("", r"screenshot to rltui-20250615-150640\.svg"),
+}
+
+
+def test_every_action_has_a_test():
+    assert set(ACTIONS) == {*SHOWN, "quit", "suspend"}
+
+
+@pytest.mark.parametrize("action", SHOWN)
+async def test_action(action):
+    before, pattern = SHOWN[action]
+    async with opened() as user:
+        await user.press(*before.split())
+        assert not re.search(pattern, user.screen, re.MULTILINE)
+        await user.press(ACTIONS[action].keys.split(",")[0])
+        assert re.search(pattern, user.screen, re.MULTILINE), user.screen
+
+
+@pytest.mark.parametrize("keys", [["q"], ["ctrl+c"], ["/", "q", "ctrl+c"]])
+async def test_quit(keys):
+    async with opened() as user:
+        await user.pilot.press(*keys)
+        assert user.window.return_code == 0
+
+
+async def test_suspend_also_while_typing(monkeypatch):
+    calls = []
+    async with opened() as user:
+        monkeypatch.setattr(user.window, "action_suspend_process", lambda: calls.append(1))
+        await user.press("ctrl+z", "/", "ctrl+z")
+    assert len(calls) == 2
+
+
+async def test_help_lists_every_action():
+    async with opened(size=(160, 60)) as user:
+        await user.press("?")
+        assert all(action.help in user.screen for action in ACTIONS.values())
+
+
+async def test_palette_finds_commands_metrics_and_runs():
+    async with opened() as user:
+        for typed, expected in [
+            ("slow/seed3", "╭ ✗ crashed"),
+            ("q_std", "─ train/q_std"),
+            ("config", "Config of slow"),
+        ]:
+            await user.press("ctrl+p")
+            await user.type(typed)
+            await user.press("enter")
+            assert expected in user.screen
+
+
+async def test_remapped_key_works_and_is_the_one_shown():
+    async with opened(keys={"groups": "f2", "diff": "g, D"}) as user:
+        assert "f2 groups" in user.lines[-1]
+        await user.press("d")
+        assert "#1 best" not in user.screen
+        await user.press("g")
+        assert "#1 best" in user.screen
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"grups": "x"}, "unknown key 'keys.grups'; the actions are next_run"),
+        ({"groups": "control-g"}, "keys.groups: 'control-g' is no key"),
+        ({"groups": "q"}, "keys.groups: 'q' is the key of quit"),
+        ({"groups": "ctrl+c"}, "keys.groups: ctrl+c always quits"),
+    ],
+)
+def test_bad_keys_are_named(keys, message):
+    with pytest.raises(SettingsError, match=re.escape(message)):
+        Keymap(keys)
+
+
+async def test_copied_config_is_json():
+    async with opened() as user:
+        await user.press("ctrl+y")
+        assert json.loads(user.window.clipboard)["Algo/lr"] == 0.001
+
+
+def test_the_manual_has_the_table_of_actions():
+    manual = (Path(__file__).parents[2] / "docs" / "interface.md").read_text(encoding="utf-8")
+    documented = re.findall(r"^\| ((?:`[^`]+` )+)\| (.+) \| `(\w+)` \|$", manual, re.MULTILINE)
+    assert documented == [
+        ("".join(f"`{key}` " for key in action.keys.split(",")), action.help, action.id)
+        for actions in SECTIONS.values()
+        for action in actions
+    ]

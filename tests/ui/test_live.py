@@ -1,0 +1,142 @@
+"""What happens on screen when runs change."""
+
+import gc
+import weakref
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from rltui.model import End
+from rltui.ui.costly import Costly
+from tests.ui.world import make_run, opened, sweep
+
+
+@pytest.mark.parametrize("keys", ["", "enter", "escape"])
+async def test_an_append_shows(keys):
+    async with opened([make_run("a", points=10)]) as user:
+        await user.press(*keys.split())
+        before = user.screen
+        await user.sees([make_run("a", points=11)])
+        assert user.screen != before
+        await user.press("0", "enter")
+        assert "22k / 200k steps" in user.screen
+
+
+async def test_an_update_moves_neither_cursor_nor_scroll():
+    runs = [make_run(f"run{n:02}", points=5) for n in range(60)]
+    async with opened(runs[10:]) as user:
+        await user.press("pagedown", "pagedown", "up", "up")
+        before = [line[:10] for line in user.lines[2:15]]
+        await user.sees(runs)
+        assert [line[:10] for line in user.lines[2:15]] == before
+        assert any(line.startswith("›") for line in before)
+
+
+async def test_a_scrolled_log_holds_still_until_its_end_is_asked_for():
+    run = make_run("a")
+    async with opened([run]) as user:
+        await user.press("L", "up")
+        before = user.lines[2:]
+        await user.sees([replace(run, log=(*run.log[1:], "the newest line"))])
+        assert user.lines[2:] == before
+        await user.press("end")
+        assert "the newest line" in user.screen
+
+
+async def test_only_changed_lines_are_repainted(monkeypatch):
+    async with opened() as user:
+        await user.press("down", "enter")
+        repainted = []
+        monkeypatch.setattr(user.window.canvas, "refresh", lambda *regions: repainted.append([r.y for r in regions]))
+        await user.sees([make_run("fast/seed1", points=53), *user.session.board.runs[1:]])
+        await user.waits(1)
+        assert repainted == []
+        await user.press("shift+tab")
+        repainted.clear()
+        await user.waits(1)
+        assert repainted == [[1, 3, 4]]  # "wrote 6s ago", the time left, and when the next point is due
+
+
+async def test_news_is_told_once_and_never_for_what_was_already_so(monkeypatch):
+    async with opened(bell=True) as user:
+        bells = []
+        monkeypatch.setattr(user.window, "bell", lambda: bells.append(1))
+        await user.waits(1)
+        assert user.session.toasts == []
+        first, *rest = sweep()
+        for _ in range(2):
+            await user.sees([replace(first, end=End("crashed", "killed by the OOM killer")), *rest])
+        assert "✗ fast/seed1 crashed" in user.screen
+        assert len(bells) == 1
+        await user.waits(100)
+        assert "✗ fast/seed1 crashed" not in user.screen
+
+
+async def test_finishing_stalling_and_a_new_warning_are_told():
+    async with opened([make_run("a", points=50), make_run("b", points=50)]) as user:
+        diverged = make_run("b", points=70)
+        diverged.metrics["train/value_loss"].value[55:] = float("nan")
+        await user.sees([make_run("a"), diverged])
+        assert "✓ a finished" in user.screen
+        assert "! b" in user.screen
+        await user.waits(600)
+        assert "◐ b stalled" in user.screen
+
+
+async def test_a_run_that_is_still_being_read_makes_no_news():
+    async with opened([make_run("a", points=50, loading=True)]) as user:
+        await user.sees([make_run("a", points=60, loading=True)], loaded=0.4)
+        assert "loading 40%" in user.lines[0]
+        await user.sees([make_run("a")])
+        assert user.session.toasts == []
+
+
+async def test_an_unreachable_source_is_shown_as_such():
+    async with opened([make_run("a", points=50)]) as user:
+        await user.sees([make_run("a", points=50, unreachable="connection lost")], problems=("ssh://box: timed out",))
+        await user.waits(3600)
+        assert "unreachable · connection lost" in user.screen
+        assert "ssh://box: timed out" in user.screen
+
+
+async def test_the_open_run_is_deleted():
+    async with opened() as user:
+        await user.press("enter", "enter", "x")
+        await user.sees(sweep()[1:])
+        assert "5 runs" in user.screen
+        assert "files are gone" in user.screen
+
+
+async def test_old_versions_of_a_run_are_let_go():
+    async with opened() as user:
+        seen = []
+        for points, keys in enumerate(["enter", "enter", "0 O", "g", "d", "0", "tab", "c", "0"] * 2, 10):
+            run = make_run("live", points=points)
+            seen.append(weakref.ref(run))
+            await user.sees([run, make_run("other", points=5)])
+            await user.press(*keys.split())
+        gc.collect()
+        assert not any(ref() for ref in seen[:-4])
+
+
+def test_costly_results_follow_the_user_at_once_and_new_points_after_a_rest(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("rltui.ui.costly.time", SimpleNamespace(monotonic=lambda: now[0], thread_time=lambda: now[0]))
+    costly = Costly(paced=True)
+
+    def frame(look, data):
+        def make():
+            now[0] += 0.1
+            return look, data
+
+        costly.begin_frame()
+        return [costly.get(slot, look, data, make, meanwhile) for slot, meanwhile in ((1, None), (2, "later"))]
+
+    assert (frame("a", 1), costly.again_in) == ([("a", 1), "later"], 0)
+    assert (frame("a", 1), costly.again_in) == ([("a", 1)] * 2, None)
+    assert frame("a", 2)[0] == frame("a", 2)[1] == ("a", 2)
+    assert frame("a", 3) == [("a", 2)] * 2
+    now[0] += costly.again_in + 0.01
+    assert frame("a", 3)[0] == ("a", 3)
+    assert frame("b", 3)[0] == ("b", 3)
