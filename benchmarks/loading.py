@@ -17,7 +17,7 @@ from benchmarks.terminal import terminal
 from benchmarks.workloads import FORMATS, NAMES, SIZES
 
 PATIENCE = 240.0  # seconds for any one program
-LONG_RUN = 8.0  # seconds; what takes longer is measured once
+LONG_RUN = 5.0  # seconds; what takes longer is measured once
 CHART = "[▁▂▃▄▅▆▇█]{2}[^\n]*[▅▆▇]|[⠁-⣿]{3}"  # a rising sparkline, or a line in braille
 PEAK_MB = {"long": 180, "many": 300}
 CHATTER_MB = 200
@@ -95,7 +95,8 @@ def _headless_pair(bench: Bench, size: str, kind: str) -> Iterator[Result]:
     label, beside = f"`show --json`, {kind}, {size}", ""
     if peer:
         yield ratio(label, seconds, peer[0], others[0][0], FACTORS[kind].get(size))
-        beside = f"{peer[0]} {figure(others[0][1], 'MB')}"
+        # The bare loop keeps nothing, so its figure would be that of the process that started it.
+        beside = "" if kind == "console" else f"{peer[0]} {figure(others[0][1], 'MB')}"
     else:
         yield at_most(label, seconds, None, "s", "LEET skipped")
     yield at_most(f"Peak memory, {kind}, {size}", megabytes, PEAK_MB.get(size), "MB", beside)

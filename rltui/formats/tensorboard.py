@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltui.formats.base import Claim, Format, Probe, Rank
+from rltui.formats.base import Claim, Format, Join, Probe, Rank
 from rltui.formats.grammars import events, tfrecord
 from rltui.formats.grammars.documents import indented
 from rltui.formats.grammars.framing import RecordReader, Records
@@ -162,7 +162,9 @@ def claim(probe: Probe) -> Claim | None:
     if len(probe.folders) > up + 1 and probe.folders[-up - 1] in _RUN_SUBFOLDERS:
         up += 1
     args = (axes, prefix, suffix)
-    return Claim(EventReader, args, up=up, rank=Rank.SINGLE, scope=scope, nests=True, slack=FLUSH_SECONDS)
+    return Claim(
+        EventReader, args, up=up, rank=Rank.SINGLE, join=Join.SEQUENCE, scope=scope, nests=True, slack=FLUSH_SECONDS
+    )
 
 
 def budget(config: Config) -> Budget | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rltui.formats.base import Claim, Format, Probe
+from rltui.formats.base import Claim, Format, Join, Probe
 from rltui.formats.grammars import history, protobuf
 from rltui.formats.grammars.blocklog import BlockLog
 from rltui.formats.grammars.capture import Capture, failure_in
@@ -168,7 +168,7 @@ def claim(probe: Probe) -> Claim | None:
     if not MAGIC.startswith(head) and not (probe.name.startswith("run-") and b"\0" in probe.head):  # a damaged start
         return None
     identity = probe.name.removeprefix("run-").removesuffix(".wandb")
-    return Claim(RunReader, identity=identity, owns=("files",), nests=True, slack=BLOCK_SECONDS)
+    return Claim(RunReader, join=Join.SEQUENCE, identity=identity, owns=("files",), nests=True, slack=BLOCK_SECONDS)
 
 
 FORMAT = Format(
