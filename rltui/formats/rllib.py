@@ -10,6 +10,7 @@ from rltui.formats.base import Claim, Format, Probe, Rank, Role, console_claim, 
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.delimited import Columns, DelimitedReader
 from rltui.formats.grammars.documents import DocumentReader, indented, load_json
+from rltui.formats.grammars.endings import Endings
 from rltui.formats.grammars.jsonlines import JsonRows
 from rltui.formats.grammars.rows import Axes, Rows
 from rltui.formats.grammars.tables import find_table
@@ -30,6 +31,7 @@ _RESULT = re.compile(r"Result for (\S+):$")
 _BOX_TITLE = re.compile(r"[│|] Trial (\S+) (result|config) *[│|]")
 _VERDICT = re.compile(rf"Trial (\S+) (finished iteration|completed after|errored after) (\d{{1,15}})\D{{1,20}}({DATE})")
 _TRIAL_ERROR = re.compile(r"Trial task failed for trial (\S+)|Trial (\S+): Error processing")
+_REMOTE_FRAMES = re.compile(r"(?:ray\.exceptions\..{1,300})?ray::[\w.]{1,200}\(\) \(pid=")
 _BLOCK_LINES = 20_000  # old versions print hist_stats, a list item a line
 
 
@@ -75,7 +77,23 @@ class Progress(DelimitedReader):
             self.out.stamp = local_date(last["date"])
 
 
-class Errors(ConsoleReader):
+class _RayEndings(Endings):
+    """Ray heads a worker's traceback with `ray::Class.method() (pid=...)`. The error that matters follows that."""
+
+    def concerned(self, text: str) -> bool:
+        return "ray::" in text or super().concerned(text)
+
+    def line(self, line: str) -> bool:
+        return super().line("Traceback (most recent call last):" if _REMOTE_FRAMES.match(line) else line)
+
+
+class _RayOutput(ConsoleReader):
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out)
+        self.endings = _RayEndings(out)
+
+
+class Errors(_RayOutput):
     """error.txt gains a dated traceback at each failure. Records with a later date show that a retry lives."""
 
     def line(self, line: str) -> None:
@@ -93,7 +111,7 @@ def _read_errors(data: bytes, out: Recording) -> None:
     reader.finish()
 
 
-class Console(ConsoleReader):
+class Console(_RayOutput):
     """Several trials interleave, so each has a part of the recording."""
 
     def __init__(self, out: Recording) -> None:
@@ -109,17 +127,18 @@ class Console(ConsoleReader):
 
     def line(self, line: str) -> None:
         if self._failing and self.endings.failed:
-            self.out.part(self._failing).end, self.out.end, self._failing = self.out.end, None, ""
+            # A chain of tracebacks may follow, and all of it is this trial's.
+            self.out.part(self._failing).end, self.out.end = self.out.end, None
         if self._kind and self._continues(line):
             return
         if result := _RESULT.match(line):
-            self._trial, self._kind = result[1], "yaml"
+            self._trial, self._kind, self._failing = result[1], "yaml", ""
         elif title := _BOX_TITLE.match(line):
             self._trial, self._kind = title[1], title[2]
         elif error := _TRIAL_ERROR.search(line):
             self._failing = error[1] or error[2]
         elif verdict := _VERDICT.search(line):
-            trial = self.out.part(verdict[1])
+            trial, self._failing = self.out.part(verdict[1]), ""
             trial.stamp = self._time = local_date(verdict[4])
             self._iteration = {"training_iteration": float(verdict[3])}
             if verdict[2] == "completed after":
@@ -135,6 +154,7 @@ class Console(ConsoleReader):
             self._block += [line] * (len(self._block) < _BLOCK_LINES)
             return True
         trial, rows = self.out.part(self._trial), self._rows.setdefault(self._trial, Rows(AXES))
+        self.endings.trained()  # Ray also prints the tracebacks of workers that it then replaces
         if self._kind == "yaml":
             _write(trial, rows, indented(self._block))
         else:
@@ -155,11 +175,14 @@ def _read_experiment(data: bytes, out: Recording) -> None:
     for entry in entries if isinstance(entries, list) else ():
         trial = entry[0] if isinstance(entry, list) and entry else entry
         trial = load_json(trial) if isinstance(trial, str) else trial
-        if isinstance(trial, dict) and isinstance(stop := trial.get("stopping_criterion"), dict):
-            for name, unit in AXES.steps.items():
-                if total := amount(stop, name):
-                    out.part(str(trial.get("trial_id"))).budget = Budget(total, unit)
-                    break
+        if not isinstance(trial, dict):
+            continue
+        part = out.part(str(trial.get("trial_id")))
+        if trial.get("status") == "TERMINATED":  # a function that just returns leaves no record with `done`
+            part.end = _DONE
+        if isinstance(stop := trial.get("stopping_criterion"), dict):
+            budgets = (Budget(total, unit) for name, unit in AXES.steps.items() if (total := amount(stop, name)))
+            part.budget = next(budgets, None)
 
 
 def _claim(probe: Probe) -> Claim | None:
