@@ -1,7 +1,7 @@
 """Follow a real local Ray Tune experiment while it runs, and compare what rltui says with what happened.
 
-Run it with `make ray-check`; it takes about a minute and a half. Of three trials, one runs straight through, one fails
-and is restored from a checkpoint, and one fails on both of its tries.
+Run it with `make ray-check`; it takes about a minute and a half. Of four trials, one reaches its budget, one returns
+before that, one fails and is restored from a checkpoint, and one fails on both of its tries.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ray_experiment import BATCH, CHECKPOINT_AT, FAIL_AT, ITERATIONS
+from ray_experiment import BATCH, CHECKPOINT_AT, FAIL_AT, ITERATIONS, RETURN_AT
 
 from rltui.analysis.report import assess
 from rltui.model import Run
@@ -28,6 +28,7 @@ FIRST_TRY = list(range(1, FAIL_AT))
 # By trial: its last status, and the iterations that it reported.
 EXPECTED = {
     "steady": ("finished", list(range(1, ITERATIONS + 1))),
+    "early": ("finished", list(range(1, RETURN_AT))),
     "restored": ("finished", FIRST_TRY + list(range(CHECKPOINT_AT + 1, ITERATIONS + 1))),
     "broken": ("crashed", FIRST_TRY + list(range(CHECKPOINT_AT + 1, FAIL_AT))),
 }
@@ -69,7 +70,7 @@ class View:
                 "status when read afresh": (_state(fresh[run.key]), state),
                 "seen running": ("running" in states, True),
                 "other statuses": (
-                    set(states) - {"running", state} - ({"crashed"} if fate != "steady" else set()),
+                    set(states) - {"running", state} - ({"crashed"} if fate in ("restored", "broken") else set()),
                     set(),
                 ),
                 "names its error": ("simulator died" in (run.end.reason if run.end else ""), fate == "broken"),
@@ -122,7 +123,7 @@ def main() -> int:
         if ray.returncode:
             sys.exit(f"Ray itself failed:\n{console.read_text()}")
         faults = [f"{view.path.name}: {fault}" for view in views for fault in view.faults()]
-    print("\n".join(faults) or "rltui followed all three trials, in their folders and on the console")
+    print("\n".join(faults) or "rltui followed all four trials, in their folders and on the console")
     return bool(faults)
 
 

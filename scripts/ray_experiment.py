@@ -14,6 +14,7 @@ ITERATIONS = 30
 BATCH = 4000
 CHECKPOINT_AT = 8
 FAIL_AT = 12
+RETURN_AT = 22
 
 
 def train(config: dict[str, str]) -> None:
@@ -21,6 +22,8 @@ def train(config: dict[str, str]) -> None:
     resumed = tune.get_checkpoint() is not None
     for iteration in range(CHECKPOINT_AT + 1 if resumed else 1, ITERATIONS + 1):
         time.sleep(1)
+        if iteration == RETURN_AT and config["fate"] == "early":
+            return
         if iteration == FAIL_AT and (config["fate"] == "broken" or (config["fate"] == "restored" and not resumed)):
             raise RuntimeError("the simulator died")
         result = {
@@ -51,7 +54,7 @@ def main(folder: Path) -> None:
         failure_config=tune.FailureConfig(max_failures=1),
         verbose=2,
     )
-    space = {"fate": tune.grid_search(["steady", "restored", "broken"]), "lr": 0.0003}
+    space = {"fate": tune.grid_search(["steady", "early", "restored", "broken"]), "lr": 0.0003}
     tune.Tuner(tune.with_resources(train, {"cpu": 0.25}), param_space=space, run_config=settings).fit()
 
 

@@ -7,6 +7,7 @@ import rltui
 from rltui.analysis.report import assess
 from rltui.cli.demo import replay, stage, write_due
 from rltui.resources import shipped
+from tests.helpers import until
 
 LIVE = {"sb3/crashed", "sb3/unfinished", "simplelog/dqn_cartpole", "rlpyt/ppo_pong", "rslrl/quadruped"}
 LIVE |= {"spinup/sac_hopper", "rllib/tune/PPO_lander_3f2a1_00000"}
@@ -57,8 +58,6 @@ def test_a_whole_replay_gives_the_samples_back(tmp_path):
 def test_the_logs_grow_by_themselves_and_are_removed_afterwards():
     with replay() as folder:
         log = Path(folder, "simplelog/dqn_cartpole/logs/log.txt")
-        size, deadline = log.stat().st_size, time.monotonic() + 30
-        while log.stat().st_size == size:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        size = log.stat().st_size
+        until(lambda: log.stat().st_size > size)
     assert not Path(folder).exists()

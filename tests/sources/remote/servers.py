@@ -6,20 +6,12 @@ import shutil
 import socket
 import subprocess
 import threading
-import time
 from contextlib import contextmanager, suppress
+
+from tests.helpers import until
 
 LOOPBACK = "127.0.0.1"
 SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
-
-
-def until(condition, seconds=60):
-    """The condition's first true value. The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
-    return value
 
 
 class Relay:

@@ -9,7 +9,7 @@ from rltui.analysis.report import assess
 from rltui.cli.main import main
 from rltui.sources import Options, Snapshot
 from rltui.sources.live import Watcher
-from tests.sources.remote.servers import until
+from tests.helpers import until
 
 REWARD = "rollout/ep_rew_mean"
 

@@ -11,7 +11,8 @@ import pytest
 
 from rltui.sources.remote import open_remote
 from rltui.sources.store import UnreachableError
-from tests.sources.remote.servers import make_key, until
+from tests.helpers import until
+from tests.sources.remote.servers import make_key
 
 
 @pytest.mark.parametrize(
