@@ -24,6 +24,7 @@ from rltui.sources.live import Watcher
 HEADLINE = "env_runners/episode_return_mean"
 SETTLE_SECONDS = 5  # after Ray has exited, for the last writes to be noticed
 
+FAILURES = {"restored": 1, "broken": 2}
 FIRST_TRY = list(range(1, FAIL_AT))
 # By trial: its last status, and the iterations that it reported.
 EXPECTED = {
@@ -69,10 +70,8 @@ class View:
                 "last status": (states[-1], state),
                 "status when read afresh": (_state(fresh[run.key]), state),
                 "seen running": ("running" in states, True),
-                "other statuses": (
-                    set(states) - {"running", state} - ({"crashed"} if fate in ("restored", "broken") else set()),
-                    set(),
-                ),
+                "other statuses": (set(states) - {"running", "crashed", state}, set()),
+                "crashed too often": (states.count("crashed") > FAILURES.get(fate, 0), False),
                 "names its error": ("simulator died" in (run.end.reason if run.end else ""), fate == "broken"),
                 "budget": (run.total, ITERATIONS * BATCH if self.path.is_dir() else None),  # the console omits it
                 "warnings": (run.warnings, ()),

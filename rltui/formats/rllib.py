@@ -125,10 +125,17 @@ class Console(_RayOutput):
     def gap(self) -> None:
         self._kind, self._block = "", []
 
-    def line(self, line: str) -> None:
+    def block(self, text: str) -> None:
+        super().block(text)
+        self._blame()  # or all trials would look crashed until the next line comes
+
+    def _blame(self) -> None:
+        """A chain of tracebacks may follow the name of a failed trial, and all of it is that trial's."""
         if self._failing and self.endings.failed:
-            # A chain of tracebacks may follow, and all of it is this trial's.
             self.out.part(self._failing).end, self.out.end = self.out.end, None
+
+    def line(self, line: str) -> None:
+        self._blame()
         if self._kind and self._continues(line):
             return
         if result := _RESULT.match(line):

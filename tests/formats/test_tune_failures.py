@@ -36,8 +36,9 @@ def test_error_txt_gives_the_last_failures_own_error(error, tmp_path):
 def test_on_the_console_a_failure_is_only_its_trials(error, tmp_path):
     console = result("a", 1) + result("b", 1)
     console += f"ERROR tune_controller.py:1 -- Trial task failed for trial a\n{DRIVER}"
-    console += f"ray.exceptions.RayTaskError(RuntimeError): {error}\n\n"
-    console += "Trial a errored after 1 iterations at 2025-01-01 10:00:01. Total running time: 10s\n"
+    console += f"ray.exceptions.RayTaskError(RuntimeError): {error}\n"
+    assert reasons(tmp_path, console) == ["RuntimeError: the simulator died", None]
+    console += "\nTrial a errored after 1 iterations at 2025-01-01 10:00:01. Total running time: 10s\n"
     assert reasons(tmp_path, console) == ["RuntimeError: the simulator died", None]
     assert reasons(tmp_path, console + result("a", 1)) == [None, None]
 
