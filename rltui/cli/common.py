@@ -81,10 +81,9 @@ def filtered(runs: Sequence[Run], text: str) -> list[Run]:
         return list(runs)
     from rltui.analysis.query import parse
 
-    try:
-        query, now = parse(text), time.time()
-    except ValueError as error:
-        raise Failure(f"--filter: {error}") from None
+    query, now = parse(text), time.time()
+    if query.error:
+        raise Failure(f"--filter: {query.error}")
     if found := [run for run in runs if query.matches(run, assess(run, now).status.state)]:
         return found
     raise Failure(query.problem(runs) or f"none of the {len(runs)} runs matches {text!r}", 1)

@@ -83,8 +83,9 @@ def _time_left(report: Report, now: float) -> str:
         return "unknown: the log states no budget; give one with --total"
     if progress.remaining_seconds is None:
         return "unknown: the log has too few timed points"
-    span = f"{duration(progress.remaining_seconds)} ({duration(progress.remaining_low)} to {duration(progress.remaining_high)})"
-    return f"{span} from the last point" + (f", ends {clock_time(status.ends_at, now)}" if status.ends_at else "")
+    left, low, high = map(duration, (progress.remaining_seconds, progress.remaining_low, progress.remaining_high))
+    ends = f", ends {clock_time(status.ends_at, now)}" if status.ends_at else ""
+    return f"{left} ({low} to {high}) from the last point{ends}"
 
 
 def _metrics(one: Run, ascii: bool) -> Iterator[tuple[str, ...]]:

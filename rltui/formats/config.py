@@ -1,17 +1,22 @@
-"""Config files that any framework or script may leave beside its logs. They never make a run of their own."""
+"""What any framework or script may leave beside its logs: config files, and output with no metric in it.
+
+Neither makes a run of its own.
+"""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
-from rltui.formats.base import Claim, Format, Probe
+from rltui.formats.base import Claim, Format, Probe, Rank, Role
+from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.documents import companion, load_json, load_yaml
 from rltui.formats.grammars.values import budget_of
 from rltui.model import Budget, Config
 from rltui.model.config import flatten
 
 _REFERENCE = re.compile(r"\$\{(\.*)(\w[\w.]*)\}")
+_JOB_OUTPUT = re.compile(r".*\.(?:out|err|stdout|stderr|[oe]\d+)|(?:train|output|std(?:out|err)).*\.(?:log|txt)")
 _HOPS = 8  # references followed from one value, which ends a circle of them
 _STEMS = {"config", "configuration", "cfg", "params", "hparams", "hyperparameters", "args", "variant", "experiment"}
 _MODEL_KEYS = {"architectures", "transformers_version", "model_type"}  # Hugging Face's config.json describes the model
@@ -30,7 +35,7 @@ def _training_json(data: bytes) -> Any:
 
 
 def _hydra_yaml(data: bytes) -> Any:
-    """A value that only refers to another, as `${task.name}` or `${..lr}` does, takes that one's. No resolver is run."""
+    """A value that only refers to another, like `${task.name}` or `${..lr}`, takes that one's. No resolver is run."""
     tree = load_yaml(data)
     if not isinstance(tree, dict) or b"${" not in data:
         return tree
@@ -57,6 +62,11 @@ def _claim(probe: Probe) -> Claim | None:
     if probe.folder == "params" and stem in ("env", "agent"):  # Isaac Lab
         return companion(load, stem, up=1)
     return companion(load) if stem in _STEMS else None
+
+
+def job_output(name: str) -> Claim | None:
+    """The claim on console text that no format wants. It can still hold the traceback of the run beside it."""
+    return Claim(ConsoleReader, role=Role.COMPANION, rank=Rank.CONSOLE) if _JOB_OUTPUT.fullmatch(name) else None
 
 
 def usual_budgets(config: Config) -> list[Budget]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, named_role
@@ -12,7 +13,7 @@ from rltui.formats.grammars.jsonlines import JsonRows, first_records
 from rltui.formats.grammars.rows import Axes, Rows
 from rltui.formats.grammars.values import NAN, amount, numbers_in
 from rltui.formats.headline import first_of
-from rltui.model import Budget, Config, End, Recording
+from rltui.model import Budget, Config, End, Recording, limits
 
 _FIXED = ("metrics.jsonl", "scores.jsonl", "train.jsonl", "eval.jsonl")
 _DREAMER_SLACK = 120.0  # its default `run.log_every`
@@ -47,12 +48,10 @@ def _claim(probe: Probe) -> Claim | None:
     if any(key in _SAMPLE_KEYS and not isinstance(value, int | float) for r in records for key, value in r.items()):
         return None
     columns: defaultdict[str, list[float]] = defaultdict(list)
-    try:
-        for record in records:
+    for record in records:
+        with suppress(limits.LimitError):  # the reader warns of it
             for name, value in numbers_in(record).items():
                 columns[name].append(value)
-    except ValueError:
-        return None
     wordy = sum(any(isinstance(value, str) and len(value) > _PROSE for value in r.values()) for r in records)
     messages = any("level" in record or "msg" in record for record in records) and not any(
         map(LEARNING.search, columns)

@@ -37,7 +37,7 @@ class Verl(ConsoleReader):
         self._seconds = 0.0
 
     def block(self, text: str) -> None:
-        """Keeps each line's process: model answers, which hold anything, come from workers, and a crash from the driver."""
+        """Minds each line's process: model answers, which hold anything, come from workers; a crash from the driver."""
         self.keep_tail(clean(text).split("\n")[:-1])
         watched = self.endings.concerned(text)
         for line in uncolour(text).split("\n")[:-1]:
@@ -84,7 +84,7 @@ class Verl(ConsoleReader):
 
 
 class Trainer(ConsoleReader):
-    """A dict has no step. It takes the count of the training bar, unless dicts come in bunches: then they are numbered."""
+    """A dict has no step, and takes the training bar's count. Dicts that come in bunches are numbered instead."""
 
     flushes = True  # the bars, which alone tell of progress, go to stderr
 

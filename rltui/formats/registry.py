@@ -102,9 +102,10 @@ class ConsoleSearch:
             for signature in format.signatures:
                 # Only a match that starts earlier can win, so the rest of the text is spared.
                 found = signature.search(text, 0, len(text) if best is None else best[0] + _OVERLAP)
-                if found and (best is None or found.start() < best[0]):
-                    if claim := format.console(Probe(self._parts, found[0].encode)):
-                        best = found.start(), (format, claim)
+                if not found or (best and found.start() >= best[0]):
+                    continue
+                if claim := format.console(Probe(self._parts, found[0].encode)):
+                    best = found.start(), (format, claim)
         return best and best[1]
 
     def _by_last_resort(self, text: str, last: str) -> None:

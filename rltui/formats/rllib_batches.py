@@ -60,7 +60,7 @@ class Batches(JsonLines):
     def _batch(self, prefix: str, batch: dict[str, Any]) -> None:
         size = len(batch["eps_id"])
         columns = {name: cells for name, cells in batch.items() if isinstance(cells, list) and len(cells) == size}
-        figures = {
+        figures: dict[str, list[Any] | None] = {
             "episode_return": columns.get("rewards"),
             "action_prob_mean": columns.get("action_prob") or [_chance(p) for p in columns.get("action_logp", ())],
             "q_max_mean": [_largest(q) for q in columns.get("q_values", ())],

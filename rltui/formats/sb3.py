@@ -120,7 +120,8 @@ FORMAT = Format(
     signatures=(
         # The first key is aligned left, or is a section; other loggers align theirs right.
         re.compile(
-            r"-------[ \t]*\n\s{0,8}\| (?!Epoch +\|)[^ |\n][^|\n]{0,100}\| (?:[-+.\w][^|\n]{0,100}| {0,100})\|[ \t]*\n\s{0,8}[-|]"
+            r"-------[ \t]*\n\s{0,8}\| (?!Epoch +\|)[^ |\n][^|\n]{0,100}\| "
+            r"(?:[-+.\w][^|\n]{0,100}| {0,100})\|[ \t]*\n\s{0,8}[-|]"
         ),
         re.compile(r"Eval num_timesteps=\d+, episode_reward="),
         re.compile(r"Wrapping the env (?:with a `Monitor`|in a DummyVecEnv)"),

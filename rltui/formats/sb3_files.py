@@ -113,7 +113,7 @@ def claim(probe: Probe) -> Claim | None:
         table = headless(probe, ("r", "l", "t")) if name.endswith("monitor.csv") else None
     if not table:
         return None
-    # `0.monitor.csv` is one worker of the folder's run; `ppo.monitor.csv` may have the like of `dqn.monitor.csv` beside it.
+    # `0.monitor.csv` is one worker of the folder's run; `ppo.monitor.csv` may lie beside `dqn.monitor.csv`.
     role = (
         Role.MEMBER
         if re.fullmatch(r"(?:(?:env_?|rank_?|worker_?)?\d+\.)*monitor\.csv|monitor_?\d+\..*", name)

@@ -41,11 +41,11 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Value]:
 
 def _plain(name: str, value: Any, depth: int, allowance: Iterator[int]) -> Value:
     if depth > limits.NESTING:
-        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+        raise limits.too_deep()
     # Aliases repeat long texts as cheaply as short ones, so each hundred characters count as a value.
     cost = (len(name) + (len(value) if isinstance(value, str) else 0)) // 100
     if next(islice(allowance, cost, None), None) is None:
-        raise limits.LimitError(f"more than the limit of {limits.CONFIG_VALUES:,} config values")
+        raise limits.too_many_values()
     if value is None or isinstance(value, bool | int | float):
         return value
     if isinstance(value, Mapping):

@@ -19,3 +19,11 @@ CONSOLE_SEARCH = 16 * MIB  # how far into a console log its first sign of traini
 
 class LimitError(ValueError):
     """Input past a limit. The message names the limit and is shown to the user."""
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"nested deeper than the limit of {NESTING} levels")
+
+
+def too_many_values() -> LimitError:
+    return LimitError(f"more than the limit of {CONFIG_VALUES:,} config values")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rltui.formats import config
 from rltui.formats.base import PROBE_BYTES, Format, Probe
 from rltui.formats.registry import Claimed, ConsoleSearch, first_claim
 from rltui.model import limits
@@ -23,12 +24,18 @@ class Claiming:
 
     @property
     def claimed(self) -> Claimed | None:
-        return self._by_head or (self._search.found if self._search else None)
+        if self._by_head or not self._search:
+            return self._by_head
+        return self._search.found or first_claim([(config.FORMAT, config.job_output(self._parts[-1]))])
+
+    @property
+    def searching(self) -> bool:
+        return self._search is not None and self._search.searching
 
     @property
     def undecided(self) -> bool:
         """Whether more bytes could change the answer."""
-        return self._head is not None or (not self._by_head and self._search is not None and self._search.searching)
+        return self._head is not None or self.searching
 
     @property
     def why_not(self) -> str:

@@ -45,7 +45,8 @@ class FollowedFile:
         self._formats, self._once, self._found_at = formats, once, now
         self._checked_at = now
         self._points = 0
-        self._held_since: float | None = None
+        self._rewritten_at: float | None = None  # the last rewrite, while the content from before it is on show
+        self._held_since: float | None = None  # the first of them
         self._restart(None)
 
     @property
@@ -53,7 +54,8 @@ class FollowedFile:
         """Whether there are bytes that are worth reading."""
         if self._refused or self.marker:
             return False
-        if self._claimed and self._claimed[1].role in (Role.COMPANION, Role.INDEX) and not self.wanted:
+        beside = self._claimed is not None and self._claimed[1].role in (Role.COMPANION, Role.INDEX)
+        if beside and not self.wanted and not self._claiming.searching:
             return False
         wanted = self._claimed is not None or self._claiming.undecided
         return not self._started or (wanted and self._stream.more(self.info.size))
@@ -136,10 +138,10 @@ class FollowedFile:
         if self.marker and not self._claimed:
             self._open(self.marker)
         stream, size, reading = self._stream, self.info.size, self.behind
-        position = stream.position
+        position, intact = stream.position, stream.checker()
         data = stream.read(slice_bytes if self._started else PROBE_BYTES, size) if reading else b""
         if self._verify:  # after the read, or a rewrite that begins between the two would be read as an append
-            if not stream.intact():
+            if not intact():
                 return self._restart(now)
             self._verify, self._checked_at = False, now
         if self.fault and not self._refused:

@@ -40,7 +40,7 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
         (logs if file.claim.role in (Role.MEMBER, Role.SOLO) else beside)[homes[file.place]].append(file)
     plans = [plan for home, found in logs.items() for plan in _divide(home, found)]
     for plan in plans:
-        plan.files += [file for file in beside.get(plan.home, ()) if file.claim.role is Role.COMPANION]
+        plan.files += _companions(plan, beside.get(plan.home, []))
     plans = _nest(plans)
     for plan in plans:
         above = beside.get(plan.home[:-1], ()) if plan.home else ()
@@ -48,8 +48,17 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
         if (
             plan.home and plan.home[:-1] not in logs and _PART_FOLDER.fullmatch(plan.home[-1])
         ):  # run/logs/ under run/config.yaml
-            plan.files += [file for file in above if file.claim.role is Role.COMPANION]
+            plan.files += [file for file in above if file.claim.role is Role.COMPANION and not _is_console(file)]
     return plans
+
+
+def _companions(plan: Plan, beside: list[Claimed]) -> list[Claimed]:
+    """Config serves every run of its folder. Console text serves its namesake, or a run that has no other."""
+    stems = {_stem(file) for file in plan.files}
+    texts = {_stem(file) for file in beside if _is_console(file)}
+    if len(texts) == 1 and plan.place == plan.home and not any(map(_is_console, plan.files)):
+        stems |= texts
+    return [f for f in beside if f.claim.role is Role.COMPANION and (not _is_console(f) or _stem(f) in stems)]
 
 
 def _homes(files: list[Claimed]) -> dict[Place, Place]:

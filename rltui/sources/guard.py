@@ -19,7 +19,7 @@ class Abandoned(BaseException):
 
 
 class GuardedStore:
-    """No call can be interrupted. So a watcher gives up the thread instead, and the place is avoided until it returns."""
+    """No call can be interrupted. So its thread is given up instead, and the place avoided until it returns."""
 
     def __init__(self, store: Store) -> None:
         self.local, self.folder_times = store.local, store.folder_times
@@ -48,9 +48,9 @@ class GuardedStore:
             return True
 
     def _guarded(self, path: str, call: Callable[[], T]) -> T:
-        if hung := list(self._hung.values()):
-            if len(hung) >= _MAX_HUNG or any(path == place or path.startswith(place + "/") for place in hung):
-                raise HungError("the file system does not answer")
+        hung = list(self._hung.values())
+        if hung and (len(hung) >= _MAX_HUNG or any(f"{path}/".startswith(f"{place}/") for place in hung)):
+            raise HungError("the file system does not answer")
         thread = threading.get_ident()
         self._call = (thread, path, time.monotonic())
         try:

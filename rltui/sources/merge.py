@@ -69,7 +69,7 @@ class Merger:
                     max(group, key=lambda part: (_furthest(part.recording), part.recording.points, -len(part.name)))
                 ]
             metrics = self._join((*key, "metric"), [(part, part.recording.columns) for part in group], used)
-            tracks = self._join((*key, "track"), [(part, part.recording.tracks) for part in group], used)
+            tracks = self._join((*key, "track"), [(part, part.recording.tracks) for part in _in_turn(group)], used)
             found.append(Source(group, metrics, tracks))
         self._joiners = used
         return sorted(found, key=lambda source: (-source.claim.rank, -sum(p.recording.points for p in source.parts)))
@@ -92,6 +92,19 @@ class Merger:
                 joiner = used[(*key, name)] = self._joiners.get((*key, name)) or Joiner(files[0][0].claim.join)
                 joined[name] = joiner.joined(series)
         return joined
+
+
+def _in_turn(group: list[Part]) -> list[Part]:
+    """Of a sequence's files that were written side by side, as `add_scalars` does, only the fullest tells the pace."""
+    if len(group) == 1 or group[0].claim.join is not Join.SEQUENCE:
+        return group
+    spans: dict[str, tuple[float, float]] = {}
+    for part in sorted(group, key=lambda part: -part.recording.points):
+        for track in list(part.recording.tracks.values())[:1]:
+            start, stop = track.series().time[[0, -1]]
+            if not any(start <= other[1] and other[0] <= stop for other in spans.values()):
+                spans[part.name] = start, stop
+    return [part for part in group if part.name in spans]
 
 
 def _furthest(recording: Recording) -> float:

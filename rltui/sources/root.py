@@ -96,7 +96,7 @@ class Root:
             if runs and file.content:
                 yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
             elif not tree.only or path == self.path:
-                lone = file.content and file.info.size and file.content.claim.role in (Role.COMPANION, Role.INDEX)
+                lone = file.content and file.info.size and file.content.claim.whole
                 yield Verdict(self._shown(path), None, "config with no run beside it" if lone else file.why_not)
         yield from (Verdict(self._shown(path), None, reason) for path, reason in tree.passed_over())
 

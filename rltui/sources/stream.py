@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from collections.abc import Callable
 
 from rltui.model import limits
 from rltui.sources.store import Store
@@ -41,12 +42,13 @@ class Stream:
         self.position += len(data)
         return data
 
-    def intact(self) -> bool:
-        read, path = self._store.read, self._path
+    def checker(self) -> Callable[[], bool]:
+        """A test, for later, of whether the bytes read until now are still there."""
+        read, path, offset, checksum = self._store.read, self._path, self.offset, self._checksum
         if self.checked_whole:
-            return zlib.crc32(read(path, 0, self.offset)) == self._checksum
-        ends = ((0, self._start), (self.offset - len(self._end), self._end), *((at, _ZEROS) for at in self.holes))
-        return all(read(path, at, len(known)) == known for at, known in ends if known)
+            return lambda: zlib.crc32(read(path, 0, offset)) == checksum
+        known = ((0, self._start), (offset - len(self._end), self._end), *((at, _ZEROS) for at in self.holes))
+        return lambda: all(read(path, at, len(data)) == data for at, data in known if data)
 
     def _fetch(self, count: int, size: int) -> bytes:
         count = min(count, size - self.offset)

@@ -17,7 +17,7 @@ Mark = Literal[".", ",", "?"]  # the decimal mark; "?" where the file does not s
 DateOrder = Literal["day", "month", "?"]  # which comes first in 01/02/2024
 
 BLANK = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-"))
-_WRAPPED = re.compile(rf"(?:[\w.]{{1,20}}\()?\[*\s*({NUMBER})\.?\s*\]*(?:, [^()]{{1,80}})?\)?")
+_WRAPPED = re.compile(rf"(?:[\w.]{{1,20}}\()?\[*\s*({NUMBER})\.?\s*\]*(?:, \w+=[^()]{{1,80}})?\)?")
 _SPACES = str.maketrans({"\u2212": "-", "\xa0": None, "\u202f": None, "'": None, " ": None})
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"),

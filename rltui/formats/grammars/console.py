@@ -62,8 +62,7 @@ class ConsoleReader(LineReader):
         kept: list[str] = []
         before_bar = False
         for line in reversed(lines):
-            bar = is_redraw(line)
-            if line.strip() and not (bar and before_bar):
+            if line.strip() and not ((bar := is_redraw(line)) and before_bar):
                 kept.append(line[:_SHOWN_CHARACTERS].rstrip())
                 before_bar = bar
                 if len(kept) == LOG_LINES:

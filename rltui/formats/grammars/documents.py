@@ -53,7 +53,7 @@ def load_json(data: bytes | str) -> Any:
     try:
         return json.loads(data)
     except RecursionError:
-        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels") from None
+        raise limits.too_deep() from None
 
 
 def load_yaml(data: bytes) -> Any:
@@ -71,7 +71,7 @@ def load_yaml(data: bytes) -> Any:
 
     def build(event: Any, depth: int) -> Any:
         if depth > limits.NESTING:
-            raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+            raise limits.too_deep()
         if isinstance(event, yaml.AliasEvent):
             return anchors.get(event.anchor or "")
         value: Any
@@ -91,6 +91,8 @@ def load_yaml(data: bytes) -> Any:
     try:
         return next((build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)), None)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # the scanner reads ahead, and so can meet its own, higher bound first
+            raise limits.too_deep() from None
         raise ValueError(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())[:200]) from None
 
 
@@ -101,7 +103,7 @@ def _mapping(pairs: Iterable[Any], merges: Iterator[int]) -> dict[Any, Any]:
             for base in value if isinstance(value, list) else [value]:
                 for name in base if isinstance(base, dict) else ():
                     if next(merges, None) is None:
-                        raise limits.LimitError(f"more than the limit of {limits.CONFIG_VALUES:,} config values")
+                        raise limits.too_many_values()
                     mapping.setdefault(name, base[name])
         elif not isinstance(key, list | dict):
             mapping[key] = value

@@ -67,7 +67,10 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
     rows: list[list[str]] = []
     fits = False
     for line in below:
-        rows.append(row := split(line, delimiter))
+        row = split(line, delimiter)
+        if fits and not _NUMERIC.fullmatch(row[0]) and is_header(row) and row != names and set(row) & set(names):
+            break  # the columns change here
+        rows.append(row)
         if not fits:
             numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
             filled = sum(cell.strip().lower() not in BLANK for cell in row)

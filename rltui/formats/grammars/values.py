@@ -104,7 +104,7 @@ def _build(node: ast.expr, depth: int) -> Any:
 def numbers_in(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, float]:
     """The numbers of a nested record under `a/b` names. Flags, text and lists are not numbers."""
     if depth > limits.NESTING:
-        raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
+        raise limits.too_deep()
     found: dict[str, float] = {}
     for key, value in record.items():
         kind = type(value)

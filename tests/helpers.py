@@ -1,0 +1,89 @@
+"""Writing logs, and reading them with a clock that the test controls."""
+
+import json
+import time
+
+import numpy as np
+
+import rltui
+from rltui.cli.main import main
+from rltui.sources import Options
+from rltui.sources.root import Root
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def append(path, content):
+    with path.open("ab") as file:
+        file.write(content if isinstance(content, bytes) else content.encode())
+
+
+def one_run(folder, files, **options):
+    (run,) = rltui.load(write(folder, files), **options)
+    return run
+
+
+def points(run, name):
+    series = run.metrics[name]
+    return list(zip(series.step.tolist(), series.value.tolist(), strict=True))
+
+
+def essence(run):
+    """All that a run's files say, in a form that compares equal where NaN does not."""
+    metrics = {
+        name: (one.unit, np.array([one.step, one.time, one.value]).tolist()) for name, one in run.metrics.items()
+    }
+    track = run.track and (run.track.unit, run.track.reached)
+    end = run.end and (run.end.outcome, run.end.reason)
+    facts = (run.formats, run.primary, metrics, dict(run.config), track, run.total, end, run.warnings)
+    return json.dumps(facts, sort_keys=True, indent=0)
+
+
+def shown(capsys, *words):
+    """The parsed output of a command that prints JSON."""
+    assert main([str(word) for word in words]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def until(condition, seconds=30):
+    """Wait for another thread. The limit only keeps a failing test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+class Watching:
+    """The live reader without its threads or events: it polls when the test lets time pass."""
+
+    def __init__(self, folder, store=None):
+        self.root = Root(str(folder), Options(), once=False, store=store)
+        self.now = time.time()
+        self.after(0)
+
+    def after(self, seconds):
+        self.now += seconds
+        scanner = self.root.open()
+        scanner.touch(scanner.agenda.take(self.now), announced=False)
+        while True:
+            scanner.work(lambda: self.now, 60)
+            self.root.refresh()
+            if not scanner.busy:
+                return self.runs
+
+    def settled(self):
+        """The runs once every file has been looked at and has gone quiet."""
+        for pause in (130, 1, 1, 100_000, 130, 1):
+            self.after(pause)
+        return self.runs
+
+    @property
+    def runs(self):
+        return sorted((run for one in self.root.planned.values() for run in one.runs), key=lambda run: run.name)
