@@ -41,7 +41,7 @@ class Verl(ConsoleReader):
         self.keep_tail(clean(text).split("\n")[:-1])
         watched = self.endings.concerned(text)
         for line in uncolour(text).split("\n")[:-1]:
-            prefix = PREFIX.match(line)
+            prefix = PREFIX.match(line := line.rstrip())
             pid, line = (prefix["pid"], line[prefix.end() :]) if prefix else (None, line)
             if not (watched and (pid is None or "CANCELLED AT" in line) and self.endings.line(line)):
                 self._read(pid, line)

@@ -215,7 +215,7 @@ FORMAT = Format(
     "rllib",
     _claim,
     signatures=(
-        re.compile(r"Result for \S+:\n  \w"),
+        re.compile(r"Result for \S+:[ \t]*\n  \w"),
         re.compile(r"Trial \S+ (?:started with conf|finished iteration \d|result +[│|])"),
     ),
     console=lambda probe: console_claim(Console),

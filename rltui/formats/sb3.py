@@ -61,7 +61,7 @@ class Console(FramedTables):
             self._zoo = True
             self.out.configure({"env": title[1]}, "args")
         elif self._zoo:
-            self._zoo_line(line.rstrip())
+            self._zoo_line(line)
         return None
 
     def _evaluation(self, name: str, found: re.Match[str]) -> None:
@@ -125,7 +125,7 @@ FORMAT = Format(
         ),
         re.compile(r"Eval num_timesteps=\d+, episode_reward="),
         re.compile(r"Wrapping the env (?:with a `Monitor`|in a DummyVecEnv)"),
-        re.compile(r"========== \S+ ==========\nSeed: \d"),
+        re.compile(r"========== \S+ ==========[ \t]*\nSeed: \d"),
     ),
     console=lambda probe: replace(console_claim(Console), role=named_role(probe, "log.txt")),
     headline=first_of(*_OWN_REWARDS, "eval/mean_reward", "episode_return"),

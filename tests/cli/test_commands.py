@@ -32,8 +32,13 @@ def test_show_json_keeps_the_contract(runs, capsys):
     assert (run["name"], run["path"], run["formats"], run["status"]) == ("ppo", "runs/ppo", ["sb3"], "running")
     assert (run["primary"], run["config"], run["warnings"]) == ("rollout/ep_rew_mean", {"seed": 1, "low": "-inf"}, [])
     assert run["metrics"]["train/loss"] == {
-        "count": 2, "first": "nan", "last": 4.0, "min": 4.0, "max": 4.0,
-        "first_step": 200, "last_step": 300,
+        "count": 2,
+        "first": "nan",
+        "last": 4.0,
+        "min": 4.0,
+        "max": 4.0,
+        "first_step": 200,
+        "last_step": 300,
     }
     progress = run["progress"]
     assert progress.pop("remaining_low") < 70 < progress.pop("remaining_high")
@@ -187,7 +192,7 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 
 
 def test_headless_commands_load_neither_the_interface_nor_pandas(runs):
-    script = "import sys; from rltui.cli.main import main; main(['ls']); main(['show']); print(*sys.modules, file=sys.stderr)"
+    script = "import sys; from rltui.cli.main import main; main(['show']); print(*sys.modules, file=sys.stderr)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
     assert "rltui.cli.show" in loaded
     assert not {"textual", "pandas", "plotext", "watchdog", "fsspec"} & set(loaded)

@@ -114,8 +114,12 @@ SPECIMENS = {
         {"ep_step": [(0, 200), (1, 22)], "online_eval_reward": [(500, 9.5)]},
         ("n_states",),
         {
-            "General Configs/render_mode": "human", "Env Configs/render_mode": None, "Env Configs/double": True,
-            "Env Configs/low": -float("inf"), "Env Configs/sizes": [64, "a"], "Env Configs/tau": 0.5,
+            "General Configs/render_mode": "human",
+            "Env Configs/render_mode": None,
+            "Env Configs/double": True,
+            "Env Configs/low": -float("inf"),
+            "Env Configs/sizes": [64, "a"],
+            "Env Configs/tau": 0.5,
             "Env Configs/dir": r"E:\my runs\x",
         },
         (2, 3, "episodes"),
@@ -472,7 +476,8 @@ SPECIMENS = {
         "keyvalue",
         "slurm-7.out",
         lines(
-            "2024-11-28 20:07:10,706 - INFO - Episode 1/200 | Steps: 90 | Avg Reward: -1.5 | loss=tensor(2.5, device='cuda:0')",
+            "2024-11-28 20:07:10,706 - INFO - Episode 1/200 | Steps: 90 | Avg Reward: -1.5 | "
+            "loss=tensor(2.5, device='cuda:0')",
             "2024-11-28 20:07:20,706 - INFO - Episode 2/200 | Steps: 40 | Avg Reward: nan | loss=np.float32(1.5)",
             *("Evaluating...", "Avg Reward: 7.5", "torch: 2.2.2", "torch: 2.2.2"),
             "2024-11-28 20:07:30,706 - INFO - Episode 3/200 | Steps: 70 | Avg Reward: 1250.5 | win rate: 27.5%",

@@ -3,6 +3,7 @@
 import gzip
 import json
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,7 @@ def test_any_split_into_appends_gives_the_same_run(name, shares, pause):
     with tempfile.TemporaryDirectory() as temporary:
         folder = write(Path(temporary), {file: b""})
         watching = Watching(folder)
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             append(folder / file, data[start:end])
             watching.after(2)
             if b"Traceback" not in data and b"CANCELLED" not in data:  # later growth rightly outranks a failure
@@ -131,6 +132,8 @@ def test_gzipped(specimen, tmp_path):
 
 DRESSED = {
     "colours": lambda line: f"\x1b[32m{line}\x1b[0m",
+    "a web page": lambda line: line.replace(" ", "\xa0").replace("\xa0-\xa0", " \u2013 "),
+    "trailing spaces": lambda line: line.replace("\r", "  \r") + "  ",
     "torchrun": lambda line: f"[rank0]: {line}",
     "ray": lambda line: f"\x1b[2m\x1b[36m(train pid=12, ip=10.0.0.1)\x1b[0m {line}",
 }

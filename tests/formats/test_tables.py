@@ -19,6 +19,8 @@ SPELLINGS = {
     "grouped with commas": '{s},{r}\n"1,000",1.5\n"2,000",-2.25\n"3,000","1,234.5"\n',
     "grouped with spaces": "{s};{r}\n1\u202f000;1,5\n2 000;\u22122,25\n3\xa0000;1\xa0234,5\n",
     "quoted decimal commas": '{s},{r}\n1000,"1,5"\n2000,"-2,25"\n3000,"1234,5"\n',
+    "as accountants do": "{s},{r}\n1000,\uff11\uff0e\uff15\n2000,(2.25)\n3000,1234.5\n",
+    "fenced, with a total": "```csv\nname,{s},{r}\na,1000,1.5\nb,2000,-2.25\nc,3000,1234.5\nTotal,6000,1233.75\n```\n",
     "tabs": "{s}\t{r}\n1000\t1.5\n2000\t-2.25\n3000\t1234.5\n",
     "bars": "{s}|{r}\n1000|1.5\n2000|-2.25\n3000|1234.5\n",
     "all quoted": '"{s}","{r}"\n"1000","1.5"\n"2000","-2.25"\n"3000","1234.5"\n',
@@ -61,6 +63,16 @@ def test_a_damaged_row_costs_that_row_and_says_where(tmp_path):
         "log.csv line 7: a quote is never closed; row skipped",
         "log.csv line 9: holds NUL bytes; line skipped",
     )
+
+
+def test_damage_in_a_columns_first_cell_is_reported_too(tmp_path):
+    run = one_run(tmp_path, {"log.csv": "step,reward,phase\n1,#DIV/0!,warm\n2,2,warm\n"})
+    assert run.warnings == ("log.csv line 2: '#DIV/0!' in reward is not a number; cell skipped",)
+
+
+def test_a_spreadsheets_day_numbers_are_dates(tmp_path):
+    run = one_run(tmp_path, {"log.csv": "date,step,reward\n45292.5,1,1\n45292.75,2,2\n"})
+    assert run.metrics["reward"].time.tolist() == [datetime(2024, 1, 1, hour).timestamp() for hour in (12, 18)]
 
 
 def test_an_ambiguous_comma_is_named_and_not_guessed(tmp_path):

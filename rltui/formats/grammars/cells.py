@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from typing import Literal
@@ -18,11 +19,11 @@ DateOrder = Literal["day", "month", "?"]  # which comes first in 01/02/2024
 
 BLANK = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-"))
 _WRAPPED = re.compile(rf"(?:[\w.]{{1,20}}\()?\[*\s*({NUMBER})\.?\s*\]*(?:, \w+=[^()]{{1,80}})?\)?")
-_SPACES = str.maketrans({"\u2212": "-", "\xa0": None, "\u202f": None, "'": None, " ": None})
+_ACCOUNTING = re.compile(r"\((\d[\d.,eE-]*)\)|(\d[\d.,eE-]*)-")  # a spreadsheet's ways to write -1.5
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
-    " ": re.compile(r"[-+\u2212]?\d{1,3}(?:[ \xa0\u202f']\d{3})*(?:[.,]\d+)?"),
+    " ": re.compile(r"[-+]?\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?"),
 }
 _COMMA_DECIMAL = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -54,9 +55,11 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> Mark:
 
 def read_number(cell: str, mark: Mark, whole: bool = False) -> float | None:
     """The number in a cell, or None. `whole` says that the column holds counts."""
-    cell = cell.strip()
-    if _GROUPED[" "].fullmatch(cell) or cell.startswith("\u2212"):
-        cell = cell.translate(_SPACES)
+    cell = unicodedata.normalize("NFKC", cell).strip()
+    if negative := _ACCOUNTING.fullmatch(cell):
+        cell = "-" + (negative[1] or negative[2])
+    if _GROUPED[" "].fullmatch(cell):
+        cell = cell.replace(" ", "").replace("'", "")
     if mark == "?" and "," in cell and _EITHER.fullmatch(cell) and not whole:
         raise AmbiguousError(f"in {cell!r} the comma may mark decimals or thousands; save the file with decimal points")
     if mark == "," and _GROUPED[","].fullmatch(cell):

@@ -33,7 +33,7 @@ class ConsoleReader(LineReader):
 
     def lines(self, lines: list[str]) -> None:
         for line in lines:
-            self.line(line)
+            self.line(line.rstrip())
 
     def advanced(self, done: float) -> None:
         """A record of training was read, at this count."""

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from rltui.formats.grammars.cells import BLANK, AmbiguousError, read_date, read_number, split
 from rltui.formats.grammars.lines import LineReader
-from rltui.formats.grammars.rows import ORDINAL, Axes, squash
+from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, squash
 from rltui.formats.grammars.tables import Table, is_header
 from rltui.formats.grammars.text import clean
+from rltui.formats.grammars.values import local_date
 from rltui.model import Floats, Recording, limits
 
 Filled = NDArray[np.bool_] | None  # which rows have a number; None for all
 Columns = dict[str, tuple[Floats, Filled]]
+_SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
+_SERIAL_DAYS = (36526, 73051)  # the years 2000 to 2099, as a spreadsheet counts days
 _QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed array every 75 characters
 
 
@@ -28,6 +31,8 @@ class DelimitedReader(LineReader):
         self.count = 0  # rows so far
         self._offset: int | None = None
         self._numeric: set[str] = set()  # columns in which a cell of text is damage
+        self._first_text: dict[str, str] = {}  # the warning that is due if the column turns out to be one
+        self._serial: bool | None = None
         self._quoted: list[str] = []  # the lines of a row whose quotes are still open
         self._faults: list[tuple[int, str]] = []
         self._use_header(table.names)
@@ -63,9 +68,13 @@ class DelimitedReader(LineReader):
         lines, first = lines[above:], self.number + above + 1
         if lines and not self._read_regular(lines, first):
             self._read_one_by_one(lines, first)
-        for place, fault in sorted(self._faults):
-            self.out.warn(f"line {place}: {fault}" if place else fault)
+        for _, fault in sorted(self._faults):
+            self.out.warn(fault)
         self._faults.clear()
+
+    def _fault(self, place: int, message: str) -> None:
+        """Columns are read one after the other, so their faults are gathered and then told in the lines' order."""
+        self._faults.append((place, f"line {place}: {message}"))
 
     def _use_header(self, names: Sequence[str]) -> None:
         self.names = list(names)
@@ -83,7 +92,7 @@ class DelimitedReader(LineReader):
         if '"' in joined or "#" in joined:
             return False
         cells = joined.split(delimiter)
-        if _all_numbers(cells[self._key :: width]) is None:
+        if _all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
             return False
         self._convert(cells, range(first, first + len(lines)))
         return True
@@ -95,7 +104,7 @@ class DelimitedReader(LineReader):
             if (whole := self._unquoted(line, place)) is None:
                 continue
             row = [cell.strip() for cell in split(whole, self.table.delimiter)]
-            if not any(row):
+            if not any(row) or whole.startswith("```") or whole.partition(self.table.delimiter)[0] in _SUMMARIES:
                 continue
             if self.table.numbered:
                 if not row[0].isdigit() or len(row) < 3:  # the page's own text
@@ -107,12 +116,10 @@ class DelimitedReader(LineReader):
                 cells, places = [], []
                 if not header:
                     self.comment(whole)
-                elif list(map(squash, row[: len(self.names)])) != list(map(squash, self.names)) or any(
-                    row[len(self.names) :]
-                ):
+                elif list(map(squash, filter(None, row))) != list(map(squash, filter(None, self.names))):
                     self._use_header(row)
             elif len(row) < len(self.names) or any(row[len(self.names) :]):
-                self._faults.append((place, f"{len(row)} cells where the header has {len(self.names)}; row skipped"))
+                self._fault(place, f"{len(row)} cells where the header has {len(self.names)}; row skipped")
             else:
                 cells += row[: len(self.names)]
                 places.append(place)
@@ -127,7 +134,7 @@ class DelimitedReader(LineReader):
             whole_row = '"' not in line and line.count(self.table.delimiter) == len(self.names) - 1 > 0
             too_long = len(self._quoted) > _QUOTED_LINES or len(self._quoted[0]) > limits.CONSOLE_LINE
             if whole_row or too_long:
-                self._faults.append((place - len(self._quoted), "a quote is never closed; row skipped"))
+                self._fault(place - len(self._quoted), "a quote is never closed; row skipped")
                 self._quoted = []
         odd = line.count('"') % 2 == 1
         if not self._quoted and not odd:
@@ -146,28 +153,43 @@ class DelimitedReader(LineReader):
         columns = {name: self._column(name, cells[i::width], places) for i, name in enumerate(self.names) if name}
         step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
         time = columns[layout.clock][0] if layout.clock else np.full(len(places), np.nan)
-        time = np.where(np.isfinite(time), np.where(time > 1e11, time / 1000, time), np.nan)  # as `in_seconds`
+        time = self._in_seconds(time)
         self.count += len(places)
         if not (good := np.isfinite(step)).all():
-            self._faults += [
-                (places[i], f"no number for {layout.step}; row skipped") for i in np.flatnonzero(~good)[:30]
-            ]
+            for index in np.flatnonzero(~good).tolist():
+                self._fault(places[index], f"no number for {layout.step}; row skipped")
             step, time = step[good], time[good]
             columns = {name: (v[good], f if f is None else f[good]) for name, (v, f) in columns.items()}
         if len(step):
             self.write(step, time, columns)
 
+    def _in_seconds(self, time: Floats) -> Floats:
+        if self._serial is None:
+            dated = squash(self.layout.clock or "") in ("date", "datetime", "timestamp")
+            self._serial = dated and bool(_SERIAL_DAYS[0] < time[0] < _SERIAL_DAYS[1])
+        time = np.where(np.abs(time) < 1e18, time, np.nan)
+        if self._serial:
+            time = np.round((time - _SERIAL_DAYS[0]) * 86400) + local_date("2000-01-01 00:00:00")
+        return np.where(time > MILLISECONDS, time / 1000, time)
+
+    def _found_number(self, name: str, place: int) -> None:
+        """Text in a column is damage only if the column holds numbers, which its first cells need not show."""
+        if name not in self._numeric:
+            self._numeric.add(name)
+            if name in self._first_text:
+                self._faults.append((place, self._first_text.pop(name)))
+
     def _column(self, name: str, cells: list[str], places: Sequence[int]) -> tuple[Floats, Filled]:
         mark = self.table.mark
         if mark != "," and (values := _all_numbers(cells)) is not None:
-            self._numeric.add(name)
+            self._found_number(name, places[0])
             return values, None
         filled = np.fromiter(map(bool, cells), bool, len(cells))
         values = np.full(len(cells), np.nan)
         if mark != "," and (sparse := _all_numbers(list(filter(None, cells)))) is not None:
             values[filled] = sparse
             if len(sparse):
-                self._numeric.add(name)
+                self._found_number(name, places[int(filled.argmax())])
             return values, filled
         for index in np.flatnonzero(filled).tolist():
             value = self._cell(name, cells[index].strip(), places[index])
@@ -180,22 +202,21 @@ class DelimitedReader(LineReader):
         try:
             value = read_date(cell, self.table.dates) if name == self.layout.clock else None
         except AmbiguousError as error:
-            self._faults.append((0, f"the times in {name} are left out: {error}"))
+            self._faults.append((place, f"the times in {name} are left out: {error}"))
             return None
         try:
             value = read_number(cell, self.table.mark, name == self.layout.step) if value is None else value
         except AmbiguousError as error:
-            self._faults.append((place, f"{name}: {error}"))
+            self._fault(place, f"{name}: {error}")
             return None
         if value is not None:
-            self._numeric.add(name)
-        elif (
-            name in self._numeric
-            and name != self.layout.step
-            and name not in self.layout.hidden
-            and cell[0] not in "[{("
-        ):
-            self._faults.append((place, f"{cell[:30]!r} in {name} is not a number; cell skipped"))
+            self._found_number(name, place)
+        elif name != self.layout.step and name not in self.layout.hidden and cell[0] not in "[{(":
+            fault = f"line {place}: {cell[:30]!r} in {name} is not a number; cell skipped"
+            if name in self._numeric:
+                self._faults.append((place, fault))
+            else:
+                self._first_text.setdefault(name, fault)
         return value
 
 

@@ -44,7 +44,7 @@ class FramedTables(ConsoleReader):
             elif bare:
                 # The same rule opens and closes, so rows count only right after one. Stray lines may interrupt them.
                 rows = rows or None
-                self.line(line)
+                self.line(line.rstrip())
         self._open = rows if rows is None or len(rows) <= limits.METRICS else None
 
 

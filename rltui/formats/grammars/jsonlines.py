@@ -43,7 +43,7 @@ class JsonLines(LineReader):
 
     def block(self, text: str) -> None:
         for place, line in enumerate(clean(text).split("\n"), self.number + 1):
-            if not line.strip():
+            if not line.strip() or line.startswith("```"):
                 continue
             try:
                 try:

@@ -13,6 +13,7 @@ from rltui.model import Recording
 
 RECORDS = "records"  # the unit of a log with no step, whose records are numbered
 ORDINAL = ("iterations", "epochs", "episodes")  # where these count from 0, one more is done than they say
+MILLISECONDS = 1e11  # a Unix time above this is in them: as seconds it would lie beyond the year 5000
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -79,7 +80,7 @@ class Rows:
                 self._layouts.clear()
             layout = self._layouts[names] = self.axes.layout(names)
         if layout.clock and math.isfinite(values[layout.clock]):
-            time = in_seconds(values[layout.clock])
+            time = values[layout.clock] / (1000 if values[layout.clock] > MILLISECONDS else 1)
         if layout.step:
             if not math.isfinite(values[layout.step]):
                 return out.warn(f"a record whose {layout.step} is {values[layout.step]} was skipped")
@@ -94,8 +95,3 @@ class Rows:
         for name in layout.hidden:
             del values[name]
         return out.row(self.step, time, values, self._unit)
-
-
-def in_seconds(time: float) -> float:
-    """A Unix time in milliseconds would, as seconds, lie beyond the year 5000."""
-    return time / 1000 if time > 1e11 else time

@@ -12,7 +12,7 @@ from rltui.formats.grammars.rows import squash
 DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
 _TITLE_LINES = 400  # a pasted page has a few hundred lines of text above its table
 _SAMPLE_ROWS = 200
-_NUMERIC = re.compile(r"\s*(?:[-+\u2212]?[\d.,]+(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
+_NUMERIC = re.compile(r"\s*(?:[-+(]?[\d.,]+[-)]?(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ PREFIX = re.compile(
     r"^(?:\((?:[^()\n]{1,200} )?pid=(?P<pid>\d+)(?:, ip=[\w.:]{1,50})?\) ?|\[(?:rank|default) ?\d+\]: ?)+", re.MULTILINE
 )
 _REPEATED = re.compile(r" \[repeated \d+x across cluster\][^\n]*")
+_TYPESET = {"\xa0": " ", "\u202f": " ", "\u2013": "-", "\u2212": "-"}
 
 
 class Decoder:
@@ -40,8 +41,11 @@ def uncolour(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    """Whole lines without colour codes and the prefixes that launchers add."""
+    """Whole lines without colour codes, the prefixes that launchers add, and a web page's typography."""
     text = uncolour(text)
+    if not text.isascii():
+        for typeset, plain in _TYPESET.items():
+            text = text.replace(typeset, plain)
     if "pid=" in text or "[rank" in text or "[default" in text:
         text = _REPEATED.sub("", PREFIX.sub("", text))
     return text
