@@ -71,7 +71,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
     "Panels and charts": (
         Action("pin", "p", "pin", "Pin the metric to the front, or unpin it", GRIDS | CHARTS),
         Action("member", "m", "member", "Show the next of a Mean/Std/Min/Max family", GRIDS | {"chart"}),
-        Action("style", "v", "style", "Switch panels between sparklines and charts", frozenset({"run"})),
+        Action("style", "v", "style", "Switch between sparklines and charts; turn a diff", frozenset({"run", "diff"})),
         Action("zoom_in", "+,=", "zoom", "Zoom in; on a grid, larger panels", GRIDS | CHARTS),
         Action("zoom_out", "-", "zoom out", "Zoom out; on a grid, smaller panels", GRIDS | CHARTS),
         Action("pan_left", "<,shift+left", "pan", "Pan left", CHARTS),
@@ -81,6 +81,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("smooth_less", "S,[", "less", "Smooth less", GRIDS | CHARTS),
         Action("log_scale", "y", "log y", "Switch the metric's log scale", GRIDS | CHARTS),
         Action("outliers", "i", "outliers", "Ignore outliers, or include them", GRIDS | CHARTS),
+        Action("highlight", "n", "next line", "Bring the next line of the legend to the front", CHARTS),
         Action("x_axis", "x", "x axis", "Choose the x axis: step, time or a metric", frozenset({"chart"})),
     ),
     "Comparing the selected runs, or else all that match": (

@@ -43,10 +43,11 @@ class Board:
         return [report.run for report in self.reports.values()]
 
     def take(self, update: Update) -> None:
-        before, self.update = self.update.reports, update
+        before = self.update.reports
         for key, report in update.reports.items():
             if before.get(key) is not report:
                 self.put(report)
+        self.update = update  # only now, so that the last of the first reading still counts as loading
         if list(before) != list(update.reports):
             self.reports = {key: self.reports[key] for key in update.reports}
             self.counts = Counter(report.status.state for report in self.reports.values())

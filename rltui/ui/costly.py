@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 FRAME_SECONDS = 0.04  # of the 0.1 s in which a key press should show; what does not fit comes with the next frame
-# Shares of a core for following new points: what reading and analysis leave of the 5 % aimed at, while points come
-# now and then, and while they come in a stream.
-SHARE, STREAM_SHARE = 0.035, 0.005
-CREDIT_SECONDS = 3.0  # by which work may run ahead of its share, so that the first points after a lull show at once
-LONGEST_REST = 15.0
+# Of a core: what the whole program aims to stay within beside a live run, and what following new points gets anyway.
+AIM, LEAST_SHARE = 0.05, 0.003
+LOAD_SECONDS = 1.0  # over which the rest of the program's load is taken
+CREDIT_SECONDS = 1.5  # by which work may run ahead of its share, so that the first points after a lull show at once
+LONGEST_REST = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +34,17 @@ class Costly:
 
     def __init__(self, paced: bool) -> None:
         self.again_in: float | None = None  # seconds until a frame would show more than the last one did
-        self.streaming = False
         self._paced = paced
         self._kept: dict[Hashable, _Kept] = {}
         self._used: set[Hashable] = set()
         self._round = 0
-        self._began = self._paid_at = 0.0
+        self._began = self._paid_at = self._worked = 0.0
+        self._share, self._measured = AIM, (time.monotonic(), time.process_time())
+
+    def start_afresh(self) -> None:
+        """Follow the data in the next frame, whatever it has cost so far."""
+        self._paid_at, self._share = 0.0, AIM
+        self._measured = time.monotonic(), time.process_time() - self._worked
 
     def _rest(self) -> float:
         return self._paid_at - CREDIT_SECONDS - self._began
@@ -47,6 +52,10 @@ class Costly:
     def begin_frame(self) -> None:
         self._kept = {slot: self._kept[slot] for slot in self._used if slot in self._kept}
         self._began = time.monotonic()
+        if (span := self._began - self._measured[0]) > LOAD_SECONDS:
+            other_work = time.process_time() - self._worked
+            self._share = max(AIM - (other_work - self._measured[1]) / span, LEAST_SHARE)
+            self._measured = self._began, other_work
         self._round += self.again_in != 0 and self._rest() <= 0
         self._used, self.again_in = set(), None
 
@@ -68,7 +77,9 @@ class Costly:
                 return result
         result = make()
         self._kept[slot] = _Kept(look, data, result, self._round)
+        worked = time.thread_time() - worked
+        self._worked += worked
         if following:
-            owed = max(self._paid_at, now) + (time.thread_time() - worked) / (STREAM_SHARE if self.streaming else SHARE)
+            owed = max(self._paid_at, now) + worked / self._share
             self._paid_at = min(owed, now + CREDIT_SECONDS + LONGEST_REST)
         return result

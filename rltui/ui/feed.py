@@ -15,7 +15,7 @@ from rltui.sources.snapshot import Snapshot
 
 # So many changes in a row, each within this gap of the last, are a stream. Two pictures a second then look as live as
 # five, for less than half the work.
-STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.45
+STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.5
 SLICE_SECONDS = 0.25  # of analysis, after which the runs that are ready are shown without waiting for the rest
 LONGEST_HOLD = 2.0  # seconds for which reading stands still, should the first screen never come
 CONFIG_COLUMNS = 12
@@ -32,6 +32,11 @@ class Update:
     reports: Mapping[str, Report] = field(default_factory=dict)  # by run key, in the snapshot's order
     snapshot: Snapshot = field(default_factory=lambda: Snapshot(loaded=0.0))
     config_columns: tuple[str, ...] = ()
+
+    @property
+    def behind(self) -> bool:
+        """Whether some file has not been read to its end."""
+        return self.snapshot.loaded < 1 or any(run.loading for run in self.snapshot.runs)
 
 
 class Feed:
@@ -75,7 +80,15 @@ class Feed:
         run = next((run for run in self.latest.snapshot.runs if run.key == key), None)
         if run is None:
             raise ValueError("the run's files are gone")
-        return assess(with_total(run, self._totals.get(key)), self.clock())
+        return self._report(run, self._totals.get(key))
+
+    def _report(self, run: Run, total: float | None) -> Report:
+        try:
+            return assess(with_total(run, total), self.clock())
+        except Exception as error:  # it would end this thread, and leave every run looking live but frozen
+            warning = f"rltui failed to analyse this run ({type(error).__name__}: {error}); please report this"
+            bare = replace(run, metrics={}, primary=None, track=None, warnings=(warning, *run.warnings))
+            return assess(bare, self.clock())
 
     def _reading_clock(self) -> float:
         """The reader asks the time between slices, and is held here when reading on would only be in the way.
@@ -92,9 +105,8 @@ class Feed:
         if self.paced and not self._on_screen and any(run.metrics for run in snapshot.runs):
             self._may_read.clear()
         soon = time.monotonic() - self._left_at < STREAM_GAP and len(snapshot.runs) == len(self._assessed)
-        backlog = snapshot.loaded < 1 or any(run.loading for run in snapshot.runs)
-        self._in_a_row = self._in_a_row + 1 if soon and not backlog else 0
         self._assess(snapshot)
+        self._in_a_row = self._in_a_row + 1 if soon and not self.latest.behind else 0
         if self.streaming:
             self._may_read.clear()
             self._stopped.wait(PAUSE_SECONDS)
@@ -110,7 +122,7 @@ class Feed:
             if self._stopped.is_set():
                 return
             self._columns_due |= not known or known[0].config != run.config
-            self._assessed[run.key] = run, total, assess(with_total(run, total), self.clock())
+            self._assessed[run.key] = run, total, self._report(run, total)
             if self.paced and done < len(snapshot.runs) and time.monotonic() - shown_at > SLICE_SECONDS:
                 loaded = max(self.latest.snapshot.loaded, snapshot.loaded * done / len(snapshot.runs))
                 self._publish(replace(snapshot, loaded=loaded), self.latest.config_columns)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 from rltui.analysis.report import Finding, Report
 from rltui.analysis.scores import scores
@@ -47,7 +48,7 @@ def percent(fraction: float) -> str:
 
 def from_to(low: float, high: float) -> str:
     """A range, with as many digits as tell its ends apart; a float32 has no more than seven."""
-    ends = [(number(low), number(high)), *((f"{low:.{digits}g}", f"{high:.{digits}g}") for digits in (4, 5, 6))]
+    ends = chain([(number(low), number(high))], ((f"{low:.{digits}g}", f"{high:.{digits}g}") for digits in (4, 5, 6)))
     return next((f"{start} … {end}" for start, end in ends if start != end), f"about {number(low)}")
 
 

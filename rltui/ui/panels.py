@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rltui.analysis.metrics import summary, trend
+from rltui.analysis.metrics import Summary, summary, trend
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run, Series
@@ -47,22 +47,22 @@ def _shares(whole: int, parts: int) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Face:
-    """The costly part of a panel."""
+    """The costly part of a panel, which may lag a moment behind its figures."""
 
     body: list[Row]
     arrow: str = ""
-    reach: str = ""
 
 
 def face(series: Series, body: list[Row]) -> Face:
-    figures = summary(series)
+    return Face(body, f" {_ARROWS[trend(series)]}" if len(series) > 1 else "")
+
+
+def _reach(figures: Summary) -> str:
     if figures.count == 1:
-        return Face(body, "", f"one point, at {count(figures.last_step)}")
+        return f"one point, at {count(figures.last_step)}"
     if figures.min == figures.max:
-        reach = f"always {number(figures.min)}"
-    else:
-        reach = from_to(figures.min, figures.max) if figures.min < figures.max else "no finite value"
-    return Face(body, f" {_ARROWS[trend(series)]}" if math.isfinite(figures.last) else "", reach)
+        return f"always {number(figures.min)}"
+    return from_to(figures.min, figures.max) if figures.min < figures.max else "no finite value"
 
 
 def spark_face(session: Session, run: Run, metric: str, width: int, height: int) -> Face:
@@ -83,11 +83,13 @@ def framed(
 ) -> list[Row]:
     """A panel: its name and last value above, its range below. A long name sends the value below as well."""
     value: Row = []
+    room, reach = width - 4 - width_of(signs), ""
     if series:
-        last = float(series.value[-1])
-        value = [(number(last), "bold" if math.isfinite(last) else "bad bold"), (inside.arrow, "")]
-    room, reach = width - 4 - width_of(signs), inside.reach
-    above = len(title) + width_of(value) + 3 <= room
+        figures = summary(series)
+        last, reach = number(figures.last), _reach(figures)
+        value = [(last, "bold"), (inside.arrow, "")] if math.isfinite(figures.last) else [(last, "bad bold")]
+    above = len(title) + width_of(value) + 3 <= room or len(reach) + width_of(value) + 7 > width
+    room -= width_of(value) + 2 if above and value else 0
     name: Span = (shorten(title, room), "bold accent" if chosen else "")
     noted = [(note, "muted")] if note and len(reach) + len(note) + 7 <= width else []
     lower = ([(reach, "muted")] if reach else [], noted if above else value)

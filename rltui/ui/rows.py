@@ -17,7 +17,7 @@ Span: TypeAlias = tuple[str, str]
 Row: TypeAlias = list[Span]
 
 DOT: Span = (" · ", "muted")
-_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■◆▌▲▼±×–—≈", "++++####-=>|#-~^v><<>*%o+x#*>^v~x--~")
+_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■◆▲▼×", "..''****-=>||-~^v><<>*%ovx#*^vx")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # Measuring is most of a frame's cost; like this it runs no Python for a text that was seen before.
 _cells, _TEXT = lru_cache(maxsize=4096)(cell_len), itemgetter(0)

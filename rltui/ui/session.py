@@ -89,10 +89,13 @@ class Session:
         board, current = self.board, self.board.current
         if self.feed.latest is board.update:
             return
+        behind = board.update.behind
         board.take(self.feed.latest)
-        self.costly.streaming = self.feed.streaming
+        if behind and not board.update.behind:
+            self.costly.start_afresh()
         if self._opening and board.reports:
-            board.go_to(0)
+            in_view = [board.reports[key].status.state for key in board.keys[: self.size[1] // 2]]
+            board.go_to(in_view.index("running") if "running" in in_view and not board.loading else 0)
             alone = len(board.update.snapshot.runs) == 1 and board.keys
             self.pages = [self.table, self.run_page] if alone else [self.table]
             self._opening = board.loading
@@ -105,7 +108,7 @@ class Session:
         self.toasts = [toast for toast in self.toasts if toast.until > self.clock()]
 
     def _run_changed(self, old: Report | None, new: Report) -> None:
-        if news := list(self._news.between(old, new, self.clock())):
+        if news := list(self._news.between(old, new, self.clock(), self.board.loading)):
             self.toasts = [*self.toasts, *news][-MOST:]
             if self._bell:
                 self.host.bell()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
@@ -127,7 +128,9 @@ class ManyRuns(Subject):
         def union() -> list[Panel]:
             alike = {(run.primary, *run.metrics): run for run in runs}.values()
             members = {one.metric: one.members for run in alike for one in panels(run)}
-            found = [Panel(name, name, None, None, None, family) for name, family in members.items()]
+            shared = Counter(name for run in runs for name in run.metrics)
+            order = sorted(members, key=lambda name: (name != runs[0].primary, -shared[name]))
+            found = [Panel(name, name, None, None, None, members[name]) for name in order]
             return [HEADLINE, *found] if len({run.primary for run in runs if run.primary}) > 1 else found
 
         return self.session.costly.get("all panels", self.look(), [len(run.metrics) for run in runs], union)

@@ -25,37 +25,48 @@ def guarded(leave: Callable[[int], None]) -> Iterator[None]:
         return
     import termios
 
-    modes = termios.tcgetattr(0)
-    received: list[int] = []
-    done = threading.Event()
+    modes, errors = termios.tcgetattr(0), os.dup(2)
+    os.dup2(1, 2)  # Textual draws on standard error, which may have been sent to a file
+    leaving, done = threading.Event(), threading.Event()
+    status = 128 + signal.SIGHUP
 
     def restore() -> None:
         with contextlib.suppress(termios.error):
             termios.tcsetattr(0, termios.TCSANOW, modes)
 
-    def watch() -> None:
-        while not received and os.isatty(0):
-            if done.wait(CHECK_SECONDS):
-                return
+    def mute_if_gone() -> None:
         if not os.isatty(0):
             with open(os.devnull, "wb") as nowhere:
-                os.dup2(nowhere.fileno(), 1)
-                os.dup2(nowhere.fileno(), 2)
-        status = 128 + (received[0] if received else signal.SIGHUP)
-        leave(status)
+                for descriptor in (1, 2, errors):
+                    os.dup2(nowhere.fileno(), descriptor)
+
+    def on_signal(number: int, _: object) -> None:
+        nonlocal status
+        status = 128 + number
+        mute_if_gone()
+        # A hang-up comes with a SIGCONT, at which Textual would set the screen up again.
+        signal.signal(signal.SIGCONT, lambda *_: None)
+        leaving.set()
+
+    def watch() -> None:
+        while not leaving.wait(CHECK_SECONDS) and os.isatty(0):
+            pass
+        if not done.is_set():
+            mute_if_gone()
+            leave(status)
         if not done.wait(GRACE_SECONDS):
             restore()
             os._exit(status)
 
-    before = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
-    }
+    before = {number: signal.signal(number, on_signal) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
     threading.Thread(target=watch, name="rltui-terminal", daemon=True).start()
     try:
         yield
     finally:
         done.set()
-        restore()
         for number, handler in before.items():
             signal.signal(number, handler)
+        leaving.set()
+        restore()
+        os.dup2(errors, 2)
+        os.close(errors)

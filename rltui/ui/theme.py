@@ -40,7 +40,7 @@ class Theme:
         return Theme(self.name, dict.fromkeys(self.colours, _DEFAULT), (_DEFAULT,))
 
     def _change(self, word: str, colour: Color) -> Style:
-        if word in ("bold", "reverse", "underline"):
+        if word in ("bold", "reverse"):
             return Style.parse(word)
         if word == "cursor":
             highlight = self.colours["highlight"]

@@ -29,13 +29,14 @@ class News:
         self._started = started
         self._told: dict[str, set[tuple[str, str | None]]] = {}
 
-    def between(self, old: Report | None, new: Report, now: float) -> Iterator[Toast]:
+    def between(self, old: Report | None, new: Report, now: float, loading: bool) -> Iterator[Toast]:
+        """`loading` says that the first reading is under way, in which any of a run's files may still be unread."""
         run, state = new.run, new.status.state
         warnings = {(one.kind, one.metric): one for one in new.findings if one.severity == "warning"}
         told = self._told.setdefault(run.key, set()) if warnings else set()
         untold = [one for key, one in warnings.items() if key not in told and one.kind not in ("crash", "stall")]
         told.update(warnings)
-        if old is None or old.run.loading:
+        if old is None or old.run.loading or loading:
             # A job that dies at once is already dead when it is first seen.
             if state != "crashed" or not self._started < (run.active_at or 0) <= now:
                 return

@@ -92,12 +92,27 @@ async def test_a_run_that_is_still_being_read_makes_no_news():
         assert user.session.toasts == []
 
 
+async def test_a_config_that_is_read_after_its_log_makes_no_news():
+    async with opened([]) as user:
+        await user.sees([make_run("a", total=None)], loaded=0.5)
+        await user.sees([make_run("a")])
+        assert "finished" in user.screen
+        assert user.session.toasts == []
+
+
 async def test_an_unreachable_source_is_shown_as_such():
     async with opened([make_run("a", points=50)]) as user:
         await user.sees([make_run("a", points=50, unreachable="connection lost")], problems=("ssh://box: timed out",))
         await user.waits(3600)
         assert "unreachable · connection lost" in user.screen
         assert "ssh://box: timed out" in user.screen
+
+
+async def test_a_fault_in_the_analysis_costs_only_that_run():
+    async with opened([make_run("a", metrics={"broken": None}, primary="broken"), make_run("b")]) as user:
+        assert "✓ finished" in user.line(" b   ")
+        await user.press("tab")
+        assert "failed to analyse this run" in user.screen
 
 
 async def test_the_open_run_is_deleted():
@@ -122,7 +137,11 @@ async def test_old_versions_of_a_run_are_let_go():
 
 def test_costly_results_follow_the_user_at_once_and_new_points_after_a_rest(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("rltui.ui.costly.time", SimpleNamespace(monotonic=lambda: now[0], thread_time=lambda: now[0]))
+
+    def clock():
+        return now[0]
+
+    monkeypatch.setattr("rltui.ui.costly.time", SimpleNamespace(monotonic=clock, thread_time=clock, process_time=clock))
     costly = Costly(paced=True)
 
     def frame(look, data):
@@ -140,3 +159,7 @@ def test_costly_results_follow_the_user_at_once_and_new_points_after_a_rest(monk
     now[0] += costly.again_in + 0.01
     assert frame("a", 3)[0] == ("a", 3)
     assert frame("b", 3)[0] == ("b", 3)
+    frame("b", 3)
+    assert frame("b", 4)[0] == ("b", 3)
+    costly.start_afresh()
+    assert frame("b", 4)[0] == ("b", 4)

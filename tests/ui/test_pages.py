@@ -66,7 +66,7 @@ async def test_sort_by_a_config_key():
 async def test_config_is_typed_searchable_and_readable_in_full():
     async with opened() as user:
         await user.press("c")
-        assert user.line("render").split() == ["render", "false", "bool"]
+        assert user.line("render").split() == ["render", "bool", "false"]
         await user.type("/relu")
         await user.press("enter")
         assert "1 of 6 keys" in user.screen
@@ -122,6 +122,15 @@ async def test_another_metric_as_the_x_axis():
         await user.type("ep_len")
         await user.press("enter")
         assert any(line.endswith("rollout/ep_len_mean") for line in user.lines)
+
+
+async def test_selected_runs_stand_side_by_side_with_the_best_first():
+    async with opened() as user:
+        await user.press("end", "space", "home", "down", "d")
+        assert user.line("  run").split() == ["run", "fast/seed2", "slow/seed3"]
+        assert user.line("lr").split() == ["›", "lr", "0.001", "0.0001", "*"]
+        await user.press("v", "down", "enter")
+        assert "Algo/lr: 0.0001" in user.screen
 
 
 async def test_groups_by_a_chosen_key():

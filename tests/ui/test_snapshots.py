@@ -15,6 +15,7 @@ SCREENS = {
     "overlay": "O",
     "groups": "g",
     "diff": "d",
+    "diff-of-two": "end space home d",
     "config": "c",
     "help": "?",
 }

@@ -42,7 +42,10 @@ class ChartPage(MetricPage):
         pin = "◆ " if panel.metric in self.state.pins else ""
         title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
         place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
-        heading = self.heading(width, title, *self.settings(metric), "zoomed" if self._view.x_range else "", place)
+        front = f"{self._view.highlight} in front" if self._view.highlight and not self.of_a_run else ""
+        heading = self.heading(
+            width, title, *self.settings(metric), front, "zoomed" if self._view.x_range else "", place
+        )
         return [heading, *fill(rows, height - 1 - len(below)), *below]
 
     def below(self, metric: str, width: int, height: int) -> list[Row]:
@@ -63,6 +66,7 @@ class ChartPage(MetricPage):
             "back",
             "left/right cursor",
             "up/down metric",
+            "" if self.of_a_run else "highlight",
             "smooth_more/smooth_less",
             "zoom_in/zoom_out",
             "pan_left/pan_right" if self._view.x_range else "",
@@ -130,6 +134,9 @@ class ChartPage(MetricPage):
 
     def do_zoom_reset(self) -> None:
         self._view = self._view.along(self._view.x)
+
+    def do_highlight(self) -> None:
+        self._view = self._view.next_highlight(self._drawing)
 
     def do_x_axis(self) -> None:
         def along(axis: str) -> None:

@@ -14,7 +14,7 @@ from rltui.model import Config, Value
 from rltui.ui.looks import plural, type_name, value_span
 from rltui.ui.pages.page import Page
 from rltui.ui.pages.text import TextPage
-from rltui.ui.rows import Row, beside, fit, join, paragraph, shorten, span, spread, tint, width_of
+from rltui.ui.rows import Row, beside, fit, join, paragraph, shorten, span, tint, width_of
 from rltui.ui.scroll import Scroll, position
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 NO_CONFIG = "No config was found in this run's log or in the files beside it."
 COLUMN = 76  # a long config runs in as many columns of this width as fit
-WIDEST = 120  # beyond this the eye loses the line between a value and its type
 
 
 def in_sections(keys: Iterable[str]) -> list[tuple[str, str | None]]:
@@ -84,14 +83,15 @@ class ConfigPage(Page):
         self._scroll.cursor = at
         self._scroll.top = min(self._scroll.top, at - 1 if at and lines[at - 1][1] is None else at)
         shown = self._scroll.window(len(lines), room * count)
-        wide = min(width // count, WIDEST)
+        wide = width // count
         names = key_width(lines, wide // 2 - 4)
         rows = []
         for place, (section, key) in enumerate(lines[shown.start : shown.stop]):
             here = key is not None and key == self._key
             row = [("›" if here else " ", "accent"), *config_row(config, section, key, names)]
             if key is not None:
-                row = spread(row, [(f"{type_name(config[key]):>5} ", "muted")] if width >= 50 else [], wide)
+                row[-1:-1] = [(f"{type_name(config[key]):<7}", "muted")] if width >= 50 else []
+                row = fit(row, wide - 1)
                 self.zone(place // room * wide, 1 + len(strip) + place % room, wide, 1, partial(self._choose, key))
             rows.append(tint(row, "cursor") if here else row)
         body = beside([rows[start : start + room] for start in range(0, len(rows), room)], [wide] * count)

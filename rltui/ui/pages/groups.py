@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from rltui.ui.session import Session
 
 MOST_DRAWN = 10  # more bands than this hide one another
+MOST_NAMED = 4  # in the legend; beyond that it would only repeat the ranking, at the cost of rows
 RIGHT = (0, 3, 4)  # the columns of the ranking that hold numbers
 
 
@@ -83,7 +85,10 @@ class SeedGroups(ManyRuns):
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         groups = self.drawn(metric)
-        return group_lines(groups, metric or None, self.statistic, self.group_colours(groups))[0], []
+        lines = group_lines(groups, metric or None, self.statistic, self.group_colours(groups))[0]
+        if len(lines) > MOST_NAMED:
+            lines = [replace(line, label=f"#{place}") for place, line in enumerate(lines, 1)]
+        return lines, []
 
 
 class GroupsPage(ChartPage):
@@ -96,7 +101,7 @@ class GroupsPage(ChartPage):
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         ranking = self.subject.ranking(metric)
         notes = [row for note in ranking.notes for row in paragraph(note, width, "warning")][: height // 5]
-        most = max(1, height // 3 - 1 - len(notes))
+        most = max(1, min(height // 4, MOST_NAMED), height // 3 - 1 - len(notes))
         cells = self._cells(metric, width, most)
         rows = table(cells, RIGHT)
         if width_of(rows[0]) > width and height >= 14:

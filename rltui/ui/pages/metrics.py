@@ -29,10 +29,11 @@ def explanation_height(width: int, height: int) -> int:
 
 
 def chart_rows(drawing: Drawing) -> list[Row]:
-    def role(name: str, colour: int) -> str:
-        return _ROLES[name] if name in _ROLES else f"run{colour}" + " faded" * (name == "envelope")
+    def role(text: str, name: str, colour: int) -> str:
+        # A shade is pale by itself, and would vanish if it were faded as well.
+        return _ROLES.get(name, f"run{colour}" + " faded" * (name == "envelope" and "░" not in text))
 
-    return [[(text, role(name, colour)) for text, name, colour in row] for row in drawing.rows]
+    return [[(text, role(text, name, colour)) for text, name, colour in row] for row in drawing.rows]
 
 
 class MetricPage(Page):

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from rltui.ui.session import Session
 
 CONFIG_WIDTH = 16  # at most, for a config key's column
+REVEALED = 4  # config keys that are scrolled into view beside the best run
 PREVIEW_FROM = 16  # rows
 STATUS_SIGN = replace(FIXED["status"], title="", width=1, cell=lambda report: STATES[report.status.state])
 
@@ -39,6 +40,7 @@ class TablePage(Page):
         self._scroll = Scroll()
         self._keys: list[str] = []
         self._across = 0  # columns scrolled out on the left
+        self._gap = " "  # between columns
         self._more = False  # whether there are columns beyond the right edge
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
         self._cells: dict[str, tuple[object, Row]] = {}
@@ -69,8 +71,8 @@ class TablePage(Page):
 
     def _in_view(self, columns: list[Column], room: int) -> list[Column]:
         def fitting() -> list[Column]:
-            spare = room - 2 * bool(self._across)
-            return [one for one in columns[self._across :] if (spare := spare - one.width - 1) >= 0]
+            spare = room - (1 + len(self._gap)) * bool(self._across)
+            return [one for one in columns[self._across :] if (spare := spare - one.width - len(self._gap)) >= 0]
 
         if wanted := [index for index, one in enumerate(columns) if one.name in self._reveal]:
             self._across = min(self._across, wanted[0])
@@ -96,12 +98,13 @@ class TablePage(Page):
         self._scroll.cursor = board.place
         shown = self._scroll.window(len(board.keys), room)
 
+        self._gap = "  " if width >= 110 else " "
         every = tuple(run.name for run in board.runs)
         names = max(4, min(max(map(len, every)), width * 3 // 10 if width < 100 else width // 4))
         short = short_names(every, names)
         columns = self._in_view(self._columns(width), width - names - 4)
         selected, kept, self._cells = set(self.state.selection), self._cells, {}
-        layout = columns, names, self.session.clock() // 60  # the minute, as "today" becomes "yesterday"
+        layout = columns, names, self._gap, self.session.clock() // 60  # the minute, as "today" becomes "yesterday"
         rows = [self._header(columns, names, width)]
         for key in board.keys[shown.start : shown.stop]:
             report = board.fresh(key)
@@ -126,7 +129,7 @@ class TablePage(Page):
             arrow = ("▼" if self.state.descending else "▲") if one.name == column(self.state.sort).name else ""
             title = shorten(one.title, one.width - len(arrow)) + arrow, "accent bold" if arrow else "muted bold"
             self.zone(width_of(row), 0, one.width, 1, partial(self._sort, one.name))
-            row += [*fit([title], one.width, right=one.right), (" ", "")]
+            row += [*fit([title], one.width, right=one.right), (self._gap, "")]
         return [*fit(row[:-1], width - 1), ("›" if self._more else " ", "accent")]
 
     def _row(self, report: Report, columns: list[Column], name: str, names: int) -> Row:
@@ -138,7 +141,7 @@ class TablePage(Page):
                 # Short of the full block, which would run into the row above.
                 line = sparkline(headline, one.width, ascii=self.session.ascii)[0].replace("█", "▇")
                 cell = spark_row(line, "run0 soft")
-            row += [(" ", ""), *fit(cell, one.width, right=one.right)]
+            row += [(self._gap, ""), *fit(cell, one.width, right=one.right)]
         return row
 
     def _summary(self, place: str, width: int) -> Row:
@@ -224,7 +227,7 @@ class TablePage(Page):
     def do_best(self) -> None:
         board = self.board
         board.set_sort("final", not lowest_is_best([board.reports[key].run for key in board.keys]))
-        self._reveal = ("final", *(CONFIG + key for key in board.update.config_columns))
+        self._reveal = ("final", *(CONFIG + key for key in board.update.config_columns[:REVEALED]))
         self._to_top()
 
     def do_sort(self) -> None:

@@ -23,7 +23,8 @@ WHEEL_LINES = 3
 
 @lru_cache(maxsize=2048)
 def _wrapped(line: str, width: int) -> list[Row]:
-    return paragraph(line, width, "bad" if _ALARM.search(line) else "")
+    first, *rest = paragraph(line, width - 2, "bad" if _ALARM.search(line) else "")
+    return [first, *([("  ", ""), *row] for row in rest)]
 
 
 class TextPage(Page):
