@@ -237,3 +237,16 @@ def test_ssh_leaves_no_process_behind(box):
     (client,) = set(psutil.Process().children()) - before
     del store
     assert not client.is_running()
+
+
+def test_ssh_shares_a_connection_that_the_user_has_opened(box, tmp_path_factory):
+    control = tmp_path_factory.mktemp("c") / "s"
+    box.config.write_text(f"ControlMaster auto\nControlPath {control}\n" + box.config.read_text())
+    with subprocess.Popen(["ssh", "-N", "box"], stdin=subprocess.DEVNULL) as login:
+        try:
+            until(control.exists)
+            Path(box.key).unlink()  # as if the login had needed a second factor
+            store, root = open_remote(box.url)
+            assert store.list(root) == []
+        finally:
+            login.terminate()
