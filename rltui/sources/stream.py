@@ -46,7 +46,7 @@ class Stream:
         """A test, for later, of whether the bytes read until now are still there."""
         read, path, offset, checksum = self._store.read, self._path, self.offset, self._checksum
         if self.checked_whole:
-            return lambda: zlib.crc32(read(path, 0, offset)) == checksum
+            return lambda: not offset or zlib.crc32(read(path, 0, offset)) == checksum
         known = ((0, self._start), (offset - len(self._end), self._end), *((at, _ZEROS) for at in self.holes))
         return lambda: all(read(path, at, len(data)) == data for at, data in known if data)
 

@@ -33,7 +33,8 @@ class Theme:
             style = Style(color=self.colours["text"], bgcolor=self.colours["background"])
             for word in role.split():
                 style += self._change(word, style.color or _DEFAULT)
-            self._styles[role] = style
+            # A sparkline in reverse video would read upside down.
+            self._styles[role] = style + Style(reverse=False) if "soft" in role else style
         return self._styles[role]
 
     def without_colour(self) -> Theme:

@@ -61,6 +61,13 @@ def test_half_a_line_waits_and_counts_only_once_the_file_is_quiet(tmp_path):
     assert points(watching.after(2)[0], REWARD) == [(1, 1.5), (2, 25.5)]
 
 
+def test_an_empty_file_that_may_not_be_read_is_no_problem_yet(tmp_path):
+    disk = Disk()
+    write(tmp_path, {"a/progress.csv": HEADER + rows(0, 2), "a/config.yaml": ""})
+    disk.faults[str(tmp_path / "a/config.yaml")] = errno.EACCES
+    assert read_once([str(tmp_path)], Options(), store=disk).problems == ()
+
+
 def test_half_a_table_never_shows(tmp_path):
     watching = Watching(write(tmp_path, {"train.log": sb3_table(1, 1) + sb3_table(2, 2)[:-90]}))
     assert points(watching.settled()[0], REWARD) == [(1, 1)]

@@ -110,7 +110,7 @@ async def test_an_unreachable_source_is_shown_as_such():
 
 async def test_a_fault_in_the_analysis_costs_only_that_run():
     async with opened([make_run("a", metrics={"broken": None}, primary="broken"), make_run("b")]) as user:
-        assert "✓ finished" in user.line(" b   ")
+        assert "✓ finished" in user.lines[3]
         await user.press("tab")
         assert "failed to analyse this run" in user.screen
 
