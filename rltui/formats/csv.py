@@ -12,7 +12,7 @@ from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import companion
 from rltui.formats.grammars.homemade import AXES, LEARNING, fitted
 from rltui.formats.grammars.rows import Axes, squash
-from rltui.formats.grammars.tables import Table, find_table, headless
+from rltui.formats.grammars.tables import Table, find_table, first_rows, headless
 from rltui.formats.grammars.text import Decoder
 from rltui.formats.grammars.values import budget_of, typed
 
@@ -23,14 +23,14 @@ _MANY_RUNS = ("seed", "run", "run_id", "task", "algo", "algorithm", "method", "a
 _LIGHTNING_SLACK = 120.0  # it writes every 100 steps
 
 
-def _columns(table: Table) -> dict[str, list[float]]:
+def _columns(table: Table, rows: list[list[str]]) -> dict[str, list[float]]:
     """The first numbers in the columns that may be the step or the clock."""
     wanted = set(map(squash, (*AXES.steps, *AXES.clocks)))
     columns: dict[str, list[float]] = {}
     for index, name in enumerate(table.names):
         if squash(name) in wanted:
             columns[name] = []
-            for cell in (row[index] for row in table.sample if index < len(row)):
+            for cell in (row[index] for row in rows if index < len(row)):
                 try:
                     value = read_number(cell, table.mark, whole=True)
                     value = read_date(cell, table.dates) if value is None and len(columns[name]) < 10 else value
@@ -40,18 +40,18 @@ def _columns(table: Table) -> dict[str, list[float]]:
     return columns
 
 
-def _is_log(table: Table, steps: list[float]) -> bool:
+def _is_log(table: Table, rows: list[list[str]], steps: list[float]) -> bool:
     """Not a data set, a dump of states or transitions, or many runs' curves in long form."""
     state = sum(bool(_STATE.fullmatch(squash(name))) for name in table.names)
     if (state and table.has("done", "dones", "terminal", "terminated")) or (table.has("metric") and table.has("value")):
         return False
     labels = [i for i, name in enumerate(table.names) if squash(name) in map(squash, _MANY_RUNS)]
-    varied = any(len({row[i] for row in table.sample if i < len(row) and row[i] != table.names[i]}) > 1 for i in labels)
+    varied = any(len({row[i] for row in rows if i < len(row) and row[i] != table.names[i]}) > 1 for i in labels)
     if varied and (len(set(steps)) < len(steps)):
         return False
     if any(LEARNING.search(name) for name in table.names):
         return True
-    return not state and not any(cell.strip().isalpha() and cell.lower() != "nan" for cell in table.sample[0])
+    return not state and not any(cell.strip().isalpha() and cell.lower() != "nan" for cell in rows[0])
 
 
 def _hyperparameters(data: bytes) -> dict[str, Any]:
@@ -78,11 +78,11 @@ def _claim(probe: Probe) -> Claim | None:
     if claim := _scalar(probe):
         return claim
     table = probe.shared(find_table)
-    if not table or not table.sample:
+    if not table or not (rows := first_rows(probe, table)):
         return None
-    columns = _columns(table)
+    columns = _columns(table, rows)
     axes = fitted(columns)
-    if not axes or not _is_log(table, columns[next(iter(axes.steps))]):
+    if not axes or not _is_log(table, rows, columns[next(iter(axes.steps))]):
         return None
     stem = probe.name.lower().removesuffix(".csv")
     split = stem in _SPLITS and not any(name.startswith(f"{stem}/") for name in table.names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,26 @@ from rltui.model.series import Column, Floats
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
 MAX_WARNINGS = 20  # after these, further ones are only counted
+
+
+class _Rows:
+    """Records laid end to end, so that no Python code runs for each point. One sort then parts the metrics."""
+
+    def __init__(self) -> None:
+        self.axes: list[float] = []  # step, time and number of points of each record
+        self.names: list[str] = []
+        self.values: list[float] = []
+
+    def by_name(self) -> Iterator[tuple[str, Floats, Floats, Floats]]:
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
+        owner = np.fromiter(map(numbers.__getitem__, self.names), np.min_scalar_type(len(numbers)), len(self.names))
+        order = owner.argsort(kind="stable")
+        step, time, sizes = np.array(self.axes, float).reshape(-1, 3).T
+        record = np.repeat(np.arange(len(step)), sizes.astype(int))[order]
+        step, time, value = step[record], time[record], np.array(self.values, float)[order]
+        ends = np.bincount(owner).cumsum().tolist()
+        for name, start, end in zip(numbers, [0, *ends], ends, strict=False):
+            yield name, step[start:end], time[start:end], value[start:end]
 
 
 class Recording:
@@ -34,7 +54,7 @@ class Recording:
         self.warnings: list[str] = []
         self.warning_count = 0
         self.points = 0
-        self._rows: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._rows: defaultdict[str, _Rows] = defaultdict(_Rows)
         self._marks: defaultdict[str, list[float]] = defaultdict(list)
 
     def row(self, step: float, time: float, values: Mapping[str, float], unit: str | None = None) -> None:
@@ -42,8 +62,9 @@ class Recording:
         if not math.isfinite(step):
             return self.warn(f"a record at step {step} was skipped")
         pending = self._rows[unit or self.unit]
-        for name, value in values.items():
-            pending[name] += (step, time, value)
+        pending.axes += (step, time, len(values))
+        pending.names += values
+        pending.values += values.values()
         self.points += len(values)
         return None
 
@@ -89,8 +110,7 @@ class Recording:
         self._rows.clear()
         self._marks.clear()
         for unit, pending in rows:
-            for name, flat in pending.items():
-                step, time, value = np.array(flat, dtype=float).reshape(-1, 3).T.copy()
+            for name, step, time, value in pending.by_name():
                 self._extend(name, step, time, value, unit)
         for unit, flat in marks:
             done, time = np.array(flat, dtype=float).reshape(-1, 2).T.copy()

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltui.formats.grammars.delimited import DelimitedReader
@@ -104,20 +104,31 @@ def test_a_duration_for_each_row_is_no_clock(tmp_path):
 
 
 class Plain(DelimitedReader):
-    def _read_regular(self, lines, first):
+    def _read_regular(self, text, first):
         return False
 
+    _read_numbers = _read_regular
 
-CELL = st.sampled_from(["1", "2.5", "-3e2", "", " ", "nan", "inf", "NA", "x", " 4 ", "step", "1_0", "[5]"])
+
+NUMBER = st.floats().map(repr) | st.integers().map(str) | st.sampled_from(["", "nan", "1E5", "1e-400", "9" * 25])
+ODD = st.sampled_from([" ", "NA", "x", " 4 ", "step", "1_0", "[5]", "true", "null", "-nan", "1e999", "01", "1,5", "],["])
 
 
-@given(st.lists(st.tuples(st.integers(0, 9).map(str) | CELL, CELL, CELL), max_size=6))
-def test_the_fast_path_equals_the_plain_one(rows):
+@settings(max_examples=300)
+@given(
+    st.lists(st.tuples(st.integers(0, 9).map(str), NUMBER, NUMBER), max_size=6),
+    st.lists(st.tuples(st.integers(0, 6), st.lists(NUMBER | ODD, max_size=4)), max_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_the_fast_paths_equal_the_plain_one(rows, odd_rows, delimiter):
+    for place, row in odd_rows:
+        rows.insert(place, row)
+
     def read(kind):
         out = Recording()
-        kind(out, Table(("step", "a", "b")), Axes({"step": "steps"})).feed(
-            "".join(",".join(r) + "\n" for r in rows).encode()
-        )
-        return {name: str((c.series().step, c.series().value)) for name, c in out.columns.items()}, out.warnings
+        reader = kind(out, Table(("step", "a", "b"), delimiter), Axes({"step": "steps"}))
+        reader.feed("".join(delimiter.join(row) + "\n" for row in rows).encode())
+        found = {name: str([c.series().step.tolist(), c.series().value.tolist()]) for name, c in out.columns.items()}
+        return found, out.warnings
 
     assert read(DelimitedReader) == read(Plain)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rltui.formats.grammars.cells import BLANK, AmbiguousError, read_date, read_number, split
+from rltui.formats.grammars.grid import Filled, read_grid
 from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, squash
 from rltui.formats.grammars.tables import Table, is_header
@@ -15,7 +15,6 @@ from rltui.formats.grammars.text import clean
 from rltui.formats.grammars.values import local_date
 from rltui.model import Floats, Recording, limits
 
-Filled = NDArray[np.bool_] | None  # which rows have a number; None for all
 Columns = dict[str, tuple[Floats, Filled]]
 _SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
 _SERIAL_DAYS = (36526, 73051)  # the years 2000 to 2099, as a spreadsheet counts days
@@ -41,7 +40,7 @@ class DelimitedReader(LineReader):
         """A line above the header, or one that starts with `#`."""
 
     def cells(self, cells: list[str]) -> None:
-        """Whole rows, one after the other, before they become numbers."""
+        """Whole rows, one after the other, before they become numbers. Rows that hold no text may not come here."""
 
     def write(self, step: Floats, time: Floats, columns: Columns) -> None:
         unit = self.layout.unit
@@ -60,14 +59,12 @@ class DelimitedReader(LineReader):
         self._quoted = []
 
     def block(self, text: str) -> None:
-        text = clean(text)
-        lines = text.split("\n")[:-1]
-        above = min(max(self.table.start - self.number, 0), len(lines))
-        for line in lines[:above]:
+        *above, text = clean(text).split("\n", max(self.table.start - self.number, 0))
+        for line in above:
             self.comment(line)
-        lines, first = lines[above:], self.number + above + 1
-        if lines and not self._read_regular(lines, first):
-            self._read_one_by_one(lines, first)
+        first = self.number + len(above) + 1
+        if text and not self._read_numbers(text, first) and not self._read_regular(text, first):
+            self._read_one_by_one(text.split("\n")[:-1], first)
         for _, fault in sorted(self._faults):
             self.out.warn(fault)
         self._faults.clear()
@@ -83,9 +80,27 @@ class DelimitedReader(LineReader):
         self.layout = self.axes.layout(self.names)
         self._key = self.names.index(self.layout.step) if self.layout.step else 0
 
-    def _read_regular(self, lines: list[str], first: int) -> bool:
+    def _read_numbers(self, text: str, first: int) -> bool:
+        """The fastest path, for rows with no text in them."""
+        plain = self.table.mark != "," and not self.table.numbered and not self._quoted
+        if not plain or not (grid := read_grid(text, self.table.delimiter, len(self.names))):
+            return False
+        values, filled = grid
+        if filled is not None and not filled[self._key].all():
+            return False
+        columns: Columns = {}
+        for index, name in enumerate(self.names):
+            mask = None if filled is None or filled[index].all() else filled[index]
+            if name:
+                columns[name] = values[index], mask
+                if mask is None or mask.any():
+                    self._found_number(name, first + (0 if mask is None else int(mask.argmax())))
+        self._put_on_axes(columns, range(first, first + values.shape[1]))
+        return True
+
+    def _read_regular(self, text: str, first: int) -> bool:
         """The fast path: where all rows are as wide as the header and start as rows do, one split serves them all."""
-        delimiter, width = self.table.delimiter, len(self.names)
+        delimiter, width, lines = self.table.delimiter, len(self.names), text.split("\n")[:-1]
         if self.table.numbered or self._quoted or any(line.count(delimiter) != width - 1 for line in lines):
             return False
         joined = delimiter.join(lines)
@@ -149,8 +164,12 @@ class DelimitedReader(LineReader):
         if not places:
             return
         self.cells(cells)
-        width, layout = len(self.names), self.layout
+        width = len(self.names)
         columns = {name: self._column(name, cells[i::width], places) for i, name in enumerate(self.names) if name}
+        self._put_on_axes(columns, places)
+
+    def _put_on_axes(self, columns: Columns, places: Sequence[int]) -> None:
+        layout = self.layout
         step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
         time = columns[layout.clock][0] if layout.clock else np.full(len(places), np.nan)
         time = self._in_seconds(time)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from rltui.formats.grammars.text import has_any
 from rltui.model import End, Outcome, Recording
 
 _TRACEBACK = "Traceback (most recent call last):"
@@ -62,7 +63,7 @@ class Endings:
 
     def concerned(self, text: str) -> bool:
         """Whether `line` needs to see these lines."""
-        return self.failed or self._frames is not None or bool(self._lead) or any(word in text for word in _TRIGGERS)
+        return self.failed or self._frames is not None or bool(self._lead) or has_any(text, *_TRIGGERS)
 
     def close(self, outcome: Outcome, reason: str) -> None:
         """The log says that it is done, which a failure outranks."""

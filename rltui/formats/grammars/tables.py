@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from rltui.formats.base import Probe
 from rltui.formats.grammars.cells import BLANK, DateOrder, Mark, date_order, decimal_mark, split
@@ -23,7 +24,6 @@ class Table:
     mark: Mark = "."
     dates: DateOrder = "?"
     numbered: bool = False  # copied from a file viewer: a line number in front, trailing empty cells dropped
-    sample: tuple[list[str], ...] = field(default=(), compare=False, repr=False)  # the first rows
 
     def has(self, *names: str) -> bool:
         """Whether one of the names is a column's, however it is spelt."""
@@ -32,8 +32,7 @@ class Table:
 
 def find_table(probe: Probe) -> Table | None:
     """The first line of names that has rows of numbers right below it, or nothing below it yet."""
-    lines = probe.text.split("\n")
-    lines = lines[:-1] if len(lines) > 2 else lines  # the last may be cut
+    lines = probe.shared(_lines)
     for index, line in enumerate(lines[:_TITLE_LINES]):
         if line.startswith(("{", "#{", "# {", "| ")):
             continue
@@ -41,6 +40,10 @@ def find_table(probe: Probe) -> Table | None:
             if table := _table_at(lines, index, delimiter):
                 return table
     return None
+
+
+def first_rows(probe: Probe, table: Table) -> list[list[str]]:
+    return list(_rows(probe.shared(_lines), table))
 
 
 def headless(probe: Probe, names: tuple[str, ...]) -> Table | None:
@@ -58,43 +61,49 @@ def is_header(cells: list[str]) -> bool:
     return len(named) > 1 and 4 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in named) < len(named)
 
 
+def _lines(probe: Probe) -> list[str]:
+    lines = probe.text.split("\n")
+    return lines[:-1] if len(lines) > 2 else lines  # the last may be cut
+
+
+def _below(lines: list[str], start: int, delimiter: str) -> Iterator[str]:
+    return (line for line in lines[start : start + _SAMPLE_ROWS] if line.strip(delimiter + ' "'))
+
+
+def _rows(lines: list[str], table: Table) -> Iterator[list[str]]:
+    names = split(lines[table.start - 1], table.delimiter)
+    for line in _below(lines, table.start, table.delimiter):
+        row = split(line, table.delimiter)
+        if not _NUMERIC.fullmatch(row[0]) and is_header(row) and row != names and set(row) & set(names):
+            return  # the columns change here
+        yield row[table.numbered :]
+
+
 def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
     names = split(lines[index], delimiter)
     numbered = names[0].strip().isdigit() and len(names) > 2
-    if not is_header(names[numbered:]):
+    if not is_header(names[numbered:]) or not _rows_follow(lines, index, delimiter, names, numbered):
         return None
-    below = (line for line in lines[index + 1 : index + 1 + _SAMPLE_ROWS] if line.strip(delimiter + ' "'))
-    rows: list[list[str]] = []
-    fits = False
-    for line in below:
+    spelt = tuple(name.strip().removeprefix("# ") for name in names[numbered:])
+    table = Table(spelt, delimiter, index + 1, numbered=numbered)
+    if delimiter != "," or any('"' in line for line in lines[table.start : table.start + _SAMPLE_ROWS]):
+        table = replace(table, mark=decimal_mark((cell for row in _rows(lines, table) for cell in row), delimiter))
+    first = next(_rows(lines, table), [])
+    dated = [column for column, cell in enumerate(first) if " " in cell or any(cell.count(s) == 2 for s in "/-.")]
+    cells = (row[column] for column in dated for row in _rows(lines, table) if column < len(row))
+    return replace(table, dates=date_order(cells))
+
+
+def _rows_follow(lines: list[str], index: int, delimiter: str, names: list[str], numbered: bool) -> bool:
+    """Whether one of the next three lines is a row of numbers under these names, or no line follows yet."""
+    seen = 0
+    for seen, line in enumerate(_below(lines, index + 1, delimiter), 1):
         row = split(line, delimiter)
-        if fits and not _NUMERIC.fullmatch(row[0]) and is_header(row) and row != names and set(row) & set(names):
-            break  # the columns change here
-        rows.append(row)
-        if not fits:
-            numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
-            filled = sum(cell.strip().lower() not in BLANK for cell in row)
-            wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())
-            fits = (
-                wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1
-            ) and 4 * numbers >= filled > 0
-            if not fits and (len(rows) == 3 or (len(row) > 1 and is_header(row) and row != names)):
-                return None
-    if not fits and index and len(rows) != 0:
-        return None
-    rows = [row[numbered:] for row in rows]
-    plain = delimiter == "," and not any('"' in line for line in lines[index + 1 : index + 1 + _SAMPLE_ROWS])
-    return Table(
-        tuple(name.strip().removeprefix("# ") for name in names[numbered:]),
-        delimiter,
-        index + 1,
-        "." if plain else decimal_mark((cell for row in rows for cell in row), delimiter),
-        "?" if not rows else _order(rows),
-        numbered,
-        tuple(rows),
-    )
-
-
-def _order(rows: list[list[str]]) -> DateOrder:
-    dated = [column for column, cell in enumerate(rows[0]) if cell.count("/") == 2 or " " in cell or len(cell) == 10]
-    return date_order(row[column] for column in dated for row in rows if column < len(row))
+        numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
+        filled = sum(cell.strip().lower() not in BLANK for cell in row)
+        wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())
+        if (wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1) and 4 * numbers >= filled > 0:
+            return True
+        if seen == 3 or (len(row) > 1 and is_header(row) and row != names):
+            return False
+    return not index or not seen

@@ -1,0 +1,36 @@
+"""The quickest way through delimited rows that hold nothing but numbers.
+
+With a bracket at each line's end such rows are a JSON array of arrays. orjson reads that five times as fast as `float`
+reads the cells, and as exactly; and unlike pandas it costs nothing to import. Whatever it refuses takes the plain path.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from rltui.model import Floats
+
+Filled = NDArray[np.bool_] | None  # which cells have a number; None for all
+_OTHER_JSON = '"[]{tul'  # one of these is in every string, array, object, true, false and null
+
+
+def read_grid(text: str, delimiter: str, width: int) -> tuple[Floats, Filled] | None:
+    """A row for each column of these whole lines. None unless each has `width` cells: numbers, `nan` or empty."""
+    if any(sign in text for sign in _OTHER_JSON) or (delimiter != "," and "," in text):
+        return None
+    text = text.replace(delimiter, ",")
+    text = text.replace("nan", '"nan"') if "n" in text else text  # which numpy converts
+    text = "[[" + text[:-1].replace("\n", "],[") + "]]"
+    try:
+        try:
+            cells, filled = orjson.loads(text), None
+        except ValueError:
+            text = text.replace(",,", ",null,").replace(",,", ",null,").replace("[,", "[null,").replace(",]", ",null]")
+            cells = np.array(orjson.loads(text), object)
+            filled = np.not_equal(cells, np.array(None)).T
+        values = np.array(cells, float)
+    except ValueError:
+        return None
+    return (values.T.copy(), filled) if values.shape[1] == width else None
