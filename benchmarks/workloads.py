@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks import encoding
 
-VERSION = 1  # of the cached files
+VERSION = 2  # of the cached files
 # Runs, and points of each metric.
 SIZES = {"small": (1, 1_000), "long": (1, 100_000), "many": (500, 500), "long10": (1, 10**6), "many10": (5_000, 500)}
 FORMATS = ("events", "wandb", "csv", "console")
@@ -89,6 +89,7 @@ def _csv_file(table: Iterable[Row]) -> Iterator[bytes]:
 
 def _console_file(table: Iterable[Row]) -> Iterator[bytes]:
     rule = "-" * 42
+    yield b"Using cpu device\nLogging to runs/PPO_1\n"
     for _, _, values in table:
         lines = [rule]
         for group, names in _GROUPS.items():

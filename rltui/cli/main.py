@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -27,10 +28,12 @@ COMMANDS = {
     "compare": "runs grouped over seeds, best group first",
     "wait": "block until all runs have ended",
 }
+_COLLECT_AFTER = 50_000  # new objects; runs hold hardly any cycles, and at the usual 700 the collector slows loading
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by SIGINT and SIGPIPE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_COLLECT_AFTER)
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else None
     command = importlib.import_module(f"rltui.cli.{name or 'browse'}")

@@ -38,7 +38,7 @@ class Verl(ConsoleReader):
 
     def block(self, text: str) -> None:
         """Minds each line's process: model answers, which hold anything, come from workers; a crash from the driver."""
-        self.keep_tail(clean(text).split("\n")[:-1])
+        self.keep_tail(clean(text))
         watched = self.endings.concerned(text)
         for line in uncolour(text).split("\n")[:-1]:
             prefix = PREFIX.match(line := line.rstrip())

@@ -111,7 +111,9 @@ class Plain(DelimitedReader):
 
 
 NUMBER = st.floats().map(repr) | st.integers().map(str) | st.sampled_from(["", "nan", "1E5", "1e-400", "9" * 25])
-ODD = st.sampled_from([" ", "NA", "x", " 4 ", "step", "1_0", "[5]", "true", "null", "-nan", "1e999", "01", "1,5", "],["])
+ODD = st.sampled_from(
+    [" ", "NA", "x", " 4 ", "step", "1_0", "[5]", "true", "null", "-nan", "1e999", "01", "1,5", "],["]
+)
 
 
 @settings(max_examples=300)

@@ -12,6 +12,7 @@ from rltui.model import Recording, limits
 from rltui.model.recording import LOG_LINES
 
 _SHOWN_CHARACTERS = 2000  # of a line in the log's tail
+_STRETCH = 8192  # characters; only a stretch with a sign of a launch or an ending is looked at line by line
 _RELAUNCH = 0.9  # a count that falls below this share of the last one is a new launch, not a worker out of order
 _PROOF_OF_LIFE = 3  # flushed records behind a failure; one or two can have been on their way
 
@@ -31,8 +32,8 @@ class ConsoleReader(LineReader):
     def line(self, line: str) -> None:
         """Read one clean line."""
 
-    def lines(self, lines: list[str]) -> None:
-        for line in lines:
+    def lines(self, text: str) -> None:
+        for line in text.split("\n")[:-1]:
             self.line(line.rstrip())
 
     def advanced(self, done: float) -> None:
@@ -48,25 +49,28 @@ class ConsoleReader(LineReader):
 
     def block(self, text: str) -> None:
         text = clean(text)
-        lines = text.split("\n")[:-1]
-        self.keep_tail(lines)
-        if not self.endings.concerned(text):
-            return self.lines(lines)
-        for line in lines:
-            if not self.endings.line(line):
-                self.lines([line])
-        return None
+        self.keep_tail(text)
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + _STRETCH) + 1 or len(text)
+            stretch, start = text[start:end], end
+            if not self.endings.concerned(stretch):
+                self.lines(stretch)
+                continue
+            for line in stretch.split("\n")[:-1]:
+                if not self.endings.line(line):
+                    self.lines(line + "\n")
 
-    def keep_tail(self, lines: list[str]) -> None:
+    def keep_tail(self, text: str) -> None:
         """Add the last lines to the log's tail, with only the last of a bar's redraws."""
         kept: list[str] = []
-        before_bar = False
-        for line in reversed(lines):
+        before_bar, end = False, len(text) - 1
+        while end > 0 and len(kept) < LOG_LINES:
+            start = text.rfind("\n", 0, end)
+            line, end = text[start + 1 : end], start
             if line.strip() and not ((bar := is_redraw(line)) and before_bar):
                 kept.append(line[:_SHOWN_CHARACTERS].rstrip())
                 before_bar = bar
-                if len(kept) == LOG_LINES:
-                    break
         if before_bar and self.out.log and is_redraw(self.out.log[-1]):
             self.out.log.pop()
         self.out.log.extend(reversed(kept))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import compress
 
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.rows import Axes, Rows
@@ -19,6 +20,8 @@ class FramedTables(ConsoleReader):
         super().__init__(out)
         self.rows = Rows(axes)
         self._open: list[str] | None = None  # the rows since the last rule
+        self._keys: list[str] = []  # of the last table
+        self._shape = _shape(())
 
     def table(self, values: dict[str, float]) -> None:
         self.rows.write(self.out, values)
@@ -27,49 +30,64 @@ class FramedTables(ConsoleReader):
     def gap(self) -> None:
         self._open = None
 
-    def lines(self, lines: list[str]) -> None:
-        rows = self._open
-        for line in lines:
-            if rows is not None and line[:2] == "| " and line[-2:] == " |":
-                rows.append(line)
-                continue
-            bare = line.strip()
+    def lines(self, text: str) -> None:
+        """The fast path: what lies between two rules is counted, and if it is all rows, never parted into lines."""
+        *ruled, rest = text.split(_RULE + "\n")
+        for piece in ruled:
+            body = piece[: max(piece.rfind("\n"), 0)]
+            joints = body.count("|\n| ")
+            all_rows = body[:2] == "| " and body[-1] == "|" and body.count("\n") == joints < limits.METRICS
+            if all_rows and self._open == []:
+                self._close(body, joints + 1)
+            elif "\n" in piece or self._open:
+                self._one_by_one(piece + _RULE)
+            self._open = []
+        self._one_by_one(rest)
+
+    def _one_by_one(self, text: str) -> None:
+        for line in text.split("\n"):
+            bare, rows = line.strip(), self._open
             if bare.endswith(_RULE):  # a bar or a prompt may be glued to its front
-                if rows and (values := _values(rows, self.out)):
-                    self.table(values)
-                rows = []
+                if rows:
+                    self._close("\n".join(rows), len(rows))
+                self._open = []
             elif rows is not None and bare.startswith("| "):
                 if bare.endswith("|"):
                     rows.append(bare)
+                self._open = rows if len(rows) <= limits.METRICS else None
             elif bare:
                 # The same rule opens and closes, so rows count only right after one. Stray lines may interrupt them.
-                rows = rows or None
+                self._open = rows or None
                 self.line(line.rstrip())
-        self._open = rows if rows is None or len(rows) <= limits.METRICS else None
 
-
-def _values(rows: list[str], out: Recording) -> dict[str, float]:
-    # One split serves the whole table, and its names are worked out once for all tables of that shape.
-    cells = "".join(rows).split("|")
-    if len(cells) == 3 * len(rows) + 1:
-        keys, texts = cells[1::3], cells[2::3]
-    else:
-        pairs = [pair for row in rows if len(pair := row[1:-1].split("|", 1)) == 2]
-        keys, texts = [key for key, _ in pairs], [text for _, text in pairs]
-    names = _names(tuple(keys))
-    try:
-        return {name: float(texts[index]) for index, name in names}
-    except ValueError:
-        found = {name: number(texts[index]) for index, name in names}
-    for index, name in names:
-        if found[name] is None and "\ufffd" in texts[index]:
-            out.warn(f"a damaged value of {name} was skipped")
-    return {name: value for name, value in found.items() if value is not None}
+    def _close(self, body: str, rows: int) -> None:
+        # One split serves the whole table, and its names are worked out once for all tables of that shape.
+        cells = body.split("|")
+        if len(cells) == 3 * rows + 1:
+            keys, texts = cells[1::3], cells[2::3]
+        else:
+            pairs = [pair for row in body.split("\n") if len(pair := row[1:-1].split("|", 1)) == 2]
+            keys, texts = [key for key, _ in pairs], [text for _, text in pairs]
+        if keys != self._keys:  # quicker than the cache, which would hash them
+            self._keys, self._shape = keys, _shape(tuple(keys))
+        names, is_metric = self._shape
+        texts = list(compress(texts, is_metric))
+        try:
+            values = dict(zip(names, map(float, texts), strict=True))
+        except ValueError:
+            values = {}
+            for name, text in zip(names, texts, strict=True):
+                if (value := number(text)) is not None:
+                    values[name] = value
+                elif "\ufffd" in text:
+                    self.out.warn(f"a damaged value of {name} was skipped")
+        if values:
+            self.table(values)
 
 
 @lru_cache(maxsize=256)
-def _names(keys: tuple[str, ...]) -> tuple[tuple[int, str], ...]:
-    """Each metric's row and full name. A key that ends in `/` heads the indented keys below it."""
+def _shape(keys: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[bool, ...]]:
+    """The metrics' full names, and which rows hold them. A key that ends in `/` heads the indented keys below it."""
     indented = [key.startswith("  ") for key in keys]
     flattened = not any(indented)  # as in a pasted page
     names: dict[str, int] = {}
@@ -82,4 +100,5 @@ def _names(keys: tuple[str, ...]) -> tuple[tuple[int, str], ...]:
             section = section if indented[index] or flattened else ""
             name = section + key
             names[f"{name} (row {index + 1})" if name in names else name] = index  # long keys are cut alike
-    return tuple((index, name) for name, index in names.items())
+    held = set(names.values())
+    return tuple(sorted(names, key=names.__getitem__)), tuple(index in held for index in range(len(keys)))

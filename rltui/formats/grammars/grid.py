@@ -6,6 +6,8 @@ reads the cells, and as exactly; and unlike pandas it costs nothing to import. W
 
 from __future__ import annotations
 
+from itertools import chain
+
 import numpy as np
 import orjson
 from numpy.typing import NDArray
@@ -25,12 +27,13 @@ def read_grid(text: str, delimiter: str, width: int) -> tuple[Floats, Filled] | 
     text = "[[" + text[:-1].replace("\n", "],[") + "]]"
     try:
         try:
-            cells, filled = orjson.loads(text), None
+            rows, gaps = orjson.loads(text), False
         except ValueError:
             text = text.replace(",,", ",null,").replace(",,", ",null,").replace("[,", "[null,").replace(",]", ",null]")
-            cells = np.array(orjson.loads(text), object)
-            filled = np.not_equal(cells, np.array(None)).T
-        values = np.array(cells, float)
+            rows, gaps = orjson.loads(text), True
+        if set(map(len, rows)) != {width}:
+            return None
+        values = np.fromiter(chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width).T.copy()
     except ValueError:
         return None
-    return (values.T.copy(), filled) if values.shape[1] == width else None
+    return values, np.not_equal(np.array(rows, object), np.array(None)).T if gaps else None
