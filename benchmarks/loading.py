@@ -6,6 +6,7 @@ import re
 import shutil
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from benchmarks.terminal import terminal
 from benchmarks.workloads import FORMATS, NAMES, SIZES
 
 PATIENCE = 240.0  # seconds for any one program
-LONG_RUN = 5.0  # seconds; what takes longer is measured once
+LONG_RUN = 45.0  # seconds; what takes longer is measured once
 CHART = "[▁▂▃▄▅▆▇█]{2}[^\n]*[▅▆▇]|[⠁-⣿]{3}"  # a rising sparkline, or a line in braille
 PEAK_MB = {"long": 180, "many": 300}
 CHATTER_MB = 200
@@ -143,7 +144,10 @@ def _screen_of(bench: Bench, size: str, first_on_small: dict[str, float]) -> Ite
         beside = f"terminalboard {figure(board.megabytes, 'MB')}"
     else:
         yield at_most(f"All loaded on screen, events, {size}", opened.loaded, None, "s", "terminalboard skipped")
-    yield at_most(f"Peak memory on screen, events, {size}", opened.megabytes, PEAK_MB.get(size), "MB", beside)
+    for kind in FORMATS if size in PEAK_MB else FORMATS[:1]:
+        peak = opened.megabytes if kind == "events" else _open(bench, RLTUI, bench.workload(size, kind)).megabytes
+        label = f"Peak memory on screen, {kind}, {size}"
+        yield at_most(label, peak, PEAK_MB.get(size), "MB", beside * (kind == "events"))
 
 
 def screen(bench: Bench) -> Iterator[Result]:
@@ -154,6 +158,8 @@ def screen(bench: Bench) -> Iterator[Result]:
 
 def scaling(bench: Bench) -> Iterator[Result]:
     for size in (size for size in bench.sizes if size + "10" in SIZES):
-        once, tenfold = (_show(bench, bench.workload(name, "events"), name) for name in (size, size + "10"))
+        folders = {name: bench.workload(name, "events") for name in (size, size + "10")}
+        _show(bench, folders[size + "10"], size + "10")  # so that both come from the page cache
+        once, tenfold = medians(bench, *(partial(_show, bench, folder, name) for name, folder in folders.items()))
         yield ratio(f"Time at ten times {size}, events", tenfold[0], f"rltui on {size}", once[0], 10)
         yield ratio(f"Peak memory at ten times {size}, events", tenfold[1], f"rltui on {size}", once[1], 10, "MB")

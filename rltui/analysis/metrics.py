@@ -14,6 +14,7 @@ from rltui.analysis.roles import NAMES_CACHED, STATISTICS, Role, role_of, words
 from rltui.model import Run, Series
 
 SETTLED_POINTS = 10  # a well-known signal keeps its place until it has been this many times the same
+ROUNDING = 1e-14  # of a value: some fifty steps of a float64
 TREND_SHARE = 0.02  # of the metric's range: less than a sparkline can show
 TREND_ERRORS = 2.5  # standard errors; noise alone then shows an arrow about one time in fifty
 
@@ -42,6 +43,15 @@ class Summary:
     first_step: float
     last_step: float
 
+    @property
+    def moves(self) -> bool:
+        return differ(self.min, self.max)
+
+
+def differ(low: float, high: float) -> bool:
+    """Whether they are further apart than rounding takes the means of one constant."""
+    return high / 2 - low / 2 > ROUNDING * abs(high)
+
 
 def summary(series: Series) -> Summary:
     value, step = series.value, series.step
@@ -69,7 +79,7 @@ def trend(series: Series) -> int:
     if math.isnan(level[-1]):
         return 0
     level = level[~np.isnan(level)]
-    if len(level) < 2:
+    if len(level) < 2 or not summary(series).moves:
         return 0
     size = max(len(level) // 5, min(len(level) // 2, 3))
     recent = level[-2 * size :]
@@ -86,7 +96,7 @@ def panels(run: Run) -> list[Panel]:
     def place(panel: Panel) -> tuple[bool, bool, Role, str]:
         role, figures = role_of(panel.metric), summary(run.metrics[panel.metric])
         # Any other metric counts as constant until it has moved, and so changes its place only once.
-        constant = not figures.min < figures.max and (role >= Role.OTHER or figures.count >= SETTLED_POINTS)
+        constant = not figures.moves and (role >= Role.OTHER or figures.count >= SETTLED_POINTS)
         return panel.metric != run.primary, constant, role, panel.metric.lower()
 
     return sorted(families(tuple(run.metrics), run.primary), key=place)

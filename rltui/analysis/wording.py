@@ -18,18 +18,18 @@ _LARGEST_UNITS = (("d", 86400, "h", 3600), ("h", 3600, "m", 60), ("m", 60, "s", 
 _CENTURY = 100 * 365 * 86400
 
 
-def number(value: float | None) -> str:
+def number(value: float | None, digits: int = 3) -> str:
     """A metric's value to three digits, or whole: `412`, `1256`, `0.011`, `3e-4`, `2.6e6`."""
     if value is None:
         return UNKNOWN
     if value == 0 or not math.isfinite(value):
         return f"{value + 0.0:g}"
-    if 99.95 <= abs(value) < 99_999.5:
+    if 10 ** (digits - 1) - 0.05 <= abs(value) < 99_999.5:
         return f"{value:.0f}"
-    if 1e-3 <= abs(value) < 100:
-        return f"{value:.3g}"
-    digits, exponent = f"{value:.2e}".split("e")
-    return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
+    if 1e-3 <= abs(value) < 10 ** (digits - 1):
+        return f"{value:.{digits}g}"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
 
 
 def count(value: float | None) -> str:

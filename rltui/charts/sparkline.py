@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from rltui.analysis.metrics import differ
 from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import Trace, by_step, cut, fraction
 from rltui.model import Floats, Series
@@ -77,7 +78,8 @@ def _draw(values: Floats, odd: Indices, height: int) -> list[list[int]]:
     if drawn.any():
         mean, low, high = mean[drawn], low[drawn], high[drawn]
         shown, striking = _representatives(low, mean, high)
-        share = fraction(shown, (float(low.min()), float(high.max())))
+        bottom, top = float(low.min()), float(high.max())
+        share = fraction(shown, (bottom, top if differ(bottom, top) else bottom))
         level[drawn] = 1 + np.floor(share * (_LEVELS * height - 1) + 0.499)
         if height == 1:
             # One row has room for a value or a mark: values win where they stand out, or where NaN is everywhere.

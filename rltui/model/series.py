@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
 
+# Room that is not written to takes no memory, while each move leaves a hole in the heap. So short columns grow in leaps.
+_SPARE = 100_000
 _EMPTY: Floats = np.empty(0)
 
 
@@ -57,7 +59,7 @@ class Column:
             for index, new in enumerate((step, time, value)):
                 array = self._arrays[index]
                 if end > len(array):
-                    grown = np.empty(end + end // 2)
+                    grown = np.empty(max(min(4 * end, end + _SPARE), end + end // 2))
                     grown[:start] = array[:start]
                     array = self._arrays[index] = grown
                 array[start:end] = new

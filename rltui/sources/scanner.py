@@ -13,7 +13,7 @@ from rltui.sources.guard import HungError
 from rltui.sources.store import Entry, UnreachableError
 from rltui.sources.tree import Tree
 
-_LIVE_SLICE = 1 * MIB  # tens of milliseconds in the slowest reader
+_LIVE_SLICE = MIB // 2  # tens of milliseconds, and of megabytes, in the slowest reader
 _BULK_SLICE = 2 * MIB  # where nobody waits; larger ones are no quicker, and cost memory
 _GONE = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
 

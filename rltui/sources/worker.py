@@ -21,6 +21,7 @@ from rltui.sources.writers import Writers
 _SLICE = 0.05  # seconds of reading between looks at events
 _POST = 0.2  # seconds between snapshots at the least; an append waits half of it on average
 _POST_SHARE = 8  # ... and so many times what the last one cost, so that thousands of runs load in linear time
+_PROGRESS_SHARE = 0.01  # of a one-shot command's time, for working out how far it is
 _TICK = 0.5  # polls that fall due within this are made together, to wake seldom
 _RETRY = (1.0, 30.0)  # seconds between tries to reach a lost source, at first and at most
 _WRITER_SEARCH = 2.0  # seconds that a one-shot command gives the search for writers
@@ -129,7 +130,8 @@ class Worker:
     def _post(self, now: float) -> None:
         root, scanner, start = self.root, self.root.open(), time.monotonic()
         if root.once and scanner.busy:  # runs are put together once, at the end
-            self.posted, self._post_at = Posted(loaded=scanner.share_done()), start + _POST
+            self.posted = Posted(loaded=scanner.share_done())
+            self._post_at = start + max(_POST, (time.monotonic() - start) / _PROGRESS_SHARE)
             return self._on_post()
         root.refresh()
         loaded = scanner.share_done() if scanner.busy and self.posted.loaded < 1 else 1.0

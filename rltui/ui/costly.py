@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 FRAME_SECONDS = 0.04  # of the 0.1 s in which a key press should show; what does not fit comes with the next frame
 # Of a core: what the whole program aims to stay within beside a live run, and what following new points gets anyway.
-AIM, LEAST_SHARE = 0.05, 0.003
+AIM, LEAST_SHARE = 0.04, 0.003
 LOAD_SECONDS = 1.0  # over which the rest of the program's load is taken
 CREDIT_SECONDS = 1.5  # by which work may run ahead of its share, so that the first points after a lull show at once
 LONGEST_REST = 10.0

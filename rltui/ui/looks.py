@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 
 from rltui.analysis.report import Finding, Report
 from rltui.analysis.scores import scores
@@ -46,9 +45,15 @@ def percent(fraction: float) -> str:
     return f"{100 if fraction >= 1 else min(round(fraction * 100), 99)}%"
 
 
+def share_done(report: Report) -> float:
+    """A finished run's last point often lies just short of its total, which is not worth showing as 99%."""
+    fraction = report.progress.fraction or 0.0
+    return round(fraction, 2) if report.status.state == "finished" else fraction
+
+
 def from_to(low: float, high: float) -> str:
     """A range, with as many digits as tell its ends apart; a float32 has no more than seven."""
-    ends = chain([(number(low), number(high))], ((f"{low:.{digits}g}", f"{high:.{digits}g}") for digits in (4, 5, 6)))
+    ends = ((number(low, digits), number(high, digits)) for digits in (3, 4, 5, 6))
     return next((f"{start} … {end}" for start, end in ends if start != end), f"about {number(low)}")
 
 

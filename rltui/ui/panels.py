@@ -60,9 +60,9 @@ def face(series: Series, body: list[Row]) -> Face:
 def _reach(figures: Summary) -> str:
     if figures.count == 1:
         return f"one point, at {count(figures.last_step)}"
-    if figures.min == figures.max:
-        return f"always {number(figures.min)}"
-    return from_to(figures.min, figures.max) if figures.min < figures.max else "no finite value"
+    if figures.moves:
+        return from_to(figures.min, figures.max)
+    return "no finite value" if math.isnan(figures.min) else f"always {number(figures.min)}"
 
 
 def spark_face(session: Session, run: Run, metric: str, width: int, height: int) -> Face:
@@ -70,8 +70,7 @@ def spark_face(session: Session, run: Run, metric: str, width: int, height: int)
     role = "run0" if metric == run.primary else "run0 soft"
 
     def make() -> Face:
-        figures = summary(series)
-        tall = 1 if figures.min == figures.max else rows  # a thin line says "flat" better than a slab
+        tall = rows if summary(series).moves else 1  # a thin line says "flat" better than a slab
         lines = [""] * ((rows - tall + 1) // 2) + sparkline(series, width - 4, tall, ascii=session.ascii)
         return face(series, fill([[(" ", ""), *spark_row(line, role)] for line in lines], rows))
 

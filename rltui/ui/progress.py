@@ -9,7 +9,7 @@ from rltui.analysis.report import Finding, Report
 from rltui.analysis.wording import clock_time, count, duration
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
-from rltui.ui.looks import STATES, finding_sign, from_to, percent, state_span
+from rltui.ui.looks import STATES, finding_sign, from_to, percent, share_done, state_span
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
 
 if TYPE_CHECKING:
@@ -25,8 +25,7 @@ def status_row(report: Report) -> Row:
 
 
 def finding_row(finding: Finding) -> Row:
-    related = [span(f" · with {', '.join(finding.related)}", "muted")] if finding.related else []
-    return [(" ", ""), finding_sign(finding), span(f" {finding.message}"), *related]
+    return [(" ", ""), finding_sign(finding), span(f" {finding.message}")]
 
 
 def _amount(report: Report) -> Row:
@@ -46,8 +45,7 @@ def _rate(report: Report) -> Row:
 
 
 def _bar(report: Report, width: int) -> Row:
-    fraction = report.progress.fraction or 0.0
-    whole, half = divmod(int(fraction * width * 2), 2)
+    whole, half = divmod(int(share_done(report) * width * 2), 2)
     role = STATES[report.status.state][1]
     return [("━" * whole + "╸" * half, role), ("─" * (width - whole - half), "border")]
 
@@ -58,7 +56,7 @@ def amount_row(report: Report, width: int) -> Row:
     if report.progress.fraction is None:
         return join(figures, width=width) or [("no step count yet", "muted")]
     size = max(min(width // 4, 10), width - 48)
-    share = (f"{percent(report.progress.fraction):>5}  ", "bold")
+    share = (f"{percent(share_done(report)):>5}  ", "bold")
     return [*_bar(report, size), share, *join(figures, width=width - size - len(share[0]))]
 
 

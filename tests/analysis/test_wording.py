@@ -9,6 +9,7 @@ from rltui.analysis.wording import clock_time, config_text, count, duration, num
 def test_numbers():
     values = [412.3, 0.0112, 3e-4, -0.0, 99.97, 1256, -2.6e6, 1e308, math.nan, -math.inf, None]
     assert " ".join(map(number, values)) == "412 0.0112 3e-4 0 100 1256 -2.6e6 1e308 nan -inf ?"
+    assert [number(value, 6) for value in (6863360, 412.375, 2.5001e-4)] == ["6.86336e6", "412.375", "2.5001e-4"]
 
 
 def test_counts():

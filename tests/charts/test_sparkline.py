@@ -19,6 +19,7 @@ from tests.charts.making import INF, NAN, any_series, growing, rough, series
         ([], None, "        "),
         ([5], None, "    ▄   "),
         ([5, 5, 5], None, "▄▄▄▄▄▄▄▄"),
+        ([0.00025, 0.0002500000000000001] * 4, None, "▄▄▄▄▄▄▄▄"),
         ([NAN, NAN], None, "××××××××"),
         ([0, 1, NAN, 3, INF, -INF, 6, 7], None, "▁▂×▄↑↓▇█"),
         ([-1.7e308, 1.7e308], None, "▁▂▃▄▅▆▇█"),

@@ -163,3 +163,8 @@ def test_costly_results_follow_the_user_at_once_and_new_points_after_a_rest(monk
     assert frame("b", 4)[0] == ("b", 3)
     costly.start_afresh()
     assert frame("b", 4)[0] == ("b", 4)
+
+
+async def test_a_finished_run_just_short_of_its_total_shows_as_whole():
+    async with opened([make_run("a", total=200_500, silent=900), make_run("b", total=200_500)]) as user:
+        assert ["100%" in user.lines[2], "99%" in user.lines[3]] == [True, True]

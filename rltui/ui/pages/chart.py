@@ -56,8 +56,6 @@ class ChartPage(MetricPage):
         findings = () if cursor is None else self.board.reports[self.board.current].findings
         here = [one for one in findings if one.step == cursor and one.metric in (metric, None)]
         said = [row for one in here for row in paragraph(one.message, width, "warning" * (one.severity == "warning"))]
-        related = ", ".join(name for one in here for name in one.related)
-        said += paragraph(f"Moved with it: {related}", width, "muted") if related else []
         return said[:3] or self.explanation(metric, width, explanation_height(width, height))
 
     def hints(self) -> Sequence[str]:
