@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
 
-# Room that is not written to takes no memory, while each move leaves a hole in the heap. So short columns grow in leaps.
+# Unwritten room takes no memory, while each move leaves a hole in the heap. So short columns grow in leaps.
 _SPARE = 100_000
 _EMPTY: Floats = np.empty(0)
 

@@ -129,7 +129,8 @@ def _warnings(part: Part) -> Iterator[str]:
 
 def _end(parts: Sequence[Part], sources: Sequence[Source]) -> End | None:
     """The gravest ending that later records have not overtaken. Of files that follow each other, the last speaks."""
-    speaking = [source.parts[-1] for source in sources] + [part for part in parts if part.claim.role is Role.COMPANION]
+    beside = [part for part in parts if part.claim.role in (Role.COMPANION, Role.INDEX)]
+    speaking = [source.parts[-1] for source in sources] + beside
     ends = [end for part in speaking if (end := part.recording.end) and not _overtaken(part, end, parts)]
     return min(ends, key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
 

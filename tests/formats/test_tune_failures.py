@@ -1,5 +1,7 @@
 """How Tune's trials end, in the shapes that Ray 2.61 writes."""
 
+import json
+
 import pytest
 
 import rltui
@@ -47,3 +49,11 @@ def test_trials_that_go_on_outlive_a_workers_traceback(tmp_path):
     console = result("a", 1) + result("b", 1) + f"{DRIVER}OSError: a worker was lost\n"
     console += "".join(result(trial, iteration) for iteration in range(2, 80) for trial in "ab")
     assert reasons(tmp_path, console) == [None, None]
+
+
+def test_a_trial_that_just_returns_is_finished_by_the_experiments_state(tmp_path):
+    trials = {"ab_0": "TERMINATED", "ab_1": "RUNNING"}
+    state = {"trial_data": [[json.dumps({"trial_id": id, "status": status}), "{}"] for id, status in trials.items()]}
+    files = {f"train_{id}_lr=1/result.json": tune_record(1, 2.0) for id in trials}
+    runs = rltui.load(write(tmp_path, files | {"experiment_state-2025-01-01_10-00-00.json": json.dumps(state)}))
+    assert [run.end and run.end.outcome for run in runs] == ["finished", None]
