@@ -28,6 +28,12 @@ class Report:
     status: Status
     findings: tuple[Finding, ...]  # warnings first
 
+    @property
+    def share_done(self) -> float:
+        """A finished run's last point often lies just short of its total, which is not worth showing as 99%."""
+        fraction = self.progress.fraction or 0.0
+        return round(fraction, 2) if self.status.state == "finished" else fraction
+
 
 def assess(run: Run, now: float) -> Report:
     """What does not depend on `now` is worked out once for each Run object."""

@@ -41,6 +41,11 @@ def count(value: float | None) -> str:
     return f"{rounded / _SUFFIXES[suffix]:g}{suffix}"
 
 
+def percent(fraction: float) -> str:
+    """Rounded, but 100% only at the very end."""
+    return f"{100 if fraction >= 1 else min(round(fraction * 100), 99)}%"
+
+
 def duration(seconds: float | None) -> str:
     """The two largest units: `0.4s`, `45s`, `4m 10s`, `1h 12m`, `33h 5m`, `3d 4h`."""
     if seconds is None or not seconds < _CENTURY:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
-from rltui.analysis.wording import count
+from rltui.analysis.wording import count, percent
 from rltui.model import Series
 
 
@@ -67,7 +67,4 @@ def amount_done(report: Report) -> str:
         return "-"
     if progress.fraction is None:
         return f"{count(progress.done)} {progress.unit}"
-    percent = (
-        round(progress.fraction * 100) if report.status.state == "finished" else int(progress.fraction * 100 + 1e-9)
-    )
-    return f"{percent}% {count(progress.done)}/{count(progress.total)} {progress.unit}"
+    return f"{percent(report.share_done)} {count(progress.done)}/{count(progress.total)} {progress.unit}"

@@ -10,9 +10,9 @@ from typing import Any
 
 from rltui.analysis.report import Report
 from rltui.analysis.scores import scores
-from rltui.analysis.wording import clock_time, count, duration, number
+from rltui.analysis.wording import clock_time, count, duration, number, percent
 from rltui.model import Value
-from rltui.ui.looks import STATES, badge, percent, share_done, state_span, value_span
+from rltui.ui.looks import STATES, badge, state_span, value_span
 from rltui.ui.rows import Span, shorten
 
 CONFIG = "config:"  # before a config key, in a column's name
@@ -33,7 +33,7 @@ class Column:
 def _done(report: Report) -> Span:
     progress = report.progress
     if progress.fraction is not None:
-        return percent(share_done(report)), ""
+        return percent(report.share_done), ""
     return _NOTHING if progress.done is None else (count(progress.done), "muted")
 
 

@@ -7,8 +7,9 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from rltui.analysis import names
+from rltui.analysis.wording import percent
 from rltui.ui.actions import ACTIONS
-from rltui.ui.looks import STATES, percent
+from rltui.ui.looks import STATES
 from rltui.ui.pages.page import Zone
 from rltui.ui.rows import Row, Span, cut, join, spread, tint, width_of
 

@@ -40,17 +40,6 @@ def badge(report: Report) -> Span:
     return f"i{min(len(report.findings), 99)}" if report.findings else "", "muted"
 
 
-def percent(fraction: float) -> str:
-    """Rounded, but 100% only at the very end."""
-    return f"{100 if fraction >= 1 else min(round(fraction * 100), 99)}%"
-
-
-def share_done(report: Report) -> float:
-    """A finished run's last point often lies just short of its total, which is not worth showing as 99%."""
-    fraction = report.progress.fraction or 0.0
-    return round(fraction, 2) if report.status.state == "finished" else fraction
-
-
 def from_to(low: float, high: float) -> str:
     """A range, with as many digits as tell its ends apart; a float32 has no more than seven."""
     ends = ((number(low, digits), number(high, digits)) for digits in (3, 4, 5, 6))

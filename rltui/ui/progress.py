@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from rltui.analysis.progress import throughput
 from rltui.analysis.report import Finding, Report
-from rltui.analysis.wording import clock_time, count, duration
+from rltui.analysis.wording import clock_time, count, duration, percent
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
-from rltui.ui.looks import STATES, finding_sign, from_to, percent, share_done, state_span
+from rltui.ui.looks import STATES, finding_sign, from_to, state_span
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _rate(report: Report) -> Row:
 
 
 def _bar(report: Report, width: int) -> Row:
-    whole, half = divmod(int(share_done(report) * width * 2), 2)
+    whole, half = divmod(int(report.share_done * width * 2), 2)
     role = STATES[report.status.state][1]
     return [("━" * whole + "╸" * half, role), ("─" * (width - whole - half), "border")]
 
@@ -56,7 +56,7 @@ def amount_row(report: Report, width: int) -> Row:
     if report.progress.fraction is None:
         return join(figures, width=width) or [("no step count yet", "muted")]
     size = max(min(width // 4, 10), width - 48)
-    share = (f"{percent(share_done(report)):>5}  ", "bold")
+    share = (f"{percent(report.share_done):>5}  ", "bold")
     return [*_bar(report, size), share, *join(figures, width=width - size - len(share[0]))]
 
 
