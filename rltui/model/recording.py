@@ -17,6 +17,9 @@ from rltui.model.series import Column, Floats
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
 MAX_WARNINGS = 20  # after these, further ones are only counted
+# Each move of a column leaves a hole in the heap, while unwritten room takes only address space. So a file's first
+# columns get this many points of it: 100 MB in all, which is safe under `ulimit -v`.
+_SPARE, _SPARED = 100_000, 40
 
 
 class _Rows:
@@ -138,5 +141,5 @@ class Recording:
                 return self.warn(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
             if not len(step):
                 return None
-            column = self.columns[name] = Column(unit)
+            column = self.columns[name] = Column(unit, _SPARE if len(self.columns) < _SPARED else 0)
         return column.extend(step, time, value)

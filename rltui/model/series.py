@@ -13,8 +13,6 @@ Floats = NDArray[np.float64]
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
 
-# Unwritten room takes no memory, while each move leaves a hole in the heap. So short columns grow in leaps.
-_SPARE = 100_000
 _EMPTY: Floats = np.empty(0)
 
 
@@ -41,10 +39,11 @@ class Series:
 class Column:
     """An append-only store that hands out series without copying."""
 
-    __slots__ = ("_arrays", "_memo", "_series", "size", "unit")
+    __slots__ = ("_arrays", "_memo", "_series", "_spare", "size", "unit")
 
-    def __init__(self, unit: str) -> None:
-        self.unit = unit
+    def __init__(self, unit: str, spare: int = 0) -> None:
+        """It grows by half; or fourfold, for as long as that leaves no more than `spare` points of room."""
+        self.unit, self._spare = unit, spare
         self.size = 0
         self._arrays = [_EMPTY, _EMPTY, _EMPTY]
         self._memo: dict[Any, Any] = {}
@@ -59,7 +58,7 @@ class Column:
             for index, new in enumerate((step, time, value)):
                 array = self._arrays[index]
                 if end > len(array):
-                    grown = np.empty(max(min(4 * end, end + _SPARE), end + end // 2))
+                    grown = np.empty(max(min(4 * end, end + self._spare), end + end // 2))
                     grown[:start] = array[:start]
                     array = self._arrays[index] = grown
                 array[start:end] = new
