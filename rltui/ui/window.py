@@ -52,6 +52,8 @@ class Window(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._events = asyncio.get_running_loop()
         self.session.feed.listener = lambda: self.from_thread(self._ask_frame)
+        # After `fg` the terminal is blank, and a frame sends only the rows that have changed.
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh())
         self.set_interval(TICK_SECONDS, self.tick)
         self._frame()
 

@@ -66,13 +66,15 @@ def test_the_terminal_is_restored(program, way, status):
     assert termios.tcgetattr(program.device) == program.modes
 
 
-def test_suspending_gives_the_terminal_back_until_it_is_resumed(program):
+def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_changed(program):
+    os.write(program.terminal, b"?")
+    program.read_until(b"scroll")
     os.write(program.terminal, b"\x1a")
     program.read_until(LEFT_THE_SCREEN)
     os.waitpid(program.process.pid, os.WUNTRACED)
     assert termios.tcgetattr(program.device) == program.modes
     program.process.send_signal(signal.SIGCONT)
-    program.read_until(b"271")
+    program.read_until(b"Everywhere")
 
 
 def test_a_terminal_that_vanishes_without_a_signal_ends_the_program(program):
