@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from rltui.analysis.names import shorten
 from rltui.analysis.wording import count, duration, number
 from rltui.charts.drawing import Entry, Reading, Row, Span
 from rltui.charts.ticks import LAST_DATE
+from rltui.charts.words import short_names
 from rltui.model import DATED
 
 # Without the letters that ASCII charts use as marks.
@@ -81,7 +81,8 @@ def _table(entries: Sequence[Entry], tails: list[str], width: int, most: int, as
     # A read-out is a ranking, and reads best as one list.
     columns = min(max(1 if tails[0] else fit, -(-len(entries) // most)), squeezed)
     size = min(longest, max((width + _BETWEEN) // columns - fixed, 1))
-    labels = shorten([entry.label for entry in entries], size, ascii=ascii)
+    short = short_names(tuple(entry.label for entry in entries), size, ascii)
+    labels = [short[entry.label] for entry in entries]
     cells = [
         [Span(entry.symbol, "line", entry.colour), Span(f" {set_cell_size(label, size)}{tail}{' ' * _BETWEEN}", "text")]
         for entry, label, tail in zip(entries, labels, tails, strict=True)

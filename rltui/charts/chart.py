@@ -91,7 +91,11 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
     readout.sort(key=lambda one: math.inf if math.isnan(one.smoothed) else -one.smoothed)
     legend = [one.entry for one in layers]
-    caption = [] if view.compact else _caption(legend if lettered else [], readout, notes, view, width, height)
+    caption = (
+        []
+        if view.compact
+        else _caption(legend if lettered and view.legend else [], readout, notes, view, width, height)
+    )
 
     room = height - len(caption)
     labelled = room > _MIN_ROWS
@@ -190,9 +194,6 @@ def _x_axis(canvas: Canvas, plot: Plot, left: int, found: ticks.Ticks, axis: boo
 
 def _key_row(key: Key, layers: list[Layer], view: View, left: int, width: int) -> Row:
     """What the marks mean and, on the right, what the x axis is."""
-    bands = [one.line.band for one in layers if one.line.band and one.band is not None and np.isfinite(one.band).any()]
-    if bands:
-        key = {("░", "label"): ["one std" if bands[0].uses_std(view.band) else bands[0].name], **key}
     spans = [Span(" " * left, "text")]
     for (glyph, role), meanings in key.items():
         spans.append(Span(in_ascii(glyph) if view.ascii else glyph, role))

@@ -118,7 +118,7 @@ def group_lines(
         marks = tuple(Mark(float(step[at]), "fewer seeds") for at in falls)
         label = f"{group.name} (n={len(members)})"
         band = Band(
-            low=found.low, high=found.high, name=f"95 % interval of the {'IQM' if statistic == 'iqm' else 'mean'}"
+            low=found.low, high=found.high, name=f"95% interval of the {'IQM' if statistic == 'iqm' else 'mean'}"
         )
         colour, symbol = colours[index] if colours else index, _symbol(index, len(groups))
         lines.append(Line(label, found.centre, colour, band, marks, symbol=symbol, envelope=len(members) == 1))

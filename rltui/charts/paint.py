@@ -70,10 +70,11 @@ class Plot:
                 for piece in one.pieces if one.line.envelope else []:
                     self._envelope(one, piece, scale)
             for one in front:
-                if one.band is not None:
+                if one.band is not None and (band := one.line.band):
                     # Only cells whose middle is inside: bands must not seem to overlap where they do not.
                     low, high = scale.share(one.band) + np.array([[0.5], [-0.5]]) / self._height
                     self._fill(low, high, "░", one.line.colour)
+                    self.key.setdefault(("░", "label"), ["one std" if band.uses_std(self._view.band) else band.name])
         self._phases(layers)
         if self._view.cursor is not None and (column := self.column(self._view.cursor)) is not None:
             self.canvas.put((slice(self._height), column), "│", "cursor")
@@ -83,6 +84,8 @@ class Plot:
             self._symbols([path for path in paths if path[0].symbol.isalnum()])
         for one in layers:
             self._marks(one, scale)
+        # A thin band is hidden by its line, and one mark by another.
+        self.key = {sign: meanings for sign, meanings in self.key.items() if (self.canvas.codes == ord(sign[0])).any()}
 
     def _rows(self, shares: Floats) -> Floats:
         return self._height - 1 - level(shares, self._height)

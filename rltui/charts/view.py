@@ -26,6 +26,7 @@ class View:
     cursor: float | None = None  # an x
     ascii: bool = False
     compact: bool = False  # for a small panel: no legend, notes or axis line
+    legend: bool = True  # off where the caller names the lines itself
     band: Literal["std", "range", "none"] = "std"  # for a family that has both Std and Min/Max
     highlight: str | None = None  # the symbol of one line, which is drawn in front with the others dim
 

@@ -282,3 +282,10 @@ def test_ticks_lie_in_the_range(ends, most):
     found = ticks.linear(min(ends), max(ends), most)
     assert 1 <= len(found) <= most
     assert all(math.isfinite(value) and min(ends) <= value <= max(ends) for value, _ in found)
+
+
+@pytest.mark.parametrize(("std", "visible"), [(20, True), (0.01, False)])
+def test_the_key_names_a_band_only_where_one_shows(std, visible):
+    metrics = {"mean": series(range(100)), "std": series([std] * 100)}
+    line = run_line(Run("a", "a", metrics=metrics), Panel("x", "mean", "std", None, None, tuple(metrics)))
+    assert ("one std" in draw([line], View(), 60, 16).text) == visible
