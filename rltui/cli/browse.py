@@ -19,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.demo:
         return _browse(args)
+    if args.paths != ["."]:
+        raise Failure("--demo shows the samples, and takes no PATH")
     from rltui.cli.demo import replay
 
     with replay() as folder:
@@ -55,5 +57,8 @@ def _check(path: str) -> None:
     elif not os.path.exists(path):
         from rltui.cli.main import COMMANDS
 
-        meant = "".join(f"; did you mean `rltui {name}`?" for name in difflib.get_close_matches(path, COMMANDS, 1))
+        if path in COMMANDS:
+            raise Failure(f"the command comes first: rltui {path} [OPTION ...] [PATH ...]")
+        near = difflib.get_close_matches(path, [*COMMANDS, "--help", "--version", "--demo"], 1)
+        meant = "".join(f"; did you mean `rltui {name}`?" for name in near)
         raise Failure(f"{path}: no such file or folder{meant}")

@@ -86,7 +86,7 @@ def filtered(runs: Sequence[Run], text: str) -> list[Run]:
         raise Failure(f"--filter: {query.error}")
     if found := [run for run in runs if query.matches(run, assess(run, now).status.state)]:
         return found
-    raise Failure(query.problem(runs) or f"none of the {len(runs)} runs matches {text!r}", 1)
+    raise Failure(query.problem(runs) or f"no run matches {text!r}, of {len(runs)} found", 1)
 
 
 def colour_wanted() -> bool:

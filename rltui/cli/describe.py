@@ -7,6 +7,7 @@ from typing import Any
 from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, percent
+from rltui.charts.words import amount
 from rltui.model import Series
 
 
@@ -66,5 +67,5 @@ def amount_done(report: Report) -> str:
     if progress.done is None:
         return "-"
     if progress.fraction is None:
-        return f"{count(progress.done)} {progress.unit}"
+        return amount(progress.done, progress.unit)
     return f"{percent(report.share_done)} {count(progress.done)}/{count(progress.total)} {progress.unit}"

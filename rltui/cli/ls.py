@@ -6,19 +6,19 @@ import argparse
 import shutil
 import sys
 import time
-from collections.abc import Sequence
 
-from rltui.analysis.names import elide, shorten
+from rltui.analysis.names import elide
 from rltui.analysis.report import Report, assess
 from rltui.analysis.wording import duration, number
 from rltui.charts.sparkline import sparkline
+from rltui.charts.words import short_names
 from rltui.cli.common import load_runs, note, print_json, print_table
 from rltui.cli.describe import amount_done, as_json
 from rltui.model import printable
 
 _HEADER = ["RUN", "STATUS", "PROGRESS", "LEFT", "LAST", "CURVE", "HEADLINE"]
 _SPARKLINE = 12
-_LEAST_NAME, _LEAST_HEADLINE = 20, 8
+_LEAST = {"RUN": 20, "HEADLINE": 12}  # cells, below which a name says too little
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +32,10 @@ def run(args: argparse.Namespace) -> int:
         print_json([as_json(report, whole=False) for report in reports])
         return 0
     rows = [_row(report, args.ascii) for report in reports]
+    columns = {title: [row[index] for row in rows] for index, title in enumerate(_HEADER)}
     if sys.stdout.isatty():
-        _fit(rows, shutil.get_terminal_size().columns, args.ascii)
-    print_table(_HEADER, rows)
+        _fit(columns, shutil.get_terminal_size().columns, args.ascii)
+    print_table(list(columns), zip(*columns.values(), strict=True))
     for one in runs:
         if one.warnings:
             more = f" (and {len(one.warnings) - 1} more: see `rltui show`)" * (len(one.warnings) > 1)
@@ -57,11 +58,23 @@ def _row(report: Report, ascii: bool) -> list[str]:
     ]
 
 
-def _fit(rows: Sequence[list[str]], width: int, ascii: bool) -> None:
-    """Shorten the names of the headline and of the run until a row fits the terminal."""
-    name, *middle, headline = (max(map(len, column)) for column in zip(_HEADER, *rows, strict=True))
-    room = width - sum(middle) - 2 * (len(_HEADER) - 1)
-    headline = max(min(headline, room - name), _LEAST_HEADLINE)
-    names = shorten([row[0] for row in rows], max(min(name, room - headline), _LEAST_NAME), ascii=ascii)
-    for row, short in zip(rows, names, strict=True):
-        row[0], row[-1] = short, elide(row[-1], headline, ascii=ascii)
+def _fit(columns: dict[str, list[str]], width: int, ascii: bool) -> None:
+    """Until a row fits the terminal: shorter names, the progress as one figure, and then fewer columns."""
+
+    def wide(title: str) -> int:
+        return max(map(len, [title, *columns[title]]))
+
+    def spare() -> int:
+        return width + 2 - sum(min(wide(title), _LEAST.get(title, width)) + 2 for title in columns)
+
+    if spare() < 0:
+        columns["PROGRESS"] = [text.partition(" ")[0] for text in columns["PROGRESS"]]
+    for title in ("HEADLINE", "CURVE", "LEFT"):
+        if spare() < 0:
+            del columns[title]
+    name = min(wide("RUN"), _LEAST["RUN"]) + spare()
+    if "HEADLINE" in columns:
+        room = _LEAST["HEADLINE"] + max(name - wide("RUN"), 0)
+        columns["HEADLINE"] = [elide(text, room, ascii=ascii) for text in columns["HEADLINE"]]
+    short = short_names(tuple(columns["RUN"]), max(name, 8), ascii)
+    columns["RUN"] = [short[text] for text in columns["RUN"]]

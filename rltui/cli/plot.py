@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from fnmatch import fnmatchcase
 
+from rltui.analysis.export import chosen
 from rltui.analysis.metrics import Panel, panels
 from rltui.analysis.names import labels
 from rltui.analysis.report import assess
 from rltui.analysis.wording import parse_amount
+from rltui.charts.caption import SYMBOLS
 from rltui.charts.chart import AXES, Line, Span, View, draw, group_lines, overlay, run_line
 from rltui.cli.common import Failure, colour_wanted, load_runs
 from rltui.cli.compare import add_grouping, grouped, missing_metric
@@ -102,7 +103,7 @@ def _coloured(span: Span) -> str:
 def _matching(run: Run, globs: Sequence[str]) -> Iterator[Panel | str]:
     """A family is one chart if its mean is asked for; its other members can be had alone."""
     for panel in panels(run):
-        found = [name for name in panel.members if any(name == glob or fnmatchcase(name, glob) for glob in globs)]
+        found = chosen(panel.members, globs) if globs else []
         yield from [panel] if panel.metric in found or panel.title in globs else found
 
 
@@ -116,6 +117,9 @@ def _charts(runs: list[Run], args: argparse.Namespace) -> Iterator[tuple[str, li
     if not wanted:
         raise missing_metric(runs, args.metric and args.metric[0])
     groups = grouped(runs, args) if args.group or args.group_by else None
+    letters = SYMBOLS[: len(groups or runs)]
+    if args.highlight and args.highlight not in list(letters):
+        raise Failure(f"--highlight: {args.highlight} is none of the legend's letters, {letters}")
     names = labels(runs)
     for metric in wanted if args.metric else [None]:
         title = metric or (headlines[0] if len(headlines) == 1 else "headlines")

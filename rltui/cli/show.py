@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from rltui.analysis.metrics import panels, summary
 from rltui.analysis.report import Report, assess
-from rltui.analysis.wording import clock_time, config_text, count, duration, number
+from rltui.analysis.wording import clock_time, config_text, duration, number
 from rltui.charts.sparkline import sparkline
+from rltui.charts.words import pace
 from rltui.cli.common import load_runs, print_json, print_table, read, runs_in
 from rltui.cli.describe import amount_done, as_json
 from rltui.model import Run, printable
@@ -66,7 +67,7 @@ def _facts(report: Report, now: float) -> Iterator[tuple[str, str]]:
     if progress.elapsed_seconds is not None:
         words.append(f"{duration(progress.elapsed_seconds)} elapsed")
     if progress.rate:
-        words.append(f"{count(progress.rate)} {progress.unit}/s")
+        words.append(pace(progress.rate, progress.unit))
     yield "progress", ", ".join(words)
     if status.state != "finished":
         yield "time left", _time_left(report, now)

@@ -78,7 +78,11 @@ def test_show_says_how_to_give_a_total(runs, capsys):
         (["ls", "empty"], 1, "no run"),
         (["wait", "empty"], 1, "no run"),
         (["show", "empty/notes.txt"], 1, "no run in empty/notes.txt: no sign of training in its text"),
-        (["ls", "runs", "--filter", "sac"], 1, "none of the 1 runs matches"),
+        (["ls", "runs", "--filter", "sac"], 1, "no run matches 'sac', of 1 found"),
+        (["--demo", "runs"], 2, "takes no PATH"),
+        (["--total", "1M", "ls", "runs"], 2, "the command comes first"),
+        (["help"], 2, "did you mean `rltui --help`?"),
+        (["plot", "runs", "--highlight", "Z"], 2, "Z is none of the legend's letters"),
         (["export", "runs", "--metric", "nope"], 1, "no metric matches nope"),
         (["export", "runs", "-o", "runs/ppo/progress.csv"], 2, "is a file of a run"),
         (["export", "runs", "-o", "no/such/file.csv"], 2, "No such file or directory"),
@@ -196,3 +200,21 @@ def test_headless_commands_load_neither_the_interface_nor_pandas(runs):
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
     assert "rltui.cli.show" in loaded
     assert not {"textual", "pandas", "plotext", "watchdog", "fsspec"} & set(loaded)
+
+
+@pytest.mark.parametrize("width", [40, 60, 80, 120])
+def test_ls_fits_the_terminal(width, tmp_path, monkeypatch, capsys):
+    write(tmp_path, {f"a_long_experiment/ppo_lr0.001_seed{n}/progress.csv": CSV for n in (1, 2)})
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert main(["ls", "--total", "123456", str(tmp_path)]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert max(map(len, lines)) <= width
+    assert "seed2" in lines[2]
+    assert ("HEADLINE" in lines[0]) == (width > 80)
+
+
+@pytest.mark.parametrize("command", ["plot", "export"])
+def test_a_metric_glob_ignores_case(command, runs, capsys):
+    assert main([command, runs, "--metric", "*/Loss"]) == 0
+    assert "train/loss" in capsys.readouterr().out
