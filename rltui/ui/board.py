@@ -8,6 +8,7 @@ from typing import Any
 
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report, assess
+from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.columns import column
 from rltui.ui.feed import Update
@@ -41,6 +42,13 @@ class Board:
     @property
     def runs(self) -> list[Run]:
         return [report.run for report in self.reports.values()]
+
+    def short_names(self, width: int) -> dict[str, str]:
+        return short_names(tuple(report.run.name for report in self.reports.values()), width)
+
+    def current_name(self, width: int) -> str:
+        name = self.reports[self.current].run.name
+        return name if len(name) <= width else self.short_names(width)[name]
 
     def take(self, update: Update) -> None:
         before = self.update.reports

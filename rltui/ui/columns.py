@@ -28,6 +28,7 @@ class Column:
     rank: Callable[[Report], Any]  # None where the run has nothing to sort by
     right: bool = True
     descending: bool = False  # at first
+    indent: int = 0  # blank cells at the start of its width
 
 
 def _done(report: Report) -> Span:

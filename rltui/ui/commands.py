@@ -125,7 +125,8 @@ class Commands:
     def do_traceback(self) -> None:
         if report := self._current():
             if report.run.end and (text := report.run.end.detail):
-                self._session.show(TextPage(self._session, f"How {report.run.name} ended", text, at_end=True))
+                name = self._board.current_name(self._session.size[0] // 2)
+                self._session.show(TextPage(self._session, f"How {name} ended", text, at_end=True))
             else:
                 self._session.say("The log has no traceback.")
 

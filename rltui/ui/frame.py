@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
-from rltui.analysis import names
 from rltui.analysis.wording import percent
 from rltui.ui.actions import ACTIONS
 from rltui.ui.looks import STATES
@@ -18,11 +17,6 @@ if TYPE_CHECKING:
 
 _BAR: Span = ("│", "border")
 _MORE = 6  # cells kept at each end of the strip for the number of tabs beyond it
-
-
-@lru_cache(maxsize=4)
-def short_names(all_names: tuple[str, ...], width: int) -> dict[str, str]:
-    return dict(zip(all_names, names.shorten(all_names, width), strict=True))
 
 
 class TabStrip:
@@ -45,9 +39,7 @@ class TabStrip:
         add([(title, "" if on_run else "bold accent reverse")], partial(session.act, "all_runs"))
         room = width - len(title) - width_of(counts) - 1
         keys = [board.current] if on_run and board.current not in board.keys else board.keys
-        short = short_names(
-            tuple(run.name for run in board.runs), max(4, min(max(width // 5, 16), 32, room - 2 * _MORE - 5))
-        )
+        short = board.short_names(max(4, min(max(width // 5, 16), 32, room - 2 * _MORE - 5)))
 
         def tab(index: int) -> Row:
             report = board.reports[keys[index]]

@@ -8,6 +8,7 @@ from rltui.analysis.progress import throughput
 from rltui.analysis.report import Finding, Report
 from rltui.analysis.wording import clock_time, count, duration, percent
 from rltui.charts.sparkline import sparkline
+from rltui.charts.words import amount, pace
 from rltui.model import Run
 from rltui.ui.looks import STATES, finding_sign, from_to, state_span
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
@@ -31,17 +32,15 @@ def finding_row(finding: Finding) -> Row:
 def _amount(report: Report) -> Row:
     progress = report.progress
     if progress.done is None:
-        return [span(f"{count(progress.total)} {progress.unit} planned")] if progress.total else []
-    total = f" / {count(progress.total)}" if progress.total else ""
-    return [span(f"{count(progress.done)}{total} {progress.unit}")]
+        return [span(f"{amount(progress.total, progress.unit)} planned")] if progress.total else []
+    if not progress.total:
+        return [span(amount(progress.done, progress.unit))]
+    return [span(f"{count(progress.done)} / {amount(progress.total, progress.unit)}")]
 
 
 def _rate(report: Report) -> Row:
-    rate, unit = report.progress.rate, report.progress.unit
-    if not rate:
-        return []
-    seconds, name = (1, "s") if rate >= 1 else (60, "min") if rate * 60 >= 1 else (3600, "h")
-    return [span(f"{count(rate * seconds)} {unit}/{name}")]
+    rate = report.progress.rate
+    return [span(pace(rate, report.progress.unit))] if rate else []
 
 
 def _bar(report: Report, width: int) -> Row:
@@ -68,7 +67,8 @@ def time_row(report: Report, now: float, total_key: str, width: int) -> Row:
     if status.state == "finished":
         ahead = [[(f"ended {clock_time(report.run.active_at, now)}", "")]] if report.run.active_at else []
     elif not progress.total:
-        ahead = [[("no total for an ETA: press ", "muted"), (total_key, "accent bold"), (" or pass --total", "muted")]]
+        advice = [("no total for an ETA: press ", "muted"), (total_key, "accent bold"), (" or pass --total", "muted")]
+        ahead = [] if status.state == "crashed" else [advice]
     elif progress.remaining_seconds is None:
         ahead = [[("no ETA until two points are timed", "muted")]] if status.state == "running" else []
     else:

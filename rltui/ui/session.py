@@ -96,6 +96,7 @@ class Session:
         if self._opening and board.reports:
             in_view = [board.reports[key].status.state for key in board.keys[: self.size[1] // 2]]
             board.go_to(in_view.index("running") if "running" in in_view and not board.loading else 0)
+            self.table.show_top()
             alone = len(board.update.snapshot.runs) == 1 and board.keys
             self.pages = [self.table, self.run_page] if alone else [self.table]
             self._opening = board.loading

@@ -6,6 +6,7 @@ import threading
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import pytest
 from textual import events
 
 from rltui.sources.snapshot import Verdict
@@ -174,7 +175,12 @@ async def test_no_runs():
     async with opened([]) as user:
         verdict = Verdict("runs/notes.txt", None, "no format recognises it")
         await user.sees([], verdicts=(verdict,), problems=("runs/private: Permission denied",))
-        for text in ("No runs in runs", "TensorBoard", "notes.txt  no format recognises it", "Permission denied"):
+        for text in (
+            "No run yet. Watching 'runs'",
+            "TensorBoard",
+            "notes.txt  no format recognises it",
+            "Permission denied",
+        ):
             assert text in user.screen
         await user.sees(sweep()[:1])
         assert "pid 4242" in user.screen
@@ -224,3 +230,60 @@ async def test_nothing_is_overwritten_or_written_inside_a_run(tmp_path, monkeypa
             assert refusal in user.screen
     assert (tmp_path / "taken.svg").read_text() == "mine"
     assert not list((tmp_path / "run").iterdir())
+
+
+async def test_the_table_opens_on_its_first_row_however_the_runs_arrive():
+    runs = [make_run(f"run{n:02}", points=50 if n == 5 else 100) for n in range(30)]
+    async with opened([]) as user:
+        await user.sees(runs[:2], loaded=0.1)
+        await user.sees(runs)
+        assert "run05" in user.line("›  run")
+        assert "run00" in user.lines[2]
+
+
+async def test_no_column_of_the_table_touches_the_one_before():
+    async with opened() as user:
+        assert "left  headline" in user.lines[1]
+        await user.press("b")
+        assert "final▼  lr" in user.lines[1]
+
+
+async def test_a_term_that_the_filter_leaves_out_is_still_named_after_enter():
+    async with opened() as user:
+        await user.type("/lr>")
+        await user.press("enter")
+        assert "left out lr>: a value must follow" in user.line("6 of 6 match")
+
+
+@pytest.mark.parametrize(("key", "said"), [("s", "smoothing 0.3"), ("y", "log y"), ("i", "outliers ignored")])
+async def test_a_key_that_only_changes_charts_says_so_among_sparklines(key, said):
+    async with opened() as user:
+        await user.press("enter", key)
+        assert f"Charts: {said}." in user.screen
+        await user.press("v", key)
+        assert "Charts:" not in user.screen
+
+
+async def test_the_full_ranking_keeps_each_group_on_one_line():
+    runs = [make_run(f"a_long_experiment_name/with_a_long_folder_{n}/ppo", lr=n, top=100 * n) for n in (1, 2)]
+    async with opened([*runs, replace(sweep()[-1], config={})]) as user:
+        await user.press("g", "enter")
+        assert "95% interval" in user.line("group")
+        assert all("one run" in user.line(start) for start in ("1  A", "2  B", "3  C"))
+        assert "1 crashed" in user.screen
+        assert runs[0].name in user.line("#3:")
+
+
+async def test_a_crashed_run_is_not_asked_for_a_total():
+    async with opened([replace(run, total=None) for run in sweep()]) as user:
+        assert "no total for an ETA" in user.screen
+        await user.press("end")
+        assert "no total" not in user.screen
+
+
+async def test_a_long_reason_for_passing_a_file_over_is_given_whole():
+    verdict = Verdict("runs/" + "x" * 50 + "/result.json", None, "no known format: no rising step beside its numbers")
+    async with opened([]) as user:
+        await user.sees([], verdicts=(verdict,))
+        assert verdict.path in user.screen
+        assert verdict.reason in user.screen

@@ -21,15 +21,17 @@ if TYPE_CHECKING:
 
 ZOOM, WHEEL_ZOOM = 2.0, 1.25
 PAN = 0.25  # of what is in view
+MARGIN = 1  # cells at each side, which line the legend up with the text under it
 LEAP = 10  # cursor stops for a page key
 
 
 class ChartPage(MetricPage):
     name = "chart"
+    legend = True
 
     def __init__(self, session: Session, subject: Subject, cursor: float | None = None) -> None:
         super().__init__(session, subject)
-        self._view = View(cursor=cursor)
+        self._view = View(cursor=cursor, legend=self.legend)
         self._drawing = Drawing(())
 
     def draw(self, width: int, height: int) -> list[Row]:
@@ -38,7 +40,8 @@ class ChartPage(MetricPage):
             return [self.heading(width, self.subject.title()), [], *paragraph("No metric to draw.", width, "muted")]
         panel, metric = chosen
         below = self.below(metric, width, height)
-        self._drawing, rows = self.chart(panel, metric, self._view, width - 1, max(height - 1 - len(below), 1))
+        self._drawing, rows = self.chart(panel, metric, self._view, width - 2 * MARGIN, max(height - 1 - len(below), 1))
+        rows = [[(" " * MARGIN, ""), *row] for row in rows]
         pin = "◆ " if panel.metric in self.state.pins else ""
         title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
         place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
@@ -91,10 +94,10 @@ class ChartPage(MetricPage):
         self.subject.move(by)
 
     def point(self, x: int) -> None:
-        self._view = self._view.cursor_at(self._drawing, x)
+        self._view = self._view.cursor_at(self._drawing, x - MARGIN)
 
     def wheel(self, x: int, direction: int) -> None:
-        self._view = self._view.zoom(self._drawing, WHEEL_ZOOM**-direction, self._drawing.x_at(x))
+        self._view = self._view.zoom(self._drawing, WHEEL_ZOOM**-direction, self._drawing.x_at(x - MARGIN))
 
     def _step(self, stops: int) -> None:
         self._view = self._view.move_cursor(self._drawing, stops)

@@ -98,7 +98,9 @@ class ConfigPage(Page):
         nothing = [[], *paragraph("No key matches." if config else NO_CONFIG, width, "muted")]
         lined = position(shown, len(lines))
         return [
-            self.heading(width, f"Config of {self.run.name}", counted, lined and f"lines {lined}"),
+            self.heading(
+                width, f"Config of {self.board.current_name(width // 2)}", counted, lined and f"lines {lined}"
+            ),
             *strip,
             *(body or nothing),
         ]

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from rltui.analysis import names
 from rltui.analysis.differences import Difference, comparable, differences, short_keys
 from rltui.analysis.ranking import comparability
 from rltui.analysis.scores import scores
 from rltui.analysis.wording import config_text, number
+from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.looks import STATES, best_first, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
@@ -71,12 +71,12 @@ class DiffPage(Page):
         bare = sum(not run.config for run in runs)
         said = comparability(runs) + [f"{plural(bare, 'run')} with no config."] * bool(bare)
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
-        if not found:
+        if not found and bare < len(runs):
             notes += paragraph("No key matches." if self.search else "No config key differs.", width, "muted")
         rows, across, down = (self._rows_of_runs if self._by_run else self._rows_of_keys)(
             compared, width, height - 1 - len(notes)
         )
-        title = f"{plural(len(found), 'difference')} in {len(runs)} runs; * unlike the best"
+        title = f"{plural(len(found), 'difference')} in {len(runs)} runs" + "; * unlike the best" * bool(found)
         return [self.heading(width, title, across, down), *rows, *notes]
 
     def _run_columns(self, compared: _Compared, width: int) -> tuple[int, int, int]:
@@ -92,11 +92,11 @@ class DiffPage(Page):
         self._across = max(0, min(self._across, len(compared.runs) - count))
         places = [0, *range(1 + self._across, self._across + count)]  # the best stays in view
         runs = [compared.runs[place] for place in places]
-        labels = names.shorten([run.name for run in compared.runs], wide - 2)
+        labels = short_names(tuple(run.name for run in compared.runs), wide - 2)
         widths = [first] + [wide] * count
         rows = [
             _line([("", ""), *(_rank(compared.runs[place], place) for place in places)], widths),
-            _line([("  run", "muted"), *((labels[place], "bold") for place in places)], widths),
+            _line([("  run", "muted"), *((labels[run.name], "bold") for run in runs)], widths),
             _line([("  final", "muted"), *map(_final, runs)], widths),
             _line([("  status", "muted"), *(state_span(self._state(run)) for run in runs)], widths),
             [("─" * width, "border")],
@@ -109,13 +109,13 @@ class DiffPage(Page):
             title = ("  " + shorten(compared.short[one.key], first - 3), "muted" if one.noise else "")
             row = _line([title, *(_cell(one, run, runs[0], wide - 1) for run in runs)], widths)
             rows.append(self._pointed(row, index, 1 + len(rows), width))
-        across = f"{count} runs in view" if count < len(labels) else ""
+        across = f"{count} runs in view" if count < len(compared.runs) else ""
         return rows, across, position(shown, len(compared.found))
 
     def _rows_of_runs(self, compared: _Compared, width: int, height: int) -> tuple[list[Row], str, str]:
         runs = compared.runs
-        labels = names.shorten([run.name for run in runs], max(width // 3, 4))
-        widths = [10 if width >= 60 else 6, max(map(cell_len, labels)) + 1, 2, 8]
+        labels = short_names(tuple(run.name for run in runs), max(width // 3, 4))
+        widths = [10 if width >= 60 else 6, max(map(cell_len, labels.values())) + 1, 2, 8]
         self._across = max(0, min(self._across, len(compared.found) - 1))
         keys: list[Difference] = []
         for one in compared.found[self._across :]:
@@ -130,7 +130,7 @@ class DiffPage(Page):
         for place in shown:
             run = runs[place]
             rank, role = _rank(run, place)
-            cells = [("  " + (rank if width >= 60 else rank.partition(" ")[0]), role), (labels[place], "")]
+            cells = [("  " + (rank if width >= 60 else rank.partition(" ")[0]), role), (labels[run.name], "")]
             cells += [STATES[self._state(run)], _final(run)]
             cells += [_cell(one, run, runs[0], wide - 1) for one, wide in zip(keys, widths[4:], strict=True)]
             rows.append(self._pointed(_line(cells, widths), place, 1 + len(rows), width))

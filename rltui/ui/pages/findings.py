@@ -70,7 +70,7 @@ class FindingsPage(Page):
         counts = plural(len(report.findings), "finding"), plural(len(warnings), "reading warning") if warnings else ""
         nothing = "Nothing matches." if self.search else "Nothing unusual so far: no NaN, collapse, jump or slowdown."
         body = rows[shown.start : shown.stop] or [[], *paragraph(nothing, width, "muted")]
-        return [self.heading(width, f"Findings of {report.run.name}", *counts), *body]
+        return [self.heading(width, f"Findings of {self.board.current_name(width // 2)}", *counts), *body]
 
     def hints(self) -> Sequence[str]:
         return "back", "open jump to it", "next_run", "filter", "copy"

@@ -137,7 +137,7 @@ class OverlayPage(GridPage):
         entries = [Entry(*parts) for parts in zip(subject.labels(), SYMBOLS, subject.colours(), strict=False)]
         legend = legend_rows(entries, width - 2, height // 5, self.session.ascii)
         below = [[(" ", ""), *row] for row in chart_rows(Drawing(tuple(legend)))]
-        below += [row for note in comparability(subject.runs()) for row in paragraph(note, width, "warning")[:1]]
+        below += [[span(f" {note}", "warning")] for note in comparability(subject.runs())]
         explained = min(explanation_height(width, height), 1)
         rows = self.grid_rows(1, width, max(height - 1 - explained - len(below), 3))
         title = f"{plural(len(subject.every_panel()), 'metric')} of {subject.title()}"

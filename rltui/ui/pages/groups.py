@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
+
 from rltui.analysis import names
 from rltui.analysis.differences import differences, short_keys, telling
 from rltui.analysis.groups import Group, group
@@ -16,11 +18,12 @@ from rltui.analysis.statistics import Statistic
 from rltui.analysis.wording import config_text, number
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.chart import Line, group_lines
+from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.dialogs import Choice, Picker
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
-from rltui.ui.rows import Row, Span, paragraph, plain, span, table, width_of
+from rltui.ui.rows import Row, Span, paragraph, plain, span, table, wrap
 from rltui.ui.state import toggle
 from rltui.ui.subjects import ManyRuns
 
@@ -28,7 +31,8 @@ if TYPE_CHECKING:
     from rltui.ui.session import Session
 
 MOST_DRAWN = 10  # more bands than this hide one another
-MOST_NAMED = 4  # in the legend; beyond that it would only repeat the ranking, at the cost of rows
+LEAST_RANKED = 4  # rows of the ranking that its notes leave to it
+FIGURES = 31  # cells that the ranking needs beside the names on a narrow screen
 RIGHT = (0, 3, 4)  # the columns of the ranking that hold numbers
 
 
@@ -86,13 +90,22 @@ class SeedGroups(ManyRuns):
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         groups = self.drawn(metric)
         lines = group_lines(groups, metric or None, self.statistic, self.group_colours(groups))[0]
-        if len(lines) > MOST_NAMED:
-            lines = [replace(line, label=f"#{place}") for place, line in enumerate(lines, 1)]
-        return lines, []
+        return [replace(line, label=one.name) for line, one in zip(lines, groups, strict=True)], []
+
+
+def _fitted(cells: list[list[Span]], width: int) -> tuple[list[Row], int]:
+    """The ranking with as many of its columns as fit whole, since half a number misleads; and how many those are."""
+    columns = len(cells[0])
+    while True:
+        rows = table([row[:columns] for row in cells], RIGHT)
+        if columns <= 3 or max(cell_len(plain(row).rstrip()) for row in rows) <= width:
+            return rows, columns
+        columns -= 1
 
 
 class GroupsPage(ChartPage):
     name = "groups"
+    legend = False  # the ranking has the letters
     subject: SeedGroups
 
     def __init__(self, session: Session, metric: str | None) -> None:
@@ -101,19 +114,18 @@ class GroupsPage(ChartPage):
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         ranking = self.subject.ranking(metric)
         notes = [row for note in ranking.notes for row in paragraph(note, width, "warning")][: height // 5]
-        most = max(1, min(height // 4, MOST_NAMED), height // 3 - 1 - len(notes))
+        most = max(1, min(height // 3, LEAST_RANKED), height // 3 - 1 - len(notes))
         cells = self._cells(metric, width, most)
-        rows = table(cells, RIGHT)
-        if width_of(rows[0]) > width and height >= 14:
+        rows, columns = _fitted(cells, width)
+        if columns < len(cells[0]) and height >= 14:
             # The last column, each group's notes, goes under the table.
-            rows = table([row[:-1] for row in cells], RIGHT)
             said = [
                 f"#{at}: {', '.join(one.notes)}." for at, one in enumerate(ranking.standings[:most], 1) if one.notes
             ]
             notes = paragraph(" ".join(said), width, "warning")[:2] * bool(said) + notes
         if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
             rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
-        return rows + notes
+        return rows + notes * (self._view.cursor is None)  # the read-out needs their rows
 
     def _cells(self, metric: str, width: int, most: int | None = None) -> list[list[Span]]:
         subject, statistic = self.subject, self.subject.statistic
@@ -123,7 +135,7 @@ class GroupsPage(ChartPage):
             for one, symbol, colour in zip(drawn, SYMBOLS, subject.group_colours(drawn), strict=False)
         }
         standings = ranking.standings[:most]
-        labels = names.shorten([one.group.name for one in standings], max(width // 3, 8))
+        labels = short_names(tuple(one.group.name for one in standings), max(min(width // 3, width - FIGURES), 8))
         settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}
         score = f"final {'IQM' if statistic == 'iqm' else 'mean'}" + " (low is best)" * ranking.lower_is_better
         score = score if width >= 60 else score.split()[1]
@@ -132,14 +144,14 @@ class GroupsPage(ChartPage):
             [
                 (str(place), "muted"),
                 signs.get(one.group.name, ("", "")),
-                (label, "bold" * (place == 1)),
+                (labels[one.group.name], "bold" * (place == 1)),
                 (str(one.n), ""),
                 (number(getattr(one, statistic)), "bold"),
                 ("one run", "muted") if one.n == 1 else (f"{number(one.low)} … {number(one.high)}", ""),
                 span(settings.get(one.group.name, ""), "string"),
                 (", ".join(one.notes), "warning"),
             ]
-            for place, (one, label) in enumerate(zip(standings, labels, strict=True), 1)
+            for place, one in enumerate(standings, 1)
         ]
         return [[(title, "muted") for title in header], *cells]
 
@@ -174,8 +186,19 @@ class GroupsPage(ChartPage):
     def do_open(self) -> None:
         from rltui.ui.pages.text import TextPage
 
-        members = [f"{one.name}: {', '.join(run.name for run in one.runs)}" for one in self.subject.groups()]
-        self.session.show(TextPage(self.session, "Ranking", "\n".join([self.copied() or "", "", *members])))
+        if (chosen := self.subject.chosen()) is None:
+            return
+        width, ranking = self.session.size[0] - TextPage.MARGINS, self.subject.ranking(chosen[1])
+        cells = self._cells(chosen[1], width)
+        rows, columns = _fitted(cells, width + 1)
+        lines = [plain(row)[1:].rstrip() for row in rows[:1]]
+        for row, own in zip(rows[1:], cells[1:], strict=True):
+            rest = " · ".join(text for text, _ in own[columns:] if text)
+            lines += [plain(row)[1:].rstrip(), *(f"{'':8}{line}" for line in wrap(rest, width - 8) if line)]
+        lines += ["", *ranking.notes, ""] if ranking.notes else [""]
+        for place, one in enumerate(ranking.standings, 1):
+            lines.append(f"#{place}: {', '.join(run.name for run in one.group.runs)}")
+        self.session.show(TextPage(self.session, "Ranking", "\n".join(lines)))
 
     def do_centre(self) -> None:
         self.state.iqm = not self.state.iqm

@@ -72,6 +72,9 @@ class MetricPage(Page):
             "outliers ignored" if self.state.ignore_outliers else "",
         ]
 
+    def settings_changed(self) -> None:
+        """For a page on which the change would not show."""
+
     def explanation(self, metric: str, width: int, height: int) -> list[Row]:
         """What a well-known metric means, in exactly so many rows."""
         lines = wrap(explain(metric) or "", width - 2)
@@ -113,13 +116,17 @@ class MetricPage(Page):
 
     def do_smooth_more(self) -> None:
         self.state.smoothing = View(self.state.smoothing).smoother(1).smoothing
+        self.settings_changed()
 
     def do_smooth_less(self) -> None:
         self.state.smoothing = View(self.state.smoothing).smoother(-1).smoothing
+        self.settings_changed()
 
     def do_log_scale(self) -> None:
         if chosen := self.subject.chosen():
             toggle(self.state.log_scale, chosen[1])
+            self.settings_changed()
 
     def do_outliers(self) -> None:
         self.state.ignore_outliers = not self.state.ignore_outliers
+        self.settings_changed()

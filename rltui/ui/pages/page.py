@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from rltui.model import Run
 from rltui.ui.dialogs import Prompt
-from rltui.ui.rows import Row, Span, rule, span
+from rltui.ui.rows import Row, Span, join, rule, span, width_of
 from rltui.ui.subjects import finds
 
 if TYPE_CHECKING:
     from rltui.ui.session import Session
+
+TITLE_KEPT = 18  # cells of a title that its notes leave to it, at the least
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,12 @@ class Page:
         return self.session.keymap.first(action) or f"the command {action}"
 
     def heading(self, width: int, title: str, *notes: str) -> Row:
-        """A rule with the page's title, the search in force and such notes as there are."""
+        """A rule with the page's title, the search in force and such notes as fit."""
         searched: list[Span] = [span(f"  /{self.search}", "accent")] if self.search else []
-        noted = " · ".join(filter(None, notes))
-        return rule(width, [span(title, "bold"), *searched], [span(noted, "muted")] if noted else [])
+        left = [span(title, "bold"), *searched]
+        room = width - 6 - min(width_of(left), max(width // 3, TITLE_KEPT))
+        noted = join(([span(note, "muted")] for note in notes if note), width=room)
+        return rule(width, left, noted if width_of(noted) <= room else [])
 
     def finds(self, text: str) -> bool:
         return not self.search or finds(self.search, text)

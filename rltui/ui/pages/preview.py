@@ -9,7 +9,7 @@ from rltui.analysis.differences import short_keys
 from rltui.ui.looks import value_span
 from rltui.ui.panels import framed, grid, spark_face
 from rltui.ui.progress import amount_row, finding_row, status_row, time_row
-from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span
+from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span, width_of
 from rltui.ui.subjects import OneRun
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ MOST_LISTED = 200
 def preview(session: Session, width: int, height: int) -> list[Row]:
     report = session.board.fresh(session.board.current)
     run = report.run
-    name = [(shorten(run.name, width // 2), "bold")]
+    name = [span(session.board.current_name(width // 2), "bold")]
     rows = [rule(width, join([name, status_row(report)]), [(", ".join(run.formats), "muted")] if width >= 100 else [])]
     facts = [time_row(report, session.clock(), session.table.key("total"), width - 2)]
     if height >= 10:
@@ -52,12 +52,13 @@ def preview(session: Session, width: int, height: int) -> list[Row]:
 
 
 def no_runs(session: Session, width: int) -> list[Row]:
-    snapshot, places = session.board.update.snapshot, ", ".join(session.paths)
+    snapshot = session.board.update.snapshot
+    places = ", ".join("the current folder" if path == "." else f"'{path}'" for path in session.paths)
     if session.board.loading and not snapshot.problems:
         return [[], *paragraph(f"Looking for runs in {places}", width, "muted")]
     rows: list[Row] = [
         [],
-        *paragraph(f"No runs in {places} yet. They show here as soon as they write.", width, "bold"),
+        *paragraph(f"No run yet. Watching {places}: a run shows here as soon as it writes.", width, "bold"),
         [],
     ]
     for problem in snapshot.problems:
@@ -70,5 +71,6 @@ def no_runs(session: Session, width: int) -> list[Row]:
         # The rarest reasons first: a thousand source files say less than the one log that was not understood.
         frequency = Counter(verdict.reason for verdict in passed)
         for verdict in sorted(passed, key=lambda verdict: frequency[verdict.reason])[:MOST_LISTED]:
-            rows.append([("  " + shorten(verdict.path, width // 2), ""), span(f"  {verdict.reason}", "muted")])
+            row = [("  " + shorten(verdict.path, width - 3), ""), span(f"  {verdict.reason}", "muted")]
+            rows += [row] if width_of(row) < width else [row[:1], *paragraph(verdict.reason, width, "muted", 4)]
     return rows

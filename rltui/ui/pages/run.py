@@ -59,11 +59,11 @@ class RunPage(GridPage):
         most = min(most, len(rows))
         hidden = len(report.findings) + len(report.run.warnings) - most
         if hidden <= 0 and rows:
-            rows[-1] = spread(rows[-1], [(f"{self.key('findings')} lists ", "accent")], width)
+            rows[-1] = spread(rows[-1], [(f"{self.key('findings')} in full ", "accent")], width)
         elif hidden > 0 and most:
             unread = len(report.run.warnings) * (len(report.findings) >= most)
             more = f"{hidden} more" + (f" ({unread} on reading)" if unread and width >= 80 else "")
-            rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} lists {more} ", "accent")], width)
+            rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} for {more} ", "accent")], width)
         return rows[:most]
 
     def _config(self, report: Report, height: int) -> list[Row]:
@@ -83,6 +83,11 @@ class RunPage(GridPage):
             return box(fill(body, height - 2), CONFIG_WIDTH, ([("Config", "")], ()), ((), more))
 
         return self.session.costly.get("config", (config, differing, height), None, make)
+
+    def settings_changed(self) -> None:
+        if not self.charts and (chosen := self.subject.chosen()):
+            now = ", ".join(filter(None, self.settings(chosen[1]))) or "plain values"
+            self.session.say(f"Charts: {now}. Sparklines stay raw; {self.key('style')} shows charts.")
 
     def hints(self) -> Sequence[str]:
         report, chosen = self.board.reports[self.board.current], self.subject.chosen()

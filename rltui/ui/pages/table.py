@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from rltui.analysis.differences import short_keys
@@ -12,10 +13,10 @@ from rltui.analysis.query import HINT
 from rltui.analysis.report import Report, last_end
 from rltui.analysis.wording import clock_time
 from rltui.charts.sparkline import sparkline
+from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.columns import CONFIG, FIXED, Column, column
 from rltui.ui.dialogs import Choice, Picker, Prompt
-from rltui.ui.frame import short_names
 from rltui.ui.looks import STATES, lowest_is_best, plural
 from rltui.ui.pages.page import Page
 from rltui.ui.pages.preview import no_runs, preview
@@ -41,7 +42,7 @@ class TablePage(Page):
         self._keys: list[str] = []
         self._across = 0  # columns scrolled out on the left
         self._gap = " "  # between columns
-        self._more = False  # whether there are columns beyond the right edge
+        self._more = False  # whether there are columns beyond the right edge; with no run, rows beyond the screen
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
         self._cells: dict[str, tuple[object, Row]] = {}
 
@@ -64,7 +65,12 @@ class TablePage(Page):
                 one = column(CONFIG + key)
                 widest = max(width_of([one.cell(report)]) for report in board.reports.values())
                 settings.append(replace(one, title=title, width=min(max(widest, len(title)) + 1, CONFIG_WIDTH)))
-            return [*(fixed[name] for name in order), *settings, fixed["headline"], fixed["last written"]]
+            columns = [*(fixed[name] for name in order), *settings, fixed["headline"], fixed["last written"]]
+            # With one space between them, a column set to the right and the next set to the left would read as one.
+            return columns[:1] + [
+                replace(one, width=one.width + 1, indent=1) if before.right > one.right and self._gap == " " else one
+                for before, one in pairwise(columns)
+            ]
 
         look = width, board.update.config_columns, len(board.reports), bool(board.counts["unreachable"])
         return self.session.costly.get("columns", look, None, make)
@@ -86,6 +92,7 @@ class TablePage(Page):
         board = self.board
         if not board.reports:
             rows = no_runs(self.session, width)
+            self._more = len(rows) > height
             self._scroll.top = min(self._scroll.top, max(len(rows) - height, 0))
             return rows[self._scroll.top :]
         if board.current not in board.keys and board.keys:
@@ -100,7 +107,8 @@ class TablePage(Page):
 
         self._gap = "  " if width >= 110 else " "
         every = tuple(run.name for run in board.runs)
-        names = max(4, min(max(map(len, every)), width * 3 // 10 if width < 100 else width // 4))
+        most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
+        names = max(4, min(max(map(len, every)), most))
         short = short_names(every, names)
         columns = self._in_view(self._columns(width), width - names - 4)
         selected, kept, self._cells = set(self.state.selection), self._cells, {}
@@ -127,7 +135,8 @@ class TablePage(Page):
         row: Row = [("‹  " if self._across else "   ", "accent")]
         for one in [replace(FIXED["name"], width=names), *columns]:
             arrow = ("▼" if self.state.descending else "▲") if one.name == column(self.state.sort).name else ""
-            title = shorten(one.title, one.width - len(arrow)) + arrow, "accent bold" if arrow else "muted bold"
+            text = " " * one.indent + shorten(one.title, one.width - one.indent - len(arrow)) + arrow
+            title = text, "accent bold" if arrow else "muted bold"
             self.zone(width_of(row), 0, one.width, 1, partial(self._sort, one.name))
             row += [*fit([title], one.width, right=one.right), (self._gap, "")]
         return [*fit(row[:-1], width - 1), ("›" if self._more else " ", "accent")]
@@ -136,18 +145,20 @@ class TablePage(Page):
         row = fit([(name, "")], names)
         headline = report.run.metrics.get(report.run.primary or "")
         for one in columns:
+            wide = one.width - one.indent
             cell = [one.cell(report)]
             if one.name == "sparkline" and headline:
                 # Short of the full block, which would run into the row above.
-                line = sparkline(headline, one.width, ascii=self.session.ascii)[0].replace("█", "▇")
+                line = sparkline(headline, wide, ascii=self.session.ascii)[0].replace("█", "▇")
                 cell = spark_row(line, "run0 soft")
-            row += [(self._gap, ""), *fit(cell, one.width, right=one.right)]
+            row += [(self._gap + " " * one.indent, ""), *fit(cell, wide, right=one.right)]
         return row
 
     def _summary(self, place: str, width: int) -> Row:
         board, parts = self.board, list[Span]()
         if self.state.filter:
             parts += [span(f"/{self.state.filter}", "accent"), (f"{len(board.keys)} of {len(board.reports)} match", "")]
+            parts += [span(f"left out {board.query.error}", "warning")] if board.query.error else []
         else:
             parts.append((plural(len(board.reports), "run"), "muted"))
         if selected := board.selected():
@@ -161,7 +172,7 @@ class TablePage(Page):
 
     def hints(self) -> Sequence[str]:
         if not self.board.reports:
-            return ()
+            return ["up/down scroll"] * self._more
         compare = "diff", "groups", "overlay"
         return "open", "filter", "select", *compare, "best", "sort", "overlay_all", "left/right columns", "palette"
 
@@ -191,6 +202,9 @@ class TablePage(Page):
 
     def _to_top(self) -> None:
         self.board.go_to(0)
+        self.show_top()
+
+    def show_top(self) -> None:
         self._scroll, self._keys = Scroll(), self.board.keys
 
     def move(self, by: int) -> None:
@@ -203,7 +217,7 @@ class TablePage(Page):
         self._across = max(self._across - 1, 0)
 
     def do_right(self) -> None:
-        self._across += self._more
+        self._across += self._more and bool(self.board.reports)
 
     def do_open(self) -> None:
         if self.board.keys:

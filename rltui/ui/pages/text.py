@@ -29,6 +29,7 @@ def _wrapped(line: str, width: int) -> list[Row]:
 
 class TextPage(Page):
     name = "log"
+    MARGINS = 4  # cells of the screen's width that a line cannot have without being wrapped
 
     def __init__(self, session: Session, title: str = "", text: str = "", *, at_end: bool = False) -> None:
         super().__init__(session)
@@ -81,7 +82,8 @@ class LogPage(TextPage):
         self._held: tuple[str, Sequence[str]] | None = None
 
     def title(self) -> str:
-        return f"Log of {self.run.name}" + (f" · held; {self.key('last')} follows again" if self._held else "")
+        held = f" · held; {self.key('last')} follows again" if self._held else ""
+        return f"Log of {self.board.current_name(self.session.size[0] // 2)}{held}"
 
     def lines(self) -> Sequence[str]:
         if self._held and self._held[0] != self.board.current:
@@ -132,22 +134,26 @@ class HelpPage(TextPage):
     def body(self, width: int) -> list[Row]:
         count = max(1, width // self.COLUMN)
         sections = self._sections(width // count)
+        sections += [] if self.search else _signs_and_mouse(width // count)
         share = sum(map(len, sections)) / count
         blocks: list[list[Row]] = [[]]
         for section in sections:
             if len(blocks[-1]) + len(section) / 2 > share and len(blocks) < count:
                 blocks.append([])
             blocks[-1] += section
-        signs = [[state_span(state)] for state in STATES]
-        signs += [[("!", "warning bold"), (" warning", "")], [("i", "accent"), (" note", "")], [("× NaN", "")]]
-        signs += [[("◆ selected or pinned", "")], [("↑→↓ recent trend", "")]]
-        legend = [[("  ", ""), *row] for row in flow(signs, width - 3, ("   ", ""))]
-        mouse = "Click to choose and again to open. The wheel scrolls, and on a chart it zooms. Shift selects text."
-        end = [[(" Signs", "bold")], *legend, [], [(" Mouse", "bold")], *paragraph(mouse, width, indent=2)]
-        return beside(blocks, [width // count] * count) + ([] if self.search else end)
+        return beside(blocks, [width // count] * count)
 
     def hints(self) -> Sequence[str]:
         return "back", "up/down scroll", "filter", "palette"
 
     def do_help(self) -> None:
         self.session.pages.pop()
+
+
+def _signs_and_mouse(width: int) -> list[list[Row]]:
+    signs = [[state_span(state)] for state in STATES]
+    signs += [[("!", "warning bold"), (" warning", "")], [("i", "accent"), (" note", "")], [("× NaN", "")]]
+    signs += [[("◆ selected or pinned", "")], [("↑→↓ recent trend", "")]]
+    legend = [[("  ", ""), *row] for row in flow(signs, width - 3, ("   ", ""))]
+    mouse = "Click to choose and again to open. The wheel scrolls, and on a chart it zooms. Shift selects text."
+    return [[[(" Signs", "bold")], *legend, []], [[(" Mouse", "bold")], *paragraph(mouse, width, indent=2)]]
