@@ -9,7 +9,7 @@ import numpy as np
 from rltui.formats.grammars.cells import BLANK, AmbiguousError, read_date, read_number, split
 from rltui.formats.grammars.grid import Filled, read_grid
 from rltui.formats.grammars.lines import LineReader
-from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, squash
+from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, lead, squash
 from rltui.formats.grammars.tables import Table, is_header
 from rltui.formats.grammars.text import clean
 from rltui.formats.grammars.values import local_date
@@ -24,11 +24,15 @@ _QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed arr
 class DelimitedReader(LineReader):
     """An empty cell is no point, `nan` is one, and a row of the wrong width costs that row."""
 
+    carries_step = False  # a row whose step is empty belongs to the last step, and is no damage
+
     def __init__(self, out: Recording, table: Table, axes: Axes, prefix: str = "") -> None:
         super().__init__(out)
         self.table, self.axes, self.prefix = table, axes, prefix
         self.count = 0  # rows so far
         self._offset: int | None = None
+        self._step = 0.0
+        self._leads: dict[str, int] = {}
         self._numeric: set[str] = set()  # columns in which a cell of text is damage
         self._first_text: dict[str, str] = {}  # the warning that is due if the column turns out to be one
         self._serial: bool | None = None
@@ -49,7 +53,10 @@ class DelimitedReader(LineReader):
         self.out.add_marks(step + self._offset if self._offset else step, time, unit)
         for name, counted in self.layout.counters:
             known = np.isfinite(columns[name][0])
-            self.out.add_marks(columns[name][0][known] + 1, time[known], counted)
+            if len(counts := columns[name][0][known]):
+                self.out.add_marks(
+                    counts + self._leads.setdefault(name, lead(counted, counts[0])), time[known], counted
+                )
         for name, (values, filled) in columns.items():
             if name not in self.layout.hidden:
                 points = (step, time, values) if filled is None else (step[filled], time[filled], values[filled])
@@ -171,6 +178,10 @@ class DelimitedReader(LineReader):
     def _put_on_axes(self, columns: Columns, places: Sequence[int]) -> None:
         layout = self.layout
         step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
+        if self.carries_step and layout.step:
+            if (filled := columns[layout.step][1]) is not None:
+                step = np.append(self._step, step[filled])[filled.cumsum()]
+            self._step = step[-1]
         time = columns[layout.clock][0] if layout.clock else np.full(len(places), np.nan)
         time = self._in_seconds(time)
         self.count += len(places)

@@ -23,6 +23,11 @@ def squash(name: str) -> str:
     return _NOT_A_WORD.sub("", name).lower()
 
 
+def lead(unit: str, first: float) -> int:
+    """How much more is done than a further counter says. Some count their epochs from 1."""
+    return int(unit != "epochs" or first != 1)
+
+
 @dataclass(frozen=True)
 class Layout:
     """The parts that the names of one record play."""
@@ -40,7 +45,7 @@ class Axes:
 
     steps: Mapping[str, str]  # name -> what it counts
     clocks: tuple[str, ...] = ()
-    counters: Mapping[str, str] = field(default_factory=dict)  # further counts from 0 that a budget may be set in
+    counters: Mapping[str, str] = field(default_factory=dict)  # further counts that a budget may be set in
     hidden: tuple[str, ...] = ()  # numbers that are not metrics
     hide_axes: bool = False
 
@@ -91,7 +96,7 @@ class Rows:
             offset = self._offsets.setdefault(self._unit, int(self._unit in ORDINAL and self.step == 0))
             out.mark(self.step + offset, time, self._unit)
         for name, unit in layout.counters:
-            out.mark(values[name] + 1, time, unit)
+            out.mark(values[name] + self._offsets.setdefault(unit, lead(unit, values[name])), time, unit)
         for name in layout.hidden:
             del values[name]
         return out.row(self.step, time, values, self._unit)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 from rltui.formats.base import Probe
 from rltui.formats.grammars.cells import BLANK, DateOrder, Mark, date_order, decimal_mark, split
-from rltui.formats.grammars.rows import squash
+from rltui.formats.grammars.rows import Axes, squash
 
 DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
 _TITLE_LINES = 400  # a pasted page has a few hundred lines of text above its table
 _SAMPLE_ROWS = 200
+_STILL_ROWS = 3  # two rows can share a step, as an evaluation's does with the training's
 _NUMERIC = re.compile(r"\s*(?:[-+(]?[\d.,]+[-)]?(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
 
 
@@ -44,6 +45,18 @@ def find_table(probe: Probe) -> Table | None:
 
 def first_rows(probe: Probe, table: Table) -> list[list[str]]:
     return list(_rows(probe.shared(_lines), table))
+
+
+def moving(probe: Probe, table: Table, axes: Axes) -> Axes:
+    """The axes without a step that stands still in the first rows, as the environment's does in offline training."""
+    step, rows = axes.layout(table.names).step, first_rows(probe, table)
+    if step is None:
+        return axes
+    index = table.names.index(step)
+    cells = [row[index] for row in rows if len(row) == len(table.names)]
+    rest = replace(axes, steps={name: unit for name, unit in axes.steps.items() if squash(name) != squash(step)})
+    still = len(cells) >= _STILL_ROWS and len(set(cells)) == 1
+    return rest if still and rest.layout(table.names).step else axes
 
 
 def headless(probe: Probe, names: tuple[str, ...]) -> Table | None:
