@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rltui.formats import rllib_batches
-from rltui.formats.base import Claim, Format, Probe, Rank, Role, console_claim, named_role
+from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Rank, Role, console_claim, named_role
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.delimited import Columns, DelimitedReader
 from rltui.formats.grammars.documents import DocumentReader, indented, load_json
@@ -14,9 +18,9 @@ from rltui.formats.grammars.endings import Endings
 from rltui.formats.grammars.jsonlines import JsonRows
 from rltui.formats.grammars.rows import Axes, Rows
 from rltui.formats.grammars.tables import find_table
-from rltui.formats.grammars.values import DATE, NAN, amount, local_date, numbers_in, typed
-from rltui.formats.headline import first_of
-from rltui.model import Budget, End, Floats, Recording
+from rltui.formats.grammars.values import DATE, NAN, amount, local_date, number, numbers_in, typed
+from rltui.formats.headline import matching
+from rltui.model import Budget, End, Floats, Recording, Series
 
 _STEPS = ("timesteps_total", "num_env_steps_sampled_lifetime", "env_runners/num_env_steps_sampled_lifetime")
 AXES = Axes(
@@ -24,6 +28,7 @@ AXES = Axes(
     clocks=("timestamp", "time_total_s"),
     hidden=("pid", "timestamp", "done", "trial_id", "experiment_id", "experiment_tag", "date", "hostname", "node_ip"),
 )
+_BY_ITERATION = replace(AXES, steps={"training_iteration": "iterations"})
 _DONE = End("finished", "Tune marked the trial as done")
 _DATE = re.compile(DATE)
 _FAILURE = re.compile(rf"Failure # ?\d+ \(occurred at ({DATE})\)")
@@ -32,6 +37,20 @@ _BOX_TITLE = re.compile(r"[│|] Trial (\S+) (result|config) *[│|]")
 _VERDICT = re.compile(rf"Trial (\S+) (finished iteration|completed after|errored after) (\d{{1,15}})\D{{1,20}}({DATE})")
 _TRIAL_ERROR = re.compile(r"Trial task failed for trial (\S+)|Trial (\S+): Error processing")
 _REMOTE_FRAMES = re.compile(r"(?:ray\.exceptions\..{1,300})?ray::[\w.]{1,200}\(\) \(pid=")
+_KEY = re.compile(r"\w+:(?: |$)")
+_YAML = ("yaml", "bare")  # bare is what `print(pretty_print(algorithm.train()))` gives: no title and no indent
+_CELL_EDGE = re.compile(r" *\| *| {2,}")
+_COLUMNS = {
+    "acc": "mean_accuracy",
+    "loss": "loss",
+    "iter": "training_iteration",
+    "total time (s)": "time_total_s",
+    "ts": "timesteps_total",
+    "reward": "episode_reward_mean",
+}
+_OWN_KEY = re.compile(r'"(?:episode_reward_mean|env_runners|hist_stats|custom_metrics)": ')
+_REWARDS = ("env_runners/episode_return_mean", "episode_reward_mean", "env_runners/episode_reward_mean")
+_HEADLINES = (*_REWARDS, "sampler_results/episode_reward_mean", *(f"*/{name}" for name in _REWARDS), "episode_return")
 _BLOCK_LINES = 20_000  # old versions print hist_stats, a list item a line
 
 
@@ -111,6 +130,25 @@ def _read_errors(data: bytes, out: Recording) -> None:
     reader.finish()
 
 
+class _StatusTable:
+    """The table of all trials that Tune prints now and then. At its default verbosity it prints little else."""
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+
+    def row(self, line: str) -> tuple[dict[str, str], dict[str, float]]:
+        """A trial's text cells and its metrics. The searched parameters come before the first metric."""
+        cells = _CELL_EDGE.split(line.strip("│| "))
+        if cells[:2] == ["Trial name", "status"]:
+            self._names = cells
+        elif len(cells) == len(self._names) and "iter" in self._names and cells[1].isupper():
+            first = min(self._names.index(name) for name in _COLUMNS if name in self._names)
+            numbers = zip(self._names[first:], map(number, cells[first:]), strict=True)
+            values = {_COLUMNS.get(name, name): value for name, value in numbers if value is not None}
+            return dict(zip(self._names[:first], cells, strict=False)), values
+        return {}, {}
+
+
 class Console(_RayOutput):
     """Several trials interleave, so each has a part of the recording."""
 
@@ -120,10 +158,20 @@ class Console(_RayOutput):
         self._trial = self._kind = self._failing = ""
         self._block: list[str] = []
         self._iteration: dict[str, float] = {}  # newer versions announce it above the table
+        self._verdict: End | None = None  # and with it, that the table is the trial's last
         self._time = NAN
+        self._status = _StatusTable()
+        self._listed: dict[str, dict[str, float]] = {}  # the last status row of trials that print no results
 
     def gap(self) -> None:
         self._kind, self._block = "", []
+
+    def holding(self) -> bool:
+        return self._kind in _YAML
+
+    def finish(self) -> None:
+        if self.holding() and any(line.lstrip().startswith("training_iteration:") for line in self._block):
+            self._close()
 
     def block(self, text: str) -> None:
         super().block(text)
@@ -136,43 +184,85 @@ class Console(_RayOutput):
 
     def line(self, line: str) -> None:
         self._blame()
-        if self._kind and self._continues(line):
-            return
+        if self._kind:
+            if self._continues(line):
+                self._block += [line] * (len(self._block) < _BLOCK_LINES)
+                return
+            self._close()
         if result := _RESULT.match(line):
             self._trial, self._kind, self._failing = result[1], "yaml", ""
         elif title := _BOX_TITLE.match(line):
             self._trial, self._kind = title[1], title[2]
+        elif line.startswith(("│", "|")):
+            self._list(*self._status.row(line))
         elif error := _TRIAL_ERROR.search(line):
             self._failing = error[1] or error[2]
         elif verdict := _VERDICT.search(line):
-            trial, self._failing = self.out.part(verdict[1]), ""
-            trial.stamp = self._time = local_date(verdict[4])
-            self._iteration = {"training_iteration": float(verdict[3])}
-            if verdict[2] == "completed after":
-                trial.end = _DONE
-            elif verdict[2] == "errored after":
-                trial.end = trial.end or End("crashed", "the trial failed", line)
+            self._announce(verdict)
+        elif "Experiment has been interrupted" in line:  # Tune then kills its workers, and they print tracebacks
+            self.out.end, self._failing = End("stopped", "Ctrl-C", line), ""
+        elif line.startswith("Current time: ") and (date := _DATE.search(line)):
+            self._time = local_date(date[0])
+        elif _KEY.match(line):
+            self._trial, self._kind, self._block = "train()", "bare", [line]
+
+    def _announce(self, verdict: re.Match[str]) -> None:
+        trial, self._failing = self.out.part(verdict[1]), ""
+        trial.stamp = self._time = local_date(verdict[4])
+        self._iteration, self._verdict = {"training_iteration": float(verdict[3])}, None
+        if verdict[2] == "completed after":
+            trial.end = self._verdict = _DONE
+        elif verdict[2] == "errored after":
+            trial.end = self._verdict = trial.end or End("crashed", "the trial failed", verdict.string)
 
     def _continues(self, line: str) -> bool:
-        inside = (
-            line.startswith("  ") and bool(line.strip()) if self._kind == "yaml" else line.startswith(("│", "├", "|"))
-        )
-        if inside or (self._kind != "yaml" and not self._block and line.startswith("+-")):
-            self._block += [line] * (len(self._block) < _BLOCK_LINES)
-            return True
-        trial, rows = self.out.part(self._trial), self._rows.setdefault(self._trial, Rows(AXES))
-        self.endings.trained()  # Ray also prints the tracebacks of workers that it then replaces
+        if self._kind == "bare":
+            return bool(_KEY.match(line)) or line.startswith(("  ", "- "))
         if self._kind == "yaml":
-            _write(trial, rows, indented(self._block))
+            return line.startswith("  ")
+        return line.startswith(("│", "├", "|")) or (not self._block and line.startswith("+-"))
+
+    def _close(self) -> None:
+        if self._kind in _YAML:
+            record = indented(self._block)
+            if self._kind == "yaml" or "time_this_iter_s" in record:
+                self._result(record)
         else:
             pairs = (row.strip("│| ").rpartition("  ") for row in self._block)
             table = {name.strip(): typed(text) for name, _, text in pairs if name}
             if self._kind == "config":
-                trial.configure(table)
-            elif trial.end is None or trial.end.outcome == "finished" or self._iteration:
-                _write(trial, rows, self._iteration | table, self._time)
+                self.out.part(self._trial).configure(table)
+            else:
+                self._result(self._iteration | table, self._time)
+                self.out.part(self._trial).end = self._verdict
         self.gap()
-        return False
+
+    def _result(self, record: dict[str, Any], time: float = NAN) -> None:
+        self.endings.trained()  # Ray also prints the tracebacks of workers that it then replaces
+        listed = self._listed.pop(self._trial, {})
+        if listed.get("training_iteration", NAN) == record.get("training_iteration"):
+            record = {name: value for name, value in record.items() if name not in listed}
+        _write(self.out.part(self._trial), self._rows.setdefault(self._trial, Rows(AXES)), record, time)
+
+    def _list(self, texts: dict[str, str], values: dict[str, float]) -> None:
+        """A status row only repeats the last result, so it is a point only where that result was not printed."""
+        if "training_iteration" not in values:
+            return
+        name, status = texts.pop("Trial name"), texts.pop("status")
+        trial = self.out.part(name)
+        if name not in self._rows:
+            self._rows[name], self._listed[name] = Rows(AXES if "timesteps_total" in values else _BY_ITERATION), {}
+            trial.configure({key: typed(text) for key, text in texts.items() if key not in ("loc", *trial.config)})
+        if name in self._listed and self._listed[name].get("training_iteration") != values["training_iteration"]:
+            self.endings.trained()
+            end, self._listed[name] = trial.end, values
+            _write(trial, self._rows[name], dict(values))
+            trial.end = None if status == "RUNNING" else end
+            trial.stamp = self._time if self._time == self._time else None
+        if status == "TERMINATED":
+            trial.end = _DONE
+        elif status == "ERROR":
+            trial.end = trial.end or End("crashed", "the trial failed")
 
 
 def _read_experiment(data: bytes, out: Recording) -> None:
@@ -200,7 +290,9 @@ def _claim(probe: Probe) -> Claim | None:
     if probe.name == "result.json" and not probe.head:
         return Claim(Results, (AXES,), rank=Rank.COMPLETE)
     start = probe.text.lstrip()
-    if start.startswith('{"') and '"training_iteration": ' in start and '"time_this_iter_s": ' in start:
+    # Tune's own keys come late in a record, and lists of every episode can push them out of sight.
+    long = probe.name == "result.json" and len(probe.head) == PROBE_BYTES and _OWN_KEY.search(start)
+    if start.startswith('{"') and (long or ('"training_iteration": ' in start and '"time_this_iter_s": ' in start)):
         return Claim(Results, (AXES,), named_role(probe, "result.json"), rank=Rank.COMPLETE)
     if (
         (table := probe.shared(find_table))
@@ -211,16 +303,22 @@ def _claim(probe: Probe) -> Claim | None:
     return rllib_batches.claim(probe)
 
 
+def _headline(metrics: Mapping[str, Series]) -> str | None:
+    # Offline training samples no episodes, so only its evaluations have a reward that is not NaN.
+    names = list(matching(_HEADLINES, metrics))
+    return next((name for name in names if not np.isnan(metrics[name].value[-1000:]).all()), next(iter(names), None))
+
+
 FORMAT = Format(
     "rllib",
     _claim,
     signatures=(
         re.compile(r"Result for \S+:[ \t]*\n  \w"),
         re.compile(r"Trial \S+ (?:started with conf|finished iteration \d|result +[│|])"),
+        re.compile(r"\n[│|] Trial name[ |]+status[ |][^\n]{0,2000} iter[ |]+total time"),
+        re.compile(r"\ntime_this_iter_s: \S+\ntime_total_s: "),
     ),
     console=lambda probe: console_claim(Console),
-    headline=first_of(
-        "env_runners/episode_return_mean", "episode_reward_mean", "*/episode_reward_mean", "episode_return"
-    ),
+    headline=_headline,
     event_name=lambda name: f"ray/tune/{name}",
 )
