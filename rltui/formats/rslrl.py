@@ -7,19 +7,21 @@ import re
 from rltui.formats.base import BUFFERED, Format, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.rows import RECORDS
-from rltui.formats.grammars.values import NAN, NUMBER
+from rltui.formats.grammars.values import DATE, NAN, NUMBER
 from rltui.formats.headline import first_of
 from rltui.model import Budget, Recording, limits
 
 _HEADER = re.compile(r"Learning iteration (\d{1,15})/(\d{1,15})")
+_STAMP = re.compile(rf"\[?{DATE}\S*(?: +[-|])? ")  # from `ts`, a container's log or a tee of one's own
 _VALUE = re.compile(rf"({NUMBER})(?:s| steps/s.*)?")
 _GAMES = re.compile(
-    rf"fps step: ({NUMBER}) +fps step and policy inference: ({NUMBER}) +fps total: ({NUMBER})"
-    r"(?: +epoch: (\d{1,15})(?:/(\d{1,15}))?)?(?: +frames: (\d{1,15})(?:/(\d{1,15}))?)?"
+    rf"fps step: ({NUMBER}) +(?:fps step and policy inference: ({NUMBER}) +)?fps total: ({NUMBER})"
+    r"(?: +epoch: (\d{1,15})(?:/(\d{1,15}))?)?(?: +frames?: (\d{1,15})(?:/(\d{1,15}))?)?"
 )
 _GAMES_NAMES = ("fps step", "fps step and policy inference", "fps total")
 _GAMES_BEST = re.compile(rf"saving next best rewards: +\[?({NUMBER})")
-_FINISH = re.compile(r"MAX (?:EPOCHS|FRAMES) NUM!|Maximum reward achieved|Training time: [\d.]+ seconds")
+_GAMES_SAVED = re.compile(rf"saving checkpoint .{{0,1000}}ep_?\d+_?rew[_\[]{{0,2}}({NUMBER})")
+_FINISH = re.compile(r"MAX (?:EPOCHS|FRAMES) NUM!|Maximum reward achieved|Network won!|Training time: [\d.]+ seconds")
 _EVENT_NAMES = {
     "Mean reward": "Train/mean_reward",
     "Mean total reward": "Train/mean_reward",
@@ -44,17 +46,27 @@ class Console(ConsoleReader):
         self._block: dict[str, float] | None = None
         self._iteration = self._step = self._seconds = 0.0
         self._unit = RECORDS
+        self._saved = NAN  # the step of the last checkpoint; a run's last epoch is saved twice
 
     def gap(self) -> None:
         self._block = None
 
+    def holding(self) -> bool:
+        return "Iteration time" in (self._block or ())
+
+    def finish(self) -> None:
+        if self._block and self.holding():
+            self._end_block(self._block)
+
     def line(self, line: str) -> None:
         if header := _HEADER.search(line):
+            self.finish()  # forks drop the ETA
             self._block, self._iteration = {}, float(header[1])
             self.out.budget = Budget(float(header[2]), "iterations")
         elif self._block is not None:
-            label, _, text = line.strip().partition(": ")
-            if label == "ETA":
+            stamp = _STAMP.match(line)
+            label, _, text = line[stamp.end() if stamp else 0 :].strip().partition(": ")
+            if label.startswith("ETA"):
                 self._end_block(self._block)
             elif (value := _VALUE.fullmatch(text.strip())) and len(self._block) <= limits.METRICS:
                 self._block[label] = float(value[1])
@@ -62,6 +74,9 @@ class Console(ConsoleReader):
             self._epoch(games)
         elif best := _GAMES_BEST.search(line):
             self.out.row(self._step, NAN, {"best reward": float(best[1])}, self._unit)
+        elif (saved := _GAMES_SAVED.search(line)) and self._saved != self._step:
+            self._saved = self._step
+            self.out.row(self._step, NAN, {"checkpoint reward": float(saved[1])}, self._unit)
         elif finish := _FINISH.match(line):
             self.endings.close("finished", f'the log says "{finish[0]}"')
 
@@ -79,10 +94,14 @@ class Console(ConsoleReader):
 
     def _epoch(self, line: re.Match[str]) -> None:
         epoch, epochs, frames, frame_limit = (None if text is None else float(text) for text in line.group(4, 5, 6, 7))
-        self._step, self._unit = (self._step + 1, RECORDS) if frames is None else (frames, "frames")
-        self.out.row(self._step, NAN, dict(zip(_GAMES_NAMES, map(float, line.group(1, 2, 3)), strict=True)), self._unit)
+        if frames is not None:
+            self._step, self._unit = frames, "frames"
+        else:
+            self._step, self._unit = (self._step + 1, RECORDS) if epoch is None else (epoch, "epochs")
+        rates = {name: float(text) for name, text in zip(_GAMES_NAMES, line.group(1, 2, 3), strict=True) if text}
+        self.out.row(self._step, NAN, rates, self._unit)
         self.out.mark(self._step, NAN, self._unit)
-        if epoch is not None:
+        if epoch is not None and frames is not None:
             self.out.mark(epoch, NAN, "epochs")
         if epochs or frame_limit:
             self.out.budget = Budget(epochs, "epochs") if epochs else Budget(frame_limit or 0, "frames")
@@ -97,10 +116,11 @@ def _event_name(name: str) -> str:
 
 FORMAT = Format(
     "rslrl",
-    signatures=(re.compile(r"Learning iteration \d+/\d"), re.compile(r"fps step: [\d.]+ +fps step and")),
+    signatures=(re.compile(r"Learning iteration \d+/\d"), re.compile(r"fps step: [\d.]+ +fps (?:step and|total)")),
     console=lambda probe: console_claim(Console, slack=BUFFERED),
     headline=first_of(
-        "Mean reward", "Mean total reward", "Train/mean_reward", "rewards/step", "best reward", "fps total"
+        *("Mean reward", "Mean total reward", "Train/mean_reward"),
+        *("rewards/step", "best reward", "checkpoint reward", "fps total"),
     ),
     event_name=_event_name,
 )
