@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from rltui.formats import sb3_files
 from rltui.formats.base import Claim, Format, Probe, console_claim, named_role
+from rltui.formats.grammars import homemade
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.framed import FramedTables
 from rltui.formats.grammars.jsonlines import JsonRows, first_records
@@ -17,16 +18,21 @@ from rltui.formats.headline import first_of
 from rltui.model import Budget, Recording
 
 _OWN_STEPS = ("time/total_timesteps", "misc/total_timesteps", "TimestepsSoFar")
-_OWN_REWARDS = ("rollout/ep_rew_mean", "ep_reward_mean", "EpRewMean", "mean 100 episode reward")
+_OWN_REWARDS = ("rollout/ep_rew_mean", "ep_reward_mean", "ep_rew_mean", "EpRewMean", "mean 100 episode reward")
+# Many projects borrow the logger and choose their own names.
+_BORROWED_STEPS = ("num_timesteps", "timesteps", "global_step", "frames", "frame", "step")
 AXES = Axes(
-    steps=dict.fromkeys((*_OWN_STEPS, "total_timesteps", "total/steps", "steps"), "steps"),
-    clocks=("time/time_elapsed", "misc/time_elapsed", "time_elapsed", "total/duration"),
+    steps={
+        **dict.fromkeys((*_OWN_STEPS, "total_timesteps", "total/steps", "steps", *_BORROWED_STEPS), "steps"),
+        "time/episodes": "episodes",
+        "epoch": "epochs",
+    },
+    clocks=("time/time_elapsed", "misc/time_elapsed", "time_elapsed", "total/duration", "total_time"),
 )
 
+_REWARD = "eval/mean_reward"
 _EVALUATION = {
-    "eval/mean_reward": re.compile(
-        rf"Eval num_timesteps=(?P<step>\d{{1,15}}), episode_reward=(?P<value>{NUMBER}) \+/-"
-    ),
+    _REWARD: re.compile(rf"Eval num_timesteps=(?P<step>\d{{1,15}}), episode_reward=(?P<value>{NUMBER}) \+/-"),
     "eval/mean_ep_length": re.compile(rf"^Episode length: (?P<value>{NUMBER}) \+/-"),
     "eval/success_rate": re.compile(rf"^Success rate: (?P<value>{NUMBER})%"),
 }
@@ -35,6 +41,10 @@ _ZOO_TITLE = re.compile(r"={10} (\S+) ={10}$")
 _ZOO_SEED = re.compile(r"Seed: (\d{1,20})$")
 _ZOO_BUDGET = re.compile(r"Overwriting n_timesteps with n=(\d{1,15})")
 _HYPERPARAMETER_LINES = 300
+
+
+class Progress(DelimitedReader):
+    carries_step = True  # callbacks dump records of their own, which have none
 
 
 class Console(FramedTables):
@@ -46,7 +56,8 @@ class Console(FramedTables):
 
     def table(self, values: dict[str, float]) -> None:
         if self._evaluated:
-            step = values.get("time/total_timesteps", values.get("time/total timesteps"))
+            # Until 2021 the table of an evaluation had no step of its own.
+            step = values.get("time/total_timesteps", values.get("time/total timesteps", self._evaluated.get(_REWARD)))
             values = {name: v for name, v in values.items() if self._evaluated.get(name, NAN) != step}
             self._evaluated = {}
         super().table(values)
@@ -69,7 +80,7 @@ class Console(FramedTables):
             self._evaluated = {name: float(found["step"])}
             self.out.mark(self._evaluated[name], NAN)
             self.advanced(self._evaluated[name])
-        if (step := self._evaluated.get("eval/mean_reward")) is not None:
+        if (step := self._evaluated.get(_REWARD)) is not None:
             self._evaluated[name] = step
             self.out.row(step, NAN, {name: float(found["value"]) / (100 if name.endswith("rate") else 1)})
 
@@ -108,8 +119,12 @@ def _claim(probe: Probe) -> Claim | None:
     own = set(map(squash, _OWN_STEPS + _OWN_REWARDS))
     if any(own.intersection(map(squash, record)) for record in probe.shared(first_records)[:3]):
         return Claim(JsonRows, (AXES,), named_role(probe, "progress.json"))
-    if (table := probe.shared(find_table)) and table.has(*own) and AXES.layout(table.names).step:
-        return Claim(DelimitedReader, (table, AXES), named_role(probe, "progress.csv"))
+    table = probe.shared(find_table)
+    if not table or not table.has(*own):
+        return None
+    # A count under a name that is not known here is left to the general reader; with none, the rows are numbered.
+    if AXES.layout(table.names).step or (probe.name == "progress.csv" and not homemade.AXES.layout(table.names).step):
+        return Claim(Progress, (table, AXES), named_role(probe, "progress.csv"))
     return None
 
 
