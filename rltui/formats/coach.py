@@ -13,16 +13,17 @@ from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.delimited import Columns, DelimitedReader
 from rltui.formats.grammars.documents import companion, load_json
 from rltui.formats.grammars.rows import Axes
-from rltui.formats.grammars.tables import find_table
+from rltui.formats.grammars.tables import find_table, moving
 from rltui.formats.grammars.text import Decoder
 from rltui.formats.grammars.values import DATE, NAN, local_date, number, typed
 from rltui.formats.headline import matching
 from rltui.model import Floats, Phase, Recording, Series
 
-AXES = Axes({"Total steps": "steps"}, ("Wall-Clock Time",))
+AXES = Axes({"Total steps": "steps", "Epoch": "epochs"}, ("Wall-Clock Time",))
 _WORKER_FILE = re.compile(r"(worker_\d+)\.(?:.*\.)?([^.]*?)(?:_\d+)?\.(csv|json)")
 _RECORD = re.compile(r"(Policy training|Training|Heatup|Testing)(?:>| -) ")
 _PAIR = re.compile(r"(?<![^ ])([A-Za-z][A-Za-z_ ]{0,40})(?:=|: )([^\s,]{1,100})")
+_SETTING = re.compile(r'"(\w{1,100})": ([^,]{1,200})')
 _DATE = re.compile(DATE)
 _ATTRIBUTE = re.compile(r"^(\w+): *\n(?:\"\w+\" (\{\n.*?\n\}|\{\})|(?!\"\w+\" \{)([^\n]*))$", re.MULTILINE | re.DOTALL)
 
@@ -46,8 +47,12 @@ class Console(ConsoleReader):
         super().__init__(out)
         self._step = 0.0
         self._first: tuple[str, str] | None = None  # the worker and agent whose metrics have plain names
+        self._settings = False  # DeepRacer's block of hyperparameters is being printed
 
     def line(self, line: str) -> None:
+        if self._settings and (setting := _SETTING.search(line)):
+            self.out.configure({setting[1]: typed(setting[2])})
+        self._settings = "following hyper-parameters" in line or (self._settings and line.endswith(("{", ",")))
         if line.startswith("Results stored at:"):
             self.endings.close("closed", "Coach stored its results")
         if not (record := _RECORD.search(line)):
@@ -93,9 +98,10 @@ def _claim(probe: Probe) -> Claim | None:
     table = probe.shared(find_table)
     if not table or not all(map(table.has, ("Training Iter", "In Heatup", "Total steps"))):
         return None
+    axes = moving(probe, table, AXES) if table.names[0].lower() == "epoch" else AXES  # batch RL takes no steps
     if worker:
-        return Claim(Signals, (table, AXES), join=Join.BY_STEP, stream=worker[1], scope=worker[2])
-    return Claim(Signals, (table, AXES), Role.SOLO)
+        return Claim(Signals, (table, axes), join=Join.BY_STEP, stream=worker[1], scope=worker[2])
+    return Claim(Signals, (table, axes), Role.SOLO)
 
 
 def _headline(metrics: Mapping[str, Series]) -> str | None:

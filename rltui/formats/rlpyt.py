@@ -9,16 +9,20 @@ from rltui.formats.base import Claim, Format, Probe, Role, console_claim, named_
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.rows import Axes, Rows
-from rltui.formats.grammars.tables import find_table
+from rltui.formats.grammars.tables import find_table, moving
 from rltui.formats.grammars.values import DATE, NAN, budget_of, local_date, number
 from rltui.formats.headline import first_of
 from rltui.model import Budget, Config, Recording, limits
 
-_STEPS = ("Diagnostics/CumSteps", "CumSteps", "exploration/num steps total", "expl/num steps total", "TotalEnvSteps")
+_OWN_STEPS = (
+    *("Diagnostics/CumSteps", "CumSteps"),
+    *("exploration/num steps total", "expl/num steps total", "Number of env steps total"),
+)
+_STEPS = (*_OWN_STEPS, "TotalEnvSteps")
 _ITERATIONS = ("Diagnostics/SamplerIteration", "SamplerIteration", "Diagnostics/Iteration", "Iteration")
 AXES = Axes(
     steps={**dict.fromkeys(_STEPS, "steps"), "Iteration": "iterations", "Epoch": "epochs"},
-    clocks=("Diagnostics/CumTime (s)", "CumTime (s)", "time/total (s)", "Time"),
+    clocks=("Diagnostics/CumTime (s)", "CumTime (s)", "time/total (s)", "Total Train Time (s)", "Time"),
     counters={**dict.fromkeys(_ITERATIONS, "iterations"), "Epoch": "epochs", "Evaluation/Iteration": "epochs"},
 )
 
@@ -65,6 +69,8 @@ class Log(ConsoleReader):
                 self._iteration = float(iteration[1])
             if running := _RUNNING.search(line):
                 self.out.budget = Budget(float(running[1]), "iterations", fallback=True)
+                if self.out.points:  # a new launch appends to the old one's log
+                    self.out.end = None
             elif line.endswith("Training complete."):
                 self.endings.close("finished", 'the log says "Training complete."')
 
@@ -72,13 +78,16 @@ class Log(ConsoleReader):
 def _claim(probe: Probe) -> Claim | None:
     table = probe.shared(find_table)
     if not table or not (
-        table.has(*_STEPS)
-        or (table.has("AverageReturn", "0AverageReturn") and table.has("ItrTime", "NumTrajs", "0NumTrajs"))
+        table.has(*_OWN_STEPS, "evaluation/num steps total", "eval/num steps total")
+        # People name a column of their own total_env_steps or AverageReturn too.
+        or (table.has("TotalEnvSteps") and any("averagereturn" in name.lower() for name in table.names))
+        or (
+            table.has("AverageReturn", "0AverageReturn")
+            and table.has("ItrTime", "NumTrajs", "0NumTrajs", "AverageDiscountedReturn")
+        )
     ):
         return None
-    if not table.has(*_STEPS[:4]) and not any("averagereturn" in name.lower() for name in table.names):
-        return None  # people name a column of their own total_env_steps too
-    return Claim(DelimitedReader, (table, AXES), named_role(probe, "progress.csv"))
+    return Claim(DelimitedReader, (table, moving(probe, table, AXES)), named_role(probe, "progress.csv"))
 
 
 def _console(probe: Probe) -> Claim:
@@ -101,12 +110,14 @@ FORMAT = Format(
             r" \| (?:-{5,} +-{2,}|\[[^\]\n]{1,300}\] (?:(?:itr|epoch) #\d|Epoch \d+ finished)"
             r"|\S{1,300} (?:itr #\d|Runner master|Running \d+ (?:iterations of minibatch|sampler iter)))"
         ),
-        re.compile(r"\n(?:Diagnostics/CumSteps|TotalEnvSteps|expl(?:oration)?/num steps total) +\d"),
+        re.compile(
+            r"\n(?:Diagnostics/CumSteps|TotalEnvSteps|expl(?:oration)?/num steps total|Number of env steps total) +\d"
+        ),
     ),
     console=_console,
     headline=first_of(
         *("GameScoreAverage", "GameScore/Average", "ReturnAverage", "Return/Average", "evaluation/Average Returns"),
-        *("eval/Average Returns", "Evaluation/AverageReturn", "AverageReturn", "*AverageReturn"),
+        *("eval/Average Returns", "Evaluation/AverageReturn", "AverageReturn", "*AverageReturn", "AverageReturn*"),
     ),
     budget=_budget,
 )
