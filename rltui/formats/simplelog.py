@@ -22,9 +22,11 @@ _TITLE = re.compile(r"(Hyperparameters|\w+ Configs):")
 _ROW = re.compile(r"(\S+)\s(.*)<class '([\w.]+)'>")
 _SETTING = re.compile(r"Env: (?P<env_name>.*?), Algorithm: (?P<algo_name>.*?), Device: (?P<device>\S+)")
 _FINISH = re.compile(r"(?:\[Trainer\.run\] )?Finish (?:training|testing|collecting)")
-_EPISODE = re.compile(r"(?:Episode: |episode: |(?:Interactor|Worker) \d+ finished episode )(\d{1,15})(?:/(\d{1,15}))?")
+_EPISODE = re.compile(
+    r"(?:Episode: |episode: |trajectories |(?:Interactor|Worker) \d+ finished episode )(\d{1,15})(?:/(\d{1,15}))?"
+)
 _EPISODE_VALUES = {
-    "ep_reward": re.compile(rf"(?:Reward: ?|ep_reward: |with reward )({NUMBER})"),
+    "ep_reward": re.compile(rf"(?:Reward: ?|ep_reward: |(?:with|collected,) reward )({NUMBER})"),
     "ep_step": re.compile(r"(?:Steps?: ?|ep_step: | in )(\d+)"),
     "epsilon": re.compile(rf"Ep(?:is|si)lon: ?({NUMBER})"),
 }
@@ -56,6 +58,7 @@ class Log(ConsoleReader):
         self._section: str | None = None
         self._rules = 0
         self._furthest = -1.0
+        self._from_zero = False  # versions that print the same sentence differ in this
 
     def line(self, line: str) -> None:
         prefix = _LINE.search(line)
@@ -92,11 +95,12 @@ class Log(ConsoleReader):
             values.update({f"ep_reward_{i}": float(v) for i, v in enumerate(objectives[1].split(",")[1:], 2)})
         number = float(episode[1])
         self.out.row(number, time, values)
+        self._from_zero |= number == 0 or message.startswith("episode: ")
         if episode[2]:
             self.out.budget = Budget(float(episode[2]), "episodes")
         if number > self._furthest or number < self._furthest - _REORDERING or number <= 1 < self._furthest - 10:
             self._furthest = number
-            self.out.mark(number if episode[2] else number + 1, time)
+            self.out.mark(number + self._from_zero, time)
             self.advanced(number)
 
 
@@ -115,7 +119,7 @@ class Results(DelimitedReader):
                 keep = np.full(len(step), True) if filled is None else filled
                 self.out.add(names.get(name.lower(), name), step[keep], time[keep], values[keep], self.layout.unit)
         if self.layout.unit == "episodes":
-            self.out.add_marks(step + 1, time, "episodes")
+            self.out.add_marks(step + (self.prefix == "res.csv"), time, "episodes")
 
 
 def _claim(probe: Probe) -> Claim | None:
@@ -136,7 +140,8 @@ def _console(probe: Probe) -> Claim:
 
 
 def _budget(config: Config) -> Budget | None:
-    episodes = "test_eps" if lookup(config, "mode") == "test" else "train_eps"
+    mode = lookup(config, "mode")
+    episodes = f"{mode}_eps" if mode in ("test", "collect") else "train_eps"
     return budget_of(config, "max_episode", episodes, unit="episodes")
 
 
