@@ -25,11 +25,11 @@ def short_names(names: tuple[str, ...], width: int, ascii: bool = False) -> dict
     short = [scraps.sub(mark, name) for name in shorten(undated, width, ascii=ascii)]
     ends = [name if len(name) <= width else (mark + name[len(name) - width + 1 :])[:width] for name in whole]
     shared = next((at for at, signs in enumerate(zip(*whole, strict=False)) if len(set(signs)) > 1), 0)
-    # Where only the end is left, as much of it as fits: `…seed1` would hide the setting before it.
-    short = [
-        end if end.endswith(one[1:]) and one.startswith(mark) and len(name) - len(one) >= shared else one
-        for one, end, name in zip(short, ends, whole, strict=True)
-    ]
+    for at, (one, name) in enumerate(zip(short, whole, strict=True)):
+        # Where only an end is left, as much of it as fits: `…seed1` would hide the setting before it.
+        lost = name.removesuffix(one.removeprefix(mark))
+        if shared < len(lost) < len(name) and not lost.endswith("/"):
+            short[at] = ends[at]
     return dict(zip(names, max(short, _if_unique(short, ends), key=lambda found: len(set(found))), strict=True))
 
 

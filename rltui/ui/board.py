@@ -26,6 +26,7 @@ class Board:
         self.state, self.clock = state, clock
         self.update = Update()
         self.reports: dict[str, Report] = {}
+        self.names: tuple[str, ...] = ()  # of all runs
         self.counts: Counter[str] = Counter()
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.current = ""  # the table's cursor, and the run whose tab is open
@@ -44,7 +45,7 @@ class Board:
         return [report.run for report in self.reports.values()]
 
     def short_names(self, width: int) -> dict[str, str]:
-        return short_names(tuple(report.run.name for report in self.reports.values()), width)
+        return short_names(self.names, width)
 
     def current_name(self, width: int) -> str:
         name = self.reports[self.current].run.name
@@ -61,6 +62,7 @@ class Board:
             self.counts = Counter(report.status.state for report in self.reports.values())
             self._ranks = {key: rank for key, rank in self._ranks.items() if key in self.reports}
             self._out_of_order = True
+        self.names = tuple(report.run.name for report in self.reports.values())
         self.settle()
 
     def put(self, report: Report) -> None:

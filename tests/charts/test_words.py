@@ -39,3 +39,8 @@ def test_one_of_a_unit_is_singular():
         "3 steps/min",
         "1 step/h",
     ]
+
+
+def test_a_name_is_cut_at_a_folder_where_that_is_enough():
+    names = ("sb3/crashed", "sweep/ppo_seed1", "sweep/sac_seed1")
+    assert short_names(names, 13)[names[1]] == "…ppo_seed1"

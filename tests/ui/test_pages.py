@@ -287,3 +287,16 @@ async def test_a_long_reason_for_passing_a_file_over_is_given_whole():
         await user.sees([], verdicts=(verdict,))
         assert verdict.path in user.screen
         assert verdict.reason in user.screen
+
+
+async def test_the_ranking_does_not_spend_a_row_on_hiding_one():
+    for count, last in ((7, "7  G"), (8, "and 2 more")):
+        async with opened([make_run(f"lr{n}", lr=n, top=100 * n) for n in range(1, count + 1)]) as user:
+            await user.press("g")
+            assert last in user.screen
+
+
+async def test_the_footer_names_the_way_back_from_another_x_axis():
+    async with opened() as user:
+        await user.press("enter", "enter", "x", "down", "enter")
+        assert "x x axis" in user.lines[-1]

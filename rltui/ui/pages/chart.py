@@ -65,6 +65,7 @@ class ChartPage(MetricPage):
         chosen = self.subject.chosen()
         return (
             "back",
+            "x_axis" if self._view.x != "step" else "",  # the way back from an axis that has nothing to show
             "left/right cursor",
             "up/down metric",
             "" if self.of_a_run else "highlight",
@@ -73,7 +74,7 @@ class ChartPage(MetricPage):
             "pan_left/pan_right" if self._view.x_range else "",
             "log_scale log",
             "member" if chosen and chosen[0].members[1:] else "",
-            "x_axis",
+            "x_axis" if self._view.x == "step" else "",
             "outliers",
             "next_run" if self.of_a_run else "groups",
             "" if self.of_a_run else "overlay_all",

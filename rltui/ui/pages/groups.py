@@ -115,6 +115,7 @@ class GroupsPage(ChartPage):
         ranking = self.subject.ranking(metric)
         notes = [row for note in ranking.notes for row in paragraph(note, width, "warning")][: height // 5]
         most = max(1, min(height // 3, LEAST_RANKED), height // 3 - 1 - len(notes))
+        most += len(ranking.standings) == most + 1 and height >= 14  # "and 1 more" would take the same row
         cells = self._cells(metric, width, most)
         rows, columns = _fitted(cells, width)
         if columns < len(cells[0]) and height >= 14:

@@ -13,7 +13,6 @@ from rltui.analysis.query import HINT
 from rltui.analysis.report import Report, last_end
 from rltui.analysis.wording import clock_time
 from rltui.charts.sparkline import sparkline
-from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.columns import CONFIG, FIXED, Column, column
 from rltui.ui.dialogs import Choice, Picker, Prompt
@@ -106,10 +105,9 @@ class TablePage(Page):
         shown = self._scroll.window(len(board.keys), room)
 
         self._gap = "  " if width >= 110 else " "
-        every = tuple(run.name for run in board.runs)
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
-        names = max(4, min(max(map(len, every)), most))
-        short = short_names(every, names)
+        names = max(4, min(max(map(len, board.names)), most))
+        short = board.short_names(names)
         columns = self._in_view(self._columns(width), width - names - 4)
         selected, kept, self._cells = set(self.state.selection), self._cells, {}
         layout = columns, names, self._gap, self.session.clock() // 60  # the minute, as "today" becomes "yesterday"
