@@ -34,3 +34,9 @@ def test_a_callbacks_row_belongs_to_the_last_step(tmp_path):
     rows = "time/total_timesteps,rollout/ep_rew_mean,custom\n,,1\n100,1.5,\n,,2\n200,2.5,\n"
     run = one_run(tmp_path, {"progress.csv": rows})
     assert (points(run, "custom"), run.warnings) == ([(0, 1), (100, 2)], ())
+
+
+def test_a_damaged_step_costs_its_row(tmp_path):
+    run = one_run(tmp_path, {"progress.csv": "time/total_timesteps,rollout/ep_rew_mean\n100,1\n2x0,2\n300,3\n"})
+    assert points(run, run.primary) == [(100, 1), (300, 3)]
+    assert run.warnings == ("progress.csv line 3: no number for time/total_timesteps; row skipped",)

@@ -241,7 +241,9 @@ class DelimitedReader(LineReader):
             return None
         if value is not None:
             self._found_number(name, place)
-        elif name != self.layout.step and name not in self.layout.hidden and cell[0] not in "[{(":
+        elif name == self.layout.step:
+            return np.nan  # unlike an empty cell, this is damage, and costs the row
+        elif name not in self.layout.hidden and cell[0] not in "[{(":
             fault = f"line {place}: {cell[:30]!r} in {name} is not a number; cell skipped"
             if name in self._numeric:
                 self._faults.append((place, fault))
