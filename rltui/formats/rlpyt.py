@@ -107,7 +107,8 @@ FORMAT = Format(
     _claim,
     signatures=(
         re.compile(
-            r" \| (?:-{5,} +-{2,}|\[[^\]\n]{1,300}\] (?:(?:itr|epoch) #\d|Epoch \d+ finished)"
+            r" \| (?:-{5,} +-{2,}|(?:itr|epoch) #\d+ \| "
+            r"|\[[^\]\n]{1,300}\] (?:(?:itr|epoch) #\d|Epoch \d+ finished)"
             r"|\S{1,300} (?:itr #\d|Runner master|Running \d+ (?:iterations of minibatch|sampler iter)))"
         ),
         re.compile(
@@ -117,7 +118,8 @@ FORMAT = Format(
     console=_console,
     headline=first_of(
         *("GameScoreAverage", "GameScore/Average", "ReturnAverage", "Return/Average", "evaluation/Average Returns"),
-        *("eval/Average Returns", "Evaluation/AverageReturn", "AverageReturn", "*AverageReturn", "AverageReturn*"),
+        *("eval/Average Returns", "Evaluation/AverageReturn", "AverageReturn"),
+        *("*Average/AverageReturn", "*AverageReturn", "AverageReturn*"),  # the first is garage's mean over tasks
     ),
     budget=_budget,
 )

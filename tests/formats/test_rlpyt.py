@@ -37,3 +37,14 @@ def test_a_new_launch_in_the_log_of_a_finished_one(tmp_path):
     first = launch + rlpyt_table(1, 4, 100, 1.5) + said("itr #4 Training complete.")
     assert one_run(tmp_path, {"debug.log": first}).end.outcome == "finished"
     assert one_run(tmp_path, {"debug.log": first + launch}).end is None
+
+
+def test_garage_with_no_experiment_name(tmp_path):
+    log = "2019-04-01 06:00:00 | epoch #3 | Saved\n" + dashed("", [("AverageReturn", 1.5), ("Iteration", 3)])
+    run = one_run(tmp_path, {"train.log": log})
+    assert (run.formats, points(run, run.primary)) == (("rlpyt",), [(3, 1.5)])
+
+
+def test_the_mean_over_tasks_is_the_headline(tmp_path):
+    run = one_run(tmp_path, {"progress.csv": "TotalEnvSteps,push/AverageReturn,Average/AverageReturn\n10,1,2\n"})
+    assert run.primary == "Average/AverageReturn"
