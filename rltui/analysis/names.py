@@ -1,9 +1,8 @@
-"""What to call runs: short names, names without their seed, and labels that say what differs."""
+"""What to call runs: names without their seed, and labels that say what differs."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from rltui.analysis.differences import SEED_IN_TEXT, TIMESTAMP, differences, short_keys, telling
@@ -14,8 +13,6 @@ from rltui.model import Run, printable
 MAX_LABEL_KEYS = 3
 MAX_LABEL = 48
 
-# A minus or a point inside a number, as in 3e-4 or 0.99, separates nothing.
-_PARTS = re.compile(r"(?<=[/_, ])(?![/_, ])|(?<=-)(?<!\de-)(?![-/_, ])")
 _EXTENSION = re.compile(r"\.(?:log|out|txt|csv|jsonl?)$")
 _REPEAT = re.compile(r"(?<![a-z0-9])(?:s|r|run|rep|repeat|trial)[-_=]?\d+(?![a-z0-9]|\.\d)", re.IGNORECASE)
 # Up to four digits: a longer number is a job's id or a count of steps.
@@ -42,39 +39,6 @@ def stem(name: str) -> str:
 
 def _tidy(name: str) -> str:
     return _LOOSE.sub(lambda found: found[1] or found[2], name).strip("-_,./ ")
-
-
-def elide(text: str, width: int, *, ascii: bool = False) -> str:
-    """At most `width` characters, cut in the middle."""
-    if len(text) <= width:
-        return text
-    head = max(width - 1, 0) // 2
-    return (text[:head] + ("~" if ascii else "…") + text[len(text) - (width - 1 - head) :])[: max(width, 0)]
-
-
-def shorten(names: Sequence[str], width: int, *, ascii: bool = False) -> list[str]:
-    """Printable names of at most `width` characters. Long ones first lose the parts that the most names share."""
-    names = [printable(name) for name in names]
-    if all(len(name) <= width for name in names):
-        return names
-    split = [_PARTS.split(name) for name in names]
-    shared = Counter(part for parts in split for part in set(parts))
-    short = [_without_shared(parts, shared, width, ascii) for parts in split]
-    taken = Counter(short)
-    plain = [elide(name, width, ascii=ascii) if taken[new] > 1 else new for name, new in zip(names, short, strict=True)]
-    return plain if len(set(plain)) > len(taken) else short
-
-
-def _without_shared(parts: list[str], shared: Counter[str], width: int, ascii: bool) -> str:
-    mark = "~" if ascii else "…"
-    kept, text = list(parts), "".join(parts)
-    rarest = min(shared[part] for part in parts)
-    for index in sorted(range(len(parts)), key=lambda index: -shared[parts[index]]):
-        if len(text) <= width or shared[parts[index]] == rarest:
-            break
-        kept[index] = mark
-        text = re.sub(f"{mark}+", mark, "".join(kept))
-    return elide(text, width, ascii=ascii)
 
 
 def labels(runs: Sequence[Run]) -> list[str]:

@@ -15,6 +15,7 @@ _MULTIPLIERS = {"": 1.0, "g": 1e9} | {suffix.lower(): size for suffix, size in _
 # A comma must group three digits: "1,5M" is one and a half million in much of the world, never fifteen.
 _AMOUNT = re.compile(r"((?:\d{1,3}(?:,\d{3})+|\d+(?:_\d+)*)?(?:\.\d*)?(?:e[+-]?\d+)?) ?([kmbgt]?)")
 _LARGEST_UNITS = (("d", 86400, "h", 3600), ("h", 3600, "m", 60), ("m", 60, "s", 1))
+_PLURAL = re.compile(r"(?<=ch|sh|ss)es$|(?<!s)s$")
 _CENTURY = 100 * 365 * 86400
 
 
@@ -39,6 +40,18 @@ def count(value: float | None) -> str:
     rounded = float(f"{value:.3g}")
     suffix = [suffix for suffix, size in _SUFFIXES.items() if abs(rounded) >= size][-1]
     return f"{rounded / _SUFFIXES[suffix]:g}{suffix}"
+
+
+def amount(value: float, unit: str) -> str:
+    """`2.6M steps`, `1 episode`."""
+    figure = count(value)
+    return f"{figure} {_PLURAL.sub('', unit) if figure == '1' else unit}"
+
+
+def pace(per_second: float, unit: str) -> str:
+    """`602 steps/s`, `3 iterations/min`."""
+    seconds, name = (1, "s") if per_second >= 1 else (60, "min") if per_second * 60 >= 1 else (3600, "h")
+    return f"{amount(per_second * seconds, unit)}/{name}"
 
 
 def percent(fraction: float) -> str:

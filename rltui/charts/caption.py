@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import count, duration, number
 from rltui.charts.drawing import Entry, Reading, Row, Span
 from rltui.charts.ticks import LAST_DATE
-from rltui.charts.words import short_names
 from rltui.model import DATED
 
 # Without the letters that ASCII charts use as marks.

@@ -39,9 +39,6 @@ class View:
         """Another x axis, on which the old range and cursor mean nothing."""
         return replace(self, x=x, x_range=None, cursor=None)
 
-    def next_axis(self) -> View:
-        return self.along(AXES[(AXES.index(self.x) + 1) % len(AXES)] if self.x in AXES else AXES[0])
-
     def next_highlight(self, drawing: Drawing, by: int = 1) -> View:
         """Through the legend and back to none."""
         symbols = [None, *(entry.symbol for entry in drawing.legend)]

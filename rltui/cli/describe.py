@@ -6,8 +6,7 @@ from typing import Any
 
 from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
-from rltui.analysis.wording import count, percent
-from rltui.charts.words import amount
+from rltui.analysis.wording import amount, count, percent
 from rltui.model import Series
 
 

@@ -7,11 +7,10 @@ import shutil
 import sys
 import time
 
-from rltui.analysis.names import elide
 from rltui.analysis.report import Report, assess
+from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.wording import duration, number
 from rltui.charts.sparkline import sparkline
-from rltui.charts.words import short_names
 from rltui.cli.common import load_runs, note, print_json, print_table
 from rltui.cli.describe import amount_done, as_json
 from rltui.model import printable

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 from rltui.analysis.metrics import panels, summary
 from rltui.analysis.report import Report, assess
-from rltui.analysis.wording import clock_time, config_text, duration, number
+from rltui.analysis.wording import clock_time, config_text, duration, number, pace
 from rltui.charts.sparkline import sparkline
-from rltui.charts.words import pace
 from rltui.cli.common import load_runs, print_json, print_table, read, runs_in
 from rltui.cli.describe import amount_done, as_json
 from rltui.model import Run, printable

@@ -8,7 +8,7 @@ from typing import Any
 
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report, assess
-from rltui.charts.words import short_names
+from rltui.analysis.shortening import short_names
 from rltui.model import Run
 from rltui.ui.columns import column
 from rltui.ui.feed import Update

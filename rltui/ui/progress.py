@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from rltui.analysis.progress import throughput
 from rltui.analysis.report import Finding, Report
-from rltui.analysis.wording import clock_time, count, duration, percent
+from rltui.analysis.wording import amount, clock_time, count, duration, pace, percent
 from rltui.charts.sparkline import sparkline
-from rltui.charts.words import amount, pace
 from rltui.model import Run
 from rltui.ui.looks import STATES, finding_sign, from_to, state_span
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of

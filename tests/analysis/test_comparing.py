@@ -5,9 +5,10 @@ from scipy import stats
 
 from rltui.analysis.differences import columns, differences
 from rltui.analysis.groups import curve, group
-from rltui.analysis.names import labels, shorten, stem
+from rltui.analysis.names import labels, stem
 from rltui.analysis.ranking import rank
 from rltui.analysis.scores import Scores, scores
+from rltui.analysis.shortening import shorten
 from rltui.analysis.statistics import centre, interval
 from tests.charts.making import NAN, growing, run, series
 

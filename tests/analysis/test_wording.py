@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from rltui.analysis.wording import clock_time, config_text, count, duration, number, parse_amount
+from rltui.analysis.wording import amount, clock_time, config_text, count, duration, number, pace, parse_amount
 
 
 def test_numbers():
@@ -14,6 +14,16 @@ def test_numbers():
 
 def test_counts():
     assert " ".join(map(count, [936, 2048, 840_000, 999_700, 2.6e6, 1e10, 1e20])) == "936 2048 840k 1M 2.6M 10B 1e20"
+
+
+def test_one_of_a_unit_is_singular():
+    assert [amount(1, unit) for unit in ("episodes", "epochs", "batches")] == ["1 episode", "1 epoch", "1 batch"]
+    assert [pace(rate, "steps") for rate in (1.001, 602, 0.05, 1 / 3600)] == [
+        "1 step/s",
+        "602 steps/s",
+        "3 steps/min",
+        "1 step/h",
+    ]
 
 
 def test_durations():

@@ -197,7 +197,7 @@ def test_zoom_pan_and_cursor_moves():
     assert replace(zoomed, cursor=750_000).move_cursor(drawn(zoomed), 1).x_range == (375_000, 875_000)
     assert (View().cursor_at(whole, whole.left).cursor, whole.x_at(0)) == (0, None)
     assert (View().smoother(2).smoothing, View().smoother(-1).smoothing) == (0.6, 0)
-    assert zoomed.next_axis() == View(x="elapsed")
+    assert zoomed.along("elapsed") == View(x="elapsed")
 
 
 def test_zoomed_in_between_two_points_the_line_still_crosses():

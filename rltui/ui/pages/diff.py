@@ -13,8 +13,8 @@ from rich.cells import cell_len
 from rltui.analysis.differences import Difference, comparable, differences, short_keys
 from rltui.analysis.ranking import comparability
 from rltui.analysis.scores import scores
+from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
-from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.looks import STATES, best_first, plural, state_span, value_span
 from rltui.ui.pages.config import full_text

@@ -14,11 +14,11 @@ from rltui.analysis.differences import differences, short_keys, telling
 from rltui.analysis.groups import Group, group
 from rltui.analysis.metrics import Panel
 from rltui.analysis.ranking import Ranking, rank
+from rltui.analysis.shortening import short_names
 from rltui.analysis.statistics import Statistic
 from rltui.analysis.wording import config_text, number
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.chart import Line, group_lines
-from rltui.charts.words import short_names
 from rltui.model import Run
 from rltui.ui.dialogs import Choice, Picker
 from rltui.ui.looks import plural

@@ -1,10 +1,10 @@
-"""Short names, amounts and rates."""
+"""Short names."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rltui.charts.words import amount, pace, short_names
+from rltui.analysis.shortening import short_names
 
 
 @pytest.mark.parametrize("pattern", ["sweep/ppo_lr{}_seed{}", "learning_rate={} seed={}"])
@@ -29,16 +29,6 @@ def test_a_timestamp_stays_where_nothing_else_differs():
 def test_any_names_fit(names, width):
     short = short_names(tuple(names), width, True)
     assert all(len(short[name]) <= width for name in names)
-
-
-def test_one_of_a_unit_is_singular():
-    assert [amount(1, unit) for unit in ("episodes", "epochs", "batches")] == ["1 episode", "1 epoch", "1 batch"]
-    assert [pace(rate, "steps") for rate in (1.001, 602, 0.05, 1 / 3600)] == [
-        "1 step/s",
-        "602 steps/s",
-        "3 steps/min",
-        "1 step/h",
-    ]
 
 
 def test_a_name_is_cut_at_a_folder_where_that_is_enough():

@@ -1,17 +1,17 @@
-"""Names and amounts as the interface, the legends and the commands all write them."""
+"""Long names in little room, still told apart."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 from rltui.analysis.differences import TIMESTAMP
-from rltui.analysis.names import shorten
-from rltui.analysis.wording import count
 from rltui.model import printable
 
-_PLURAL = re.compile(r"(?<=ch|sh|ss)es$|(?<!s)s$")
+# A minus or a point inside a number, as in 3e-4 or 0.99, separates nothing.
+_PARTS = re.compile(r"(?<=[/_, ])(?![/_, ])|(?<=-)(?<!\de-)(?![-/_, ])")
 
 
 @lru_cache(maxsize=16)
@@ -38,13 +38,34 @@ def _if_unique(wanted: list[str], otherwise: list[str]) -> list[str]:
     return [one if taken[one] == 1 else other for one, other in zip(wanted, otherwise, strict=True)]
 
 
-def amount(value: float, unit: str) -> str:
-    """`2.6M steps`, `1 episode`."""
-    figure = count(value)
-    return f"{figure} {_PLURAL.sub('', unit) if figure == '1' else unit}"
+def elide(text: str, width: int, *, ascii: bool = False) -> str:
+    """At most `width` characters, cut in the middle."""
+    if len(text) <= width:
+        return text
+    head = max(width - 1, 0) // 2
+    return (text[:head] + ("~" if ascii else "…") + text[len(text) - (width - 1 - head) :])[: max(width, 0)]
 
 
-def pace(per_second: float, unit: str) -> str:
-    """`602 steps/s`, `3 iterations/min`."""
-    seconds, name = (1, "s") if per_second >= 1 else (60, "min") if per_second * 60 >= 1 else (3600, "h")
-    return f"{amount(per_second * seconds, unit)}/{name}"
+def shorten(names: Sequence[str], width: int, *, ascii: bool = False) -> list[str]:
+    """Printable names of at most `width` characters. Long ones first lose the parts that the most names share."""
+    names = [printable(name) for name in names]
+    if all(len(name) <= width for name in names):
+        return names
+    split = [_PARTS.split(name) for name in names]
+    shared = Counter(part for parts in split for part in set(parts))
+    short = [_without_shared(parts, shared, width, ascii) for parts in split]
+    taken = Counter(short)
+    plain = [elide(name, width, ascii=ascii) if taken[new] > 1 else new for name, new in zip(names, short, strict=True)]
+    return plain if len(set(plain)) > len(taken) else short
+
+
+def _without_shared(parts: list[str], shared: Counter[str], width: int, ascii: bool) -> str:
+    mark = "~" if ascii else "…"
+    kept, text = list(parts), "".join(parts)
+    rarest = min(shared[part] for part in parts)
+    for index in sorted(range(len(parts)), key=lambda index: -shared[parts[index]]):
+        if len(text) <= width or shared[parts[index]] == rarest:
+            break
+        kept[index] = mark
+        text = re.sub(f"{mark}+", mark, "".join(kept))
+    return elide(text, width, ascii=ascii)
