@@ -20,6 +20,7 @@ _SPLITS = ("train", "eval", "test", "val", "valid", "validation")
 _FIXED = ("metrics.csv", "progress.csv", "log.csv", *(f"{split}.csv" for split in _SPLITS))
 _STATE = re.compile(r"(?:obs|observation|state|action|joint|qpos|qvel|pos|position|vel|velocity|torque|[xyz])[xyz\d]*")
 _MANY_RUNS = ("seed", "run", "run_id", "task", "algo", "algorithm", "method", "agent")
+_DOWNLOAD = ("Wall time", "Step", "Value")  # from TensorBoard's page, as `run-<run>-tag-<tag>.csv`
 _LIGHTNING_SLACK = 120.0  # it writes every 100 steps
 
 
@@ -49,8 +50,13 @@ def _is_log(table: Table, rows: list[list[str]], steps: list[float]) -> bool:
     varied = any(len({row[i] for row in rows if i < len(row) and row[i] != table.names[i]}) > 1 for i in labels)
     if varied and (len(set(steps)) < len(steps)):
         return False
-    if any(LEARNING.search(name) for name in table.names):
+    learning = {found.lower() for name in table.names for found in LEARNING.findall(name)}
+    if learning - {"score"}:
         return True
+    if table.has("title", "season"):  # a series has episodes and scores too
+        return False
+    if learning:
+        return not state  # a detector scores its boxes frame by frame
     return not state and not any(cell.strip().isalpha() and cell.lower() != "nan" for cell in rows[0])
 
 
@@ -84,6 +90,8 @@ def _claim(probe: Probe) -> Claim | None:
     axes = fitted(columns)
     if not axes or not _is_log(table, rows, columns[next(iter(axes.steps))]):
         return None
+    if table.names == _DOWNLOAD and (tag := probe.name.removesuffix(".csv").partition("-tag-")[2]):
+        table = replace(table, names=(*_DOWNLOAD[:2], tag))
     stem = probe.name.lower().removesuffix(".csv")
     split = stem in _SPLITS and not any(name.startswith(f"{stem}/") for name in table.names)
     claim = Claim(DelimitedReader, (table, axes, f"{stem}/" if split else ""), named_role(probe, *_FIXED))

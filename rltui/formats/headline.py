@@ -15,8 +15,8 @@ _KINDS = [
     re.compile(pattern)
     for pattern in (
         r"(?:episod\w*|ep)[ _/]?(?:return|rew|score)",
-        r"return|reward|(?:^|[^a-z])rew(?:$|[^a-z])",
-        r"score",
+        r"return|reward|(?:^|[^a-z])rew(?:$|[^a-z])|^r$",
+        r"score|fitness",
         r"success|win[ _]?rate",
         r"(?:^|[^a-z])acc(?:uracy)?(?:$|[^a-z])",
         r"loss",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import Any
 
 from rltui.formats.base import BUFFERED, Claim, Format, console_claim
 from rltui.formats.grammars.bars import read_bar
@@ -16,20 +18,33 @@ from rltui.formats.grammars.values import NAN, amount, literal, typed
 from rltui.formats.headline import first_of
 from rltui.model import Budget, Recording, limits
 
-_HINT = re.compile(r"reward|return|loss|score|acc|episode|epoch|global_step|timestep")
+_HINT = re.compile(r"reward|return|loss|score|acc|episode|epoch|global_step|timestep|win.?rate|fitness| r: |ep[ :]+\d")
 _REWARD = re.compile(
     r"reward|(?:episod|ep|mean|avg|average|eval|test|train).{0,8}return|^(?:\w+[_/])?loss$", re.IGNORECASE
 )
-_OWN_STEP = re.compile(r"episode|epoch|global|timestep|envstep|agentstep")
+_OWN_STEP = re.compile(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
 _EVALUATION = re.compile(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
 _BEHAVIOUR = re.compile(r"(\S+)\. $")
 _SETTING = re.compile(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
-_DONE = re.compile(
-    r"\W*(?:(?:training|run) (?:is )?(?:completed?|finished|done)\b|\{'best_re(?:sult|ward)': )", re.IGNORECASE
+_ONE_SETTING = re.compile(r"[\s\"]{0,20}([a-z_][\w.]{0,80})\"? {0,40}[:=]\s{1,40}(\S{1,300}?),?$")
+_PRINTED = re.compile(r"\b(?:Namespace|\w{0,40}(?:Args|Arguments|Config))(?=\(\w+=)|(?=\{['\"])")
+_LOG_PREFIX = re.compile(
+    r".{0,120}?\bINFO\b(?::[\w.]{1,80}:|\W{1,9}[\w.:]{1,80} - |\]| [-|])?|\W?[\d/: ,.T-]{7,30}\d\]?"
 )
+_DONE = re.compile(
+    r"\W*(?:(?:(?:training|run) (?:is )?(?:completed?|finished|done)|finished training)\b(?! (?:for |on )?ep)"
+    r"|\{'best_re(?:sult|ward)': )",
+    re.IGNORECASE,
+)
+# DrQ, TD-MPC and their kin. `S` is the step only where there is no `I`.
+_LETTERS = {"F": "frame", "I": "step", "S": "step", "E": "episode", "R": "episode_reward", "L": "episode_length"}
 _NUMBER_SET = re.compile(r"=[-+]?\d")
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
+_STRAY_SHARE = 0.01  # of the steps; a key on a line of its own that is rarer is prose, such as a model's answer
+
+
+_is_learning = lru_cache(maxsize=1024)(LEARNING.search)
 
 
 def _unbarred(line: str) -> tuple[str | None, str]:
@@ -41,6 +56,63 @@ def _unbarred(line: str) -> tuple[str | None, str]:
     return f"{head}\t{bar.tail}" if _NUMBER_SET.search(bar.tail) else None, bar.after
 
 
+def _message(line: str) -> str:
+    """A line without what `logging` put in front."""
+    prefix = _LOG_PREFIX.match(line)
+    return line[prefix.end() :] if prefix else line
+
+
+def _settings(line: str) -> dict[str, Any]:
+    if printed := _PRINTED.search(line):
+        tree = literal(("Namespace" if printed[0] else "") + line[printed.end() :])
+        if isinstance(tree, dict):
+            return tree
+    one = _ONE_SETTING.match(_message(line))
+    return {name: typed(text) for name, text in ([(one[1], one[2])] if one else _SETTING.findall(line))}
+
+
+@lru_cache(maxsize=256)
+def _is_evaluation(lead: str, first: str) -> bool:
+    first = squash(first)
+    return bool(_EVALUATION.search(lead)) or (first.startswith(("eval", "test")) and "episode" in first[-8:])
+
+
+class Lines:
+    """The pairs of each line, with letters spelt out and a count within the epoch made one of the whole training."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, float, float] | None = None  # epoch, count and the count's total
+        self._first_epoch = 1.0
+        self._before = 0.0  # steps in earlier epochs
+        self._starts_over = True  # until an epoch is seen to carry the count on
+
+    def read(self, line: str) -> Pairs | None:
+        if not (pairs := read_pairs(line)):
+            return None
+        if "R" in pairs.values and pairs.lead.strip(" |") in ("train", "eval"):
+            letters = _LETTERS | {"S": "S"} if "I" in pairs.values else _LETTERS
+            pairs.values = {letters.get(name, name): value for name, value in pairs.values.items()}
+        if pairs.in_epoch and not _EVALUATION.search(pairs.lead):
+            epoch = next((name for name in pairs.values if name.lower().endswith("epoch")), None)
+            if epoch and "step" not in pairs.values:
+                self._count_on(pairs, pairs.values[epoch], pairs.totals.get(epoch), *pairs.in_epoch)
+        return pairs
+
+    def _count_on(self, pairs: Pairs, epoch: float, epochs: float | None, count: float, total: float) -> None:
+        self._first_epoch = min(self._first_epoch, epoch)
+        if self._last and epoch > self._last[0]:
+            self._starts_over = count <= self._last[1]
+            self._before += self._last[2] * (epoch - self._last[0]) * self._starts_over
+        elif self._last and epoch < self._last[0]:
+            self._before = max(self._before - total * (self._last[0] - epoch), 0)
+        self._last = epoch, count, total
+        pairs.values["step"] = self._before + count
+        if not self._starts_over:
+            pairs.totals["step"] = total
+        elif epochs:
+            pairs.totals["step"] = self._before + (epochs - epoch + self._first_epoch) * total
+
+
 class Console(ConsoleReader):
     def __init__(self, out: Recording, axes: Axes) -> None:
         super().__init__(out)
@@ -49,12 +121,15 @@ class Console(ConsoleReader):
         self._step: float | None = None
         self._time, self._offset = NAN, 0
         self._counts: Counter[str] = Counter()
-        self._first: dict[str, tuple[float, float, float]] = {}  # a key is a metric only when it recurs
+        self._waiting: dict[str, list[tuple[float, float, float]]] = {}  # a key is a metric only when it recurs
+        self._steps = 0  # lines that had one
         self._beside_step: set[str] = set()
         self._bar: str | None = None  # its last redraw
         self._block: list[str] | None = None  # ML-Agents' indented config
         self._behaviour = ""
         self._evaluating = False
+        self._total: float | None = None  # of the axis
+        self._lines = Lines()
 
     def holding(self) -> bool:
         return self._bar is not None
@@ -87,55 +162,55 @@ class Console(ConsoleReader):
         return False
 
     def _read(self, line: str) -> None:
-        if _DONE.match(line):
-            return self.endings.close("finished", "the log says that training is done")
         if "Namespace(" in line and isinstance(arguments := literal(line[line.index("Namespace(") :]), dict):
             return self.out.configure(arguments)
-        pairs = read_pairs(line, spaced=" / " in line)
+        pairs = self._lines.read(line)
         names = {squash(name): name for name in pairs.values} if pairs else {}
+        if _DONE.match(line if self._axis in names else _message(line)):
+            return self.endings.close("finished", "the log says that training is done")
         if (
             self._step is None
             and self._axis not in names
             and not (pairs and not self._axis and any(map(_REWARD.search, pairs.values)))
         ):
-            if len(self.out.config) < _CONFIG_LINES and (settings := _SETTING.findall(line)):
-                self.out.configure({name: typed(text) for name, text in settings})
+            if len(self.out.config) < _CONFIG_LINES and (settings := _settings(line)):
+                self.out.configure(settings)
         elif pairs:
             self._record(pairs, names)
         else:
-            self._evaluating = self._evaluating or bool(_EVALUATION.match(line.lstrip("-=*[ ")))
+            self._evaluating = self._evaluating or bool(_EVALUATION.match(_message(line).lstrip("-=*[ ")))
         return None
 
     def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
         values, prefix = pairs.values, ""
-        if behaviour := _BEHAVIOUR.search(pairs.lead) if self._axis in names else None:
+        if behaviour := _BEHAVIOUR.search(pairs.lead) if "Time Elapsed" in values or "Mean Reward" in values else None:
             self._behaviour = self._behaviour or behaviour[1]
             prefix = "" if behaviour[1] == self._behaviour else f"{behaviour[1]}/"
-        first = squash(next(iter(values)))
-        evaluation = bool(_EVALUATION.search(pairs.lead)) or (
-            first.startswith(("eval", "test")) and first.endswith("episode")
-        )
+        total = pairs.totals.get(names.get(self._axis, ""))
+        # `Testing...` and then `Episode 1/5`, in a training of 200.
+        recount = self._evaluating and total is not None and total < (self._total or 0)
+        evaluation = recount or _is_evaluation(pairs.lead, next(iter(values)))
         time = values.pop(names[self._clock]) if self._clock in names else pairs.time
         step = values.pop(names[self._axis]) if self._axis in names else None
         if step is not None and not (evaluation or prefix):
-            self._advance(step, time, pairs.totals.get(names[self._axis]))
+            self._advance(step, time, total)
         elif self._step is None:
             self._step = 0.0
-        for name, total in pairs.totals.items():  # `Episode 3/200` beside a better axis
+        for name, total in () if self._total else pairs.totals.items():  # `Episode 3/200` beside a better axis
             if not (evaluation or prefix) and name in values and (unit := f"{name.lower()}s") in ORDINAL:
-                self.out.mark(values[name], time, unit)
+                steps = pairs.totals.get("step") if pairs.in_epoch else None  # an epoch under way is not done
+                self.out.mark(total * values.get("step", NAN) / steps if steps else values[name], time, unit)
                 self.out.budget = Budget(total, unit)
+        at = self._step or 0.0 if step is None else step
+        stray = step is None and not evaluation and not any(map(_is_learning, values))
         for name, value in values.items():
             if step is not None and len(self._beside_step) < limits.METRICS:
                 self._beside_step.add(name)
             apart = evaluation or (self._evaluating and step is None and name in self._beside_step)
             full = prefix + ("eval/" + name if apart and not _EVALUATION.search(name) else name)
-            if (
-                step is not None or self.out.config.get(name.removeprefix("args.")) != value
-            ):  # else a later launch's start
-                self._point(
-                    full, self._step or 0.0 if step is None else step, self._time if time != time else time, value
-                )
+            # A setting with its old value is the start of a later launch.
+            if step is not None or self.out.config.get(name.removeprefix("args.")) != value:
+                self._point(full, at, self._time if time != time else time, value, stray)
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
         if self._step is None:
@@ -143,10 +218,11 @@ class Console(ConsoleReader):
         self._step, self._time, self._evaluating = step, time, False
         self.out.mark(step + self._offset, time)
         self.advanced(step)
+        self._steps += 1
         if total:
-            self.out.budget = Budget(total, self.out.unit)
+            self._total, self.out.budget = total, Budget(total, self.out.unit)
 
-    def _point(self, name: str, step: float, time: float, value: float) -> None:
+    def _point(self, name: str, step: float, time: float, value: float, stray: bool) -> None:
         if name not in self._counts and len(self._counts) >= 2 * limits.METRICS:
             return
         self._counts[name] += 1
@@ -154,12 +230,15 @@ class Console(ConsoleReader):
             step = self._counts[name]
             if step > (self._step or 0):
                 self._advance(step, time, None)
-        if self._counts[name] == 1 and not LEARNING.search(name):
-            self._first[name] = (step, time, value)
-            return
-        if first := self._first.pop(name, None):
-            self.out.row(first[0], first[1], {name: first[2]})
-        self.out.row(step, time, {name: value})
+        if self._counts[name] == 1 and not _is_learning(name):
+            self._waiting[name] = [(step, time, value)]
+        elif name not in self._waiting:
+            self.out.row(step, time, {name: value})
+        else:
+            self._waiting[name].append((step, time, value))
+            if not stray or self._counts[name] >= _STRAY_SHARE * self._steps:
+                for step, time, value in self._waiting.pop(name):
+                    self.out.row(step, time, {name: value})
 
 
 def _last_resort(text: str) -> Claim | None:
@@ -167,9 +246,10 @@ def _last_resort(text: str) -> Claim | None:
     if not _HINT.search(text.lower()):
         return None
     columns: defaultdict[str, list[float]] = defaultdict(list)
+    lines = Lines()
     for line in text.split("\n"):
         for part in filter(None, _unbarred(line[:_LONGEST_LINE])):
-            if pairs := read_pairs(part, spaced=" / " in part):
+            if pairs := lines.read(part):
                 for name, value in pairs.values.items():
                     columns[name].append(value)
     recurring = {name: values for name, values in columns.items() if len(values) > 1}

@@ -23,6 +23,10 @@ _CONFIG_LINES = 5000
 
 _TRAINER = re.compile(r"\{'(?:loss|eval_loss|train_runtime|eps|objective/kl)': [^\n{]{0,20000}'epoch': ")
 _ITEM = re.compile(rf"'([^']{{1,300}})': '?(?:np\.\w+\()?({NUMBER})\)?'?(?=[,}}])")
+_OWN_COUNT = re.compile(
+    r"'global_step/max_steps': '(\d{1,15})/(\d{1,15})'(?:.{0,40}'elapsed_time': '([\ddhms ]{1,30})')?"
+)
+_SPANS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SUMMARY = "train_runtime"
 
 
@@ -52,7 +56,7 @@ class Verl(ConsoleReader):
         if self._config is not None and pid == self._config_pid and line.startswith((" ", "{")):
             return self._config_line(self._config, line)
         if bar := read_bar(line):
-            line = bar.after
+            line = PREFIX.sub("", bar.after.lstrip())
             if bar.label == "Training Progress" and bar.total and not self.out.budget:
                 self.out.budget = Budget(bar.total)
         if step := _STEP.match(line):
@@ -103,6 +107,9 @@ class Trainer(ConsoleReader):
                 self._bars.setdefault(bar.total, []).append(bar)
         start = line.find("{'")
         if start >= 0 and "'epoch': " in line and (values := {k: float(v) for k, v in _ITEM.findall(line, start)}):
+            if own := _OWN_COUNT.search(line, start):  # ms-swift, whose bars have labels
+                spent = [int(n) * _SPANS[unit] for n, unit in re.findall(r"(\d+)([dhms])", own[3] or "")]
+                self._advance(Bar("", int(own[1]), int(own[2]), sum(spent) if spent else NAN, "", ""))
             self._record(values)
 
     def _advance(self, bar: Bar) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -161,7 +162,9 @@ def _budget(config: Config) -> Budget | None:
 def claim(probe: Probe) -> Claim | None:
     if probe.folder == "files" and probe.name == "config.yaml":
         run_folder = probe.folders[-2] if len(probe.folders) > 1 else ""
-        return companion(_unwrapped, up=1) if run_folder.startswith(("run-", "offline-run-")) else None
+        # It holds the folder together where the `.wandb` file was not copied, and only the console is left.
+        config = replace(companion(_unwrapped, up=1), owns=("files",))
+        return config if run_folder.startswith(("run-", "offline-run-")) else None
     if not probe.name.endswith(".wandb"):
         return None
     head = probe.head[: len(MAGIC)]

@@ -71,7 +71,8 @@ class Assembler:
     ) -> tuple[Track | None, float | None]:
         units = [unit for source in sources for unit in source.tracks]
         main = unit if unit in units or not units else units[0]
-        for budget in _budgets(parts, config, main):
+        reached = max((source.tracks[main].step[-1] for source in sources if main in source.tracks), default=0.0)
+        for budget in _budgets(parts, config, main, reached):
             if budget.total > 0 and (budget.unit in units or not units):
                 return track_of(sources, budget.unit), budget.total
         return track_of(sources, main), self._options.total
@@ -108,7 +109,7 @@ def _config(parts: Sequence[Part]) -> Config:
     return merged
 
 
-def _budgets(parts: Sequence[Part], config: Config, unit: str) -> Iterator[Budget]:
+def _budgets(parts: Sequence[Part], config: Config, unit: str, reached: float) -> Iterator[Budget]:
     stated = [part.recording.budget for part in reversed(parts) if part.recording.budget]
     yield from (budget for budget in stated if not budget.fallback)
     if config:
@@ -116,7 +117,9 @@ def _budgets(parts: Sequence[Part], config: Config, unit: str) -> Iterator[Budge
         yield from filter(None, (format.budget(config) for format in formats))
     yield from stated
     if config:
-        yield from (budget for budget in usual_budgets(config) if budget.unit == unit)
+        # Steps overshoot by a rollout. Any other count that is far past its budget shows that the name meant another.
+        least = 0 if unit == "steps" else reached / 2
+        yield from (budget for budget in usual_budgets(config) if budget.unit == unit and budget.total > least)
 
 
 def _warnings(part: Part) -> Iterator[str]:

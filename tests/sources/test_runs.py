@@ -184,6 +184,18 @@ def test_dreamers_budget_counts_the_action_repeat(tmp_path):
     assert (run.total, len(run.metrics["episode/score"]), run.config["name"]) == (4000, 2, "atari_pong")
 
 
+def test_a_budget_that_the_run_is_far_past_meant_something_else(tmp_path):
+    files = {"config.yaml": "epochs: 4", "log.csv": "epoch,reward\n" + lines(*(f"{n},1" for n in range(1, 20)))}
+    assert one_run(tmp_path, files).total is None
+
+
+def test_a_wandb_folder_without_its_run_file(tmp_path):
+    folder = "wandb/run-20250101_100000-ab12"
+    files = {"config.yaml": "lr:\n  value: 0.5\n", "output.log": "step=1 reward=1\nstep=2 reward=2\n"}
+    run = one_run(tmp_path, {f"{folder}/files/{name}": text for name, text in files.items()})
+    assert (run.name, run.config) == (folder, {"lr": 0.5})
+
+
 def test_total_serves_only_logs_that_state_none(tmp_path):
     write(tmp_path, {"a/log.csv": CSV, "b/log.csv": CSV, "b/config.json": '{"total_timesteps": 7}'})
     assert [run.total for run in rltui.load(tmp_path, total=99)] == [99, 7]
@@ -213,6 +225,9 @@ REPOSITORY = {
     "data/arm.csv": "timestep,x,y,z\n0,1,2,3\n1,2,3,4\n2,3,4,5\n",
     "data/transitions.csv": "step,obs0,action,reward,done\n0,1,1,1,0\n1,1,1,1,0\n2,1,1,1,1\n",
     "data/rollouts.jsonl": lines(*(json.dumps({"step": n, "prompt": "2+2?", "score": 1}) for n in range(5))),
+    "data/series.csv": "episode,title,score\n1,The Pilot,8.1\n2,The Next,8.2\n3,The End,7.0\n",
+    "data/boxes.csv": "frame,x1,y1,score\n1,5,5,0.9\n2,6,5,0.8\n3,7,5,0.9\n",
+    "data/graph.jsonl": lines(*(json.dumps({"label": f"node{n}", "step": n // 2, "paths": n}) for n in range(6))),
     "curves/all.csv": "seed,frame,episode_reward\n" + lines(*(f"{s},{f},1" for s in (1, 2) for f in range(5))),
     "results/table.csv": "algo,epochs,reward\nppo,10,1\nsac,10,2\ntd3,10,3\n",
     "results/final.json": '{"epoch": 3, "loss": 0.5}\n',

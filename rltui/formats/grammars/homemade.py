@@ -10,25 +10,29 @@ from rltui.formats.grammars.rows import Axes
 
 _STEPS = (
     "global_step global_steps total_timesteps total_env_steps env_steps env_step environment_steps num_timesteps "
+    "total_num_timesteps total_num_steps total_num_frames t_env total_t trainer/global_step "
     "total_steps total_step agent_step timesteps timestep num_steps frames frame total_frames num_frames "
-    "step _step steps train_step training_step"
+    "step _step steps train_step training_step current_steps"
 )
+_ITERATIONS = "iteration iter itr update updates num_updates generation"
+_EPISODES = "episode episodes ep episode_num episode_number episode_idx episode_index n_episode i_episode"
 AXES = Axes(
     steps={
         **dict.fromkeys(_STEPS.split(), "steps"),
-        **dict.fromkeys(("iteration", "iter", "itr", "update", "updates", "generation"), "iterations"),
-        **dict.fromkeys(("episode", "episodes", "ep"), "episodes"),
+        **dict.fromkeys(_ITERATIONS.split(), "iterations"),
+        **dict.fromkeys(_EPISODES.split(), "episodes"),
         **dict.fromkeys(("epoch", "epochs"), "epochs"),
     },
     # `time` alone is as often one step's duration, so it must be seen to rise before it counts.
     clocks=(
         *("timestamp", "wall_time", "total_time", "time_elapsed", "elapsed", "elapsed_time", "elapsed_s"),
-        *("elapsed_seconds", "runtime", "datetime", "date", "duration", "time", "seconds"),
+        *("elapsed_sec", "elapsed_seconds", "wall_s", "runtime", "datetime", "date", "duration", "time", "seconds"),
     ),
     hide_axes=True,
 )
 LEARNING = re.compile(
-    r"reward|return|score|loss|success|entropy|epsilon|accuracy|learning.?rate|grad|(?<![a-z])(?:rew|acc|kl|lr|q)(?![a-z])",
+    r"reward|return|score|loss|success|entropy|epsilon|accuracy|learning.?rate|win.?rate|fitness|grad"
+    r"|(?<![a-z])(?:rew|acc|kl|lr|q)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -37,6 +41,14 @@ def rises(values: Sequence[float], share: float = 0.6) -> bool:
     """Whether most changes are upward, as a step axis's are between restarts. One or two values may yet rise."""
     changes = [after > before for before, after in pairwise(values) if after != before]
     return sum(changes) >= share * len(changes) if changes else 0 < len(values) < 3
+
+
+def _starts_over(inner: Sequence[float], outer: Sequence[float]) -> bool:
+    """Whether one count falls back just where the other goes on, as the step within an episode does."""
+    if len(inner) != len(outer):
+        return False
+    falls = [n for n in range(1, len(inner)) if inner[n] < inner[n - 1]]
+    return bool(falls) and all(outer[n] > outer[n - 1] for n in falls)
 
 
 def fitted(columns: dict[str, list[float]], axes: Axes = AXES) -> Axes | None:
@@ -50,6 +62,12 @@ def fitted(columns: dict[str, list[float]], axes: Axes = AXES) -> Axes | None:
     while (layout := axes.layout(remaining)).step:
         candidates.append((layout.step, layout.unit))
         del remaining[layout.step]
+    outer = [columns[name] for name, unit in candidates if unit != "steps"]
+    candidates = [
+        (name, unit)
+        for name, unit in candidates
+        if unit != "steps" or not any(_starts_over(columns[name], other) for other in outer)
+    ]
     steady = [(name, unit) for name, unit in candidates if rises(columns[name], 0.9)]
     steady = steady or [(name, unit) for name, unit in reversed(candidates) if rises(columns[name])]
     if not steady:

@@ -23,7 +23,7 @@ def first_records(probe: Probe) -> list[dict[str, Any]]:
     others = 0
     for line in islice(filter(None, map(str.strip, probe.text.split("\n"))), _STUDIED):
         try:
-            records.append(dict(load_json(line) if line.startswith('{"') else None))  # type: ignore[arg-type]
+            records.append(dict(load_json(line) if line.startswith(('{"', '{ "')) else None))  # type: ignore[arg-type]
         except (ValueError, TypeError):
             others += 1
             if others > _TITLE_LINES + len(records) // 4:
