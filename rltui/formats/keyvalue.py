@@ -18,7 +18,11 @@ from rltui.formats.grammars.values import NAN, amount, literal, typed
 from rltui.formats.headline import first_of
 from rltui.model import Budget, Recording, limits
 
-_HINT = re.compile(r"reward|return|loss|score|acc|episode|epoch|global_step|timestep|win.?rate|fitness| r: |ep[ :]+\d")
+# A word of training with a number close behind it. Prose has the words alone, and is spared the study of its lines.
+_HINT = re.compile(
+    r"(?:reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :]))"
+    r"(?:[^\n:=]{0,60}[:=\uff1a]\s{0,40}(?:[\w.]{1,20}\()?|\S{0,60} {1,20}(?:is )?)[-+.#\[ ]{0,9}(?:\d|nan|inf)"
+)
 _REWARD = re.compile(
     r"reward|(?:episod|ep|mean|avg|average|eval|test|train).{0,8}return|^(?:\w+[_/])?loss$", re.IGNORECASE
 )
@@ -41,7 +45,8 @@ _LETTERS = {"F": "frame", "I": "step", "S": "step", "E": "episode", "R": "episod
 _NUMBER_SET = re.compile(r"=[-+]?\d")
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
-_STRAY_SHARE = 0.01  # of the steps; a key on a line of its own that is rarer is prose, such as a model's answer
+# A plain word on a line of its own is prose, such as a model's answer, until it has come this often.
+_STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
 
 
 _is_learning = lru_cache(maxsize=1024)(LEARNING.search)
@@ -122,7 +127,7 @@ class Console(ConsoleReader):
         self._time, self._offset = NAN, 0
         self._counts: Counter[str] = Counter()
         self._waiting: dict[str, list[tuple[float, float, float]]] = {}  # a key is a metric only when it recurs
-        self._steps = 0  # lines that had one
+        self._steps = 0
         self._beside_step: set[str] = set()
         self._bar: str | None = None  # its last redraw
         self._block: list[str] | None = None  # ML-Agents' indented config
@@ -210,15 +215,15 @@ class Console(ConsoleReader):
             full = prefix + ("eval/" + name if apart and not _EVALUATION.search(name) else name)
             # A setting with its old value is the start of a later launch.
             if step is not None or self.out.config.get(name.removeprefix("args.")) != value:
-                self._point(full, at, self._time if time != time else time, value, stray)
+                self._point(full, at, self._time if time != time else time, value, stray and "_" not in name)
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
         if self._step is None:
             self._offset = int(step == 0 and self.out.unit in ORDINAL)
+        self._steps += step != self._step
         self._step, self._time, self._evaluating = step, time, False
         self.out.mark(step + self._offset, time)
         self.advanced(step)
-        self._steps += 1
         if total:
             self._total, self.out.budget = total, Budget(total, self.out.unit)
 
@@ -236,7 +241,7 @@ class Console(ConsoleReader):
             self.out.row(step, time, {name: value})
         else:
             self._waiting[name].append((step, time, value))
-            if not stray or self._counts[name] >= _STRAY_SHARE * self._steps:
+            if not stray or self._counts[name] >= min(_STRAY_SHARE * self._steps, _STRAY_TIMES):
                 for step, time, value in self._waiting.pop(name):
                     self.out.row(step, time, {name: value})
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 _KINDS = {
     "source code": "py pyc pyi pyx ipynb c cc cpp cu h hpp rs go java js jsx ts tsx cs lua jl r m sh bash zsh bat ps1 "
     "sbatch slurm cmake mk toml ini cfg conf lock xml urdf xacro sql proto css patch diff meta typed in",
-    "a document": "md rst tex bib pdf doc docx html htm rtf ppt pptx xls xlsx",
+    "a document": "md rst tex bib pdf doc docx html htm rtf ppt pptx xls xlsx ps eps po mo",
     "a checkpoint": "pt pth ckpt pkl pickle safetensors bin onnx pb h5 hdf5 keras msgpack index distcp model tar zip",
     "media": "png jpg jpeg gif bmp svg webp ico mp4 avi mov mkv webm wav mp3 flac obj stl dae usd usda ttf",
     "data": "npy npz parquet arrow feather tfrecord tfrecords db sqlite mat lmdb",
@@ -34,7 +34,7 @@ def file_reason(name: str) -> str | None:
         return "hidden"
     if name == "evaluations.npz" or ("tfevents" in name and suffix(name) not in ("tmp", "part", "zip", "tar")):
         return None  # an event file's name ends in a host's, which can be anything
-    if _PROJECT_FILE.fullmatch(name.lower()):
+    if _PROJECT_FILE.fullmatch(name.lower().removesuffix(".gz")):
         return "a document"
     return _SUFFIXES.get(suffix(name)) if "." in name else None
 

@@ -66,8 +66,10 @@ def test_keys_that_differ_only_in_a_digit_stay_apart(tmp_path):
 
 
 def test_a_sum_in_a_models_answer_is_no_metric(tmp_path):
-    text = "".join(f"step={n} reward=1\nSPS: 5\n" + "so\nx = 5\n" * (n in (300, 400)) for n in range(500))
-    assert set(run_of(tmp_path, text).metrics) == {"reward", "SPS"}
+    text = "".join(
+        f"step={n} reward=1\nSPS: 5\n" + "so\nx = 5\nbuffer_size: 9\n" * (n in (300, 400)) for n in range(500)
+    )
+    assert set(run_of(tmp_path, text).metrics) == {"reward", "SPS", "buffer_size"}
 
 
 @pytest.mark.parametrize(
