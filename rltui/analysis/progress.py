@@ -33,7 +33,7 @@ class Progress:
 def measure(run: Run, timeline: Timeline | None) -> Progress:
     track, total = run.track, run.total
     if track is None or timeline is None:
-        return Progress(total=total)
+        return Progress(total=total, unit=run.total_unit)
     done, pace = float(track.reached), expected_pace(timeline)
     left = max(0.0, total - done) if total else math.nan
     remaining: float | None = None

@@ -10,6 +10,7 @@ import numpy as np
 from rltui.analysis.reduce import summarise
 from rltui.analysis.traces import between, standing
 from rltui.model import Run, Series
+from rltui.model.direction import is_cost
 
 FINAL_SHARE = 0.1
 
@@ -27,7 +28,7 @@ def lower_is_better(run: Run, metric: str | None = None) -> bool:
     """The run says so of its headline. Any other metric goes by its name: a loss or an error should be low."""
     if metric is None or metric == run.primary:
         return run.lower_is_better
-    return any(word in metric.lower() for word in ("loss", "error", "regret", "perplexity"))
+    return is_cost(metric)
 
 
 def scores(run: Run, metric: str | None = None) -> Scores | None:

@@ -26,7 +26,6 @@ _SIDE = re.compile(
     r"std|var|max|min|median|best|discount|shaped|intrinsic|hist|norm|scale|coef|length|(?:rew|ret).*loss"
 )
 _MEAN = re.compile(r"mean|avg|average")
-_COST = re.compile(r"loss|error|regret|perplexity|(?:^|[^a-z])(?:r?mse|mae|cost)(?:$|[^a-z])")
 
 
 def first_of(*globs: str) -> Headline:
@@ -63,8 +62,3 @@ def _merit(name: str) -> tuple[int, bool, bool, int, str]:
     kind = next((place for place, pattern in enumerate(_KINDS) if pattern.search(low)), len(_KINDS))
     side = bool(_SIDE.search(low))
     return kind + (3 if side else 0), side, not _MEAN.search(low), len(name) if kind < len(_KINDS) else 0, name
-
-
-def is_cost(name: str) -> bool:
-    """Whether the name says that lower is better."""
-    return bool(_COST.search(name.lower()))

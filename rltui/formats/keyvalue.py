@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from functools import lru_cache
-from typing import Any
 
 from rltui.formats.base import BUFFERED, Claim, Format, console_claim
-from rltui.formats.grammars.bars import read_bar
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.documents import indented
 from rltui.formats.grammars.homemade import LEARNING, fitted
-from rltui.formats.grammars.pairs import Pairs, read_pairs
+from rltui.formats.grammars.pairs import Pairs
 from rltui.formats.grammars.rows import ORDINAL, RECORDS, Axes, squash
-from rltui.formats.grammars.values import NAN, amount, literal, typed
+from rltui.formats.grammars.values import NAN, amount, literal
 from rltui.formats.headline import first_of
+from rltui.formats.keyvalue_lines import EVALUATION, Lines, is_evaluation, message, settings_in, unbarred
 from rltui.model import Budget, Recording, limits
 
 # A word of training with a number close behind it. Prose has the words alone, and is spared the study of its lines.
@@ -27,22 +26,12 @@ _REWARD = re.compile(
     r"reward|(?:episod|ep|mean|avg|average|eval|test|train).{0,8}return|^(?:\w+[_/])?loss$", re.IGNORECASE
 )
 _OWN_STEP = re.compile(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
-_EVALUATION = re.compile(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
 _BEHAVIOUR = re.compile(r"(\S+)\. $")
-_SETTING = re.compile(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
-_ONE_SETTING = re.compile(r"[\s\"]{0,20}([a-z_][\w.]{0,80})\"? {0,40}[:=]\s{1,40}(\S{1,300}?),?$")
-_PRINTED = re.compile(r"\b(?:Namespace|\w{0,40}(?:Args|Arguments|Config))(?=\(\w+=)|(?=\{['\"])")
-_LOG_PREFIX = re.compile(
-    r".{0,120}?\bINFO\b(?::[\w.]{1,80}:|\W{1,9}[\w.:]{1,80} - |\]| [-|])?|\W?[\d/: ,.T-]{7,30}\d\]?"
-)
 _DONE = re.compile(
     r"\W*(?:(?:(?:training|run) (?:is )?(?:completed?|finished|done)|finished training)\b(?! (?:for |on )?ep)"
     r"|\{'best_re(?:sult|ward)': )",
     re.IGNORECASE,
 )
-# DrQ, TD-MPC and their kin. `S` is the step only where there is no `I`.
-_LETTERS = {"F": "frame", "I": "step", "S": "step", "E": "episode", "R": "episode_reward", "L": "episode_length"}
-_NUMBER_SET = re.compile(r"=[-+]?\d")
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
 # A plain word on a line of its own is prose, such as a model's answer, until it has come this often.
@@ -50,72 +39,6 @@ _STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
 
 
 _is_learning = lru_cache(maxsize=1024)(LEARNING.search)
-
-
-def _unbarred(line: str) -> tuple[str | None, str]:
-    """A bar as the pairs that it shows, with what tells its redraws from the next bar; and the rest of the line."""
-    if not (bar := read_bar(line)):
-        return None, line
-    per_epoch = any(map(str.isdigit, bar.label))
-    head = bar.label if per_epoch else f"iteration={bar.count}" + (f"/{bar.total}" if bar.total else "")
-    return f"{head}\t{bar.tail}" if _NUMBER_SET.search(bar.tail) else None, bar.after
-
-
-def _message(line: str) -> str:
-    """A line without what `logging` put in front."""
-    prefix = _LOG_PREFIX.match(line)
-    return line[prefix.end() :] if prefix else line
-
-
-def _settings(line: str) -> dict[str, Any]:
-    if printed := _PRINTED.search(line):
-        tree = literal(("Namespace" if printed[0] else "") + line[printed.end() :])
-        if isinstance(tree, dict):
-            return tree
-    one = _ONE_SETTING.match(_message(line))
-    return {name: typed(text) for name, text in ([(one[1], one[2])] if one else _SETTING.findall(line))}
-
-
-@lru_cache(maxsize=256)
-def _is_evaluation(lead: str, first: str) -> bool:
-    first = squash(first)
-    return bool(_EVALUATION.search(lead)) or (first.startswith(("eval", "test")) and "episode" in first[-8:])
-
-
-class Lines:
-    """The pairs of each line, with letters spelt out and a count within the epoch made one of the whole training."""
-
-    def __init__(self) -> None:
-        self._last: tuple[float, float, float] | None = None  # epoch, count and the count's total
-        self._first_epoch = 1.0
-        self._before = 0.0  # steps in earlier epochs
-        self._starts_over = True  # until an epoch is seen to carry the count on
-
-    def read(self, line: str) -> Pairs | None:
-        if not (pairs := read_pairs(line)):
-            return None
-        if "R" in pairs.values and pairs.lead.strip(" |") in ("train", "eval"):
-            letters = _LETTERS | {"S": "S"} if "I" in pairs.values else _LETTERS
-            pairs.values = {letters.get(name, name): value for name, value in pairs.values.items()}
-        if pairs.in_epoch and not _EVALUATION.search(pairs.lead):
-            epoch = next((name for name in pairs.values if name.lower().endswith("epoch")), None)
-            if epoch and "step" not in pairs.values:
-                self._count_on(pairs, pairs.values[epoch], pairs.totals.get(epoch), *pairs.in_epoch)
-        return pairs
-
-    def _count_on(self, pairs: Pairs, epoch: float, epochs: float | None, count: float, total: float) -> None:
-        self._first_epoch = min(self._first_epoch, epoch)
-        if self._last and epoch > self._last[0]:
-            self._starts_over = count <= self._last[1]
-            self._before += self._last[2] * (epoch - self._last[0]) * self._starts_over
-        elif self._last and epoch < self._last[0]:
-            self._before = max(self._before - total * (self._last[0] - epoch), 0)
-        self._last = epoch, count, total
-        pairs.values["step"] = self._before + count
-        if not self._starts_over:
-            pairs.totals["step"] = total
-        elif epochs:
-            pairs.totals["step"] = self._before + (epochs - epoch + self._first_epoch) * total
 
 
 class Console(ConsoleReader):
@@ -147,7 +70,7 @@ class Console(ConsoleReader):
     def line(self, line: str) -> None:
         if len(line) > _LONGEST_LINE or self._config_block(line):
             return
-        bar, line = _unbarred(line)
+        bar, line = unbarred(line)
         if bar is not None:
             if self._bar is not None and self._bar.partition("\t")[0] != bar.partition("\t")[0]:
                 self.finish()
@@ -171,19 +94,19 @@ class Console(ConsoleReader):
             return self.out.configure(arguments)
         pairs = self._lines.read(line)
         names = {squash(name): name for name in pairs.values} if pairs else {}
-        if _DONE.match(line if self._axis in names else _message(line)):
+        if _DONE.match(line if self._axis in names else message(line)):
             return self.endings.close("finished", "the log says that training is done")
         if (
             self._step is None
             and self._axis not in names
             and not (pairs and not self._axis and any(map(_REWARD.search, pairs.values)))
         ):
-            if len(self.out.config) < _CONFIG_LINES and (settings := _settings(line)):
+            if len(self.out.config) < _CONFIG_LINES and (settings := settings_in(line)):
                 self.out.configure(settings)
         elif pairs:
             self._record(pairs, names)
         else:
-            self._evaluating = self._evaluating or bool(_EVALUATION.match(_message(line).lstrip("-=*[ ")))
+            self._evaluating = self._evaluating or bool(EVALUATION.match(message(line).lstrip("-=*[ ")))
         return None
 
     def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
@@ -194,7 +117,7 @@ class Console(ConsoleReader):
         total = pairs.totals.get(names.get(self._axis, ""))
         # `Testing...` and then `Episode 1/5`, in a training of 200.
         recount = self._evaluating and total is not None and total < (self._total or 0)
-        evaluation = recount or _is_evaluation(pairs.lead, next(iter(values)))
+        evaluation = recount or is_evaluation(pairs.lead, next(iter(values)))
         time = values.pop(names[self._clock]) if self._clock in names else pairs.time
         step = values.pop(names[self._axis]) if self._axis in names else None
         if step is not None and not (evaluation or prefix):
@@ -212,7 +135,7 @@ class Console(ConsoleReader):
             if step is not None and len(self._beside_step) < limits.METRICS:
                 self._beside_step.add(name)
             apart = evaluation or (self._evaluating and step is None and name in self._beside_step)
-            full = prefix + ("eval/" + name if apart and not _EVALUATION.search(name) else name)
+            full = prefix + ("eval/" + name if apart and not EVALUATION.search(name) else name)
             # A setting with its old value is the start of a later launch.
             if step is not None or self.out.config.get(name.removeprefix("args.")) != value:
                 self._point(full, at, self._time if time != time else time, value, stray and "_" not in name)
@@ -253,7 +176,7 @@ def _last_resort(text: str) -> Claim | None:
     columns: defaultdict[str, list[float]] = defaultdict(list)
     lines = Lines()
     for line in text.split("\n"):
-        for part in filter(None, _unbarred(line[:_LONGEST_LINE])):
+        for part in filter(None, unbarred(line[:_LONGEST_LINE])):
             if pairs := lines.read(part):
                 for name, value in pairs.values.items():
                     columns[name].append(value)

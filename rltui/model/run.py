@@ -81,7 +81,8 @@ class Run:
     lower_is_better: bool = False  # of the headline
     config: Config = field(default_factory=dict)
     track: Track | None = None
-    total: float | None = None  # the budget, in the track's unit
+    total: float | None = None  # the budget
+    total_unit: str = "steps"  # that of the track, once there is one
     end: End | None = None
     phases: tuple[Phase, ...] = ()
     active_at: float | None = None  # Unix time of the last sign of training: seen, the log's own date, or mtime

@@ -9,8 +9,9 @@ import numpy as np
 
 from rltui.formats.base import Format, Role
 from rltui.formats.config import usual_budgets
-from rltui.formats.headline import is_cost, likeliest, matching
+from rltui.formats.headline import likeliest, matching
 from rltui.model import DATED, Budget, Column, Config, End, Run, Series, Track, Value, limits
+from rltui.model.direction import is_cost
 from rltui.sources.merge import Merger, Part, Source, metrics_of, track_of
 from rltui.sources.snapshot import Options
 
@@ -35,7 +36,7 @@ class Assembler:
         formats = list({s.format.name: s.format for s in sources if s.metrics}.values()) or [logs[0].format]
         config = _config(parts)
         primary = self._headline(formats, metrics)
-        track, total = self._progress(parts, sources, config, metrics[primary].unit if primary else "steps")
+        track, total, unit = self._progress(parts, sources, config, metrics[primary].unit if primary else "steps")
         warnings = [*blank.warnings, *(line for part in parts for line in _warnings(part))]
         if len(metrics) >= limits.METRICS and len(sources) > 1:
             warnings.append(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
@@ -49,6 +50,7 @@ class Assembler:
             config=config,
             track=self._with_clock(track, logs),
             total=total,
+            total_unit=unit,
             end=_end(parts, sources),
             phases=next((tuple(part.recording.phases) for part in logs if part.recording.phases), ()),
             active_at=_active_at(logs),
@@ -68,14 +70,14 @@ class Assembler:
 
     def _progress(
         self, parts: Sequence[Part], sources: Sequence[Source], config: Config, unit: str
-    ) -> tuple[Track | None, float | None]:
+    ) -> tuple[Track | None, float | None, str]:
         units = [unit for source in sources for unit in source.tracks]
         main = unit if unit in units or not units else units[0]
         reached = max((source.tracks[main].step[-1] for source in sources if main in source.tracks), default=0.0)
         for budget in _budgets(parts, config, main, reached):
             if budget.total > 0 and (budget.unit in units or not units):
-                return track_of(sources, budget.unit), budget.total
-        return track_of(sources, main), self._options.total
+                return track_of(sources, budget.unit), budget.total, budget.unit
+        return track_of(sources, main), self._options.total, main
 
     def _with_clock(self, track: Track | None, logs: Sequence[Part]) -> Track | None:
         """A log with no clock is timed by when it was seen to grow."""

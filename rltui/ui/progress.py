@@ -91,6 +91,8 @@ def _cadence(report: Report) -> Row:
     interval, due = report.progress.interval_seconds, report.status.next_point_in
     if interval is None or report.status.state == "finished":
         return []
+    if report.run.track and report.run.track.watched and interval < 2:  # that is rltui's own pace of reading
+        return [("timed by watching", "muted")]
     # Under a few seconds, the next point is here before one has read when it is due.
     soon = f", next in {duration(due)}" if due is not None and interval >= 5 else ""
     return [(f"a point every {duration(max(interval, 0.1))}{soon}", "muted")]

@@ -135,6 +135,7 @@ DRESSED = {
     "a web page": lambda line: line.replace(" ", "\xa0").replace("\xa0-\xa0", " \u2013 "),
     "trailing spaces": lambda line: line.replace("\r", "  \r") + "  ",
     "torchrun": lambda line: f"[rank0]: {line}",
+    "ray client": lambda line: f"(run pid=None) {line}",
     "ray": lambda line: f"\x1b[2m\x1b[36m(train pid=12, ip=10.0.0.1)\x1b[0m {line}",
 }
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import rltui
+from rltui.analysis.report import assess
 from rltui.resources import shipped
 from rltui.sources import Options, read_once
 from tests.formats.specimens import SPECIMENS, TRACEBACK, batch, joyrl, lines, sb3_table, tune_record, tune_yaml
@@ -56,11 +57,19 @@ def monitor(start, *rows):
         ({"a/train_log.csv": CSV, "a/eval_log.csv": CSV}, ["a"]),
         ({"a/progress.csv": "", "b/progress.txt": "", "b/config.json": '{"seed": 1}'}, ["b"]),
         ({"a/config.yaml": "seed: 1", "a/job.err": TRACEBACK + "OSError: x\n"}, []),
+        ({"a/training_results.csv": CSV, "a/testing_results.csv": CSV}, ["a"]),
         ({"a/t.log": tune_yaml("A_0", 100, 1) + tune_yaml("A_1", 100, 2)}, ["a/A_0", "a/A_1"]),
     ],
 )
 def test_grouping(files, wanted, tmp_path):
     assert names(write(tmp_path, files)) == wanted
+
+
+def test_a_budget_keeps_its_unit_before_the_first_point(tmp_path):
+    state = {"trial_data": [[json.dumps({"trial_id": "ab_0", "stopping_criterion": {"training_iteration": 9}}), ""]]}
+    files = {"experiment_state-1.json": json.dumps(state), "t_ab_0/result.json": "", "t_ab_0/params.json": '{"a": 1}'}
+    progress = assess(one_run(tmp_path, files), 0).progress
+    assert (progress.done, progress.total, progress.unit) == (None, 9, "iterations")
 
 
 def test_names_and_paths(tmp_path, monkeypatch):

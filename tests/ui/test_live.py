@@ -168,3 +168,10 @@ def test_costly_results_follow_the_user_at_once_and_new_points_after_a_rest(monk
 async def test_a_finished_run_just_short_of_its_total_shows_as_whole():
     async with opened([make_run("a", total=200_500, silent=900), make_run("b", total=200_500)]) as user:
         assert ["100%" in user.lines[2], "99%" in user.lines[3]] == [True, True]
+
+
+async def test_the_pace_of_reading_is_not_told_as_the_runs():
+    run = make_run("a")
+    track = replace(run.track, time=run.track.time[-1] + (run.track.time - run.track.time[-1]) / 40, watched=True)
+    async with opened([replace(run, track=track)]) as user:
+        assert ("timed by watching" in user.screen, "a point every" in user.screen) == (True, False)
