@@ -26,6 +26,7 @@ SPELLINGS = {
     "all quoted": '"{s}","{r}"\n"1000","1.5"\n"2000","-2.25"\n"3000","1234.5"\n',
     "padded": "{s} , {r}\n1000 , 1.5\n2000 , -2.25\n3000 , 1234.5\n",
     "title and empty rows": "My run, second try\n,\n\n{s},{r}\n\n1000,1.5\n,\n2000,-2.25\n3000,1234.5\n,\n",
+    "units": "{s},{r}\n-,(points)\n1000,1.5\n2000,-2.25\n3000,1234.5\n",
     "repeated header": "{s},{r}\n1000,1.5\n{s},{r}\n2000,-2.25\n3000,1234.5\n",
     "a new header": "{s},{r}\n1000,1.5\n2000,-2.25\n{r},extra,{s}\n1234.5,7,3000\n",
     "trailing separators": "{s},{r},\n1000,1.5,\n2000,-2.25,\n3000,1234.5,\n",
@@ -68,6 +69,12 @@ def test_a_damaged_row_costs_that_row_and_says_where(tmp_path):
 def test_damage_in_a_columns_first_cell_is_reported_too(tmp_path):
     run = one_run(tmp_path, {"log.csv": "step,reward,phase\n1,#DIV/0!,warm\n2,2,warm\n"})
     assert run.warnings == ("log.csv line 2: '#DIV/0!' in reward is not a number; cell skipped",)
+
+
+def test_a_spreadsheets_error_at_the_start_of_a_row_is_no_comment(tmp_path):
+    run = one_run(tmp_path, {"log.csv": "loss,step,reward\n1,1,1\n#DIV/0!,2,2\n# a note\n#N/A,3,3\n"})
+    assert points(run, "reward") == [(1, 1), (2, 2), (3, 3)]
+    assert run.warnings == ("log.csv line 3: '#DIV/0!' in loss is not a number; cell skipped",)
 
 
 def test_a_spreadsheets_day_numbers_are_dates(tmp_path):

@@ -171,7 +171,7 @@ async def test_a_finished_run_just_short_of_its_total_shows_as_whole():
 
 
 async def test_the_pace_of_reading_is_not_told_as_the_runs():
-    run = make_run("a")
+    run = make_run("a", points=50)
     track = replace(run.track, time=run.track.time[-1] + (run.track.time - run.track.time[-1]) / 40, watched=True)
     async with opened([replace(run, track=track)]) as user:
         assert ("timed by watching" in user.screen, "a point every" in user.screen) == (True, False)

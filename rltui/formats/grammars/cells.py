@@ -19,6 +19,7 @@ DateOrder = Literal["day", "month", "?"]  # which comes first in 01/02/2024
 
 BLANK = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-"))
 _WRAPPED = re.compile(rf"(?:[\w.]{{1,20}}\()?\[*\s*({NUMBER})\.?\s*\]*(?:, \w+=[^()]{{1,80}})?\)?")
+_ASIDE = re.compile(r"[\s:-]*|\s*[\[(][^\d\])]{1,20}[\])]\s*")
 _ACCOUNTING = re.compile(r"\((\d[\d.,eE-]*)\)|(\d[\d.,eE-]*)-")  # a spreadsheet's ways to write -1.5
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"),
@@ -39,6 +40,11 @@ def split(line: str, delimiter: str) -> list[str]:
     if '"' not in line:
         return line.split(delimiter)
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def holds_nothing(row: Iterable[str]) -> bool:
+    """An empty row, a rule of dashes, or the units under a header."""
+    return all(map(_ASIDE.fullmatch, row))
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> Mark:

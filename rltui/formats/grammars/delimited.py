@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from rltui.formats.grammars.cells import BLANK, AmbiguousError, read_date, read_number, split
+from rltui.formats.grammars.cells import BLANK, AmbiguousError, holds_nothing, read_date, read_number, split
 from rltui.formats.grammars.grid import Filled, read_grid
 from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, lead, squash
@@ -17,6 +18,7 @@ from rltui.model import Floats, Recording, limits
 
 Columns = dict[str, tuple[Floats, Filled]]
 _SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
+_SHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]{3,8}[!?])")  # such as #DIV/0!, which starts no comment
 _SERIAL_DAYS = (36526, 73051)  # the years 2000 to 2099, as a spreadsheet counts days
 _QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed array every 75 characters
 
@@ -126,14 +128,14 @@ class DelimitedReader(LineReader):
             if (whole := self._unquoted(line, place)) is None:
                 continue
             row = [cell.strip() for cell in split(whole, self.table.delimiter)]
-            if not any(row) or whole.startswith("```") or whole.partition(self.table.delimiter)[0] in _SUMMARIES:
+            if holds_nothing(row) or whole.startswith("```") or whole.partition(self.table.delimiter)[0] in _SUMMARIES:
                 continue
             if self.table.numbered:
                 if not row[0].isdigit() or len(row) < 3:  # the page's own text
                     continue
                 row = row[1:] + [""] * (len(self.names) - len(row) + 1)
             header = is_header(row) and self._names_an_axis(row)
-            if header or row[0].startswith("#"):
+            if header or (row[0].startswith("#") and not _SHEET_ERROR.fullmatch(row[0])):
                 self._convert(cells, places)
                 cells, places = [], []
                 if not header:

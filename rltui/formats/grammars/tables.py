@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rltui.formats.base import Probe
-from rltui.formats.grammars.cells import BLANK, DateOrder, Mark, date_order, decimal_mark, split
+from rltui.formats.grammars.cells import BLANK, DateOrder, Mark, date_order, decimal_mark, holds_nothing, split
 from rltui.formats.grammars.rows import Axes, squash
 
 DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
@@ -80,7 +80,7 @@ def _lines(probe: Probe) -> list[str]:
 
 
 def _below(lines: list[str], start: int, delimiter: str) -> Iterator[str]:
-    return (line for line in lines[start : start + _SAMPLE_ROWS] if line.strip(delimiter + ' "'))
+    return (line for line in lines[start : start + _SAMPLE_ROWS] if not holds_nothing(split(line, delimiter)))
 
 
 def _rows(lines: list[str], table: Table) -> Iterator[list[str]]:
