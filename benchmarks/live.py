@@ -19,7 +19,7 @@ from benchmarks.table import Result, at_most, ratio
 from benchmarks.terminal import Terminal, terminal
 from benchmarks.workloads import NAMES, SIZES, LiveRun, history_of, rows
 
-SAMPLE_SECONDS = 10.0  # CPU time is counted in hundredths of a second, so this resolves 0.1 %
+SAMPLE_SECONDS = 30.0  # CPU time is counted in hundredths of a second; and charts may rest for ten seconds
 APPENDS_A_SECOND = 10
 TRIALS = 15
 HELP, LOADING = r"Go to the next run", r"loading \d"

@@ -12,7 +12,7 @@ from rltui.model import Recording, limits
 from rltui.model.recording import LOG_LINES
 
 _SHOWN_CHARACTERS = 2000  # of a line in the log's tail
-_STRETCH = 8192  # characters; only a stretch with a sign of a launch or an ending is looked at line by line
+_STRETCH = 4096  # characters that are not worth halving
 _RELAUNCH = 0.9  # a count that falls below this share of the last one is a new launch, not a worker out of order
 _PROOF_OF_LIFE = 3  # flushed records behind a failure; one or two can have been on their way
 
@@ -50,14 +50,17 @@ class ConsoleReader(LineReader):
     def block(self, text: str) -> None:
         text = clean(text)
         self.keep_tail(text)
-        start = 0
-        while start < len(text):
-            end = text.find("\n", start + _STRETCH) + 1 or len(text)
-            stretch, start = text[start:end], end
-            if not self.endings.concerned(stretch):
-                self.lines(stretch)
-                continue
-            for line in stretch.split("\n")[:-1]:
+        self._sift(text)
+
+    def _sift(self, text: str) -> None:
+        """Text with a sign of a launch or an ending is halved, until only the lines around the sign go one by one."""
+        if not self.endings.concerned(text):
+            self.lines(text)
+        elif len(text) > _STRETCH and (middle := text.rfind("\n", len(text) // 4, len(text) // 2) + 1):
+            self._sift(text[:middle])
+            self._sift(text[middle:])
+        else:
+            for line in text.split("\n")[:-1]:
                 if not self.endings.line(line):
                     self.lines(line + "\n")
 

@@ -13,7 +13,7 @@ from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.rows import MILLISECONDS, ORDINAL, Axes, lead, squash
 from rltui.formats.grammars.tables import Table, is_header
 from rltui.formats.grammars.text import clean
-from rltui.formats.grammars.values import local_date
+from rltui.formats.grammars.values import all_numbers, local_date
 from rltui.model import Floats, Recording, limits
 
 Columns = dict[str, tuple[Floats, Filled]]
@@ -116,7 +116,7 @@ class DelimitedReader(LineReader):
         if '"' in joined or "#" in joined:
             return False
         cells = joined.split(delimiter)
-        if _all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
+        if all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
             return False
         self._convert(cells, range(first, first + len(lines)))
         return True
@@ -213,12 +213,12 @@ class DelimitedReader(LineReader):
 
     def _column(self, name: str, cells: list[str], places: Sequence[int]) -> tuple[Floats, Filled]:
         mark = self.table.mark
-        if mark != "," and (values := _all_numbers(cells)) is not None:
+        if mark != "," and (values := all_numbers(cells)) is not None:
             self._found_number(name, places[0])
             return values, None
         filled = np.fromiter(map(bool, cells), bool, len(cells))
         values = np.full(len(cells), np.nan)
-        if mark != "," and (sparse := _all_numbers(list(filter(None, cells)))) is not None:
+        if mark != "," and (sparse := all_numbers(list(filter(None, cells)))) is not None:
             values[filled] = sparse
             if len(sparse):
                 self._found_number(name, places[int(filled.argmax())])
@@ -252,10 +252,3 @@ class DelimitedReader(LineReader):
             else:
                 self._first_text.setdefault(name, fault)
         return value
-
-
-def _all_numbers(cells: list[str]) -> Floats | None:
-    try:
-        return np.fromiter(map(float, cells), float, len(cells))
-    except ValueError:
-        return None

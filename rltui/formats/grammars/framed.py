@@ -7,10 +7,11 @@ from itertools import compress
 
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.rows import Axes, Rows
-from rltui.formats.grammars.values import number
+from rltui.formats.grammars.values import all_numbers, number
 from rltui.model import Recording, limits
 
 _RULE = "-------"
+_MANY = 20  # tables, from which arrays are quicker than records
 
 
 class FramedTables(ConsoleReader):
@@ -22,8 +23,10 @@ class FramedTables(ConsoleReader):
         self._open: list[str] | None = None  # the rows since the last rule
         self._keys: list[str] = []  # of the last table
         self._shape = _shape(())
+        self._closed: list[str] = []  # the values of the tables with those keys that are not yet written
 
     def table(self, values: dict[str, float]) -> None:
+        """Sure to be called for a table that follows a line, or a table with other keys."""
         self.rows.write(self.out, values)
         self.advanced(self.rows.step)
 
@@ -43,6 +46,7 @@ class FramedTables(ConsoleReader):
                 self._one_by_one(piece + _RULE)
             self._open = []
         self._one_by_one(rest)
+        self._write()
 
     def _one_by_one(self, text: str) -> None:
         for line in text.split("\n"):
@@ -58,6 +62,7 @@ class FramedTables(ConsoleReader):
             elif bare:
                 # The same rule opens and closes, so rows count only right after one. Stray lines may interrupt them.
                 self._open = rows or None
+                self._write()
                 self.line(line.rstrip())
 
     def _close(self, body: str, rows: int) -> None:
@@ -69,20 +74,33 @@ class FramedTables(ConsoleReader):
             pairs = [pair for row in body.split("\n") if len(pair := row[1:-1].split("|", 1)) == 2]
             keys, texts = [key for key, _ in pairs], [text for _, text in pairs]
         if keys != self._keys:  # quicker than the cache, which would hash them
+            self._write()
             self._keys, self._shape = keys, _shape(tuple(keys))
-        names, is_metric = self._shape
-        texts = list(compress(texts, is_metric))
+        self._closed += compress(texts, self._shape[1])
+
+    def _write(self) -> None:
+        """Write the closed tables. Many in a row become one array, but for the first: it may follow a line of note."""
+        names, texts, self._closed = self._shape[0], self._closed, []
+        for start in range(0, len(texts), len(names) or 1):
+            if start == len(names) and len(texts) > _MANY * start and self.out.end is None:
+                values = all_numbers(texts[start:])
+                if values is not None and self.rows.write_all(self.out, names, values.reshape(-1, len(names))):
+                    return self.advanced(self.rows.step)
+            if found := self._numbers(names, texts[start : start + len(names)]):
+                self.table(found)
+        return None
+
+    def _numbers(self, names: tuple[str, ...], texts: list[str]) -> dict[str, float]:
         try:
-            values = dict(zip(names, map(float, texts), strict=True))
+            return dict(zip(names, map(float, texts), strict=True))
         except ValueError:
             values = {}
-            for name, text in zip(names, texts, strict=True):
-                if (value := number(text)) is not None:
-                    values[name] = value
-                elif "\ufffd" in text:
-                    self.out.warn(f"a damaged value of {name} was skipped")
-        if values:
-            self.table(values)
+        for name, text in zip(names, texts, strict=True):
+            if (value := number(text)) is not None:
+                values[name] = value
+            elif "\ufffd" in text:
+                self.out.warn(f"a damaged value of {name} was skipped")
+        return values
 
 
 @lru_cache(maxsize=256)

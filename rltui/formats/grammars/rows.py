@@ -8,8 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import numpy as np
+
 from rltui.formats.grammars.values import NAN
-from rltui.model import Recording
+from rltui.model import Floats, Recording
 
 RECORDS = "records"  # the unit of a log with no step, whose records are numbered
 ORDINAL = ("iterations", "epochs", "episodes")  # where these count from 0, one more is done than they say
@@ -100,3 +102,18 @@ class Rows:
         for name in layout.hidden:
             del values[name]
         return out.row(self.step, time, values, self._unit)
+
+    def write_all(self, out: Recording, names: tuple[str, ...], records: Floats) -> bool:
+        """Further records with the names of the last, a row each. False, with none written, unless all are plain."""
+        layout, columns = self._layouts.get(names), dict(zip(names, records.T.copy(), strict=True))
+        if not layout or not layout.step or layout.counters or layout.hidden or layout.unit not in self._offsets:
+            return False
+        step, time = columns[layout.step], columns[layout.clock] if layout.clock else np.full(len(records), NAN)
+        if not np.isfinite(step).all() or np.isinf(time).any():
+            return False
+        time = np.where(time > MILLISECONDS, time / 1000, time)
+        self.step, self._unit = float(step[-1]), layout.unit
+        out.add_marks(step + self._offsets[layout.unit], time, layout.unit)
+        for name, values in columns.items():
+            out.add(name, step, time, values, layout.unit)
+        return True

@@ -11,7 +11,9 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from rltui.model import Budget, Config, limits
+import numpy as np
+
+from rltui.model import Budget, Config, Floats, limits
 from rltui.model.config import lookup
 
 NAN = math.nan
@@ -27,6 +29,13 @@ _MAX_LITERAL = 1 << 20  # characters; the parser needs about 200 bytes for each
 def number(text: str) -> float | None:
     try:
         return float(text)
+    except ValueError:
+        return None
+
+
+def all_numbers(cells: list[str]) -> Floats | None:
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
     except ValueError:
         return None
 
