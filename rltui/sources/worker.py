@@ -25,6 +25,7 @@ _PROGRESS_SHARE = 0.01  # of a one-shot command's time, for working out how far 
 _TICK = 0.5  # polls that fall due within this are made together, to wake seldom
 _RETRY = (1.0, 30.0)  # seconds between tries to reach a lost source, at first and at most
 _WRITER_SEARCH = 2.0  # seconds that a one-shot command gives the search for writers
+_WRITER_REST = 2.0  # seconds between looks at which runs lack a writer, since each goes through all runs
 _VERDICTS = 2000  # that are gathered unasked, for the screen that says why no run was found
 
 
@@ -52,8 +53,8 @@ class Worker:
         self._lock = threading.Lock()
         self._writers = Writers(self._wake.set)
         self._dressed: dict[str, tuple[Run, Run]] = {}
-        self._post_at = 0.0
-        self._unposted = True
+        self._post_at = self._writers_at = 0.0
+        self._unposted, self._writers_due = True, False
 
     def start(self) -> None:
         threading.Thread(target=self._work, name=f"rltui {self.root.given}", daemon=True).start()
@@ -101,6 +102,8 @@ class Worker:
         self._unposted |= bool(moved or scanner.changed or self.posted.error) or self.posted.loaded < 1
         if self._unposted and (not scanner.busy or time.monotonic() >= self._post_at):
             self._post(now)
+        if self._writers_due and time.monotonic() >= self._writers_at:
+            self._want_writers(now)
         return 0.0 if scanner.busy else min(max(scanner.agenda.next_due() - self._clock(), _TICK / 2), 2 * _TICK)
 
     def _listen(self, events: Events) -> None:
@@ -136,12 +139,11 @@ class Worker:
         root.refresh()
         loaded = scanner.share_done() if scanner.busy and self.posted.loaded < 1 else 1.0
         runs = [run for planned in root.planned.values() for run in planned.runs]
-        if root.store.local and loaded == 1:
-            paths = {run.key: one.paths for one in root.planned.values() for run in one.runs}
-            self._writers.want({run.key: run.active_at or 0 for run in runs if not run.end}, paths.__getitem__, now)
-            if self._patient and self.posted.loaded < 1:
-                self._writers.wait(_WRITER_SEARCH)
-                self._writers.sample(now)
+        self._writers_due = root.store.local and loaded == 1
+        if self._writers_due and self._patient and self.posted.loaded < 1:
+            self._want_writers(now)
+            self._writers.wait(_WRITER_SEARCH)
+            self._writers.sample(now)
         verdicts = root.verdicts() if loaded == 1 and (self.explain or not runs) else ()
         kept = tuple(verdicts if self.explain else islice(verdicts, _VERDICTS))
         self.posted = Posted(self._dress(runs, None), loaded, tuple(root.problems()), kept)
@@ -149,6 +151,13 @@ class Worker:
         if runs:
             self._post_at = time.monotonic() + max(_POST, _POST_SHARE * (time.monotonic() - start))
         return self._on_post()
+
+    def _want_writers(self, now: float) -> None:
+        unended = [(run, one.paths) for one in self.root.planned.values() for run in one.runs if not run.end]
+        paths, known = {run.key: paths for run, paths in unended}, len(self._writers.known)
+        self._writers.want({run.key: run.active_at or 0 for run, _ in unended}, paths.__getitem__, now)
+        self._unposted |= len(self._writers.known) != known
+        self._writers_due, self._writers_at = False, time.monotonic() + _WRITER_REST
 
     def _post_failure(self, error: Exception) -> None:
         reason = (error.strerror if isinstance(error, OSError) else None) or str(error)

@@ -112,10 +112,13 @@ class TablePage(Page):
         selected, kept, self._cells = set(self.state.selection), self._cells, {}
         layout = columns, names, self._gap, self.session.clock() // 60  # the minute, as "today" becomes "yesterday"
         rows = [self._header(columns, names, width)]
+        curve_width = next((one.width - one.indent for one in columns if one.name == "sparkline"), 0)
         for key in board.keys[shown.start : shown.stop]:
             report = board.fresh(key)
-            look = report.run, report.status.state, report.status.left_seconds, short[report.run.name], layout
-            cells = kept[key][1] if key in kept and kept[key][0] == look else self._row(report, columns, look[3], names)
+            name, curve = short[report.run.name], self._curve(report.run, curve_width)
+            look = report.run, report.status.state, report.status.left_seconds, name, curve, layout
+            same = key in kept and kept[key][0] == look
+            cells = kept[key][1] if same else [*fit([(name, "")], names), *self._row(report, columns, curve)]
             self._cells[key] = look, cells
             here = key == board.current
             row = [("›" if here else " ", "accent bold"), ("◆ " if key in selected else "  ", "accent"), *cells]
@@ -139,17 +142,21 @@ class TablePage(Page):
             row += [*fit([title], one.width, right=one.right), (self._gap, "")]
         return [*fit(row[:-1], width - 1), ("›" if self._more else " ", "accent")]
 
-    def _row(self, report: Report, columns: list[Column], name: str, names: int) -> Row:
-        row = fit([(name, "")], names)
-        headline = report.run.metrics.get(report.run.primary or "")
+    def _curve(self, run: Run, width: int) -> str:
+        if not width or not (headline := run.metrics.get(run.primary or "")):
+            return ""
+
+        def make() -> str:
+            # Short of the full block, which would run into the row above.
+            return sparkline(headline, width, ascii=self.session.ascii)[0].replace("█", "▇")
+
+        return self.session.costly.get(("curve", run.key), (width, run.primary), headline, make)
+
+    def _row(self, report: Report, columns: list[Column], curve: str) -> Row:
+        row: Row = []
         for one in columns:
-            wide = one.width - one.indent
-            cell = [one.cell(report)]
-            if one.name == "sparkline" and headline:
-                # Short of the full block, which would run into the row above.
-                line = sparkline(headline, wide, ascii=self.session.ascii)[0].replace("█", "▇")
-                cell = spark_row(line, "run0 soft")
-            row += [(self._gap + " " * one.indent, ""), *fit(cell, wide, right=one.right)]
+            cell = spark_row(curve, "run0 soft") if one.name == "sparkline" and curve else [one.cell(report)]
+            row += [(self._gap + " " * one.indent, ""), *fit(cell, one.width - one.indent, right=one.right)]
         return row
 
     def _summary(self, place: str, width: int) -> Row:
