@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
 
+_PAGES = 1024  # points; the room behind fewer shares its memory pages with other things, and so is not free
 _EMPTY: Floats = np.empty(0)
 
 
@@ -42,7 +43,7 @@ class Column:
     __slots__ = ("_arrays", "_memo", "_series", "_spare", "size", "unit")
 
     def __init__(self, unit: str, spare: int = 0) -> None:
-        """It grows by half; or fourfold, for as long as that leaves no more than `spare` points of room."""
+        """It grows by half; or once it is long, up to fourfold, leaving at most `spare` points of room."""
         self.unit, self._spare = unit, spare
         self.size = 0
         self._arrays = [_EMPTY, _EMPTY, _EMPTY]
@@ -58,7 +59,8 @@ class Column:
             for index, new in enumerate((step, time, value)):
                 array = self._arrays[index]
                 if end > len(array):
-                    grown = np.empty(max(min(4 * end, end + self._spare), end + end // 2))
+                    leap = min(3 * end, self._spare) if end > _PAGES else 0
+                    grown = np.empty(end + max(leap, end // 2))
                     grown[:start] = array[:start]
                     array = self._arrays[index] = grown
                 array[start:end] = new
