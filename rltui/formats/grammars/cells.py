@@ -39,6 +39,7 @@ class AmbiguousError(ValueError):
 def split(line: str, delimiter: str) -> list[str]:
     if '"' not in line:
         return line.split(delimiter)
+    line = line.replace("\0", "\ufffd")  # Python 3.10's reader raises at a NUL
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
