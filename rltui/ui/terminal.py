@@ -13,6 +13,17 @@ CHECK_SECONDS = 1.0
 GRACE_SECONDS = 4.0  # an orderly exit takes a few tenths of a second
 
 
+def stop_job() -> None:
+    """Stop as at the terminal's own Ctrl-Z, and return at `fg`; or at once, where no shell could resume the job.
+
+    Textual stops only its own process, which leaves a launcher such as `make` waiting and the shell with it.
+    """
+    if sys.platform != "win32":
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.killpg(0, signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
+
+
 @contextlib.contextmanager
 def guarded(leave: Callable[[int], None]) -> Iterator[None]:
     """Call `leave(status)` from a thread on SIGHUP, SIGINT or SIGTERM, and when the terminal is gone.

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 
 from rltui.model import Series
@@ -18,6 +18,7 @@ from rltui.ui.actions import key_name
 from rltui.ui.canvas import Canvas
 from rltui.ui.session import Session
 from rltui.ui.state import StateFile
+from rltui.ui.terminal import stop_job
 
 TICK_SECONDS = 1.0  # countdowns show whole seconds
 WARM_UP_SECONDS = 0.2  # after the first key, by when that key's own frame is out
@@ -60,6 +61,10 @@ class Window(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self._events = None
         self._remember()
+
+    def action_suspend_process(self) -> None:
+        with contextlib.suppress(SuspendNotSupported), self.suspend():
+            stop_job()
 
     def post_display_hook(self) -> None:
         if any(report.run.metrics for report in self.session.board.reports.values()):

@@ -1,5 +1,6 @@
 """The real program on a pseudo-terminal, from files on disk to how it leaves."""
 
+import contextlib
 import os
 import select
 import signal
@@ -15,13 +16,18 @@ LEFT_THE_SCREEN = b"\x1b[?1049l"
 
 
 class Program:
-    def __init__(self, folder):
+    def __init__(self, folder, launcher):
         self.terminal, self.device = os.openpty()
         self.modes = termios.tcgetattr(self.device)
         command = [sys.executable, "-c", "import sys, rltui.cli.main as m; sys.exit(m.main())", str(folder)]
         environment = {**os.environ, "COLUMNS": "80", "LINES": "24", "TERM": "xterm-256color", "COLORTERM": ""}
         self.process = subprocess.Popen(
-            command, stdin=self.device, stdout=self.device, stderr=self.device, env=environment, start_new_session=True
+            [*launcher, *command],
+            stdin=self.device,
+            stdout=self.device,
+            stderr=self.device,
+            env=environment,
+            preexec_fn=os.setpgrp if launcher else os.setsid,  # a job of a shell, or a session with no shell
         )
 
     def read_until(self, wanted):
@@ -33,14 +39,15 @@ class Program:
 
 
 @pytest.fixture
-def program(tmp_path):
+def program(tmp_path, request):
     (tmp_path / "progress.csv").write_text("rollout/ep_rew_mean,time/total_timesteps\n10,100\n271,200\n")
-    started = Program(tmp_path)
+    started = Program(tmp_path, getattr(request, "param", ()))
     try:
         started.read_until(b"271")
         yield started
     finally:
-        started.process.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(started.process.pid, signal.SIGKILL)
         started.process.wait()
         os.close(started.device)
         if started.terminal is not None:
@@ -66,6 +73,7 @@ def test_the_terminal_is_restored(program, way, status):
     assert termios.tcgetattr(program.device) == program.modes
 
 
+@pytest.mark.parametrize("program", [["env"], ["sh", "-c", '"$@"; exit', "sh"]], indirect=True)
 def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_changed(program):
     os.write(program.terminal, b"?")
     program.read_until(b"scroll")
@@ -73,8 +81,13 @@ def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_chan
     program.read_until(LEFT_THE_SCREEN)
     os.waitpid(program.process.pid, os.WUNTRACED)
     assert termios.tcgetattr(program.device) == program.modes
-    program.process.send_signal(signal.SIGCONT)
+    os.killpg(program.process.pid, signal.SIGCONT)
     program.read_until(b"Everywhere")
+
+
+def test_suspending_with_no_shell_to_return_to_goes_on(program):
+    os.write(program.terminal, b"\x1a")
+    assert LEFT_THE_SCREEN in program.read_until(b"271")
 
 
 def test_a_terminal_that_vanishes_without_a_signal_ends_the_program(program):
