@@ -12,7 +12,7 @@ import pytest
 
 termios = pytest.importorskip("termios")
 PATIENCE = 60
-LEFT_THE_SCREEN = b"\x1b[?1049l"
+ENTERED_THE_SCREEN, LEFT_THE_SCREEN = b"\x1b[?1049h", b"\x1b[?1049l"
 
 
 class Program:
@@ -86,8 +86,12 @@ def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_chan
 
 
 def test_suspending_with_no_shell_to_return_to_goes_on(program):
+    os.write(program.terminal, b"?")
+    program.read_until(b"scroll")
     os.write(program.terminal, b"\x1a")
-    assert LEFT_THE_SCREEN in program.read_until(b"271")
+    seen = program.read_until(ENTERED_THE_SCREEN)
+    assert LEFT_THE_SCREEN in seen
+    assert os.waitpid(program.process.pid, os.WUNTRACED | os.WNOHANG) == (0, 0)
 
 
 def test_a_terminal_that_vanishes_without_a_signal_ends_the_program(program):
