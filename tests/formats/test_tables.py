@@ -117,15 +117,17 @@ class Plain(DelimitedReader):
     _read_numbers = _read_regular
 
 
+STEP = st.integers(0, 9).map(str)
+CELL = st.sampled_from(["1", "2.5", "-3e2", "", " ", "nan", "inf", "NA", "x", " 4 ", "step", "1_0", "[5]"])
 NUMBER = st.floats().map(repr) | st.integers().map(str) | st.sampled_from(["", "nan", "1E5", "1e-400", "9" * 25])
 ODD = st.sampled_from(
     [" ", "NA", "x", " 4 ", "step", "1_0", "[5]", "true", "null", "-nan", "1e999", "01", "1,5", "],["]
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=600)
 @given(
-    st.lists(st.tuples(st.integers(0, 9).map(str), NUMBER, NUMBER), max_size=6),
+    st.lists(st.tuples(STEP, NUMBER, NUMBER), max_size=6) | st.lists(st.tuples(STEP | CELL, CELL, CELL), max_size=6),
     st.lists(st.tuples(st.integers(0, 6), st.lists(NUMBER | ODD, max_size=4)), max_size=1),
     st.sampled_from(",;\t"),
 )
