@@ -30,7 +30,12 @@ def short_names(names: tuple[str, ...], width: int, ascii: bool = False) -> dict
         lost = name.removesuffix(one.removeprefix(mark))
         if shared < len(lost) < len(name) and not lost.endswith("/"):
             short[at] = ends[at]
-    return dict(zip(names, max(short, _if_unique(short, ends), key=lambda found: len(set(found))), strict=True))
+    return dict(zip(names, _told_apart(short, ends), strict=True))
+
+
+def _told_apart(short: list[str], otherwise: list[str]) -> list[str]:
+    """Those that clash give way to the others, if that leaves more names distinct."""
+    return max(short, _if_unique(short, otherwise), key=lambda found: len(set(found)))
 
 
 def _if_unique(wanted: list[str], otherwise: list[str]) -> list[str]:
@@ -54,9 +59,7 @@ def shorten(names: Sequence[str], width: int, *, ascii: bool = False) -> list[st
     split = [_PARTS.split(name) for name in names]
     shared = Counter(part for parts in split for part in set(parts))
     short = [_without_shared(parts, shared, width, ascii) for parts in split]
-    taken = Counter(short)
-    plain = [elide(name, width, ascii=ascii) if taken[new] > 1 else new for name, new in zip(names, short, strict=True)]
-    return plain if len(set(plain)) > len(taken) else short
+    return _told_apart(short, [elide(name, width, ascii=ascii) for name in names])
 
 
 def _without_shared(parts: list[str], shared: Counter[str], width: int, ascii: bool) -> str:

@@ -10,14 +10,13 @@ from rltui.formats.base import Claim, Format, Probe, named_role
 from rltui.formats.grammars.cells import AmbiguousError, read_date, read_number
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import companion
-from rltui.formats.grammars.homemade import AXES, LEARNING, fitted
+from rltui.formats.grammars.homemade import AXES, LEARNING, SPLIT_WORDS, fitted
 from rltui.formats.grammars.rows import Axes, squash
 from rltui.formats.grammars.tables import Table, find_table, first_rows, headless
 from rltui.formats.grammars.text import Decoder
 from rltui.formats.grammars.values import budget_of, typed
 
 _SPLITS = ("train", "eval", "test", "val", "valid", "validation")
-_ACTIVITIES = ("training", "testing", "evaluation")
 _FIXED = ("metrics.csv", "progress.csv", "log.csv", *(f"{split}.csv" for split in _SPLITS))
 _STATE = re.compile(r"(?:obs|observation|state|action|joint|qpos|qvel|pos|position|vel|velocity|torque|[xyz])[xyz\d]*")
 _MANY_RUNS = ("seed", "run", "run_id", "task", "algo", "algorithm", "method", "agent")
@@ -96,7 +95,7 @@ def _claim(probe: Probe) -> Claim | None:
     stem = probe.name.lower().removesuffix(".csv")
     split = stem in _SPLITS and not any(name.startswith(f"{stem}/") for name in table.names)
     claim = Claim(DelimitedReader, (table, axes, f"{stem}/" if split else ""), named_role(probe, *_FIXED))
-    scope = next((word for word in re.split(r"[\W_]", stem) if word in (*_SPLITS, *_ACTIVITIES)), "")
+    scope = next((word for word in re.split(r"[\W_]", stem) if word in SPLIT_WORDS), "")
     return replace(claim, scope="" if split else scope, slack=_LIGHTNING_SLACK if stem == "metrics" else 0.0)
 
 

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rltui.formats.base import Claim, Format, Rank, Role
+from rltui.formats.grammars.homemade import SPLIT_WORDS
 
 Place = tuple[str, ...]  # a path below the folder that was given
 _NEST_DEPTH = 3  # as in run/tb/PPO_1/ or run/wandb/run-.../
 _PART_FOLDER = re.compile(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|wandb|eval\w*|logs?)|[A-Z][A-Z\d]{1,9}_\d+")
-_SPLIT_WORD = re.compile(r"(?<![a-z])(?:train(?:ing)?|eval(?:uation)?|test(?:ing)?|val(?:id(?:ation)?)?)(?![a-z])")
+_SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(SPLIT_WORDS)})(?![a-z])")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ AXES = Axes(
     ),
     hide_axes=True,
 )
+SPLIT_WORDS = ("train", "training", "eval", "evaluation", "test", "testing", "val", "valid", "validation")
 LEARNING = re.compile(
     r"reward|return|score|loss|success|entropy|epsilon|accuracy|learning.?rate|win.?rate|fitness|grad"
     r"|(?<![a-z])(?:rew|acc|kl|lr|q)(?![a-z])",

@@ -79,14 +79,15 @@ def _lines(probe: Probe) -> list[str]:
     return lines[:-1] if len(lines) > 2 else lines  # the last may be cut
 
 
-def _below(lines: list[str], start: int, delimiter: str) -> Iterator[str]:
-    return (line for line in lines[start : start + _SAMPLE_ROWS] if not holds_nothing(split(line, delimiter)))
+def _below(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    for line in lines[start : start + _SAMPLE_ROWS]:
+        if not holds_nothing(row := split(line, delimiter)):
+            yield line, row
 
 
 def _rows(lines: list[str], table: Table) -> Iterator[list[str]]:
     names = split(lines[table.start - 1], table.delimiter)
-    for line in _below(lines, table.start, table.delimiter):
-        row = split(line, table.delimiter)
+    for _, row in _below(lines, table.start, table.delimiter):
         if not _NUMERIC.fullmatch(row[0]) and is_header(row) and row != names and set(row) & set(names):
             return  # the columns change here
         yield row[table.numbered :]
@@ -103,15 +104,14 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
         table = replace(table, mark=decimal_mark((cell for row in _rows(lines, table) for cell in row), delimiter))
     first = next(_rows(lines, table), [])
     dated = [column for column, cell in enumerate(first) if " " in cell or any(cell.count(s) == 2 for s in "/-.")]
-    cells = (row[column] for column in dated for row in _rows(lines, table) if column < len(row))
-    return replace(table, dates=date_order(cells))
+    rows = list(_rows(lines, table)) if dated else []
+    return replace(table, dates=date_order(row[column] for column in dated for row in rows if column < len(row)))
 
 
 def _rows_follow(lines: list[str], index: int, delimiter: str, names: list[str], numbered: bool) -> bool:
     """Whether one of the next three lines is a row of numbers under these names, or no line follows yet."""
     seen = 0
-    for seen, line in enumerate(_below(lines, index + 1, delimiter), 1):
-        row = split(line, delimiter)
+    for seen, (line, row) in enumerate(_below(lines, index + 1, delimiter), 1):
         numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
         filled = sum(cell.strip().lower() not in BLANK for cell in row)
         wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())

@@ -41,7 +41,8 @@ class TablePage(Page):
         self._keys: list[str] = []
         self._across = 0  # columns scrolled out on the left
         self._gap = " "  # between columns
-        self._more = False  # whether there are columns beyond the right edge; with no run, rows beyond the screen
+        self._more = False  # whether there are columns beyond the right edge
+        self._overflows = False  # whether the text for no run is longer than the screen
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
         self._cells: dict[str, tuple[object, Row]] = {}
 
@@ -91,7 +92,7 @@ class TablePage(Page):
         board = self.board
         if not board.reports:
             rows = no_runs(self.session, width)
-            self._more = len(rows) > height
+            self._more, self._overflows = False, len(rows) > height
             self._scroll.top = min(self._scroll.top, max(len(rows) - height, 0))
             return rows[self._scroll.top :]
         if board.current not in board.keys and board.keys:
@@ -177,7 +178,7 @@ class TablePage(Page):
 
     def hints(self) -> Sequence[str]:
         if not self.board.reports:
-            return ["up/down scroll"] * self._more
+            return ["up/down scroll"] * self._overflows
         compare = "diff", "groups", "overlay"
         return "open", "filter", "select", *compare, "best", "sort", "overlay_all", "left/right columns", "palette"
 
@@ -222,7 +223,7 @@ class TablePage(Page):
         self._across = max(self._across - 1, 0)
 
     def do_right(self) -> None:
-        self._across += self._more and bool(self.board.reports)
+        self._across += self._more
 
     def do_open(self) -> None:
         if self.board.keys:
