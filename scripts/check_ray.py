@@ -6,6 +6,7 @@ before that, one fails and is restored from a checkpoint, and one fails on both 
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
@@ -63,8 +64,8 @@ class View:
         for fate, (state, iterations) in EXPECTED.items():
             run, states = runs[fate], self.history[runs[fate].key]
             steps = [iteration * BATCH for iteration in iterations]
-            if fate in FAILURES:
-                steps = _without_dropped(steps, _steps(fresh[run.key]))
+            if fate in FAILURES and self.path.is_dir():
+                steps = _without_dropped(steps, Path(run.path, "result.json"))
             checks = {
                 "headline": (run.primary, HEADLINE),
                 "steps": (_steps(run), steps),
@@ -89,8 +90,9 @@ def _steps(run: Run) -> list[float]:
     return run.metrics[HEADLINE].step.tolist() if HEADLINE in run.metrics else []
 
 
-def _without_dropped(reported: list[int], logged: list[float]) -> list[int]:
-    """On a busy machine Ray drops a try's last results, and writes them nowhere, when the failure overtakes them."""
+def _without_dropped(reported: list[int], results: Path) -> list[int]:
+    """On a busy machine a failure can overtake a try's last results, which then never reach Ray's own file."""
+    logged = [json.loads(line)["num_env_steps_sampled_lifetime"] for line in results.read_text().splitlines()]
     kept: list[int] = []
     for step in reported:
         droppable = CHECKPOINT_AT < step / BATCH < FAIL_AT
