@@ -14,6 +14,8 @@ from dataclasses import replace
 
 # numpy's BLAS starts a thread for each core as it loads. rltui needs none, and shares its machine with a training.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Neither modules nor runs hold many cycles, and after the usual 700 new objects the collector only slows their loading.
+gc.set_threshold(50_000)
 
 from rltui import __version__
 from rltui.analysis.wording import parse_amount
@@ -33,14 +35,12 @@ COMMANDS = {
     "annotate": "tag, note, title and hide runs",
 }
 _ALSO_PATHS = ("alert", "annotate")  # in rltui 0.1.0 these named a folder, and they still do where there is one
-_COLLECT_AFTER = 50_000  # new objects; runs hold hardly any cycles, and at the usual 700 the collector slows loading
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by SIGINT and SIGPIPE
 
 atexit.register(gc.freeze)  # the last collection, at exit, would only cost time
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_COLLECT_AFTER)
     words = list(sys.argv[1:] if argv is None else argv)
     is_command = words and words[0] in COMMANDS and not (words[0] in _ALSO_PATHS and os.path.exists(words[0]))
     name = words.pop(0) if is_command else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 from typing import Any
 
@@ -90,6 +89,8 @@ def _trainer_table(page: str) -> Recording | None:
     """pandas' tables have the same markup, but no progress bar above them."""
     if "<table" not in page or not (bar := _PROGRESS.search(page)):
         return None
+    import html
+
     table = page[page.index("<table") :].partition("</table>")[0]
     names, *rows = [[html.unescape(cell).strip() for cell in _CELL.findall(row)] for row in table.split("</tr>")]
     if names[:1] not in (["Step"], ["Epoch"]):

@@ -7,7 +7,6 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from rltui.formats.binary.protobuf import Message
 from rltui.formats.grammars.arguments import without_secrets
@@ -64,7 +63,7 @@ class LaunchNotes:
             for name, number in items.items():
                 readings[name].append(number)
             if shares := [number for name, number in items.items() if name.endswith(".gpu")]:
-                busy.append(fmean(shares))
+                busy.append(math.fsum(shares) / len(shares))
         # W&B gives the process's share of the whole machine.
         cores = self._cores or sum(name.endswith(".cpu_percent") for name in readings)
         cpu = [round(share * cores, 0) for share in readings["cpu"]] if cores > 0 else []

@@ -59,7 +59,8 @@ class Claiming:
             probe = Probe(self._parts, lambda: known[:PROBE_BYTES])
             self._by_head = first_claim((format, format.claim(probe)) for format in self._formats)
             self._declined = probe.declined
-            if len(known) >= PROBE_BYTES and probe.head.count(b"\n") < 2 and not skip.may_be_console(self._parts[-1]):
+            rowless = not self._by_head and len(known) >= PROBE_BYTES and probe.head.count(b"\n") < 2
+            if rowless and not skip.may_be_console(self._parts[-1]):
                 self._declined = f"no whole row in its first {PROBE_BYTES >> 10} KiB, by which a file is recognised"
             self._head = known if len(known) < PROBE_BYTES else None
             if self._by_head:

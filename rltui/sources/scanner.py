@@ -78,7 +78,8 @@ class Scanner:
             self._attempt(path, self._read, clock())
         start = time.monotonic()
         while self.busy and (spent := time.monotonic() - start) < seconds:
-            walking = spent < seconds / 2 or not self._files
+            # Where no screen waits for a first chart, all files are found first, so that helpers get their full share.
+            walking = self._once or spent < seconds / 2 or not self._files
             if self._new and ((walking and len(self._files) < 1000) or not self._files):
                 self._add(self._new, clock())
             elif self._folders and walking and not self._new:

@@ -125,13 +125,10 @@ def few_rows(records: Records) -> list[tuple[float, float, str, float]] | None:
         if found[2] != head:
             head, step = found[2], protobuf.varint(found[2], 1)[0] if found[2] else 0
         body = data[found.end() : end]
-        if body[-5:-4] != _SIMPLE_VALUE:
-            return None
-        slots = _template(body[:-4] + bytes(4))[1]
-        if len(slots) != 1 or slots[0][1].at != len(body) - 4:
+        if (tag := _lone_tag(body)) is None:
             return None
         [time], [number] = _DOUBLE_OF(found[1]), _FLOAT_OF(body[-4:])
-        rows.append((float(step), time if 0 < time < math.inf else math.nan, slots[0][0], number))
+        rows.append((float(step), time if 0 < time < math.inf else math.nan, tag, number))
     return rows
 
 
@@ -222,11 +219,19 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     usual = (data.take(starts) == _TIME) & (step >= 0)
     body = np.minimum(body, ends)
     sizes = (ends - body) * usual
-    through_tag = Spans(records.data, body, np.minimum(tag + 2 + data.take(tag + 1), ends))
+    past_tag = Spans(records.data, body, np.minimum(tag + 3 + data.take(tag + 1), ends))  # and the key that follows
     left: list[int] = []
     with np.errstate(invalid="ignore"):  # a signalling NaN is a point like any other
-        for members in groups(through_tag, sizes):
-            columns = _columns(records.data, body.take(members), int(sizes[members[0]]))
+        last_float = windows(records.data, "<f4")[np.maximum(ends - 4, 0)].astype(float)
+        # Of the commonest kind of event, the grouping has compared all but that float.
+        compared = (past_tag.ends == ends - 4) & (sizes < WIDEST)
+        for members in groups(past_tag, sizes * 2 + compared):
+            first = members.item(0)
+            start, size = body.item(first), sizes.item(first)
+            if compared.item(first) and (name := _lone_tag(records.data[start : start + size])) is not None:
+                columns = [(name, last_float.take(members))]
+            else:
+                columns = _columns(records.data, body.take(members), size)
             if not columns:
                 left += members.tolist()
             for name, column in columns:
@@ -234,15 +239,19 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     return step, time, sorted(left)
 
 
+def _lone_tag(body: bytes) -> str | None:
+    """The tag of an event's body that holds one plain float, at its very end, and nothing else."""
+    if body[-5:-4] != _SIMPLE_VALUE:
+        return None
+    slots = _template(body[:-4] + bytes(4))[1]  # without its number, it is the same in every batch and file
+    return slots[0][0] if len(slots) == 1 and slots[0][1].at == len(body) - 4 else None
+
+
 def _columns(data: bytes, starts: Indices, size: int) -> list[tuple[str, Floats]]:
-    if not 0 < size <= _LONGEST_TEMPLATE:
+    if not 0 < size <= _LONGEST_TEMPLATE or len(starts) <= _SMALL_GROUP:
         return []
     start = int(starts[0])
     first = data[start : start + size]
-    # Without its number, the commonest kind of event is the same in every batch and file.
-    simple = first[-5:-4] == _SIMPLE_VALUE and size < WIDEST
-    if len(starts) <= _SMALL_GROUP and not simple:
-        return []
     template, slots = _template(first[:-4] + bytes(4) if first[-5:-4] == _SIMPLE_VALUE else first)
     rows, columns = copies(data, starts, size), []
     for tag, scalar in slots:

@@ -48,7 +48,7 @@ def windows(data: bytes | bytearray, dtype: str) -> NDArray[Any]:
 
 def words(spans: Spans) -> NDArray[np.uint64]:
     """A row for each span: its first WIDEST bytes at most, filled up with zeros."""
-    lengths = np.clip(spans.ends - spans.starts, 0, WIDEST)
+    lengths = np.minimum(np.maximum(spans.ends - spans.starts, 0), WIDEST)
     count = max(1, (int(lengths.max()) + 7) // 8)
     rows: NDArray[np.uint64] = windows(spans.data, f"V{8 * count}")[spans.starts].view(np.uint64).reshape(-1, count)
     rows &= np.ascontiguousarray(_KEEP_FIRST[:, :count]).take(lengths, axis=0)
@@ -56,19 +56,21 @@ def words(spans: Spans) -> NDArray[np.uint64]:
 
 
 def groups(spans: Spans, sizes: Indices) -> list[Indices]:
-    """Ascending indices of the spans with equal `sizes` that hash alike. Their bytes remain to be compared."""
+    """Ascending indices of the spans with equal `sizes` and equal `words`. Rarely, such a group comes in pieces."""
     if not len(sizes):
         return []
     rows = words(spans)
-    rows ^= rows >> np.uint64(29)  # a product forgets the high bits
-    keys = rows @ _MIXERS[1 : rows.shape[1] + 1] + sizes.astype(np.uint64) * _MIXERS[0]
+    mixed = rows ^ rows >> np.uint64(29)  # a product forgets the high bits
+    keys = mixed @ _MIXERS[1 : rows.shape[1] + 1] + sizes.astype(np.uint64) * _MIXERS[0]
     # With its index in the low bits of each key, one plain sort does the work of a stable argsort.
     keys &= ~_INDEX_BITS
     keys |= np.arange(len(keys), dtype=np.uint64)
     keys.sort()
     order = (keys & _INDEX_BITS).astype(np.intp)
-    sizes = sizes.take(order)
-    cuts = (np.flatnonzero(((keys[1:] ^ keys[:-1]) > _INDEX_BITS) | (sizes[1:] != sizes[:-1])) + 1).tolist()
+    rows, sizes = rows.take(order, axis=0), sizes.take(order)
+    changes = sizes[1:] != sizes[:-1]
+    changes[np.flatnonzero(rows[1:] != rows[:-1]) // rows.shape[1]] = True
+    cuts = (np.flatnonzero(changes) + 1).tolist()
     return [order[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(order)], strict=True)]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from rltui.formats.grammars.cells import BLANK, holds_nothing, split
 from rltui.formats.grammars.dates import Clock, all_dates, all_unix_seconds, local_date
-from rltui.formats.grammars.grid import Filled, read_grid
+from rltui.formats.grammars.grid import Filled, is_even, read_grid
 from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.long_lines import WIDEST, cells_in
 from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
@@ -128,16 +127,13 @@ class DelimitedReader(LineReader):
 
     def _read_regular(self, text: str, first: int) -> bool:
         """The fast path: where all rows are as wide as the header and start as rows do, one split serves them all."""
-        delimiter, width, lines = self.table.delimiter, len(self.names), text.split("\n")[:-1]
-        if self.table.numbered or self._quoted or set(map(str.count, lines, repeat(delimiter))) != {width - 1}:
+        delimiter, width = self.table.delimiter, len(self.names)
+        if self.table.numbered or self._quoted or '"' in text or "#" in text or not is_even(text, delimiter, width):
             return False
-        joined = delimiter.join(lines)
-        if '"' in joined or "#" in joined:
-            return False
-        cells = joined.split(delimiter)
+        cells = text[:-1].replace("\n", delimiter).split(delimiter)
         if all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
             return False
-        self._convert(cells, range(first, first + len(lines)))
+        self._convert(cells, range(first, first + len(cells) // width))
         return True
 
     def _read_one_by_one(self, lines: list[str], first: int) -> None:

@@ -18,8 +18,19 @@ from rltui.model import Floats
 Filled = NDArray[np.bool_] | None  # which cells have a number; None for all
 
 
+def is_even(text: str, delimiter: str, width: int) -> bool:
+    """Whether each of these whole lines has `width` cells."""
+    sign = delimiter.encode()
+    row = sign * (width - 1) + b"\n"
+    marks = text.encode().translate(None, bytes(range(256)).translate(None, sign + b"\n"))
+    return len(sign) == 1 and marks == row * (len(marks) // len(row))
+
+
 def read_grid(text: str, delimiter: str, width: int) -> tuple[Floats, Filled] | None:
     """A row for each column of these whole lines. None unless each has `width` cells: numbers, `nan` or empty."""
+    start = text.partition("\n")[0]
+    if len(start) + 1 < len(text) and read_grid(start + "\n", delimiter, width) is None:
+        return None  # a column of text shows in the first line, which spares the passes over all the others
     if any(sign in text for sign in OTHER_JSON) or (delimiter != "," and "," in text):
         return None
     if text.count(delimiter) != (width - 1) * text.count("\n"):

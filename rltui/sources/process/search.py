@@ -78,7 +78,7 @@ def _could_have_written(process: psutil.Process, named: Named) -> bool:
 def by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
     """The runs with a file that a process has open for writing. Those of other users cannot be seen."""
     real = {
-        key: [os.path.realpath(path) for path in filter(None, (*clues.paths, wandb_log(clues.paths)))]
+        key: (*clues.paths, os.path.realpath(log)) if (log := wandb_log(clues.paths)) else clues.paths
         for key, clues in wanted.items()
     }
     holders = _holders({path for paths in real.values() for path in paths})

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from statistics import fmean
 
 import psutil
 
@@ -76,7 +75,7 @@ class TrainerProcess:
         self.usage = Usage(
             (*usage.cpu, *cpu)[-SAMPLES:],
             (*(usage.memory if before else ()), memory >> 20 << 20)[-SAMPLES:],
-            (*usage.gpu, fmean(busy))[-SAMPLES:] if busy else (),
+            (*usage.gpu, sum(busy) / len(busy))[-SAMPLES:] if busy else (),
             gpus,
         )
 
