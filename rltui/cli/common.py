@@ -65,13 +65,13 @@ def load_runs(args: argparse.Namespace) -> list[Run]:
 def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
     """Each run is set beside all its seeds, also those that the filter leaves out."""
     from rltui.analysis.seeds import Seeds
-    from rltui.cli.examinations import kept_examinations
+    from rltui.cli.examinations import examine_quiet
 
     options = args.settings.reading(args.total)
     snapshot = read(args, options=options)
-    with kept_examinations(snapshot.runs, options.cache):
-        wanted = set(runs_in(snapshot, args))
-        return [one for one in Seeds().compare([assess(run, now) for run in snapshot.runs]) if one.run in wanted]
+    examine_quiet(snapshot.runs, options.cache)
+    wanted = set(runs_in(snapshot, args))
+    return [one for one in Seeds().compare([assess(run, now) for run in snapshot.runs]) if one.run in wanted]
 
 
 def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:

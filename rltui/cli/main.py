@@ -12,11 +12,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-# numpy's BLAS starts a thread for each core as it loads. rltui needs none, and shares its machine with a training.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# Neither modules nor runs hold many cycles, and after the usual 700 new objects the collector only slows their loading.
-gc.set_threshold(50_000)
-
 from rltui import __version__
 from rltui.analysis.wording import parse_amount
 from rltui.cli.common import Failure, note
@@ -35,6 +30,8 @@ COMMANDS = {
     "annotate": "tag, note, title and hide runs",
 }
 _ALSO_PATHS = ("alert", "annotate")  # in rltui 0.1.0 these named a folder, and they still do where there is one
+_STAYING = (None, "wait", "alert")  # these make garbage for days
+_COLLECT_AFTER = 50_000  # new objects, in those
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by SIGINT and SIGPIPE
 
 atexit.register(gc.freeze)  # the last collection, at exit, would only cost time
@@ -45,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     is_command = words and words[0] in COMMANDS and not (words[0] in _ALSO_PATHS and os.path.exists(words[0]))
     name = words.pop(0) if is_command else None
     command = importlib.import_module(f"rltui.cli.{name or 'browse'}")
+    if name in _STAYING:
+        gc.set_threshold(_COLLECT_AFTER)
     parser = _parser(name)
     command.add_arguments(parser)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -23,7 +23,7 @@ RUNS = {f"{n:02}/progress.csv": HEADER + rows(n, 50) for n in range(12)}
 def any_read_is_large(monkeypatch):
     monkeypatch.setattr(helpers, "WORTH", 1)
     monkeypatch.setattr(helpers, "spare_cores", lambda: 2)
-    monkeypatch.setattr(helpers, "_LOWEST", psutil.Process().nice())  # or a busy machine would starve them
+    monkeypatch.setattr(helpers, "LOWEST", psutil.Process().nice())  # or a busy machine would starve them
 
 
 def helpers_of(pid=None):

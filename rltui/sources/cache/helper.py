@@ -22,6 +22,7 @@ from rltui.sources.store import LocalStore
 
 def serve() -> None:
     gc.freeze()
+    gc.enable()
     path, cap, writers, own_formats, edition, paths = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     formats = (*(define(name, json.loads(entry)) for name, entry in own_formats.items()), *installed()[0], *BUILT_IN)

@@ -20,9 +20,13 @@ from rltui.sources.threads import spawn
 MOST = 3  # the training owns the machine
 WORTH = 48 * MIB  # left to read; in the quickest format that takes as long as a helper needs to start
 _MISSES = 4  # files in a row that the cache lacks, which show that it is a first read
-_LOWEST = 19  # priority
+LOWEST = 19  # priority
 # With `-m`, the current folder would come first in the search for modules, and it may be a run's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from rltui.sources.cache.helper import serve; serve()"
+_START = """import gc, sys
+gc.disable()  # imports make many objects and no garbage
+sys.path[:] = sys.argv[1:]
+from rltui.sources.cache.helper import serve
+serve()"""
 
 
 def spare_cores() -> int:
@@ -79,7 +83,7 @@ def _employ(job: list[object], done: threading.Event) -> None:
     ):
         assert helper.stdin
         try:
-            os.setpriority(os.PRIO_PROCESS, helper.pid, _LOWEST)
+            os.setpriority(os.PRIO_PROCESS, helper.pid, LOWEST)
             helper.stdin.write(json.dumps(job).encode() + b"\n")
             helper.stdin.flush()
             while helper.poll() is None and not done.wait(1):
