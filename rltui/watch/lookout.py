@@ -80,13 +80,15 @@ class Lookout:
         self.reports: dict[str, Report] = {}
         self.picked: set[str] = set()
         self._snapshot: Snapshot | None = None
+        self._live: list[Run] = []  # all that can change while the snapshot stays the same
 
     def step(self, snapshot: Snapshot, now: float) -> None:
         if self._snapshot is None and (snapshot.loaded < 1 or any(run.loading for run in snapshot.runs)):
             return
-        before, changed = self.reports, []
-        self.reports = {}
-        for run in snapshot.runs:
+        before, changed, same = self.reports, [], snapshot is self._snapshot
+        runs = self._live if same else snapshot.runs
+        self.reports = before if same else {}
+        for run in runs:
             old = before.get(run.key)
             if old and old.run is run and (old.status.state not in _LIVE or now - (run.active_at or now) < GRACE):
                 self.reports[run.key] = old
@@ -97,6 +99,7 @@ class Lookout:
             moved = not old or old.run is not run or old.status.state != report.status.state
             if moved and run.key in self.picked and not run.loading and run.unreachable is None:
                 changed.append(report)
+        self._live = [run for run in runs if self.reports[run.key].status.state in _LIVE]
         for audience in self.audiences:
             if self._snapshot is None:
                 audience.begin(self.reports, not snapshot.problems, now)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _DUTY = 30  # a look at all processes is followed by this many times its own length of rest
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
-_SAMPLE = 4.0  # seconds between readings of CPU, memory and GPU
+_SAMPLE = 5.0  # seconds between readings of CPU, memory and GPU
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
 _LAST_WORDS = 3.0  # seconds after an exit in which the process's last output may still be read
 _RECENT = 6 * 3600.0  # seconds; by then a silent run is inactive anyway
@@ -54,6 +54,7 @@ class Writers:
     def __init__(self, wake: Callable[[], None]) -> None:
         self.followed: dict[str, Followed] = {}  # by run key
         self._living: dict[int, TrainerProcess] = {}
+        self._with_trainer: set[str] = set()  # run keys
         self._by_pid = Errand("to look up the runs' processes", wake)
         self._by_file = Errand("to look for the processes that hold the runs' files", wake, _DUTY, 0.5)
         self._sampler = Errand("to measure the runs' processes", wake, _DUTY)
@@ -140,6 +141,7 @@ class Writers:
     def _take(self, one: Followed, found: Answer, now: float) -> bool:
         if found.trainer and not (one.trainer and one.trainer.sighting.pid == found.trainer.sighting.pid):
             trainer = one.trainer = self._living.setdefault(found.trainer.sighting.pid, found.trainer)
+            self._with_trainer.add(found.key)
             seen, new = one.sighting, trainer.sighting
             # The first sighting stands: the script may have been edited since.
             one.sighting = seen if seen and seen.host == new.host and seen.is_of(new.pid, new.started) else new
@@ -155,8 +157,10 @@ class Writers:
     def _follow(self, now: float) -> set[str]:
         writers = {trainer: trainer.writer() for trainer in self._living.values()}
         changed, self._living = set(), {}
-        for key, one in self.followed.items():
-            if trainer := one.trainer:
+        for key in list(self._with_trainer):
+            if not ((one := self.followed.get(key)) and (trainer := one.trainer)):
+                self._with_trainer.remove(key)
+            else:
                 if (writer := writers[trainer]) != one.writer or trainer.usage is not one.usage:
                     one.writer, one.usage = writer, trainer.usage
                     changed.add(key)

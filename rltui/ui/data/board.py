@@ -35,8 +35,13 @@ class Board:
         self.reports: dict[str, Report] = {}
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.names: tuple[str, ...] = ()  # the labels of all runs
+        self.widest_name = 0  # in cells
         self.shows_hidden = False
         self.counts: Counter[str] = Counter()
+        # The keys of the few runs that each frame has to look at. Going through all would be most of an idle frame.
+        self.live: set[str] = set()
+        self.hidden: set[str] = set()
+        self.eventful: set[str] = set()  # with events in their record
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.current = ""  # the table's cursor, and the run whose tab is open
         self.query = parse(state.filter)
@@ -48,7 +53,9 @@ class Board:
         self._task_problem = ""
         self._ranks: dict[str, Any] = {}  # for each matching run, what it is sorted by
         self._to_sweep: list[str] = []
-        self._out_of_order = self._titled = False
+        self._assessed_in: dict[str, float] = {}  # the minute in which `recent` last did so
+        self._short: dict[int, dict[str, str]] = {}  # by width
+        self._out_of_order = False
 
     @property
     def loading(self) -> bool:
@@ -77,27 +84,34 @@ class Board:
 
     def short_names(self, width: int) -> dict[str, str]:
         """Each run's label in this width, by its name."""
-        short = short_names(self.names, width)
-        return {name: short[label] for name, label in self.labels.items()} if self._titled else short
+        if width not in self._short:
+            short = short_names(self.names, width)
+            self._short[width] = {name: short[label] for name, label in self.labels.items()}
+        return self._short[width]
 
     def current_name(self, width: int) -> str:
         name = self.reports[self.current].run.name
         return self.labels[name] if cell_len(self.labels[name]) <= width else self.short_names(width)[name]
 
     def take(self, update: Update) -> None:
-        before = self.update.reports
+        before, renamed = self.update.reports, False
         for key, report in update.reports.items():
-            if before.get(key) is not report:
+            if (old := before.get(key)) is not report:
+                renamed |= not old or (old.run.name, old.run.title) != (report.run.name, report.run.title)
+                self._assessed_in.pop(key, None)
                 self.put(report)
         self.update = update  # after `put`, so that the runs of the last loading update make no news
-        if list(before) != list(update.reports):
+        if regrouped := list(before) != list(update.reports):
             self.reports = {key: self.reports[key] for key in update.reports}
             self.counts = Counter(report.status.state for report in self.reports.values())
             self._ranks = {key: rank for key, rank in self._ranks.items() if key in self.reports}
-            self._out_of_order = True
-        self.labels = titled(self.runs)
-        self.names = tuple(self.labels.values())
-        self._titled = self.names != tuple(self.labels)
+            for keys in (self.live, self.hidden, self.eventful):
+                keys.intersection_update(self.reports)
+            self._assessed_in, self._out_of_order = {}, True
+        if renamed or regrouped:
+            self.labels, self._short = titled(self.runs), {}
+            self.names = tuple(self.labels.values())
+            self.widest_name = max(map(cell_len, self.names), default=0)
         self.settle()
 
     def put(self, report: Report) -> None:
@@ -108,6 +122,9 @@ class Board:
         if old:
             self.counts[old.status.state] -= 1
         self.counts[report.status.state] += 1
+        run, is_live = report.run, report.status.state in LIVE
+        for keys, belongs in ((self.live, is_live), (self.hidden, run.hidden), (self.eventful, run.record.events)):
+            (keys.add if belongs else keys.discard)(key)
         self.edition += 1
         self._rank(report)
         self._on_change(old, report)
@@ -117,9 +134,16 @@ class Board:
         self.put(with_seeds_of(assess(self.reports[key].run, self.clock()), self.reports[key]))
         return self.reports[key]
 
+    def recent(self, key: str) -> Report:
+        """The report as of now for a live run, and as of this minute for any other."""
+        minute = self.clock() // 60
+        if key not in self.live and self._assessed_in.get(key) == minute:
+            return self.reports[key]
+        self._assessed_in[key] = minute
+        return self.fresh(key)
+
     def sweep(self) -> None:
-        if not self._to_sweep and any(self.counts[state] for state in LIVE):
-            self._to_sweep = [key for key, report in self.reports.items() if report.status.state in LIVE]
+        self._to_sweep = self._to_sweep or sorted(self.live)
         batch, self._to_sweep = self._to_sweep[:SWEEP], self._to_sweep[SWEEP:]
         for key in batch:
             if key in self.reports:

@@ -26,7 +26,20 @@ LOOKED_FOR = (
 MOST_LISTED = 200
 
 
-def preview(context: Context, width: int, height: int) -> list[Row]:
+def preview(context: Context, y: int, width: int, height: int) -> list[Row]:
+    """For line `y` of the screen."""
+    facts = _facts(context, width, height)
+    panels, smoothed = _panels(context, width, height - len(facts))
+    note = [(f"{smoothing_note(context, smoothed)} ", "muted")] if smoothed else []
+
+    def noted(rows: list[Row]) -> list[Row]:
+        return [*rows[:-1], spread(rows[-1], note, width)] if note else rows
+
+    facts = context.clocks.follow(y, width, noted(facts), lambda: noted(_facts(context, width, height)))
+    return fill(facts + panels, height)
+
+
+def _facts(context: Context, width: int, height: int) -> list[Row]:
     report = context.board.fresh(context.board.current)
     run = report.run
     name = [span(context.board.current_name(width // 2), "bold")]
@@ -48,13 +61,15 @@ def preview(context: Context, width: int, height: int) -> list[Row]:
     facts += [settings, annotation_line(context, report, width), media_line(context, report, width - 2)]
     rows += [[(" ", ""), *row] for row in facts if row]
     findings = [one for one in report.findings if one.kind not in ("crash", "stall")]  # the status says so already
-    rows += [finding_row(finding) for finding in findings[: max(0, min(height - len(rows) - 3, height // 6))]]
-    subject = OneRun(context)
+    return rows + [finding_row(finding) for finding in findings[: max(0, min(height - len(rows) - 3, height // 6))]]
+
+
+def _panels(context: Context, width: int, height: int) -> tuple[list[Row], float]:
+    """As many as fit, and the most that any is smoothed by."""
+    subject, rows, smoothed = OneRun(context), list[Row](), 0.0
     found = [tile for tile in folded(subject).tiles if isinstance(tile, Panel)]
-    if found and height - len(rows) >= 3:
-        room = height - len(rows)
-        layout = grid(width, room, len(found), 1, charts=room >= CHART_HEIGHT)
-        smoothed = 0.0
+    if found and height >= 3:
+        layout = grid(width, height, len(found), 1, charts=height >= CHART_HEIGHT)
         for line in range(layout.rows):
             blocks = []
             for panel in found[line * len(layout.slots) :][: len(layout.slots)]:
@@ -62,10 +77,7 @@ def preview(context: Context, width: int, height: int) -> list[Row]:
                 smoothed = max(smoothed, inside.smoothing)
                 blocks.append(framed(inside, panel.metric, last_value(subject, panel.metric), layout.width, []))
             rows += beside(blocks, layout.slots)
-        if smoothed:
-            above = height - room - 1
-            rows[above] = spread(rows[above], [(f"{smoothing_note(context, smoothed)} ", "muted")], width)
-    return fill(rows, height)
+    return rows, smoothed
 
 
 def no_runs(context: Context, width: int) -> list[Row]:

@@ -30,13 +30,22 @@ class RunPage(GridPage):
         super().__init__(context, OneRun(context))
 
     def draw(self, width: int, height: int) -> list[Row]:
-        report, context = self.board.fresh(self.board.current), self.context
-        roomy = height >= FRAMED_FROM
-        rows = status_box(context, report, width, framed=roomy)
-        rows += run_lines(context, report, width, height // 7)
+        context = self.context
+
+        def head() -> list[Row]:
+            now = self.board.fresh(self.board.current)
+            rows = status_box(context, now, width, framed=height >= FRAMED_FROM)
+            return rows + run_lines(context, now, width, height // 7)
+
+        def findings() -> list[Row]:  # a stall says for how long
+            return self._findings(self.board.reports[self.board.current], width, most)
+
+        rows = context.clocks.follow(self.top, width, head(), head)
+        report = self.board.reports[self.board.current]
         explained = min(explanation_height(width, height), 1 if height < TALL else 2)
         spare = height - len(rows) - explained
-        found = self._findings(report, width, max(min(spare - SIX_PANELS, height // 7), int(spare > 4)))
+        most = max(min(spare - SIX_PANELS, height // 7), int(spare > 4))
+        found = findings()
         room = max(spare - len(found), 3)
         under, pane = self._config(report, width, room)
         room, aside = room - len(under), width_of(pane[0]) if pane else 0
@@ -58,7 +67,8 @@ class RunPage(GridPage):
             listed = report.findings[index : index + 1]
             take = partial(jump, context, listed[0]) if listed else partial(context.act, "findings")
             self.zone(0, len(rows) + index, width, 1, take)
-        return rows + found + self.last_rows(width, explained)
+        rows += context.clocks.follow(self.top + len(rows), width, found, findings)
+        return rows + self.last_rows(width, explained)
 
     def _findings(self, report: Report, width: int, most: int) -> list[Row]:
         rows = [finding_row(finding) for finding in report.findings]

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rich.cells import cell_len
-
 from rltui.analysis.differences import is_seed
 from rltui.analysis.query import HINT
 from rltui.analysis.report import last_end
@@ -52,8 +50,11 @@ class TablePage(ListPage[str]):
     def cursor_moved(self, item: str) -> None:
         self.board.current = item
 
+    def counts_seconds(self, item: str) -> bool:
+        return item in self.board.live
+
     def stamp(self, item: str) -> object:
-        report = self.board.fresh(item)
+        report = self.board.recent(item)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
         status, curve = report.status, self._curve(report.run, self._curve_width)
         return (
@@ -96,11 +97,11 @@ class TablePage(ListPage[str]):
             rows += [[], *paragraph(f"No run matches.\n{problem or ''}", width, "warning", 3)]
             rows += paragraph(f"A filter takes {HINT}. {self.key('back')} clears it.", width, "muted", 3)
         rows = [*fill(rows, room), self._summary(self.position, width)]
-        return rows + (preview(self.context, width, below) if below else [])
+        return rows + (preview(self.context, self.top + len(rows), width, below) if below else [])
 
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
-        room = max(4, min(max(map(cell_len, self.board.names)), most))
+        room = max(4, min(self.board.widest_name, most))
         short = self.board.short_names(room)
 
         def cell(key: str) -> Row:
@@ -152,16 +153,16 @@ class TablePage(ListPage[str]):
             parts.append((plural(len(board.reports), "run"), "muted"))
         if tasks := board.sorted_within():
             parts.append((f"ranked within each task ({tasks.source})", "warning"))
-        runs = board.runs
-        if hidden := sum(run.hidden for run in runs):
+        if hidden := len(board.hidden):
             parts.append((f"{hidden} hidden ({self.key('show_hidden')})", "accent" if board.shows_hidden else "muted"))
-        if unread := sum(has_unread(self.state, run) for run in runs if run.record.events and board.shows(run)):
+        eventful = (board.reports[key].run for key in board.eventful)
+        if unread := sum(has_unread(self.state, run) for run in eventful if board.shows(run)):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
         if self.state.shared_scale:
             parts.append(("one scale for each task" if board.tasks.differ else "one scale", "accent"))
         if selected := board.selected():
             parts.append((f"{len(selected)} selected", "accent"))
-        running = [report for report in board.reports.values() if report.status.state == "running"]
+        running = [report for key in board.live if (report := board.reports[key]).status.state == "running"]
         if (end := last_end(running)) is not None:
             unknown = sum(report.status.ends_at is None for report in running)
             rest = f" ({unknown} with no ETA)" if unknown else ""

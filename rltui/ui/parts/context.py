@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from rltui.ui.data.board import Board
+from rltui.ui.data.clocks import Clocks
 from rltui.ui.data.costly import Costly
 from rltui.ui.data.easel import Easel
 from rltui.ui.data.state import ViewState
@@ -30,6 +31,7 @@ class Context(Protocol):
     board: Board  # the runs: their reports, order and selection
     state: ViewState  # what comes back on the next start
     costly: Costly  # results that are kept from frame to frame
+    clocks: Clocks  # the rows that count seconds
     easel: Easel  # pictures, and work off this thread
     keymap: Keymap
     clock: Callable[[], float]

@@ -57,6 +57,10 @@ class ListPage(Page, Generic[Item]):
         """An item's row is drawn again only when this changes; by default, in every frame."""
         return object()
 
+    def counts_seconds(self, item: Item) -> bool:
+        """Whether its row does. A page that says so of any must hand all its other such rows to `context.clocks`."""
+        return False
+
     def cursor_moved(self, item: Item) -> None:
         """The user has put the cursor on an item."""
 
@@ -104,16 +108,22 @@ class ListPage(Page, Generic[Item]):
         self.position, self.in_view = position(shown, len(items)), items[shown.start : shown.stop]
         layout = [(one.title, one.width) for one in fields], gaps
         kept, self._rows, header = self._rows, {}, len(rows)
-        for index in shown:
-            item = items[index]
+        room = width - bool(self.position)
+
+        def drawn(index: int) -> list[Row]:
+            item, here = items[index], index == self._scroll.cursor
             stamp = self.stamp(item), layout
             if item not in kept or kept[item][0] != stamp:
                 kept[item] = stamp, _line([one.cell(item) for one in fields], fields, gaps)
             self._rows[item] = kept[item]
-            self.zone(0, y + len(rows), width, 1, partial(self.click, item))
-            here = index == self._scroll.cursor
             row = [("›" if here else " ", "accent bold"), *kept[item][1]]
-            rows.append(tint(fit(row, width - bool(self.position)), "cursor") if here else row)
+            return [tint(fit(row, room), "cursor") if here else row]
+
+        for index in shown:
+            line, own = y + len(rows), drawn(index)
+            self.zone(0, line, width, 1, partial(self.click, items[index]))
+            ticks = self.counts_seconds(items[index])
+            rows += self.context.clocks.follow(self.top + line, room, own, partial(drawn, index)) if ticks else own
         return [*rows[:header], *self.scrollbar(rows[header:], y + header, width, shown, len(items))]
 
     def _in_view(self, fields: Sequence[Field[Item]], fixed: int, room: int, gap: int) -> list[Field[Item]]:

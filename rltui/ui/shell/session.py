@@ -10,6 +10,7 @@ from rltui.analysis.report import Report
 from rltui.model import printable
 from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES
 from rltui.ui.data.board import Board
+from rltui.ui.data.clocks import Clocks
 from rltui.ui.data.costly import Costly
 from rltui.ui.data.easel import Easel
 from rltui.ui.data.feed import Feed
@@ -61,7 +62,7 @@ class Session:
         self.board = Board(state, self.clock, self._run_changed)
         self.costly = Costly(DrawingPace(feed.timers, lambda: feed.crowded) if feed.timers else None)
         self.saver = Saver(lambda: feed.listener())
-        self.easel = Easel()
+        self.easel, self.clocks = Easel(), Clocks()
         self.watch = Watch(paths, alerts or Alerts(), lambda: feed.latest.snapshot, self.clock)
         state.first_opened = state.first_opened or float(self.clock())
         self.commands = Commands(self)
@@ -74,6 +75,8 @@ class Session:
         self._tabs, self._news = TabStrip(self), News(self.clock())
         self._opening = True  # whether the runs that arrive still decide the page and the cursor
         self._focus: str | None = None
+        self._frame: list[Row] = []
+        self._frame_edition: int | None = None  # the board's, unless the frame told of a lag
 
     @property
     def page(self) -> Page:
@@ -228,6 +231,7 @@ class Session:
         width, height = self.size
         self.zones = []
         self.costly.begin_frame()
+        self.clocks.begin_frame()
         self.easel.begin_frame(covered=bool(self.dialog or self.toasts))
         problems = self.board.update.snapshot.problems if self.board.reports and height > 8 else ()
         problems = (*self.feed.faults.tracebacks, *self.board.task_problems, *problems)
@@ -236,8 +240,9 @@ class Session:
         page, room = self.page, max(height - 2 - len(banner), 1)
         page.place(1 + len(banner), room)
         body = fill(page.draw(max(width, 10), room), room)
+        behind = self.feed.behind_by
         rows = [
-            self._tabs.draw(page, width, self.feed.behind_by),
+            self._tabs.draw(page, width, behind),
             *banner,
             *body,
             footer(self, page, width, height - 1),
@@ -249,6 +254,16 @@ class Session:
         if (focus := self.board.current or None) != self._focus:
             self._focus = focus
             self.feed.source.focus(focus)
+        self._frame, self._frame_edition = rows, None if behind else self.board.edition
+        return self._for_terminal(rows)
+
+    def move_clocks(self) -> list[Row] | None:
+        """The last frame with its clocks as of now; None if more than those has changed."""
+        rows = self.clocks.moved(self._frame)
+        same = self._frame_edition == self.board.edition and not self.feed.behind_by
+        return self._for_terminal(rows) if rows and same else None
+
+    def _for_terminal(self, rows: list[Row]) -> list[Row]:
         if self.ascii:
             return [[(text if text.isascii() else to_ascii(text), role) for text, role in row] for row in rows]
         return rows

@@ -14,7 +14,6 @@ from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 
 from rltui.model import Series
-from rltui.ui.data.board import LIVE
 from rltui.ui.data.state import StateFile
 from rltui.ui.keymap import key_name
 from rltui.ui.shell.session import Session
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
     from rltui.ui.terminal.typing import Editor
 
 TICK_SECONDS = 1.0  # countdowns show whole seconds
-STILL_SECONDS = 5.0  # between frames while no run is live, when nothing on screen counts seconds
+STILL_SECONDS = 5.0  # between whole frames while only time passes
 WARM_UP_SECONDS = 0.2  # from the first key to importing the charts, so that the key's own frame is not delayed
 
 
@@ -98,11 +97,14 @@ class Window(App[None], inherit_bindings=False):
 
     def tick(self) -> None:
         session, toasts = self.session, self.session.toasts
-        moving = any(session.board.counts[state] for state in LIVE) or self._touched
+        live = bool(session.board.live)
         session.tick()
-        due = moving or toasts or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS
-        if due and not self._followed:  # a stream of points has redrawn the screen in this second already
-            self._frame()
+        whole = self._touched or toasts or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS
+        if (whole or live) and not self._followed:  # a stream of points has redrawn the screen in this second already
+            if rows := None if whole or self._frame_asked else session.move_clocks():
+                self.canvas.show(rows, session.theme)
+            else:
+                self._frame()
         self._followed = False
         if self._touched:
             self._touched = False
