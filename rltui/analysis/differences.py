@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.analysis.known import has_arguments, hints, own_keys
 from rltui.model import Config, Run, Value
@@ -14,8 +14,7 @@ from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, Noise, compara
 __all__ = ["SEED_IN_TEXT", "TIMESTAMP", "comparable", "is_seed", "setting"]  # offered beside this module's own
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(NamedTuple):
     key: str
     values: Mapping[str, Value]  # by run name; a run that lacks the key is left out
     noise: Noise | None  # why the key differs from one seed to the next; None for a real setting

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ _THIRDS = np.linspace(0, 1, 4)
 _BLOCKS = np.linspace(0, 1, 9)
 
 
-@dataclass(frozen=True)
-class Pace:
+class Pace(NamedTuple):
     """Seconds for one unit of work, with an 80 % range."""
 
     expected: float

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.analysis.metrics import SETTLED_POINTS, Panel, summary
 from rltui.model import Run
@@ -17,8 +17,7 @@ _FEWEST_CONSTANT = 3  # points that show a metric to be constant, unless it is a
 _PREFIX = regex(r"[^/]*/|[^._]*[._]")
 
 
-@dataclass(frozen=True)
-class PanelFolder:
+class PanelFolder(NamedTuple):
     prefix: str  # of the names in it, with its separator
     panels: tuple[Panel, ...]
 

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,7 @@ TREND_SHARE = 0.02  # of the metric's range: less than a sparkline can show
 TREND_ERRORS = 2.5  # standard errors; noise alone then shows an arrow about one time in fifty
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     """One metric, or a family such as Mean, Std, Min and Max. All fields but the title are names of metrics."""
 
     title: str

@@ -6,8 +6,8 @@ import math
 import operator
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from rltui.analysis.differences import find_key
 from rltui.analysis.findings.verdict import LEARNING_STATES, learning_of
@@ -39,8 +39,7 @@ _WILDCARDS = frozenset("*?[")
 _TOLERANCE = 1e-6
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     key: str | None  # None for a bare word
     test: str
     choices: tuple[str, ...]  # in lower case; one that fits is enough
@@ -73,8 +72,7 @@ class Term:
         return text.replace(" ", "") == choice.replace(" ", "") or fnmatchcase(text, choice)
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """All the terms of one alternative must hold. With no terms, every run matches."""
 
     alternatives: tuple[tuple[Term, ...], ...] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from rltui.vocabulary import is_cost
 FINAL_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     """`best` and `final` count finite values only, and are NaN where there is none."""
 
     last: float  # the most recently written

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +21,12 @@ LONGEST_ROUTINE = 600.0  # seconds; a shorter gap that was seen once may be the 
 Flags = NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
-class Restart:
+class Restart(NamedTuple):
     before: float  # the amount done on either side
     after: float
 
 
-@dataclass(frozen=True)
-class Cadence:
+class Cadence(NamedTuple):
     usual: float  # seconds from one point, or burst of points, to the next
     longest: float  # the longest silence that is part of the run's routine
 

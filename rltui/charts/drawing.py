@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rltui.analysis.traces import between
@@ -25,8 +24,7 @@ class Stroke(NamedTuple):
 DrawnRow = tuple[Stroke, ...]
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A line in the legend. Its symbol is stamped on the curve, so that it can be found without colour."""
 
     label: str
@@ -34,8 +32,7 @@ class Entry:
     colour: int
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """A line's point nearest to the cursor."""
 
     entry: Entry
@@ -46,8 +43,7 @@ class Reading:
     band: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(NamedTuple):
     rows: tuple[DrawnRow, ...]  # exactly as many, and as wide, as asked for; with the legend, read-out and notes
     legend: tuple[Entry, ...] = ()
     readout: tuple[Reading, ...] = ()  # highest value first; empty without a cursor

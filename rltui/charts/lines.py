@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ from rltui.model import DATED, Phase, Run, Series
 GROUP_AXES = ("step", "elapsed")
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     """Around a line: plus and minus `std`, or from `low` to `high`."""
 
     std: Series | None = None
@@ -34,8 +34,7 @@ class Band:
         return bool(self.std) and (preferred == "std" or not (self.low or self.high))
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     """Something that happened at a step, marked on the x axis."""
 
     step: float

@@ -49,7 +49,7 @@ class Recounter:
         if track:
             done = track.step + 1 if counting.from_zero else track.step
             tracks = {counting.unit: Series(done, track.time, done, counting.unit), **tracks}
-        return replace(source, metrics=metrics, tracks=tracks)
+        return source._replace(metrics=metrics, tracks=tracks)
 
 
 def is_bare(source: Source) -> bool:
@@ -74,7 +74,7 @@ def _with_counters(source: Source, counting: Counting) -> Source:
             series = source.metrics[name]
             if (finite := np.isfinite(series.value)).any():
                 tracks[unit] = Series(series.value[finite], series.time[finite], series.value[finite], unit)
-    return replace(source, tracks=tracks) if len(tracks) > len(source.tracks) else source
+    return source._replace(tracks=tracks) if len(tracks) > len(source.tracks) else source
 
 
 def why_this_step(sources: Sequence[Source], headline: str | None, unit: str, recognised: Sequence[Recognised]) -> str:

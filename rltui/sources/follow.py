@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Reader, Role
 from rltui.formats.binary.framing import BYTES_FOR_A_METRIC
@@ -23,8 +23,7 @@ _RACY = 2.0  # a change this soon after the last can leave the times as they wer
 _HOLE_LIFE = 600.0  # seconds for which NULs may yet turn into data; NFS caches attributes for 60
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     """What a file adds to its run."""
 
     format: Format

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rltui.formats.base import Claim, Format, Rank, Role
 from rltui.formats.grammars.homemade import SPLIT_WORDS
@@ -19,8 +20,7 @@ _PART_FOLDER = regex(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|wandb|eval\w*|lo
 _SPLIT_WORD = regex(rf"(?<![a-z])(?:{'|'.join(SPLIT_WORDS)})(?![a-z])")
 
 
-@dataclass(frozen=True)
-class Claimed:
+class Claimed(NamedTuple):
     place: Place
     format: Format
     claim: Claim
@@ -64,7 +64,7 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
 def _with_current(file: Claimed, places: Collection[Place]) -> Claimed:
     """Numbered logs with no unnumbered one beside them are seeds or ranks."""
     name = unrotated(file.place[-1])
-    return replace(file, current=name) if name != file.place[-1] and (*file.place[:-1], name) in places else file
+    return file._replace(current=name) if name != file.place[-1] and (*file.place[:-1], name) in places else file
 
 
 def _companions(plan: Plan, beside: list[Claimed]) -> list[Claimed]:

@@ -31,7 +31,7 @@ class HeldRuns:
             facts = (recording, recording.revision, label, blank.name, blank.warnings, blank.loading, blank.unreachable)
             assembler, before, run = known.get(key) or (Assembler(self._options), None, blank)
             if facts != before:
-                part = replace(file, recording=recording, mtime=_last_sign(recording) or file.mtime, grew_at=None)
+                part = file._replace(recording=recording, mtime=_last_sign(recording) or file.mtime, grew_at=None)
                 series = {name: column.series() for name, column in recording.columns.items()}
                 origin = Origin(real_path, key, series, part.mtime)
                 name = f"{blank.name}/{label}" if label else blank.name

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from rltui.sources.rotation import unrotated
 _SAME_LAUNCH = 60.0  # seconds by which a file may be older than another and still tell of the same launch
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """One file's share in a run."""
 
     name: str
@@ -32,8 +31,7 @@ class Part:
     grew_at: float | None
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """The files that together give one version of the run's history."""
 
     parts: list[Part]

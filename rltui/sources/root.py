@@ -228,7 +228,7 @@ class Root:
         for trial in trials or [""]:
             named = f"/{trial}" if len(trials) > 1 else ""
             assembler = planned.assemblers.setdefault(share.label + trial, Assembler(self.options))
-            own = [replace(part, recording=_trial(part, trial, len(trials) == 1)) if trial else part for part in parts]
+            own = [part._replace(recording=_trial(part, trial, len(trials) == 1)) if trial else part for part in parts]
             # An adopted console may hold other trainings too, whose records must not come with it.
             kept = [(file, part) for file, part in logs if self._claims[file.path].place not in self._adopted]
             origins = tuple(self._origin(file, part, trial) for file, part in kept)

@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from rltui.model import Run
 from rltui.records import Book
@@ -33,8 +34,7 @@ _CONSOLE_PATIENCE = 2.0  # seconds for a console outside the runs' files, since 
 _FAULTS = 5  # that are kept; one that recurs may word itself anew each time
 
 
-@dataclass(frozen=True)
-class Posted:
+class Posted(NamedTuple):
     runs: tuple[Run, ...] = ()
     loaded: float = 0.0
     problems: tuple[str, ...] = ()

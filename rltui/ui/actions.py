@@ -6,7 +6,7 @@ that has neither, and is named after a page, opens that page.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # Each page's class, as `module:Class` in `rltui.ui.pages`, and its traits, which say what actions work on it:
 #   run      it shows the current run, and follows Tab
@@ -50,8 +50,7 @@ MEDIA = on("media")
 _OPENING = EVERYWHERE - PLAIN_CHARTS - {"log", "help", "task"}
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     id: str
     keys: str  # comma-separated; with none, the action is only in the palette
     label: str  # for the footer

@@ -8,8 +8,8 @@ answer does not flicker while a run grows, and yet depends on nothing but the po
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,8 +32,7 @@ _ROWS = np.arange(CHECKPOINTS)
 _BEND = 1.65  # the median second difference of Gaussian noise with a deviation of 1
 
 
-@dataclass(frozen=True)
-class Course:
+class Course(NamedTuple):
     """Levels are on the scale of the values."""
 
     risen: bool

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.analysis.findings.curve import mean, scatter
 from rltui.model import Floats
@@ -11,8 +11,7 @@ from rltui.model import Floats
 EDGE = 0.15  # a move is taken to run from this share of its way to as much before its end
 
 
-@dataclass(frozen=True)
-class Shift:
+class Shift(NamedTuple):
     """Places are in blocks, and sizes on the curve's own scale."""
 
     start: int  # the first that has left the old level

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.sources.process.sighting import Sighting
 
@@ -11,16 +10,14 @@ if TYPE_CHECKING:
     from rltui.sources.process.trainer import TrainerProcess
 
 
-@dataclass(frozen=True)
-class Clues:
+class Clues(NamedTuple):
     paths: tuple[str, ...]
     sighting: Sighting | None  # from the record
     host: str  # as a tracker recorded it
     recent: bool  # it wrote so lately that a missing process is news
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     key: str
     trainer: TrainerProcess | None
     gone: int  # the pid that it had, if that is no longer there

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _FRESH = 2.0  # seconds for which a look at a console is not repeated
 _OF_ONE_JOB = regex(r"slurm-\d|\d{5}")
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """Where one run's output goes, or went."""
 
     log: str  # a file of the run itself
@@ -33,14 +32,12 @@ class Output:
     until: float  # its last sign of life; infinite while it lives
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     owners: tuple[str, ...]  # a log of each run whose output the console ends with
     claims: int  # how many runs have written to it
 
 
-@dataclass(frozen=True)
-class LastLines:
+class LastLines(NamedTuple):
     lines: tuple[str, ...] = ()
     end: End | None = None
 

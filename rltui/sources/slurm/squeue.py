@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.model.patterns import regex
 from rltui.sources.errand import Errand
@@ -22,8 +22,7 @@ _SPAN = regex(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
 _PATTERN = regex(r"%(\d{0,2})([%AajJNnstux])")
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(NamedTuple):
     """One line of the queue."""
 
     id: str  # as people know it: 4812345, or 4812345_7 in an array

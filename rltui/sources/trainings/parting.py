@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _APART = 3600  # seconds; room for a console that is flushed late, or goes on wi
 _OPENING = 20  # points in which the ranks of one training, which log the same averages, are told from two trainings
 
 
-@dataclass(frozen=True)
-class TrainingFiles:
+class TrainingFiles(NamedTuple):
     """The files of one training."""
 
     label: str  # its name within the folder; empty for the one that keeps the run's own name

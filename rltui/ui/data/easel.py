@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.ui.data.chores import BRIEF, Chores
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 RATE = 20  # frames a second at most
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """A picture for the terminal's own graphics, and the cells of the screen that it covers."""
 
     x: int
@@ -25,8 +24,7 @@ class Placement:
     image: str  # as the `Plotter` has encoded it
 
 
-@dataclass(frozen=True)
-class Plotter:
+class Plotter(NamedTuple):
     """The terminal's own graphics."""
 
     cell: tuple[int, int]  # in pixels

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -23,8 +24,7 @@ STATUS_SIGN = replace(FIXED["status"], title="", width=1, cell=lambda report: ST
 VERDICT_SIGN = replace(FIXED["learning"], title="", width=1, cell=lambda report: verdict_sign(report))
 
 
-@dataclass(frozen=True)
-class _Measured:
+class _Measured(NamedTuple):
     filled: bool  # whether any run that matches the filter has a known value in it
     widest: int = 0
     telling: bool = False  # whether most of those runs have it, and not all the same

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from rltui.ui.data.board import Board
 from rltui.ui.data.clocks import Clocks
@@ -17,8 +16,7 @@ from rltui.ui.parts.dialogs import Dialog
 from rltui.ui.text.rows import Row
 
 
-@dataclass(frozen=True)
-class Zone:
+class Zone(NamedTuple):
     """A part of the screen that answers to a click."""
 
     columns: range

@@ -7,7 +7,6 @@ A dialog says what its answer means and draws its frame. It leaves room in that 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from rltui.model import printable
@@ -136,8 +135,7 @@ class Prompt(Dialog):
         return [(" tab", "accent bold"), *join(words[first:], ("", ""), width - 5)]
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     text: str
     note: str
     take: Callable[[], object]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.analysis.folding import PanelFolder, fold, is_figure
 from rltui.analysis.metrics import Panel, summary
@@ -22,8 +22,7 @@ _EIGHTHS = 6  # of a row that a sparkline fills at most, which keeps it off the 
 _SPARKLINES_FROM = 36  # a folder's width
 
 
-@dataclass(frozen=True)
-class Folded:
+class Folded(NamedTuple):
     tiles: list[Panel | PanelFolder]
     figures: list[Panel]  # those that are not among the tiles
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
 DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))
@@ -12,8 +12,7 @@ CHART_HEIGHT = 6  # a line needs four rows inside its frame; a lower panel has a
 _SHAPE = 4  # columns to a row in a panel that looks right: cells are twice as high as wide
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """All panels have one size, so that equal series look equal. Spare columns become gaps between them."""
 
     width: int  # of a panel

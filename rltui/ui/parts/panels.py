@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -24,8 +24,7 @@ _NOT_FINITE = re.compile("([×↑↓x^v]+)")
 _MEAN = re.compile(r"(?<=.)/mean(@\d+)?$")
 
 
-@dataclass(frozen=True)
-class Face:
+class Face(NamedTuple):
     """The costly part of a panel, which may lag a moment behind its last value."""
 
     body: list[Row]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.analysis.report import Report
 from rltui.ui.text.looks import STATES
@@ -14,8 +14,7 @@ NEWS_SECONDS = 60.0  # long, since the user may be in another window; any key cl
 MOST, WIDTH, LINES = 3, 60, 4
 
 
-@dataclass(frozen=True)
-class Toast:
+class Toast(NamedTuple):
     title: str
     text: str
     role: str
