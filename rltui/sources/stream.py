@@ -72,7 +72,7 @@ class Stream:
 
 def _has_zero_word(data: bytes) -> bool:
     """Any hole has one. In binary logs, which are full of shorter runs of NULs, this is far quicker than `find`."""
-    return not np.frombuffer(data, np.uint64, len(data) // 8).all()
+    return not np.frombuffer(data, np.uint64, len(data) // 8).min(initial=1)
 
 
 class GzipStream(Stream):

@@ -6,6 +6,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from google_crc32c import value as crc32c
@@ -19,7 +20,7 @@ HEADER, FOOTER = 12, 4
 LARGE = 1 << 18  # bytes; only media and graphs make records as large, and those are not worth holding
 PEEK = 1 << 12  # bytes of a large record that tell what it holds
 _MASK = 0xA282EAD8
-_REARM = np.void(struct.pack("<QI", 0, 0x641F6454))  # these bytes take the CRC register from 0 to its starting value
+_REARM = 0x641F6454  # after eight zeros, this takes the CRC register from 0 to its starting value
 _ALL_ONES = 0xFFFFFFFF
 _LENGTH_END = re.compile(rb"[^\0]\0\0\0\0")
 _unpack_header = struct.Struct("<QI").unpack_from
@@ -63,29 +64,29 @@ class TFRecords(Frames):
         size = len(self.held) + len(data) - skipped
         padded = b"".join((self.held, data[skipped:], PADDING))
         pieces: list[Indices] = []
-        singles: list[int] = []
+        singles: list[tuple[int, int]] = []
         for found in self._scan(padded, size, final):
-            if isinstance(found, int):
-                singles.append(found)
-            elif isinstance(found, str | PassedOver):
+            if isinstance(found, str | PassedOver):
                 yield from self._records(padded, pieces, singles)
                 pieces, singles = [], []
                 yield found
+            elif isinstance(found, tuple):
+                singles.append(found)
             else:
                 pieces.append(found)
         yield from self._records(padded, pieces, singles)
         self.offset += size - len(self.held)
 
-    def _records(self, padded: bytes, pieces: list[Indices], singles: list[int]) -> Iterator[Records]:
+    def _records(self, padded: bytes, pieces: list[Indices], singles: list[tuple[int, int]]) -> Iterator[Records]:
         if pieces or singles:
-            heads = np.concatenate([*pieces, np.array(singles, np.intp)])
-            if singles:
-                heads.sort()
-            starts = heads + HEADER
-            yield Records(Spans(padded, starts, starts + windows(padded, "<u4")[heads]), heads + self.offset)
+            places = np.concatenate([*pieces, np.array(singles, np.intp).reshape(-1, 2).T], axis=1)
+            if singles and pieces:
+                places.sort()
+            heads, ends = places
+            yield Records(Spans(padded, heads + HEADER, ends - FOOTER), heads + self.offset)
 
-    def _scan(self, padded: bytes, size: int, final: bool) -> Iterator[int | Indices | PassedOver | str]:
-        """The places of good records, the starts of unwanted ones, and warnings."""
+    def _scan(self, padded: bytes, size: int, final: bool) -> Iterator[tuple[int, int] | Indices | PassedOver | str]:
+        """The start and end of a good record, or a row of each for many; unwanted records; and warnings."""
         data, at = padded[:size], 0
         chains = good_chains(padded, size)
         while at + HEADER <= size:
@@ -96,8 +97,8 @@ class TFRecords(Frames):
                     break
                 at, self._searching = header, False
             if at in chains and self.damage is None:
-                heads, at = chains[at]
-                yield heads
+                yield chains[at]
+                at = chains[at].item(-1)
                 continue
             length = length_at(data, at)
             start = at + HEADER
@@ -115,7 +116,10 @@ class TFRecords(Frames):
             elif unwanted or (length is not None and _intact(data, start, end)):
                 if self.damage is not None:
                     yield self.mend(self.offset + at)
-                yield PassedOver(self.offset + at, data[start : start + PEEK], end - start) if unwanted else at
+                if unwanted:
+                    yield PassedOver(self.offset + at, data[start : start + PEEK], end - start)
+                else:
+                    yield at, end + FOOTER
                 at = end + FOOTER
                 continue
             if self.damage is None:
@@ -129,8 +133,8 @@ def _intact(data: bytes, start: int, end: int) -> bool:
     return checksum(data[start:end]) == int.from_bytes(data[end : end + FOOTER], "little")
 
 
-def good_chains(padded: bytes, size: int) -> dict[int, tuple[Indices, int]]:
-    """Stretches of good records under 64 KiB, by their start: the places of their headers, and their end.
+def good_chains(padded: bytes, size: int) -> dict[int, Indices]:
+    """Stretches of good records under 64 KiB, by their start: a row of the records' starts, and one of their ends.
 
     Following lengths from record to record would take a Python loop. Instead, find every place that looks like a
     short length, keep those whose checksum fits, and see which of them end where the next begins. Whatever this
@@ -138,23 +142,19 @@ def good_chains(padded: bytes, size: int) -> dict[int, tuple[Indices, int]]:
     """
     if size < FEW_RECORDS * 2 * HEADER:
         return {}
-    data = np.frombuffer(padded, np.uint8)
-    zero = data == 0
-    pairs = zero[1:-1] & zero[2:]
-    six = pairs[:size] & pairs[2 : size + 2]
-    six &= pairs[4 : size + 4]
-    heads = np.flatnonzero(np.greater(six, zero[:size], out=six))  # the last byte of a length that is not zero
+    # A short length ends in six zeros or more. They fill two whole pairs of bytes, behind one that is not zero.
+    data, pairs = np.frombuffer(padded, np.uint8), np.frombuffer(padded, "<u2", size // 2 + 2)
+    zero = pairs == 0
+    heads = np.flatnonzero((zero[1:-1] & zero[2:]) > zero[:-2])
+    heads = 2 * heads + (pairs.take(heads) > 0xFF)  # the last byte of the length that is not zero
     heads -= (data.take(heads + 7) != 0) & (heads > 0)  # it is the second, unless seven zeros follow
-    lengths = windows(padded, "<u2")[heads].astype(np.intp)
-    ends = heads + lengths + (HEADER + FOOTER)
-    good = (windows(padded, "<u8")[heads + 4] == _after_length().take(lengths)) & (ends <= size)
-    heads, ends = heads[good], ends[good]
-    cuts = (np.flatnonzero(ends[:-1] != heads[1:]) + 1).tolist()
-    return {
-        int(heads[low]): (heads[low:high], int(ends[high - 1]))
-        for low, high in zip([0, *cuts], [*cuts, len(heads)], strict=True)
-        if high - low >= FEW_RECORDS and _all_intact(padded, heads[low:high], ends[low:high])
-    }
+    low, high, stored = windows(padded, f"V{HEADER}")[heads].view("<u4").reshape(-1, 3).T
+    ends = heads + low + (HEADER + FOOTER)
+    good = (stored == _length_checksums().take(low, mode="clip")) & (low >> 16 | high == 0) & (ends <= size)
+    places = np.array([heads, ends]) if good.all() else np.array([heads[good], ends[good]])
+    cuts = (np.flatnonzero(places[1, :-1] != places[0, 1:]) + 1).tolist()
+    chains = (places[:, first:last] for first, last in pairwise([0, *cuts, None]))
+    return {chain.item(0): chain for chain in chains if chain.shape[1] >= FEW_RECORDS and _all_intact(padded, *chain)}
 
 
 def _all_intact(data: bytes, heads: Indices, ends: Indices) -> bool:
@@ -165,19 +165,19 @@ def _all_intact(data: bytes, heads: Indices, ends: Indices) -> bool:
     the register is clear at the very end.
     """
     base = int(heads[0])
-    chain = bytearray(memoryview(data)[base : ends[-1]])
-    view, heads, footers = windows(chain, "<u4"), heads - base, ends - (base + FOOTER)
-    rotated = view[footers] - np.uint32(_MASK)
-    view[footers] = ~(rotated << np.uint32(15) | rotated >> np.uint32(17))
-    windows(chain, f"V{HEADER}")[heads] = _REARM
-    return bool(crc32c(np.frombuffer(chain, np.uint8, offset=HEADER)) == _ALL_ONES)
+    chain = bytearray(memoryview(data)[base : ends[-1] + HEADER])
+    footers = ends - (base + FOOTER)
+    rotated = windows(chain, "<u4")[footers] - np.uint32(_MASK)
+    seams = np.zeros((len(footers), 4), "<u4")  # a footer and the next header
+    seams[:, 0], seams[:, 3] = ~(rotated << np.uint32(15) | rotated >> np.uint32(17)), _REARM
+    windows(chain, f"V{FOOTER + HEADER}")[footers] = seams.view(f"V{FOOTER + HEADER}")[:, 0]
+    return bool(crc32c(np.frombuffer(chain, np.uint8)[HEADER:-HEADER]) == _ALL_ONES)
 
 
 @cache
-def _after_length() -> NDArray[np.uint64]:
-    """The last eight bytes of the header for every length under 64 KiB. A CRC is linear, so 512 give them all."""
+def _length_checksums() -> NDArray[np.uint32]:
+    """Of every length under 64 KiB. A CRC is linear, so 512 give them all."""
     low, high = (np.array([crc32c(struct.pack("<Q", n << by)) for n in range(256)], np.uint32) for by in (0, 8))
     crc = (high[:, None] ^ low ^ low[0]).ravel()
-    masked = (crc >> np.uint32(15) | crc << np.uint32(17)) + np.uint32(_MASK)
-    table: NDArray[np.uint64] = masked.astype(np.uint64) << np.uint64(32)
-    return table
+    masked: NDArray[np.uint32] = (crc >> np.uint32(15) | crc << np.uint32(17)) + np.uint32(_MASK)
+    return masked
