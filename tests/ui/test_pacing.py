@@ -168,7 +168,7 @@ def test_the_real_source_reads_only_in_its_turn(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("grown", "took", "pause"), [(30, 0, 0.9), (500, 0, pacing.LONGEST_PAUSE), (30, 0.5, 0.4), (500, 9, 0)]
+    ("grown", "took", "pause"), [(30, 0, 1.2), (500, 0, pacing.LONGEST_PAUSE), (30, 0.5, 0.7), (500, 9, 0)]
 )
 def test_the_pause_grows_with_the_live_runs_and_includes_the_work(grown, took, pause):
     time = Time()

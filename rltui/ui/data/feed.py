@@ -16,11 +16,11 @@ from rltui.model import Run
 from rltui.sources.snapshot import Snapshot
 from rltui.ui.data.faults import Faults
 from rltui.ui.data.judging import Turns
-from rltui.ui.data.pacing import ReadingPace, Timers
+from rltui.ui.data.pacing import LONGEST_PAUSE, ReadingPace, Timers
 
 SLICE_SECONDS = 0.25  # once analysis has taken this long, the runs that are ready are shown without the rest
 SEEDS_REST = 400  # while no status changes, seeds are compared again after this many times as long as it took
-QUIET_SECONDS = 2.5  # without a change, after which all that was put off is done; above the longest pause in a stream
+QUIET_SECONDS = LONGEST_PAUSE + 1  # without a change, after which all that was put off is done
 BEHIND_SECONDS = 3.0  # by which the figures may lag before the screen says so
 CONFIG_COLUMNS = 12
 

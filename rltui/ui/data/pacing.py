@@ -9,17 +9,17 @@ from dataclasses import dataclass
 
 FRAME_SECONDS = 0.04  # a key should show within 0.1 s, so a frame puts off what it can once it has taken this long
 AIM, CROWD_AIM = 0.04, 0.08  # of a core, for the whole program beside a live run, and beside a whole sweep
-LEAST_SHARE, CROWD_LEAST_SHARE = 0.003, 0.02  # of a core, for redrawing charts when reading alone takes the aim
+LEAST_SHARE, CROWD_LEAST_SHARE = 0.003, 0.015  # of a core, for redrawing charts when reading alone takes the aim
 LOAD_SECONDS = 3.0  # over which the load of the rest of the program is measured; more than a pause in reading
 CREDIT_SECONDS = 1.5  # waits shorter than this are skipped, so that the first points after a lull show at once
 LONGEST_WAIT = 10.0  # seconds by which a chart may lag
 
-# Three changes in a row, each within 0.3 s of the last, are a stream. Showing it every 0.7 s looks as live
-# as five times a second, for a third of the work.
-STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.7
+# Three changes in a row, each within 0.3 s of the last, are a stream. Showing it every 0.9 s keeps up with the
+# clocks on screen, for a quarter of the work of five times a second.
+STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.9
 # Reading a run costs much the same for one new row as for several, so the pause grows with the number of live runs.
 # The longest keeps figures under three seconds old.
-PAUSE_FOR_A_RUN, LONGEST_PAUSE = 0.03, 1.6
+PAUSE_FOR_A_RUN, LONGEST_PAUSE = 0.04, 2.3
 LONGEST_HOLD = 2.0  # seconds for which reading stands still, should the first screen never come
 
 
