@@ -60,7 +60,7 @@ def chains(runs: Sequence[Run], outlines: Mapping[str, Outline]) -> list[Chain]:
         for earlier, later in pairwise(_in_order(pieces, outlines)):
             links.add(earlier.key, later.key, BY_HAND)
     for alike in peers.values():
-        if len(alike) > 1:
+        if len(alike) > 1 and any(one.began_late for one in alike):
             _link(alike, links)
     return links.chains()
 
