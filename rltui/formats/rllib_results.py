@@ -27,14 +27,10 @@ def write_result(out: Recording, rows: Rows, record: dict[str, Any], time: float
     if isinstance(config, dict) and not out.config:
         out.configure(config)
     values = numbers_in(_with_nan(record))
-    iteration = values.get("training_iteration")
+    iteration, timestamp = values.get("training_iteration"), values.get("timestamp", time)
     rows.write(out, values, time)
     if iteration is not None and any(name in values for name in _STEPS):
-        out.mark(
-            iteration,
-            float(record["timestamp"]) if type(record.get("timestamp")) in (int, float) else time,
-            "iterations",
-        )
+        out.mark(iteration, timestamp, "iterations")
     if isinstance(date := record.get("date"), str) and _DATE.match(date):
         out.stamp = local_date(date)
     out.end = DONE if record.get("done") is True else None

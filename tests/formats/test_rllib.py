@@ -105,3 +105,11 @@ def test_evaluation_is_the_headline_only_where_training_has_no_reward(reward, se
     rewards = {"sampler_results": {"episode_reward_mean": reward}, "evaluation": {"episode_reward_mean": 3.0}}
     run = one_run(tmp_path, {"result.json": tune_record(1, None, **rewards)})
     assert run.primary == f"{section}/episode_reward_mean"
+
+
+@pytest.mark.parametrize("timestamp", [10**400, -(10**400), None, "null", "noon"], ids=lambda one: str(one)[:4])
+def test_a_result_whose_timestamp_is_no_time_keeps_its_points(tmp_path, timestamp):
+    text = tune_record(1, 1.5) + tune_record(2, 2.5, timestamp=timestamp) + tune_record(3, 3.5)
+    run = one_run(tmp_path, {"result.json": text})
+    assert points(run, "env_runners/episode_return_mean") == [(400, 1.5), (800, 2.5), (1200, 3.5)]
+    assert not run.warnings

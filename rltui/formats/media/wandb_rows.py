@@ -90,7 +90,7 @@ def _histogram(entry: dict[str, Any]) -> Histogram:
             packed.get(part) if isinstance(packed, dict) else entry.get(f"packedBins/{part}")
             for part in ("min", "size")
         )
-        if isinstance(least, int | float) and isinstance(width, int | float):
+        if isinstance(least, int | float) and isinstance(width, int | float) and max(abs(least), abs(width)) < 1e308:
             edges = least + width * np.arange(len(counts) + 1.0)
     return histogram(() if edges is None else edges, counts)
 
