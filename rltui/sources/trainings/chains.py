@@ -60,7 +60,7 @@ def chains(runs: Sequence[Run], outlines: Mapping[str, Outline]) -> list[Chain]:
         for earlier, later in pairwise(_in_order(pieces, outlines)):
             links.add(earlier.key, later.key, BY_HAND)
     for alike in peers.values():
-        if len(alike) > 1 and any(one.began_late for one in alike):
+        if len(alike) > 1:
             _link(alike, links)
     return links.chains()
 
@@ -97,11 +97,13 @@ class _Links:
 
 def _link(outlines: list[Outline], links: _Links) -> None:
     """Where a run could carry on either of two, or two could carry on one, all stay apart."""
+    if not (late := [one.run for one in outlines if one.began_late]):
+        return
     by_key = {one.run.key: one for one in outlines}
     by_end = sorted(outlines, key=lambda one: one.reach)
     reaches = [one.reach for one in by_end]
     forks: set[str] = set()
-    for later in (by_key[run.key] for run in _in_order([one.run for one in outlines if one.began_late], by_key)):
+    for later in (by_key[run.key] for run in _in_order(late, by_key)):
         if later.run.key in links.why:
             continue
         own = links.onwards(later.run.key)
