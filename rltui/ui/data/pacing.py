@@ -15,7 +15,7 @@ CREDIT_SECONDS = 1.5  # waits shorter than this are skipped, so that the first p
 LONGEST_WAIT = 10.0  # seconds by which a chart may lag
 
 # Three changes in a row, each within 0.3 s of the last, are a stream. Showing it every 0.9 s keeps up with the
-# clocks on screen, for a quarter of the work of five times a second.
+# clocks on screen, at far less work than showing each change.
 STREAM_LENGTH, STREAM_GAP, PAUSE_SECONDS = 3, 0.3, 0.9
 # Reading a run costs much the same for one new row as for several, so the pause grows with the number of live runs.
 # The longest keeps figures under three seconds old.
