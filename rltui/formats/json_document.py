@@ -11,7 +11,7 @@ from rltui.formats import jsonl, npy, trainer_state
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Role
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.homemade import is_clock, is_step
-from rltui.formats.grammars.numbers import number
+from rltui.formats.grammars.numbers import is_number, number
 from rltui.formats.grammars.rows import RECORDS
 from rltui.model import Column, Recording, Value
 from rltui.model.config import flatten
@@ -138,8 +138,7 @@ def _number(lists: dict[str, list[Any]], out: Recording) -> None:
     curves = {
         name: np.array([np.nan if cell is None else cell for cell in cells], float)
         for name, cells in lists.items()
-        if not is_clock(name)
-        and all(cell is None or type(cell) is float or (type(cell) is int and abs(cell) < 1e308) for cell in cells)
+        if not is_clock(name) and all(cell is None or is_number(cell) for cell in cells)
     }
     for name, value in curves.items():
         step, time = np.arange(1.0, len(value) + 1), np.full(len(value), np.nan)

@@ -11,6 +11,7 @@ from typing import Any
 
 from rltui.formats.base import Claim, Join, Probe, Role
 from rltui.formats.grammars.jsonlines import JsonLines
+from rltui.formats.grammars.numbers import is_number
 from rltui.formats.grammars.values import NAN
 from rltui.model import Recording
 from rltui.model.patterns import regex
@@ -74,7 +75,7 @@ class Batches(JsonLines):
             episode = self._open.setdefault(key, _Episode())
             episode.rows += 1
             for name, cells in figures.items():
-                if cells and _is_number(cells[row]):
+                if cells and is_number(cells[row]):
                     episode.sums[name] = episode.sums.get(name, 0.0) + cells[row]
                     episode.counts[name] += 1
             if "actions" in columns and type(action := columns["actions"][row]) is int:
@@ -94,16 +95,12 @@ class Batches(JsonLines):
         self.out.mark(self._rows, NAN)
 
 
-def _is_number(cell: Any) -> bool:
-    return type(cell) is float or (type(cell) is int and abs(cell) < 1e308)
-
-
 def _chance(logarithm: Any) -> float | None:
-    return math.exp(min(logarithm, 700)) if _is_number(logarithm) else None
+    return math.exp(min(logarithm, 700)) if is_number(logarithm) else None
 
 
 def _largest(values: Any) -> float | None:
-    return max(values) if isinstance(values, list) and values and all(map(_is_number, values)) else None
+    return max(values) if isinstance(values, list) and values and all(map(is_number, values)) else None
 
 
 def claim(probe: Probe) -> Claim | None:

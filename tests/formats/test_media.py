@@ -141,8 +141,7 @@ def test_a_damaged_record_costs_only_itself(tmp_path):
 @pytest.mark.parametrize("bins", [{"min": 10**400, "size": 1}, {"min": 0, "size": 10**400}], ids=["min", "size"])
 def test_packed_bins_beyond_any_float_are_damage(tmp_path, bins):
     run = wandb_run(tmp_path, {"h": {"_type": "histogram", "values": [3, 4], "packedBins": bins}})
-    with pytest.raises(MediaError, match="damaged: its bins"):
-        run.media["h"][0].load()
+    assert "damaged: its bins" in fault(run.media["h"][0])
 
 
 def test_every_kind_in_a_wandb_run_reads_back(tmp_path):

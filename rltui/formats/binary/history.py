@@ -14,7 +14,7 @@ from rltui.formats.binary.points import Gatherer, Points
 from rltui.formats.binary.protobuf import FIXED64, VARINT, Message, key
 from rltui.formats.binary.spans import WIDEST, Indices, Spans, all_are, copies, groups, words
 from rltui.formats.grammars.documents import load_json
-from rltui.formats.grammars.numbers import plain_number
+from rltui.formats.grammars.numbers import is_number, plain_number
 from rltui.model import limits
 from rltui.model.media import MEDIA_KINDS, MediaKind
 from rltui.model.series import Floats
@@ -93,7 +93,7 @@ def _numbers(item: Message) -> Iterator[tuple[str, float]]:
 def _leaves(name: str, content: Any, depth: int) -> Iterator[tuple[str, float]]:
     if depth > limits.NESTING:
         raise limits.LimitError(f"nested deeper than the limit of {limits.NESTING} levels")
-    if type(content) is float or (type(content) is int and abs(content) < 1e308):
+    if is_number(content):
         yield name, content
     elif type(content) is dict and "_type" in content:
         yield name + _TYPE, _kind(str(content["_type"]))

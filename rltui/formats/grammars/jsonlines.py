@@ -53,7 +53,7 @@ def leaves(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[
     found: dict[str, str | float] = {}
     for key, value in record.items():
         kind = type(value)
-        if kind is float or kind is str or (kind is int and abs(value) < 1e308):
+        if kind is float or kind is str or (kind is int and abs(value) < 1e308):  # inline, as in `numbers_in`
             found[prefix + key] = value
         elif kind is dict:
             found.update(leaves(value, f"{prefix}{key}/", depth + 1))

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 import orjson
@@ -88,6 +88,11 @@ def number(text: str, mark: Mark = ".", whole: bool = False) -> float | None:
         return value
     wrapped = _WRAPPED.fullmatch(text) if len(text) < 200 and text.endswith((")", "]")) else None  # tensor(1.5), [1.5]
     return float(wrapped[1]) if wrapped else None
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    """Whether a parsed value is a number that a float can hold. JSON's whole numbers have no limit; a flag is none."""
+    return type(value) is float or (type(value) is int and abs(value) < 1e308)
 
 
 def plain_number(text: str) -> float | None:

@@ -93,7 +93,7 @@ def numbers_in(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> d
     found: dict[str, float] = {}
     for key, value in record.items():
         kind = type(value)
-        if kind is float or (kind is int and abs(value) < 1e308):
+        if kind is float or (kind is int and abs(value) < 1e308):  # `is_number`, without a call for each value
             found[prefix + key] = value
         elif kind is dict:
             found.update(numbers_in(value, f"{prefix}{key}/", depth + 1))

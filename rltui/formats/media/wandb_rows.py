@@ -11,6 +11,7 @@ from rltui.formats.binary.blocklog import BlockLog
 from rltui.formats.binary.framing import Records
 from rltui.formats.binary.points import Points
 from rltui.formats.binary.protobuf import Message
+from rltui.formats.grammars.numbers import is_number
 from rltui.formats.media.contents import histogram, picture
 from rltui.formats.media.reach import Reach, half_written, too_many_bytes
 from rltui.formats.media.tables import json_table
@@ -90,7 +91,7 @@ def _histogram(entry: dict[str, Any]) -> Histogram:
             packed.get(part) if isinstance(packed, dict) else entry.get(f"packedBins/{part}")
             for part in ("min", "size")
         )
-        if isinstance(least, int | float) and isinstance(width, int | float) and max(abs(least), abs(width)) < 1e308:
+        if is_number(least) and is_number(width):
             edges = least + width * np.arange(len(counts) + 1.0)
     return histogram(() if edges is None else edges, counts)
 

@@ -9,6 +9,7 @@ from rltui.formats.base import Claim, Format, Probe, Rank
 from rltui.formats.grammars.capture import failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import DocumentReader, load_json
+from rltui.formats.grammars.numbers import is_number
 from rltui.formats.trackers.curves import add_curves, curves_of
 from rltui.model import End, Recording
 from rltui.model.patterns import regex
@@ -38,7 +39,7 @@ def _inner(tree: Any, key: str, kind: type) -> Any:
 def _number(value: Any) -> float | None:
     """A NumPy number is an object with a value. A tensor is a pickle, and stays unread."""
     value = value.get("value") if isinstance(value, dict) else value
-    return value if type(value) is float or (type(value) is int and abs(value) < 1e308) else None
+    return value if is_number(value) else None
 
 
 def _points(out: Recording, name: str, steps: list[Any], times: list[Any], values: list[Any]) -> list[Any]:

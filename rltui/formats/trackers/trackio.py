@@ -10,6 +10,7 @@ from rltui.formats.base import Claim, Format, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
+from rltui.formats.grammars.numbers import is_number
 from rltui.formats.trackers.curves import add_curves, curves_of
 from rltui.model import Recording, limits
 
@@ -78,7 +79,7 @@ def _object(text: Any, out: Recording) -> dict[str, Any]:
 def _numbers(record: dict[str, Any], prefix: str = "") -> dict[str, float]:
     found: dict[str, float] = {}
     for key, value in record.items():
-        if type(value) is float or (type(value) is int and abs(value) < 1e308):
+        if is_number(value):
             found[prefix + key] = value
         elif type(value) is str and value in _QUOTED:
             found[prefix + key] = _QUOTED[value]
