@@ -71,7 +71,7 @@ def afterwards(tracker, folder):
         "config": ({key: run.config.get(key) for key in training.CONFIG}, training.CONFIG),
         "headline and budget": ((run.primary, run.total), ("train/reward", training.STEPS[-1])),
         "title": (run.title, None if tracker == "dvclive" else training.NAME),
-        "ending": (run.end and run.end.outcome, None if tracker in ("trackio", "dvclive") else "finished"),
+        "closed": (bool(run.end and run.end.outcome in ("closed", "exited")), tracker not in ("trackio", "dvclive")),
         "files": ({path: path.stat().st_mtime_ns for path in Path(folder).rglob("*")}, before),
     }
     yield from (f"{what}: {got!r}, not {wanted!r}" for what, (got, wanted) in facts.items() if got != wanted)

@@ -23,12 +23,12 @@ _JOB_ENDS: dict[str, tuple[Outcome, str]] = {
     "FAILED": ("crashed", "failed"),
     "CANCELLED": ("stopped", "was cancelled"),
     "PREEMPTED": ("stopped", "was preempted"),
-    "COMPLETED": ("finished", "completed"),
+    "COMPLETED": ("exited", "completed"),
 }
 
 
 def exit_of(run: Run, cadence: Cadence | None, silent: float, patience: float) -> End | None:
-    """None while it may be alive. The outcome is `finished` for a clean exit, and `closed` where it is not known."""
+    """None while it may be alive. The outcome is `exited` for a clean exit, and `closed` where it is not known."""
     writer, job = run.writer, run.job
     if writer and writer.state != "exited":
         return None
@@ -36,8 +36,8 @@ def exit_of(run: Run, cadence: Cadence | None, silent: float, patience: float) -
     own = _of_process(writer) if writer and (not writer.inferred or silent >= needed) else None
     jobs = _of_job(job, job.ended_at - (run.active_at or 0) <= patience) if job and job.ended_at else None
     # SLURM knows why it sent a signal, and the process knows its own exit code.
-    by_itself = (writer is not None and (writer.exit_code or -1) > 0) or (own is not None and own.outcome == "finished")
-    end = own if by_itself or not jobs or (own and jobs.outcome in ("closed", "finished")) else jobs
+    by_itself = (writer is not None and (writer.exit_code or -1) > 0) or (own is not None and own.outcome == "exited")
+    end = own if by_itself or not jobs or (own and jobs.outcome in ("closed", "exited")) else jobs
     if end and end.outcome in ("closed", "crashed") and (lost := _diverged(run)):
         return End("crashed", f"{end.reason} after {lost} turned NaN")
     return end
@@ -53,7 +53,7 @@ def _of_process(writer: Writer) -> End:
     if code < 0:
         name = next((one.name for one in signal.Signals if one == number), f"signal {number}")
         return End("crashed", f"{who} was killed by {name}")
-    return End("crashed" if code else "finished", f"{who} exited with code {code}")
+    return End("crashed" if code else "exited", f"{who} exited with code {code}")
 
 
 def _of_job(job: Job, to_the_end: bool) -> End:

@@ -7,16 +7,17 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from rltui.analysis.differences import find_key
 from rltui.analysis.findings.verdict import LEARNING_STATES, learning_of
 from rltui.analysis.scores import scores
+from rltui.analysis.status import State
 from rltui.analysis.wording import config_text, parse_amount
 from rltui.model import Run, Value, printable
 from rltui.model.patterns import regex
 
-STATES = ("running", "stalled", "inactive", "finished", "crashed", "stopped", "unreachable")
+STATES: tuple[State, ...] = get_args(State)
 FIELDS = ("name", "path", "status", "format", "last", "best", "final", "done")
 # A config key of the same name counts as well: `hidden=256` is a layer's size.
 SHARED_FIELDS = ("learning", "tag", "tags", "title", "note", "hidden")

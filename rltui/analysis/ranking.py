@@ -127,11 +127,12 @@ def _standing(
     values = np.array([finals[run] for run in scored])
     states = Counter(state(run) for run in group.runs)
     ends, mixed = _last_steps(group, metric), sum(run.mixed for run in group.runs)
+    # With no end mark and no budget in the log, a complete run and an abandoned one look the same.
+    unsure = states["ended"] + states["inactive"]
     counts = {
         "crashed": states["crashed"],
-        "unfinished": len(group.runs) - states["finished"] - states["crashed"] - states["inactive"],
-        # With no end mark and no budget in the log, a complete run and an abandoned one look the same.
-        "not known to have finished": states["inactive"],
+        "unfinished": len(group.runs) - states["finished"] - states["crashed"] - unsure,
+        "not known to have finished": unsure,
         "ended in NaN or infinity, left out": len(finals) - len(values),
         "with two trainings in one log, left out": mixed,
         "without the metric": len(group.runs) - len(finals) - mixed,

@@ -14,7 +14,7 @@ from rltui.analysis.wording import count, duration
 from rltui.model import End, Run, printable
 from rltui.model.process import FROM_COMMAND, FROM_SCRIPT
 
-State = Literal["running", "stalled", "inactive", "finished", "crashed", "stopped", "unreachable"]
+State = Literal["running", "stalled", "inactive", "finished", "crashed", "stopped", "ended", "unreachable"]
 
 GRACE = 60.0  # seconds; saving a checkpoint or a video holds up even the quickest logger this long
 MISSED_POINTS = 3  # this many intervals of silence are a stall,
@@ -73,27 +73,51 @@ def _ending(run: Run, progress: Progress, exit: End | None, quiet: bool) -> tupl
         return "finished", reason or "the log says so"
     # Silence proves nothing while the files are out of reach or half read, or the process is suspended.
     quiet = quiet and not (run.loading or _hindrance(run))
-    place = ""
+    shortfall = ""
     if progress.total and progress.done is not None:
         budget, short = f"{count(progress.total)} {progress.unit}", progress.total - progress.done
         over = bool(end or exit or quiet)
         if short <= 0 or (over and _is_last_point(run, short, progress.total)):
             reached = "reached its budget" if short <= 0 else f"last point within {count(short)} of its budget"
-            if exit and exit.outcome == "crashed" and not end:
+            if exit and exit.outcome == "crashed" and not (end and end.outcome == "stopped"):
                 return "crashed", f"{reached} of {budget}, but {printable(exit.reason)}"
             if _may_go_on(run, over):
                 return _hindrance(run) or ("running", f"{reached} of {budget}, but its process goes on")
             return "finished", f"{reached} of {budget}"
-        place = f", {count(short)} short of {budget}"
+        shortfall = f", {count(short)} short of {budget}"
     if end and end.outcome == "stopped":
         return "stopped", reason or "interrupted"
     if exit and exit.outcome in ("crashed", "stopped"):
-        return ("crashed" if exit.outcome == "crashed" else "stopped"), printable(exit.reason) + place
-    if exit and exit.outcome == "finished" and not place and not end:
-        return "finished", printable(exit.reason)
-    if last := "the log was closed" if end else printable(exit.reason) if exit else "":
-        return "stopped", last + (place or ", and no budget is known")
-    return None
+        return ("crashed" if exit.outcome == "crashed" else "stopped"), printable(exit.reason) + shortfall
+    return _closing(run, exit, shortfall, quiet)
+
+
+def _closing(run: Run, exit: End | None, shortfall: str, quiet: bool) -> tuple[State, str] | None:
+    """For a run with no sign of a failure, no end mark of the training itself, and no budget that it has reached."""
+    mark = run.end or exit
+    if not mark or run.loading:  # a tracker's mark may be read before its points
+        return None
+    # A framework that closes its log after Ctrl-C also exits with code 0 then.
+    if mark.by_tracker and exit and exit.outcome == "exited":
+        mark = exit
+    reason = printable(mark.reason) or "the log was closed"
+    if shortfall:
+        return "stopped", reason + shortfall
+    if not _has_trained(run):
+        return ("stopped" if run.total else "ended"), f"{reason}, before its first step"
+    if mark.outcome == "exited":
+        return "finished", reason
+    alive = run.writer is not None and run.writer.state != "exited"
+    if mark.by_tracker and alive and not quiet:  # its exit code may yet tell
+        return "running", f"{reason}, but its process goes on"
+    return "ended", f"{reason}, and no budget is known"
+
+
+def _has_trained(run: Run) -> bool:
+    """An evaluation at step 0 is no training yet, and neither are readings of the machine."""
+    if run.track:
+        return run.track.reached > 0
+    return any(series.step[-1] > 0 for series in run.metrics.values() if series.unit != "samples")
 
 
 def _may_go_on(run: Run, over: bool) -> bool:

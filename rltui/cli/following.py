@@ -13,7 +13,7 @@ from rltui.cli.common import Failure, note, wrong_paths
 from rltui.sources import Snapshot, Watcher
 
 CRASHED, STOPPED = 1, 3
-ENDED = ("finished", "crashed", "stopped", "inactive")
+ENDED = ("finished", "crashed", "stopped", "ended", "inactive")
 
 
 class Following:

@@ -72,7 +72,7 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
     yield "progress", ", ".join(words)
     if one.total_source:
         yield "budget", one.total_source
-    if status.state != "finished":
+    if status.state not in ("finished", "ended"):
         yield "time left", _time_left(report, now)
     yield "learning", f"{report.learning.state}: {report.learning.evidence}"
     if report.seeds_ended:

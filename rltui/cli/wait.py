@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=_seconds, default=math.inf, metavar="SECONDS", help="give up with status 124")
     parser.add_argument("--until-found", action="store_true", help="also wait for the first run to appear")
     parser.set_defaults(hidden=True)
-    parser.epilog = "exit status: 0 all finished, 1 one crashed, 3 one stopped or went inactive, 124 timed out"
+    parser.epilog = "exit status: 0 all finished, 1 one crashed, 3 one is stopped, ended or inactive, 124 timed out"
 
 
 def _seconds(text: str) -> float:
@@ -55,8 +55,7 @@ def _told(reports: dict[str, Report], before: dict[str, Report]) -> dict[str, Re
     for key, report in reports.items():
         state = report.status.state
         if state in ENDED and (key not in before or before[key].status.state != state):
-            hint = "; with --total, a run that reaches it counts as finished" * (
-                state in ENDED[2:] and not report.run.total
-            )
+            needs_total = state not in ("finished", "crashed") and not report.run.total
+            hint = "; with --total, a run that reaches it counts as finished" if needs_total else ""
             note(printable(f"{report.run.name} {state}: {report.status.evidence}{hint}"))
     return reports

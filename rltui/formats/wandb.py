@@ -101,7 +101,7 @@ def _unwrapped(data: bytes) -> dict[str, Any]:
 
 def _end(code: int, failure: End | None, preempted: bool) -> End:
     if code == 0:
-        return End("finished", "exit code 0")
+        return End("exited", "exit code 0")  # also after a failure, where `finish()` stands in a `finally`
     if code == INTERRUPTED:
         return End("stopped", "Ctrl-C")
     if preempted:

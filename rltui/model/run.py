@@ -17,8 +17,9 @@ from rltui.model.series import Floats, Series
 if TYPE_CHECKING:
     import pandas as pd
 
-# `closed` is a closing mark that is also written after Ctrl-C: only the budget tells the two apart.
-Outcome = Literal["finished", "crashed", "stopped", "closed"]
+# Only the training's own end mark is `finished`. `exited` is an exit code of 0, which counts unless the run fell short.
+# `closed` is a mark that is also written after Ctrl-C or a failure, so only the budget can show that it finished.
+Outcome = Literal["finished", "crashed", "stopped", "exited", "closed"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class End:
     reason: str = ""  # one short line, such as "CUDA out of memory"
     detail: str = ""  # the traceback or notice itself
     stamp: float | None = None  # the date in the log, read as local time
+    by_tracker: bool = False  # a library wrote it, whatever the training did, so it casts no doubt on an exit code
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -15,15 +15,18 @@ _GRACE = 15.0  # seconds by which a point's date may follow the ending: a file s
 _QUARTER_HOUR, _HALF_HOUR = 900.0, 1800.0  # all zones differ by the one, and nearly all by the other,
 _ZONE_REACH = 26 * 3600.0  # and by this at most
 _ZONE_SLACK, _BETWEEN_POINTS = 5.0, 600.0  # seconds from a log's last date to its last write
-_GRAVITY = ("crashed", "stopped", "finished", "closed")
+_GRAVITY = ("crashed", "stopped", "finished", "exited", "closed")
 
 
 def end_of(parts: Sequence[Part], sources: Sequence[Source]) -> End | None:
     """The gravest ending that later records have not overtaken. Of files that follow each other, the last speaks."""
     beside = [part for part in parts if part.claim.role in (Role.COMPANION, Role.INDEX)]
     speaking = [source.parts[-1] for source in sources] + beside
-    ends = [end for part in speaking if (end := part.recording.end) and not _overtaken(part, end, parts)]
-    return min(ends, key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
+    return gravest(end for part in speaking if (end := part.recording.end) and not _overtaken(part, end, parts))
+
+
+def gravest(ends: Iterable[End | None]) -> End | None:
+    return min(filter(None, ends), key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
 
 
 def _overtaken(part: Part, end: End, parts: Sequence[Part]) -> bool:
@@ -31,7 +34,7 @@ def _overtaken(part: Part, end: End, parts: Sequence[Part]) -> bool:
     others = [other for other in parts if other is not part and other.recording.points]
     if end.stamp is not None:
         return any((other.recording.stamp or 0) > end.stamp for other in others)
-    if end.outcome == "finished":  # a closing evaluation comes later too, but goes no further
+    if end.outcome not in ("crashed", "stopped"):  # a closing evaluation comes later too, but goes no further
         return any(_last_point_at(other) > part.mtime + _GRACE and _further(other, part) for other in others)
     return any(other.mtime > part.mtime + _OUTLIVED or _last_point_at(other) > part.mtime + _GRACE for other in others)
 

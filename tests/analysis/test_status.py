@@ -70,7 +70,10 @@ def test_without_a_cadence_a_run_is_never_stalled(points, silent, state):
         ("closed", 10_000, "finished"),
         ("closed", 10_100, "finished"),
         ("closed", 20_000, "stopped"),
-        ("closed", None, "stopped"),
+        ("closed", None, "ended"),
+        ("exited", None, "finished"),
+        ("exited", 10_100, "finished"),
+        ("exited", 20_000, "stopped"),
         ("finished", 20_000, "finished"),
     ],
 )

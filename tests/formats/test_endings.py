@@ -58,7 +58,7 @@ ENDINGS = {
     "a shell's other complaints": ("t.sh: line 6: 100 x: command not found\nKilled 3 enemies\n", None, None),
     "killed, and one record later": ("Killed\n" + sb3_table(3000, 3), None, None),
     "PyCharm": ("Process finished with exit code 137\n", "crashed", "killed; PyCharm: exit code 137"),
-    "PyCharm, all well": ("Process finished with exit code 0\n", "finished", "PyCharm: exit code 0"),
+    "PyCharm, all well": ("Process finished with exit code 0\n", "exited", "PyCharm: exit code 0"),
     "compose": ("rl-1 exited with code 1\ndb-1 exited with code 0\n", "crashed", "the container: exit code 1"),
     "a traceback under compose": (
         behind("rl-1  | ", OOM) + "rl-1 exited with code 1\n",

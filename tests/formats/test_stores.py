@@ -127,7 +127,7 @@ def test_a_document_caught_empty_or_cut_keeps_its_last_reading(tmp_path, name):
         assert points(watching.after(1.6)[0], headline) == CURVE
 
 
-@pytest.mark.parametrize(("status", "outcome"), [(1, None), (3, "finished"), (4, "crashed"), (5, "stopped")])
+@pytest.mark.parametrize(("status", "outcome"), [(1, None), (3, "closed"), (4, "crashed"), (5, "stopped")])
 def test_mlruns_has_the_ending_the_title_and_names_of_any_suffix(tmp_path, status, outcome):
     files = stores.mlruns([(1, {"eval.map": 1})], {"data.model": "gpt"}, status)
     files |= {f"mlruns/1/{RUN}/tags/team": "x", f"mlruns/1/{RUN}/artifacts/log.csv": "step,reward\n1,2\n2,3\n"}
@@ -143,7 +143,7 @@ def test_swanlabs_ending_title_and_an_unknown_version(tmp_path):
     assert "version 3 of SwanLab's format" in run.warnings[0]
 
 
-@pytest.mark.parametrize(("success", "outcome"), [(True, "finished"), (False, "crashed")])
+@pytest.mark.parametrize(("success", "outcome"), [(True, "closed"), (False, "crashed")])
 def test_swanlabs_older_backups_hold_json(tmp_path, success, outcome):
     def scalar(key, step, value):
         return "Scalar", {"key": key, "step": step, "metric": {"data": value, "create_time": "2026-01-01T00:00:00Z"}}

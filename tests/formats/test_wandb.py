@@ -241,7 +241,7 @@ def test_config_yaml_is_unwrapped():
 
 @pytest.mark.parametrize(
     ("code", "outcome", "reason"),
-    [(0, "finished", "exit code 0"), (255, "stopped", "Ctrl-C"), (1, "crashed", "KeyError: 'x'")],
+    [(0, "exited", "exit code 0"), (255, "stopped", "Ctrl-C"), (1, "crashed", "KeyError: 'x'")],
 )
 def test_the_exit_code_is_the_verdict_and_the_console_the_reason(code, outcome, reason):
     pieces = ["10%\r\x1b[1m20%", "\r\n", "Traceback (most recent call last):\n  File", ' "a.py"\n', "KeyError: 'x'\n"]
@@ -293,5 +293,5 @@ def test_what_wandb_writes_offline_reads_back_also_while_it_is_written(tmp_path)
     assert points(recording, "train/loss") == losses
     assert points(recording, "return")[-2:] == [(30_000, 600), (30_001, math.inf)]
     assert recording.config == {"total_timesteps": 30_000, "optim/lr": 3e-4}
-    assert (recording.end.outcome, recording.warnings) == ("finished", [])
+    assert (recording.end.outcome, recording.warnings) == ("exited", [])
     assert "logged" in recording.log

@@ -141,7 +141,7 @@ class Endings:
             self._message_lines = 0
 
     def _end(self, notice: Notice, detail: str, chained: bool = False) -> None:
-        if notice.outcome in ("finished", "closed"):
+        if notice.outcome in ("exited", "closed"):
             if self.out.end is None and self.out.points:
                 self.close(notice.outcome, notice.reason)
         elif self._is_news(notice, chained):

@@ -104,7 +104,7 @@ def by_exit_code(code: int, launcher: str) -> Notice:
     if code < 0 or _SIGNALLED < code <= _SIGNALLED + 31:
         notice = by_signal(-code if code < 0 else code - _SIGNALLED)
         return replace(notice, reason=f"{notice.reason}; {launcher}: exit code {code}")
-    return Notice("crashed" if code else "finished", f"{launcher}: exit code {code}", Telling.EXIT_CODE)
+    return Notice("crashed" if code else "exited", f"{launcher}: exit code {code}", Telling.EXIT_CODE)
 
 
 def _gone(notice: Notice) -> Notice:
@@ -118,7 +118,7 @@ def _exit(launcher: str) -> Callable[[re.Match[str]], Notice]:
 def _container(found: re.Match[str]) -> Notice:
     """A container that is told to stop may exit with 0 too."""
     notice = _gone(by_exit_code(int(found[1]), "the container"))
-    return replace(notice, outcome="closed") if notice.outcome == "finished" else notice
+    return replace(notice, outcome="closed") if notice.outcome == "exited" else notice
 
 
 def _cancelled(found: re.Match[str]) -> Notice:

@@ -24,7 +24,8 @@ RUN_FOLDER = regex(r"[0-9a-f]{32}")
 _SECTIONS = ("metrics", "params", "tags")
 _STATES = ("RUNNING", "SCHEDULED", "FINISHED", "FAILED", "KILLED")  # meta.yaml numbers them from 1
 _ENDS = {
-    "FINISHED": End("finished", "MLflow marked it FINISHED"),
+    # Its exit hook also writes FINISHED after an uncaught exception.
+    "FINISHED": End("closed", "MLflow marked it FINISHED", by_tracker=True),
     "FAILED": End("crashed", "MLflow marked it FAILED"),
     "KILLED": End("stopped", "MLflow marked it KILLED"),
 }

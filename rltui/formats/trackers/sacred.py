@@ -18,7 +18,7 @@ _RUN = regex(r'\s*\{\s*"artifacts":[^{]*"command":[^{]*"experiment":')
 _METRICS = regex(r'\s*\{\s*"[^"\n]*":\s*\{\s*"(?:steps|timestamps|values)":\s*\[')
 _INFO = regex(r'\s*\{\s*"[^"\n]*":\s*[\[{]')
 _ENDS = {
-    "COMPLETED": End("finished", "Sacred marked it COMPLETED"),
+    "COMPLETED": End("exited", "Sacred marked it COMPLETED"),  # the main function returned
     "FAILED": End("crashed", "Sacred marked it FAILED"),
     "INTERRUPTED": End("stopped", "Ctrl-C"),
     "TIMEOUT": End("stopped", "Sacred marked it TIMEOUT"),

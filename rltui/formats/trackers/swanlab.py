@@ -86,7 +86,9 @@ class RunReader(RecordReader):
 def _end(state: int, error: str = "") -> End | None:
     if state == _CRASHED:
         return failure_in(error.splitlines()) or End("crashed", "SwanLab marked it as crashed", error)
-    return {_FINISHED: End("finished", "SwanLab marked it as finished"), _ABORTED: End("stopped", "aborted")}.get(state)
+    if state == _FINISHED:  # also after `sys.exit(1)`
+        return End("closed", "SwanLab marked it as finished", by_tracker=True)
+    return End("stopped", "aborted") if state == _ABORTED else None
 
 
 def _claim(probe: Probe) -> Claim | None:

@@ -59,7 +59,7 @@ def time_row(report: Report, now: float, total_key: str, width: int) -> Row:
     progress, status = report.progress, report.status
     elapsed = [] if progress.elapsed_seconds is None else [(f"{duration(progress.elapsed_seconds)} elapsed", "")]
     ahead: list[Row] = []
-    if status.state == "finished":
+    if status.state in ("finished", "ended"):
         ahead = [[(f"ended {clock_time(report.run.active_at, now)}", "")]] if report.run.active_at else []
     elif not progress.total:
         advice = [("no total for an ETA: press ", "muted"), (total_key, "accent bold"), (" or pass --total", "muted")]
@@ -85,7 +85,7 @@ def time_row(report: Report, now: float, total_key: str, width: int) -> Row:
 
 def _cadence(report: Report) -> Row:
     interval, due = report.progress.interval_seconds, report.status.next_point_in
-    if interval is None or report.status.state == "finished":
+    if interval is None or report.status.state in ("finished", "ended"):
         return []
     if report.run.track and report.run.track.watched and interval < 2:  # that is rltui's own pace of reading
         return [("timed by watching", "muted")]

@@ -41,7 +41,7 @@ class News:
                 return
         elif old.status.state == state:
             state = "running"
-        if state in ("finished", "crashed", "stalled", "stopped"):
+        if state in ("finished", "crashed", "stalled", "stopped", "ended"):
             sign, role = STATES[state]
             yield Toast(f"{sign} {run.name} {state}", new.status.evidence, role, now + NEWS_SECONDS)
         for finding in untold:

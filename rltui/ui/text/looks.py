@@ -18,6 +18,7 @@ STATES: dict[str, Span] = {
     "unreachable": ("?", "warning"),
     "crashed": ("✗", "bad"),
     "stopped": ("■", "muted"),
+    "ended": ("□", "muted"),
     "finished": ("✓", "good"),
     "inactive": ("○", "muted"),
 }

@@ -17,7 +17,7 @@ Span: TypeAlias = tuple[str, str]
 Row: TypeAlias = list[Span]
 
 DOT: Span = (" · ", "muted")
-_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■◆▲▼×•↗↘", "..''****-=>||-~^v><<>*%ovx#*^vx*^v")
+_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■□◆▲▼×•↗↘", "..''****-=>||-~^v><<>*%ovx#=*^vx*^v")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # Measuring text is most of a frame's cost. A cache and an itemgetter let `width_of` run wholly in C for known texts.
 _cells, _TEXT = lru_cache(maxsize=4096)(cell_len), itemgetter(0)
