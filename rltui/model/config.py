@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
 
 from rltui.model import limits
-from rltui.model.patterns import regex
+from rltui.model.secrets import MASK, is_secret, is_secret_name, masked_value, masked_words
 
 Value: TypeAlias = "bool | int | float | str | list[Value] | dict[str, Value] | None"
 Config: TypeAlias = Mapping[str, Value]
 
-MASK = "********"
-# `eos_token` and `max_tokens` are ordinary settings, so "token" counts only alone or after a word that says whose.
-_SECRET_NAME = regex(
-    r"(?:password|passwd|secret|credentials?|(?:api|access|secret|private|wandb)[_-]?key(?:_id)?"
-    r"|(?:^|[/.]|(?:hf|hub|api|auth|access|session|bearer|github|slack|bot|wandb)[_-]?)token)$",
-    re.IGNORECASE,
-)
-_SECRET_TEXT = regex(
-    r"\b(?:hf_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|AKIA[0-9A-Z]{16}|xox[abp]-[\w-]{20,})"
-    r"|(?P<user>://[^\s/:@]{1,200}:)[^\s/@]{1,200}(?=@)"
-)
+_COMMANDS = ("command", "cmd", "argv", "args")  # the ends of the names under which a list is a command line
 
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Value]:
@@ -52,15 +41,18 @@ def _plain(name: str, value: Any, depth: int, allowance: Iterator[int]) -> Value
     cost = (len(name) + (len(value) if isinstance(value, str) else 0)) // 100
     if next(islice(allowance, cost, None), None) is None:
         raise limits.too_many_values()
-    if value is None or isinstance(value, bool | int | float):
+    if value is None or isinstance(value, bool | float):
         return value
+    if isinstance(value, int):
+        return MASK if is_secret_name(name) and is_secret(name, str(value)) else value
     if isinstance(value, Mapping):
-        return {str(key): _plain(str(key), inner, depth + 1, allowance) for key, inner in value.items()}
+        inherited = name if is_secret_name(name) else ""
+        return {str(key): _plain(inherited or str(key), inner, depth + 1, allowance) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(name, inner, depth + 1, allowance) for inner in value]
-    if value and _SECRET_NAME.search(name[-40:]):
-        return MASK
-    return _SECRET_TEXT.sub(lambda found: (found["user"] or "") + MASK, str(value))
+        items = [_plain(name, inner, depth + 1, allowance) for inner in value]
+        words = [item for item in items if isinstance(item, str)]
+        return [*masked_words(words, name.endswith(_COMMANDS))] if len(words) == len(items) else items
+    return masked_value(name, str(value))
 
 
 def key_of(config: Config, name: str) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from rltui.model.config import Value, flatten
 from rltui.model.media import MediaIndex, MediaKey
 from rltui.model.process import Launch
 from rltui.model.run import Budget, End, Phase
+from rltui.model.secrets import masked_text
 from rltui.model.series import Column, Floats
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
@@ -44,6 +45,23 @@ class _Rows:
             yield name, step[start:end], time[start:end], value[start:end]
 
 
+class LogTail(deque[str]):
+    """The last lines of a console. They are masked on their way out, since most are pushed out unseen."""
+
+    def __init__(self, lines: Iterable[str] = (), maxlen: int = LOG_LINES) -> None:
+        """These first lines are masked already, as those of another tail are."""
+        super().__init__(lines, maxlen)
+        self._masked = {line: line for line in super().__iter__()}
+
+    def __iter__(self) -> Iterator[str]:
+        lines, known = list(super().__iter__()), self._masked
+        self._masked = {line: known.get(line) or masked_text(line) for line in lines}
+        return map(self._masked.__getitem__, lines)
+
+    def characters(self) -> int:
+        return sum(map(len, super().__iter__()))
+
+
 class Recording:
     def __init__(self, unit: str = "steps") -> None:
         self.unit = unit  # what the steps count, unless a metric says otherwise
@@ -52,16 +70,17 @@ class Recording:
         self.config: dict[str, Value] = {}  # replaced on change, never changed in place
         self.budget: Budget | None = None
         self.end: End | None = None
-        self.title: str | None = None  # the tracker's name for the run
-        self.tags: tuple[str, ...] = ()
+        self._title: str | None = None
+        self._tags: tuple[str, ...] = ()
         self.launch: Launch | None = None  # the tracker's record of the process
         self.steps_from: str | None = None  # the name in the file that gives the step, where one does
         self.writer: str | None = None  # a framework's entry, where the layout shows it and the names may not
         self.counts_calls = False  # the step may only number the calls of the logger, so no usual budget fits it
+        self.slack = 0.0  # seconds for which the writer may hold back its output, where the file's own pace tells
         self.stamp: float | None = None  # the last date in the text, read as local time
         self.marked_at = math.nan  # the time given to the last `mark`
         self.phases: list[Phase] = []
-        self.log: deque[str] = deque(maxlen=LOG_LINES)
+        self.log = LogTail()
         self.parts: dict[str, Recording] = {}  # where one file speaks of several runs
         self.media: dict[MediaKey, MediaIndex] = {}
         self.deleted = False  # its tracker keeps it, but the user threw it away
@@ -74,6 +93,23 @@ class Recording:
         self.points = 0
         self._rows: defaultdict[str, _Rows] = defaultdict(_Rows)
         self._marks: defaultdict[str, list[float]] = defaultdict(list)
+
+    @property
+    def title(self) -> str | None:
+        """The tracker's name for the run."""
+        return self._title
+
+    @title.setter
+    def title(self, title: str | None) -> None:
+        self._title = title and masked_text(title)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self._tags
+
+    @tags.setter
+    def tags(self, tags: tuple[str, ...]) -> None:
+        self._tags = tuple(map(masked_text, tags))
 
     def row(self, step: float, time: float, values: Mapping[str, float], unit: str | None = None) -> None:
         """One point for each of several metrics. They reach the columns at the next `flush`."""
@@ -127,6 +163,8 @@ class Recording:
 
     def warn(self, message: str) -> None:
         """Report a fault in reading. Begin with its place where there is one: `line 12: ...`, `byte 4096: ...`."""
+        if len(self.warnings) < MAX_WARNINGS:
+            message = masked_text(message)
         if message not in self.warnings:
             self.warning_count += 1
             if len(self.warnings) < MAX_WARNINGS:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 from rltui.model import Run
-from rltui.model.config import masked
 from rltui.records.marks import mark_of
 from rltui.records.shelf import Change, RecordError, Shelf, folder_name
 
@@ -22,19 +21,18 @@ _listeners: weakref.WeakSet[threading.Event] = weakref.WeakSet()
 
 def remember(run: Run, **values: Any) -> None:
     """Set values, which must be plain JSON; None forgets one. `title`, `note`, `hidden` and `total` show on the run."""
-    _store(run, Change(values={name: masked(name, value) for name, value in values.items()}))
+    _store(run, Change(values=values))
 
 
 def retag(run: Run, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
     """Tags that came from a tracker can be removed too."""
     tags = dict.fromkeys(add, True) | dict.fromkeys(remove, False)
-    _store(run, Change(tags={str(masked("", tag)): has for tag, has in tags.items()}))
+    _store(run, Change(tags=tags))
 
 
 def add_event(run: Run, event: Mapping[str, Any], once: str = "") -> None:
     """Add to the run's history. Of the events with the same `once`, from whichever rltui, the first is kept."""
-    plain = {name: masked(name, value) for name, value in event.items()}
-    _store(run, Change(event=plain, once=str(masked("", once))))
+    _store(run, Change(event=event, once=once))
 
 
 def notify(listener: threading.Event) -> None:

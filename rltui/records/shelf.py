@@ -12,13 +12,15 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from rltui.model.config import masked
 from rltui.model.patterns import regex
+from rltui.model.secrets import masked_text
 
 VERSION = 1
 DAMAGED = ".damaged"
@@ -37,6 +39,15 @@ class Change:
     event: Mapping[str, Any] = field(default_factory=dict)
     once: str = ""  # events that share it are one event, reported by several rltui
     mark: Mapping[str, Any] = field(default_factory=dict)  # which training it is about; see marks.py
+
+    def without_secrets(self) -> Change:
+        return replace(
+            self,
+            values={name: masked(name, value) for name, value in self.values.items()},
+            tags={masked_text(tag): has for tag, has in self.tags.items()},
+            event={name: masked(name, value) for name, value in self.event.items()},
+            once=masked_text(self.once),
+        )
 
 
 def folder_name(path: str, part: str = "") -> str:
@@ -73,7 +84,7 @@ class Shelf:
                 return f"a part of its record is from a newer rltui (version {version}) and is left out: {path}"
             if any(type(value) is not _KINDS[key] for key, value in stored.items()):
                 raise TypeError
-            return Change(**stored)
+            return Change(**stored).without_secrets()  # its writer may have known fewer kinds of secret
         except FileNotFoundError:  # another rltui has just set it aside
             return None
         except OSError as error:
@@ -91,7 +102,8 @@ class Shelf:
             name = f"{self._next_turn(copies):08d}-{time.time_ns():020d}-{os.urandom(6).hex()}.json"
             for folder, entry in copies.items():
                 (self.path / folder).mkdir(mode=0o700, exist_ok=True)
-                stored = {"version": VERSION} | {key: value for key, value in vars(entry).items() if value}
+                fields = vars(entry.without_secrets())
+                stored = {"version": VERSION} | {key: value for key, value in fields.items() if value}
                 put(self.path / folder / name, json.dumps(stored), durable=True)
             put(self.path / "changed", name, durable=False)
         except OSError as error:

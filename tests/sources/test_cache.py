@@ -23,7 +23,6 @@ from rltui.sources.cache import edition
 from rltui.sources.cache.folder import CacheFolder
 from rltui.sources.cache.packing import UnpackableError
 from rltui.sources.cache.parsed import PACKING
-from rltui.sources.cache.secrets import holds_secret
 from tests import media_logs
 from tests.formats import stores
 from tests.formats.specimens import SPECIMENS, sb3_table
@@ -261,14 +260,8 @@ SECRET = "hunter2hunter2hunter2"
 def test_no_secret_is_written(line, tmp_path, kept):
     files = {"train.log": f"{sb3_table(1, 1)}{line}\n", "config.yaml": f"api_key: {SECRET}\n"}
     first, _ = read(age(write(tmp_path, files)))
-    assert [SECRET.encode() in path.read_bytes() for path in kept.iterdir()] == [False]
+    assert [SECRET.encode() in path.read_bytes() for path in kept.iterdir()] == [False, False]
     assert read(tmp_path)[0].runs[0].log == first.runs[0].log
-
-
-def test_ordinary_words_are_no_secret():
-    assert not holds_secret(
-        "max_tokens=512 eos_token: </s> sort_key=step\napi_key=None\npass@1 0.5\npassword: ********"
-    )
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])

@@ -69,6 +69,6 @@ class ConsoleReader(LineReader):
         if before_bar and self.out.log and is_redraw(self.out.log[-1]):
             self.out.log.pop()
         self.out.log.extend(reversed(kept))
-        excess = sum(map(len, self.out.log)) - _TAIL_CHARACTERS
+        excess = self.out.log.characters() - _TAIL_CHARACTERS
         while excess > 0:
             excess -= len(self.out.log.popleft())

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections import deque
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache
@@ -19,15 +18,15 @@ from google_crc32c import value as crc32c
 
 from rltui.model import Column, Floats, Recording
 from rltui.model.media import MediaIndex
-from rltui.sources.cache.secrets import holds_secret
+from rltui.model.recording import LogTail
 
-_PLAIN = frozenset((type(None), bool, int, float))
+_PLAIN = frozenset((type(None), bool, int, float, str))
 _NUMPY = (np.float64, np.int64, np.bool_)
 _WORD = 8  # bytes of a float, and of the length that comes first
 
 
 class UnpackableError(ValueError):
-    """It would not come back exactly as it is, or it holds a secret."""
+    """It would not come back exactly as it is."""
 
 
 class Packing:
@@ -44,8 +43,6 @@ class Packing:
     def pack(self, value: object) -> list[bytes | Floats]:
         packer = _Packer(self._classes)
         text = json.dumps(packer.plain(value), separators=(",", ":"), check_circular=False).encode()
-        if holds_secret("\n".join(packer.texts)):
-            raise UnpackableError("it holds a secret")
         text += b" " * (-len(text) % _WORD)
         return [len(text).to_bytes(_WORD, "little"), text, *packer.arrays]
 
@@ -83,7 +80,7 @@ def _recording(fields: dict[str, Any]) -> Recording:
 _MAKERS: dict[str, Callable[..., Any]] = {
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
     "tuple": tuple,
-    "deque": deque,
+    "LogTail": LogTail,
     **{kind.__name__: kind for kind in _NUMPY},
     "Recording": _recording,
 }
@@ -94,7 +91,6 @@ class _Packer:
     """What JSON has no type for becomes an object with one key: the name of its maker, and the maker's arguments."""
 
     def __init__(self, classes: dict[str, Any]) -> None:
-        self.texts: list[str] = []
         self.arrays: list[Floats] = []
         self._classes = classes
         self._size = 0
@@ -102,9 +98,6 @@ class _Packer:
 
     def plain(self, value: Any) -> Any:
         kind = type(value)
-        if kind is str:
-            self.texts.append(value)
-            return value
         if kind in _PLAIN:
             return value
         return list(map(self.plain, value)) if kind is list else {kind.__name__: self._arguments(value, kind)}
@@ -120,8 +113,8 @@ class _Packer:
     def _parts(self, value: Any, kind: type) -> Iterable[Any]:
         if kind is dict:
             return list(value), list(value.values())
-        if kind is tuple or kind is deque:
-            return (list(value), value.maxlen) if kind is deque else (list(value),)
+        if kind is tuple or kind is LogTail:
+            return (list(value),)
         if kind in _NUMPY:
             return (value.item(),)
         if kind is Recording:

@@ -11,6 +11,7 @@ from rltui.formats.media import RECORD_CODECS, loose
 from rltui.formats.media.reach import too_many_bytes
 from rltui.model import limits
 from rltui.model.media import MediaContent, MediaError, MediaPlace
+from rltui.model.secrets import masked_text
 from rltui.sources.store import Store
 from rltui.sources.stream import GzipStream
 
@@ -24,8 +25,10 @@ class Fetcher:
     def load(self, place: MediaPlace) -> MediaContent:
         with _faults():
             if place.key is None:
-                return loose.decode(place.path, _whole(self._store, place.path))
-            return RECORD_CODECS[place.key.codec](_Log(self._store, place.path), place.key, place.offset)
+                content = loose.decode(place.path, _whole(self._store, place.path))
+            else:
+                content = RECORD_CODECS[place.key.codec](_Log(self._store, place.path), place.key, place.offset)
+        return masked_text(content) if isinstance(content, str) else content
 
     def version(self, place: MediaPlace) -> Hashable:
         with _faults():

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.encoding import block_log, field, history_record, run_record, whole
-from rltui.formats.grammars.arguments import masked_text, settings_of, without_secrets
+from rltui.formats.grammars.arguments import settings_of, without_secrets
 from rltui.model import Gpu
+from rltui.model.secrets import masked_text
 from rltui.sources.process.script import script_budget
 from tests.helpers import one_run
 
