@@ -12,6 +12,7 @@ from rltui.model.config import Config
 from rltui.model.media import MediaStream
 from rltui.model.process import Job, Launch, Usage, Writer
 from rltui.model.record import Origin, Record
+from rltui.model.secrets import masked_text
 from rltui.model.series import Floats, Series
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ class End:
     detail: str = ""  # the traceback or notice itself
     stamp: float | None = None  # the date in the log, read as local time
     by_tracker: bool = False  # a library wrote it, whatever the training did, so it casts no doubt on an exit code
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reason", masked_text(self.reason))
+        object.__setattr__(self, "detail", masked_text(self.detail))
 
 
 @dataclass(frozen=True)
