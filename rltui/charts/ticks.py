@@ -89,7 +89,8 @@ def even(low: float, high: float, rows: int, log: bool) -> tuple[float, float, T
                 multiples = range(-(-first // apart), (first + rows - 1) // apart + 1)
                 # A little empty room is a fair price for rounder labels, and for more than two of them.
                 cost = row * _ROUNDNESS[digits] * (1 + 0.4 / max(len(multiples) - 1, 0.1) ** 2)
-                options.append((cost, row, first, step, multiples))
+                if multiples:  # a single row may lie between two ticks
+                    options.append((cost, row, first, step, multiples))
     if not options:
         return None
     _, row, first, step, multiples = min(options, key=lambda option: option[0])

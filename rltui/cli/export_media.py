@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from rltui.analysis.export import chosen
 from rltui.analysis.media.files import as_files, step_words, whole_step
 from rltui.cli.common import Failure, note
+from rltui.cli.output import output_file
 from rltui.model import MediaError, MediaStream, Run, printable
 from rltui.model.patterns import regex
 
@@ -17,7 +18,7 @@ _UNSAFE = regex(r"[^\w.@=+,-]|^[.-]")
 _LONGEST_NAME = 60  # characters, each of up to four bytes; file systems take 255 bytes
 
 
-def export_media(runs: Sequence[Run], every_run: Sequence[Run], folder: str, globs: Sequence[str]) -> int:
+def export_media(runs: Sequence[Run], every_run: Sequence[Run], folder: str, globs: Sequence[str], force: bool) -> int:
     """An item that cannot be read gets a line on standard error. The exit status is 1 if none could."""
     streams = [(run, name) for run in runs for name in chosen(run.media, globs)]
     if not streams:
@@ -34,11 +35,10 @@ def export_media(runs: Sequence[Run], every_run: Sequence[Run], folder: str, glo
     written = faults = 0
     for (run, name), place in zip(streams, places, strict=True):
         try:
-            with _opened(folder, place) as descriptor:
-                for result in _write_stream(run.media[name], descriptor):
-                    if result:
-                        note(printable(f"{run.name}: {name} {result}"))
-                    written, faults = written + (not result), faults + bool(result)
+            for result in _write_stream(run.media[name], _made(Path(folder), place), force):
+                if result:
+                    note(printable(f"{run.name}: {name} {result}"))
+                written, faults = written + (not result), faults + bool(result)
         except OSError as error:
             raise Failure(f"{os.path.join(folder, *place)}: {error.strerror}") from None
     note(printable(f"wrote {written:,} {'file' if written == 1 else 'files'} to {folder}"))
@@ -63,26 +63,18 @@ def _safe(name: str) -> str:
     return _UNSAFE.sub("_", name[-_LONGEST_NAME:]) or "_"
 
 
-@contextmanager
-def _opened(folder: str, place: Sequence[str]) -> Iterator[int]:
-    """A descriptor of the folder, reached without following any link that lies in DIR."""
-    os.makedirs(folder, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for name in place:
-            with suppress(FileExistsError):
-                os.mkdir(name, dir_fd=descriptor)
-            above, descriptor = (
-                descriptor,
-                os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor),
-            )
-            os.close(above)
-        yield descriptor
-    finally:
-        os.close(descriptor)
+def _made(folder: Path, place: Sequence[str]) -> Path:
+    """A stream's folder, reached without following any link that lies in DIR."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in place:
+        folder /= name
+        if folder.is_symlink():
+            raise Failure(f"{folder} is a link, and none in the folder of --media is followed")
+        folder.mkdir(exist_ok=True)
+    return folder
 
 
-def _write_stream(stream: MediaStream, folder: int) -> Iterator[str]:
+def _write_stream(stream: MediaStream, folder: Path, force: bool) -> Iterator[str]:
     """Yields an empty text for each file that is written, and a line for each fault."""
     seen: Counter[str] = Counter()
     for item in stream:
@@ -98,16 +90,16 @@ def _write_stream(stream: MediaStream, folder: int) -> Iterator[str]:
         for (suffix, data), caption in zip(as_files(content), captions, strict=True):
             seen[stem] += 1
             name = stem if seen[stem] == 1 else f"{stem}-{seen[stem]}"
-            _replace(folder, name + suffix, data)
+            _write(folder / (name + suffix), data, force)
             yield ""
             if caption:
-                _replace(folder, f"{name}.caption.txt", caption.encode(errors="replace"))
+                _write(folder / f"{name}.caption.txt", caption.encode(errors="replace"), force)
                 yield ""
 
 
-def _replace(folder: int, name: str, data: bytes) -> None:
-    """A file of an earlier export makes way. So does a link, which is never written through."""
-    with suppress(FileNotFoundError):
-        os.unlink(name, dir_fd=folder)
-    with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
-        file.write(data)
+def _write(path: Path, data: bytes, force: bool) -> None:
+    """The user did not name this file, so a link in its place is never written through: it makes way."""
+    if path.is_symlink():
+        path.unlink()
+    with output_file(path, force) as draft:
+        draft.write_bytes(data)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from rltui import figures
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.cli.common import Failure, note
+from rltui.cli.output import add_force, output_file
 
 LARGEST = 30  # inches; a square of this side is 81 million pixels
 
@@ -19,6 +20,7 @@ def add_figure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help="write a figure: .png, .pdf or .svg")
     add("--size", metavar="WxH", type=_size, help="of the figure, in inches (default: a paper's column or page width)")
     add("--no-caption", action="store_true", help="leave the method and the warnings out of the figure")
+    add_force(parser)
 
 
 def _size(text: str) -> tuple[float, float]:
@@ -42,9 +44,8 @@ def write_figure(
     sections: Sequence[Sequence[Subplot | Estimates]], notes: Sequence[str], args: argparse.Namespace
 ) -> None:
     try:
-        problems = figures.save_figure(args.output, sections, notes, size=args.size, caption=not args.no_caption)
-    except OSError as error:
-        raise Failure(f"{args.output}: {error.strerror}") from None
+        with output_file(args.output, args.force) as path:
+            problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
     except ValueError as error:
         raise Failure(str(error)) from None
     for problem in problems:

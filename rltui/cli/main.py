@@ -29,7 +29,6 @@ COMMANDS = {
     "alert": "follow runs, and tell of each ending and warning",
     "annotate": "tag, note, title and hide runs",
 }
-_ALSO_PATHS = ("alert", "annotate")  # in rltui 0.1.0 these named a folder, and they still do where there is one
 _STAYING = (None, "wait", "alert")  # these make garbage for days
 _COLLECT_AFTER = 50_000  # new objects, in those
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by SIGINT and SIGPIPE
@@ -39,8 +38,7 @@ atexit.register(gc.freeze)  # the last collection, at exit, would only cost time
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    is_command = words and words[0] in COMMANDS and not (words[0] in _ALSO_PATHS and os.path.exists(words[0]))
-    name = words.pop(0) if is_command else None
+    name = words.pop(0) if words and words[0] in COMMANDS else None
     command = importlib.import_module(f"rltui.cli.{name or 'browse'}")
     if name in _STAYING:
         gc.set_threshold(_COLLECT_AFTER)

@@ -14,6 +14,8 @@ from typing import Any
 
 import platformdirs
 
+from rltui.writing import put
+
 VERSION = 1
 
 
@@ -88,9 +90,7 @@ class StateFile:
             self._saved = text
             with contextlib.suppress(OSError):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                draft = self.path.with_suffix(f".{os.getpid()}")
-                draft.write_text(text, encoding="ascii")
-                draft.replace(self.path)
+                put(self.path, text)
 
 
 def _sound(name: str, value: Any) -> bool:

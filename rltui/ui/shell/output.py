@@ -1,9 +1,8 @@
-"""Files that the user asks for. None goes into a run's folder, and none replaces another."""
+"""Files that the user asks for. None goes into a run's folder."""
 
 from __future__ import annotations
 
 import contextlib
-import errno
 import os
 import threading
 from collections import deque
@@ -12,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from rltui.model import Run
+from rltui.writing import may_replace, user_file
 
 
 def _owner(path: Path, runs: Sequence[Run]) -> Run | None:
@@ -35,12 +35,13 @@ def suggested(suffix: str, runs: Sequence[Run], now: float) -> str:
 
 
 class Saver:
-    """Writes each file on a thread, under a draft name until it is whole."""
+    """Writes each file on a thread."""
 
     def __init__(self, on_result: Callable[[], None]) -> None:
         self.results: deque[tuple[str, bool]] = deque()  # not yet told: what to say, and whether it went well
         self._on_result = on_result
-        self._writing: dict[Path, threading.Thread] = {}  # by draft
+        self._threads: list[threading.Thread] = []
+        self._drafts: list[Path] = []
 
     def start(
         self, name: str, suffixes: Sequence[str], runs: Sequence[Run], what: str, write: Callable[[Path], object]
@@ -51,51 +52,39 @@ class Saver:
             raise ValueError(f"the name must end in {' or '.join(suffixes)}")
         if owner := _owner(path, runs):
             raise ValueError(f"that is inside the run {owner.name}, and rltui only reads runs")
-        draft = path.with_suffix(f".part{os.getpid()}{path.suffix}")  # the ending tells `write` the format
         try:
-            _refuse_if_taken(path)
-            draft.touch(exist_ok=False)
-        except FileExistsError:
-            raise ValueError("that file exists; choose another name") from None
+            if not may_replace(path):
+                raise ValueError("that file exists, and is not as rltui wrote it; choose another name")
+            os.stat(path.parent)  # a mistyped folder is told while the name can still be put right
         except OSError as error:
             raise ValueError(error.strerror) from None
 
         def work() -> None:
             try:
-                write(draft)
-                _refuse_if_taken(path)
-                draft.rename(path)
+                with user_file(path) as draft:
+                    if draft != path:
+                        self._drafts.append(draft)
+                    write(draft)
                 self.results.append((f"Wrote {what} to {path}", True))
             except Exception as error:
-                _remove(draft)
                 reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error) or repr(error)
                 self.results.append((f"Could not write {path}: {reason}", False))
             self._on_result()
 
-        self._writing = {other: thread for other, thread in self._writing.items() if thread.is_alive()}
-        self._writing[draft] = threading.Thread(target=work, name="rltui-output", daemon=True)
-        self._writing[draft].start()
+        self._threads.append(threading.Thread(target=work, name="rltui-output", daemon=True))
+        self._threads[-1].start()
 
     @property
     def busy(self) -> bool:
-        return any(thread.is_alive() for thread in self._writing.values())
+        return any(thread.is_alive() for thread in self._threads)
 
     def finish(self) -> None:
         """Wait for the files. Ctrl-C gives them up."""
         try:
-            for thread in self._writing.values():
+            for thread in self._threads:
                 thread.join()
         except KeyboardInterrupt:
-            for draft in self._writing:
-                _remove(draft)
+            for draft in self._drafts:
+                with contextlib.suppress(OSError):
+                    draft.unlink()
             self.results.append(("Interrupted: what was not finished has been removed.", False))
-
-
-def _refuse_if_taken(path: Path) -> None:
-    if os.path.lexists(path):
-        raise FileExistsError(errno.EEXIST, "a file of that name exists")
-
-
-def _remove(draft: Path) -> None:
-    with contextlib.suppress(OSError):
-        draft.unlink()
