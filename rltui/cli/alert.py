@@ -16,7 +16,8 @@ from rltui.cli.following import exit_status, follow, picker
 from rltui.model import printable
 from rltui.watch.alerts import ALERT_EVENTS, alert_events
 from rltui.watch.delivery import COMMAND_SECONDS, Post, as_json
-from rltui.watch.ledger import Ledger, digest
+from rltui.watch.events import digest
+from rltui.watch.ledger import Ledger
 from rltui.watch.lookout import Audience, Batch, Lookout
 
 _TICK = 0.5  # seconds
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(str(error)) from None
     # Two calls that send to the same places are the same watch, and share their lines too.
     lines = Ledger(args.paths, digest("lines", alerts.exec, alerts.notify), complain, alerts.on)
-    lookout = Lookout([*post.audiences, Audience(lines, alerts.on, _print)], picker(args.filter))
+    lookout = Lookout([*post.audiences, Audience(lines, alerts.on, _print), post.seen], picker(args.filter))
     stopped = threading.Event()
     in_main = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGTERM, lambda *_: stopped.set()) if in_main else None
@@ -61,6 +62,7 @@ def run(args: argparse.Namespace) -> int:
             lookout.step(following.latest, time.time())
             note(printable(f"watching {amount(len(lookout.picked), 'runs')} under {', '.join(args.paths)}"))
             while not stopped.is_set():
+                post.take_abandoned()
                 for problem in following.latest.problems:
                     complain(problem)
                 reports = [one for key, one in lookout.reports.items() if key in lookout.picked]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-ALERT_EVENTS = ("finished", "crashed", "stopped", "stalled", "warning")
+ALERT_EVENTS = ("finished", "crashed", "stopped", "ended", "stalled", "warning")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ def alert_events(texts: Sequence[str], source: str) -> tuple[str, ...]:
     names = {name.strip().lower() for text in texts for name in text.split(",")} - {""}
     if not names or not names <= set(ALERT_EVENTS):
         raise ValueError(f"{source} takes one or more of {', '.join(ALERT_EVENTS)}")
+    if "stopped" in names:  # a run that has ended may have stopped short
+        names.add("ended")
     return tuple(name for name in ALERT_EVENTS if name in names)
 
 

@@ -53,6 +53,8 @@ class Watch:
         with self._busy:
             self._lookout = self._lookout or Lookout([*self._senders(), self.news])
             self._lookout.step(self._latest(), self._clock())
+            if self._post:
+                self._post.take_abandoned()
 
     def _senders(self) -> list[Audience]:
         if not (self._alerts.exec or self._alerts.notify):
@@ -64,7 +66,7 @@ class Watch:
         except ValueError as error:
             self._complain(f"alerts.notify is left out: {error}")
             self._post = Post(replace(self._alerts, notify=()), self._paths, self._complain)
-        return self._post.audiences
+        return [*self._post.audiences, self._post.seen]
 
     def stop(self) -> None:
         """After a visit shorter than a tick, the next one still has to know what was there."""

@@ -11,61 +11,66 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 from rltui.formats.grammars.arguments import masked_text
 from rltui.model import Run, printable
 from rltui.model.config import masked
 from rltui.sources.threads import spawn
-from rltui.watch.alerts import Alerts
-from rltui.watch.events import Event
-from rltui.watch.ledger import Ledger, digest
+from rltui.watch.alerts import ALERT_EVENTS, Alerts
+from rltui.watch.events import Event, digest
+from rltui.watch.ledger import SEEN, Ledger
 from rltui.watch.lookout import Audience, Batch
+from rltui.watch.outbox import Letter, Line, Outbox
 
 APART = 3  # more events of one kind in a batch go as one message
 LISTED = 10  # lines of such a message
 PAUSES = (2.0, 5.0, 15.0, 60.0, 300.0)  # seconds before each further try
 COMMAND_SECONDS = 60.0
-LONGEST = 2000  # characters of a line; Discord takes no more
+LONGEST = 1700  # characters of a message. Discord takes 2,000 with the title, also behind a command or a plain webhook
+LONGEST_NAME = 200  # characters of a run's name in a title
+_TITLE_MARKUP = 16  # characters; Telegram's <b></b> and a line break are among the longest
+# The command goes on if rltui ends first, so this shell and not rltui takes the message out of the outbox.
+_WRAPPER = 'sh -c "$0" && { command -p rm -f "$1"; exit 0; }'
 
 
 class DeliveryError(Exception):
     """The message says why, and holds no secret."""
 
 
-def as_json(run: Run, event: Event) -> dict[str, Any]:
+def as_json(run: Run, event: Event) -> Line:
     """The contract's five keys."""
     name, path = (masked("", text) for text in (run.name, run.path))
     return {"event": event.event, "run": name, "path": path, "message": event.message, "time": event.noticed}
 
 
-@dataclass(frozen=True)
-class Notice:
-    """One event, or many of one kind."""
+def fields_of(letter: Letter, longest: int = LONGEST) -> dict[str, str]:
+    """The event, the run, the path and a message of at most `longest` characters."""
+    told = letter.lines
+    names, paths = ({one[key]: None for one in told} for key in ("run", "path"))
+    lines = [one["message"] for one in told]
+    if len(names) > 1:
+        # The first run of each cause, and how many share it.
+        causes, first = Counter(lines), {one["message"]: one["run"] for one in reversed(told)}
+        lines = [f"{first[text]}{f' and {n - 1} more' * (n > 1)}: {text}" for text, n in causes.most_common()]
+    return {
+        "event": told[0]["event"],
+        "run": printable(*names) if len(names) == 1 else f"{len(names)} runs",
+        "path": next(iter(paths)) if len(paths) == 1 else _shared_folder(list(paths)),
+        "message": _fitted([printable(line) for line in lines], longest),
+    }
 
-    batch: Batch
 
-    @property
-    def fields(self) -> dict[str, str]:
-        told = [as_json(*one) for one in self.batch]
-        names, paths = ({one[key]: None for one in told} for key in ("run", "path"))
-        lines = [one["message"] for one in told]
-        if len(names) > 1:
-            # The first run of each cause, and how many share it.
-            causes, first = Counter(lines), {one["message"]: one["run"] for one in reversed(told)}
-            lines = [f"{first[text]}{f' and {n - 1} more' * (n > 1)}: {text}" for text, n in causes.most_common()]
-        lines = [printable(line)[:LONGEST] for line in lines]
-        return {
-            "event": told[0]["event"],
-            "run": printable(*names) if len(names) == 1 else f"{len(names)} runs",
-            "path": next(iter(paths)) if len(paths) == 1 else _shared_folder(list(paths)),
-            "message": "\n".join(lines[:LISTED] + [f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)),
-        }
+def _fitted(lines: list[str], longest: int) -> str:
+    """As many whole lines as fit, and the number of the rest. Only a first line that is too long by itself is cut."""
+    for count in range(min(len(lines), LISTED), 0, -1):
+        rest = f"\nand {len(lines) - count} more" if count < len(lines) else ""
+        if len(text := "\n".join(lines[:count]) + rest) <= longest:
+            return text
+    return lines[0][: max(longest - len(rest) - 3, 0)] + "..." + rest
 
 
 def _shared_folder(paths: list[str]) -> str:
@@ -73,28 +78,30 @@ def _shared_folder(paths: list[str]) -> str:
     return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)) or "."
 
 
-def notices(batch: Batch) -> list[Notice]:
-    kinds: dict[str, list[tuple[Run, Event]]] = {}
+def _bundles(batch: Batch) -> list[list[Line]]:
+    """The events of each message."""
+    kinds: dict[str, list[Line]] = {}
     for run, event in batch:
-        kinds.setdefault(event.event, []).append((run, event))
+        kinds.setdefault(event.event, []).append(as_json(run, event))
     parts = ([alike] if len(alike) > APART else [[one] for one in alike] for alike in kinds.values())
-    return [Notice(part) for some in parts for part in some]
+    return [part for some in parts for part in some]
 
 
-def run_command(command: str, echo: bool, message: Notice) -> None:
+def run_command(command: str, echo: bool, letter: Letter) -> None:
     """Nothing from a log is put into the command: it finds the event in its environment, and as JSON on its input."""
-    variables = {f"RLTUI_{name.upper()}": text for name, text in message.fields.items()}
+    variables = {f"RLTUI_{name.upper()}": text for name, text in fields_of(letter).items()}
     # Files, since a pipe would stay open for as long as anything that the command leaves running.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as said:
-        given.write("".join(json.dumps(as_json(*one)) + "\n" for one in message.batch).encode())
+        given.write("".join(json.dumps(line) + "\n" for line in letter.lines).encode())
         given.seek(0)
         child = subprocess.Popen(
-            ["sh", "-c", command],
+            ["sh", "-c", _WRAPPER, command, letter.path or ""],
             stdin=given,
             stdout=said,
             stderr=said,
             env=os.environ | variables,
             start_new_session=True,
+            pass_fds=() if letter.lock is None else (letter.lock,),  # nobody sends it again while the command runs
         )
         try:
             status = child.wait(COMMAND_SECONDS)
@@ -105,14 +112,15 @@ def run_command(command: str, echo: bool, message: Notice) -> None:
             raise DeliveryError(f"it took more than {COMMAND_SECONDS:g} s") from None
         if echo:  # to standard error, since standard output has the JSON
             said.seek(0)
-            print(said.read().decode(errors="replace"), end="", file=sys.stderr, flush=True)
+            with suppress(OSError):  # a terminal that has closed is no fault of the command
+                print(said.read().decode(errors="replace"), end="", file=sys.stderr, flush=True)
         if status:
             said.seek(max(0, said.seek(0, os.SEEK_END) - 1000))
             last = said.read().decode(errors="replace").strip().splitlines()[-1:]
             raise DeliveryError(": ".join([f"exit status {status}", *(masked_text(line)[-200:] for line in last)]))
 
 
-def notifier(url: str) -> Callable[[Notice], None]:
+def notifier(url: str) -> Callable[[Letter], None]:
     """ValueError if Apprise is missing, or cannot use the URL."""
     try:
         import apprise
@@ -122,12 +130,18 @@ def notifier(url: str) -> Callable[[Notice], None]:
         raise ValueError(f"Apprise cannot use the {_scheme(url)} address; its wiki has the form for each service")
     levels = {"finished": apprise.NotifyType.SUCCESS, "crashed": apprise.NotifyType.FAILURE}
 
-    def send(message: Notice) -> None:
-        fields, service = message.fields, apprise.Apprise()
+    def send(letter: Letter) -> None:
+        service = apprise.Apprise()
         service.add(url)
-        title = f"{fields['run']}: {fields['event']}"
+        (plugin,) = service
+        fields = fields_of(letter)
+        title = _inert(f"{fields['run'][-min(LONGEST_NAME, plugin.body_maxlen // 3) :]}: {fields['event']}")
+        # Many services count the title as a part of the message, and set it off with a few signs.
+        room = min(LONGEST, plugin.body_maxlen - len(title) - _TITLE_MARKUP)
+        body = _inert(fields_of(letter, room)["message"])
+        plugin.overflow_mode = apprise.OverflowMode.TRUNCATE  # for what escaping adds, and for the title's own limit
         level = levels.get(fields["event"], apprise.NotifyType.WARNING)
-        if not service.notify(_inert(fields["message"]), _inert(title), level, body_format=apprise.NotifyFormat.TEXT):
+        if not service.notify(body, title, level, body_format=apprise.NotifyFormat.TEXT):
             raise DeliveryError("the service refused it or could not be reached")
 
     return send
@@ -147,31 +161,41 @@ def _scheme(url: str) -> str:
 class Courier:
     """Delivers to one place."""
 
-    def __init__(self, name: str, send: Callable[[Notice], None], ledger: Ledger, complain: Callable[[str], None]):
-        self._name, self._send, self._ledger, self._complain = name, send, ledger, complain
+    def __init__(self, name: str, send: Callable[[Letter], None], outbox: Outbox, complain: Callable[[str], None]):
+        self._name, self._send, self._outbox, self._complain = name, send, outbox, complain
         self._closing = threading.Event()
-        self._under_way: dict[threading.Thread, Notice] = {}
+        self._under_way: list[threading.Thread] = []
 
     def take(self, batch: Batch) -> None:
-        fresh = {spawn(self._deliver, "to send an alert", one, report=self._complain): one for one in notices(batch)}
-        self._under_way = {thread: one for thread, one in self._under_way.items() if thread.is_alive()} | fresh
+        self._start(filter(None, map(self._outbox.add, _bundles(batch))))
 
-    def _deliver(self, message: Notice) -> None:
+    def take_abandoned(self) -> None:
+        self._start(self._outbox.abandoned())
+
+    def _start(self, letters: Iterable[Letter]) -> None:
+        self._under_way = [thread for thread in self._under_way if thread.is_alive()]
+        self._under_way += [spawn(self._deliver, "to send an alert", one, report=self._complain) for one in letters]
+
+    def _deliver(self, letter: Letter) -> None:
+        delivered = False
+        try:
+            delivered = self._keep_trying(letter)
+        finally:
+            letter.close(delivered)
+
+    def _keep_trying(self, letter: Letter) -> bool:
         for pause in (*PAUSES, None):
             try:
-                return self._send(message)
+                self._send(letter)
+                return True
             except Exception as error:  # Apprise's services may raise anything
-                fields, last = message.fields, pause is None or self._closing.is_set()
+                fields, last = fields_of(letter), pause is None or self._closing.is_set()
                 why = masked_text(str(error)) if isinstance(error, DeliveryError | OSError) else type(error).__name__
                 then = "it is left for the next start" if last else f"trying again in {pause:g} s"
                 self._complain(f"{self._name} failed for {fields['run']} ({fields['event']}): {why}; {then}")
             if last or self._closing.wait(pause):
                 break
-        return self._take_back(message)
-
-    def _take_back(self, message: Notice) -> None:
-        for run, event in message.batch:
-            self._ledger.take_back(run, event)
+        return False
 
     def wait(self, deadline: float, retrying: bool) -> None:
         """For the deliveries under way, until a monotonic time. Without `retrying`, those that failed are left."""
@@ -181,10 +205,7 @@ class Courier:
             thread.join(max(0, deadline - time.monotonic()))
 
     def give_up(self) -> None:
-        """Leave the tries that have had no answer for the next start."""
-        unanswered, self._under_way = [one for thread, one in self._under_way.items() if thread.is_alive()], {}
-        for message in unanswered:
-            self._take_back(message)
+        unanswered, self._under_way = any(thread.is_alive() for thread in self._under_way), []
         if unanswered:
             self._complain(f"{self._name} has not answered; what it was sent is left for the next start")
 
@@ -196,7 +217,7 @@ class Post:
         self, alerts: Alerts, paths: Sequence[str], complain: Callable[[str], None], echo: bool = False
     ) -> None:
         commands = [(text, "the command", partial(run_command, text, echo)) for text in dict.fromkeys(alerts.exec)]
-        senders: list[tuple[str, str, Callable[[Notice], None]]] = [
+        senders: list[tuple[str, str, Callable[[Letter], None]]] = [
             *commands,
             *((url, _scheme(url), notifier(url)) for url in dict.fromkeys(alerts.notify)),
         ]
@@ -204,9 +225,16 @@ class Post:
         self._couriers: list[Courier] = []
         for place, name, send in senders:
             ledger = Ledger(paths, digest(place), complain, alerts.on)
-            self._couriers.append(Courier(name, send, ledger, complain))
+            self._couriers.append(Courier(name, send, Outbox(ledger.audience, complain), complain))
             self.audiences.append(Audience(ledger, alerts.on, self._couriers[-1].take))
         self._to_addresses = self._couriers[len(commands) :]
+        # Last, so that nothing counts as seen before it is in every outbox.
+        self.seen = Audience(Ledger(paths, SEEN, complain, ALERT_EVENTS), ALERT_EVENTS)
+
+    def take_abandoned(self) -> None:
+        """Send what an earlier rltui, or one that has just died, left undelivered. Call it at every tick."""
+        for courier in self._couriers:
+            courier.take_abandoned()
 
     def close(self, retry_seconds: float = 0.0, last_seconds: float = 3.0) -> None:
         """Go on trying for a while, and then wait only for the tries that have begun."""

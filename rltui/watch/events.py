@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -13,9 +15,17 @@ from rltui.analysis.report import Finding, Report
 from rltui.formats.grammars.arguments import masked_text
 from rltui.model import DATED, Run, printable
 
-ENDINGS = ("finished", "crashed", "stopped", "stalled")
+ENDINGS = ("finished", "crashed", "stopped", "ended", "stalled")
 LAST_WORDS_SECONDS = 30.0  # for which a launcher may go on writing after a crash
 RESUMED = "resumed"  # kept, so that the next ending counts as a new one, but told to nobody
+# A smaller claim about the same ending is no news: a stored event may be from rules that claimed more.
+_SMALLER = {("finished", "stopped"), ("finished", "ended"), ("stopped", "ended")}
+_LEAD_LINES = 20  # before the line that tells of an ending; they differ between launches more often than it does
+
+
+def digest(*parts: object) -> str:
+    """Addresses hold tokens, so only this of them is stored."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -29,18 +39,24 @@ class Event:
     total: float = 0.0
     mtime: float = 0.0
     noticed: float = 0.0  # when rltui saw it
+    # Which launch it was, for one that dies where the last did. Each is empty or negative where unknown.
+    restarts: int = -1  # how often the steps have gone back
+    pid: int = -1
+    line: str = ""  # a digest of the log's line that tells of the ending
+    lead: str = ""  # a digest of what led up to that line
 
     @classmethod
     def stored(cls, entry: Mapping[str, Any]) -> Event | None:
         """None for an entry of another shape."""
         known = {one.name: entry[one.name] for one in fields(cls) if one.name in entry}
-        texts = ("event", "message", "kind")
+        texts = ("event", "message", "kind", "line", "lead")
         sound = all(isinstance(value, str if name in texts else int | float) for name, value in known.items())
         return cls(**known) if sound and "event" in known else None
 
 
 def stamped(report: Report, event: str, message: str, now: float, time: float | None = None) -> Event:
     run = report.run
+    line, lead = _last_words(run)
     return Event(
         event,
         printable(masked_text(message)),
@@ -49,7 +65,20 @@ def stamped(report: Report, event: str, message: str, now: float, time: float | 
         total=run.total or 0.0,
         mtime=max((origin.mtime for origin in run.origins), default=0.0),
         noticed=now,
+        restarts=int(np.count_nonzero(np.diff(run.track.done) < 0)) if run.track and event in ENDINGS else -1,
+        pid=run.writer.pid if run.writer else -1,
+        line=line,
+        lead=lead,
     )
+
+
+def _last_words(run: Run) -> tuple[str, str]:
+    """Neither digest changes when a file is only touched, or when a launcher writes on after the ending."""
+    places = [at for at, line in enumerate(run.log) if run.end and run.end.reason and run.end.reason in line]
+    if not places:
+        return "", ""
+    before = run.log[: places[-1]]
+    return digest(run.log[places[-1]]), digest(len(places), before[-_LEAD_LINES:])
 
 
 def untold(report: Report, told: Sequence[Event], now: float, alive_since: float) -> Iterator[Event]:
@@ -62,7 +91,7 @@ def untold(report: Report, told: Sequence[Event], now: float, alive_since: float
         state = "stalled"
     if state in ENDINGS:
         event = stamped(report, state, status.evidence, now)
-        if last is None or not _is_same_ending(last, event, report.run.slack):
+        if last is None or not _is_same_ending(last, event, report.run):
             yield event
     elif state == "running" and last and last.event != RESUMED:
         event = stamped(report, RESUMED, "", now)
@@ -79,15 +108,28 @@ def untold(report: Report, told: Sequence[Event], now: float, alive_since: float
                 yield replace(event, kind=finding.kind)
 
 
-def _is_same_ending(last: Event, event: Event, slack: float) -> bool:
-    if last.event != event.event:
+def _is_same_ending(last: Event, event: Event, run: Run) -> bool:
+    if last.event != event.event and (last.event, event.event) not in _SMALLER:
         return False
     if event.event == "finished":  # it may log on past its budget
         return event.done >= last.done and not (last.total and event.total > last.total)
+    if _is_another_launch(last, event, run):
+        return False
     if not event.done:  # only the time tells two launches apart that both died before their first point
         return event.mtime <= last.mtime + LAST_WORDS_SECONDS or event.event == "stalled"
     # Buffered points can arrive after the traceback.
-    return event.done == last.done or event.mtime <= last.mtime + slack * (event.event != "stalled")
+    return event.done == last.done or event.mtime <= last.mtime + run.slack * (event.event != "stalled")
+
+
+def _is_another_launch(last: Event, event: Event, run: Run) -> bool:
+    if event.mtime <= last.mtime:
+        return False
+    if 0 <= last.restarts < event.restarts or (min(last.pid, event.pid) >= 0 and last.pid != event.pid):
+        return True
+    if not last.line or not event.line or (last.lead == event.lead and last.line == event.line):
+        return False
+    rewritten = last.line not in map(digest, run.log)
+    return rewritten or event.mtime > last.mtime + LAST_WORDS_SECONDS  # any sooner, it is another worker of the launch
 
 
 def _has_resumed(last: Event, event: Event) -> bool:

@@ -2,16 +2,19 @@
 
 Each event is kept in its run's record, with the audience's name. What was already so at the audience's first start is
 kept in one file for the set of paths, so that opening a thousand old runs does not write a thousand records.
+
+A start with other paths, places or kinds of event has a new file, and takes over from the earlier ones the runs that
+they watched. For that, every watch for alerts also keeps all its events for the audience SEEN, which nobody reads.
 """
 
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import json
+import math
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,21 +24,19 @@ from rltui import records
 from rltui.analysis.report import Report
 from rltui.model import Record, Run
 from rltui.records.marks import fits, mark_of
-from rltui.records.shelf import DAMAGED, Shelf, put
-from rltui.watch.events import Event
+from rltui.records.shelf import DAMAGED, Shelf
+from rltui.watch.events import RESUMED, Event, digest
+from rltui.watch.outbox import Key, undelivered
+from rltui.writing import put
 
-VERSION = 1
+VERSION = 2  # version 1 lacks "paths", "audience" and "wanted", so it is only ever found by its name
+SEEN = "seen"
 LOCK_SECONDS = 3.0  # its holder may be suspended, and a message sent twice is better than one never sent
-KEEP_SECONDS = 60.0  # in memory too: the record of a log with no point is lost with each line that follows its crash
-
-
-def digest(*parts: object) -> str:
-    """Addresses hold tokens, so only this of them is stored."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+KEEP_SECONDS = 60.0  # twice as long as a launcher's last words take
 
 
 def history(record: Record, audience: str) -> list[Event]:
-    """Oldest first, without the events that could not be delivered."""
+    """Oldest first, without the events that version 1 marked as undelivered."""
     entries = [entry for entry in record.events if entry.get("to") == audience]
     undone = [(entry.get("noticed"), entry.get("message")) for entry in entries if entry.get("undelivered")]
     kept = (entry for entry in entries if (entry.get("noticed"), entry.get("message")) not in undone)
@@ -46,29 +47,64 @@ class Ledger:
     def __init__(
         self, paths: Sequence[str], audience: str, complain: Callable[[str], None], wanted: Sequence[str] = ()
     ) -> None:
-        """Asking for other kinds of event, in `wanted`, is a first start."""
-        places = sorted({path if "://" in path else os.path.realpath(path) for path in paths})
-        self.audience, self._complain = audience, complain
-        self._path = Shelf().path.with_name("watches") / f"{digest(places, audience, sorted(wanted))}.json"
+        self.audience, self._complain, self._wanted = audience, complain, wanted
+        self._places = sorted({path if "://" in path else os.path.realpath(path) for path in paths})
+        # `stopped` includes `ended`, which version 1 did not have in the file's name.
+        asked = sorted(kind for kind in wanted if kind != "ended" or "stopped" not in wanted)
+        self._path = _folder() / f"{digest(self._places, audience, asked)}.json"
         self.began: float | None = None  # the first start
         self.whole = True  # whether all the paths could be read then
         self._at_start: dict[str, Any] = {}
         self._recent: dict[str, list[tuple[Event, bool]]] = {}  # by run key, with whether it is in the record too
         self._book = records.Book()
 
-    def open(self, so_far: Callable[[], Mapping[Run, Sequence[Event]]], whole: bool, now: float) -> None:
-        """Take up where the audience left off. On its first start, all that `so_far` gives counts as told."""
+    def open(self, reports: Iterable[Report], so_far: Callable[[Report], list[Event]], whole: bool, now: float) -> None:
+        """Take up where the audience left off. Of a run that was never watched, what `so_far` gives counts as told."""
         with self.locked():
             if self._load():
                 return
             self.began, self.whole = now, whole
-            self._at_start = {run.key: _packed(run, events) for run, events in so_far().items()}
-            stored = {"version": VERSION, "began": now, "whole": whole, "runs": self._at_start}
+            earlier, owed = (list(self._earlier()), undelivered()) if self._wanted else ([], set())
+            for report in reports:
+                events = self._taken_over(report, earlier, owed, now) or so_far(report)
+                self._at_start[report.run.key] = _packed(report.run, events)
+            stored = {"version": VERSION, "paths": self._places, "audience": self.audience, "wanted": self._wanted}
+            stored |= {"began": now, "whole": whole, "runs": self._at_start}
             try:
                 if not self._path.exists():
                     put(self._path, json.dumps(stored), durable=True)
             except OSError as error:
                 self._complain(f"cannot keep what has been told in {self._path.parent}: {error.strerror}")
+
+    def _earlier(self) -> Iterator[Ledger]:
+        """This audience's ledgers for other paths or kinds of event, and those of all that was seen."""
+        for path in _folder().glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):  # it is reported when it is opened
+                stored = json.loads(path.read_bytes())
+                if stored["audience"] in (self.audience, SEEN):
+                    other = Ledger((), stored["audience"], self._complain, stored["wanted"])
+                    other._path, other._places = path, list(map(str, stored["paths"]))
+                    if other._load():
+                        yield other
+
+    def _taken_over(self, report: Report, earlier: Sequence[Ledger], owed: set[Key], now: float) -> list[Event]:
+        """What the earlier watches over this run have dealt with. Nothing, if it is new to them and old itself."""
+        watching = [one for one in earlier if one._covers(report.run)]
+        own = [one for one in watching if one.audience != SEEN]
+        asked = {kind for one in own for kind in one._wanted}  # of these kinds, only what was sent here counts
+        events = [
+            event
+            for one in watching
+            for event in one.told(report, now)
+            if one in own or (event.event not in asked and (event.event, event.message, event.noticed) not in owed)
+        ]
+        began = min((one.began or now for one in watching), default=math.inf)
+        if not events and (report.run.active_at or now) > began:
+            return [Event(RESUMED)]
+        return list(dict.fromkeys(events))
+
+    def _covers(self, run: Run) -> bool:
+        return run.key in self._at_start or any(f"{run.key}/".startswith(f"{one.rstrip('/')}/") for one in self._places)
 
     def _load(self) -> bool:
         try:
@@ -100,28 +136,22 @@ class Ledger:
         recent = [
             (one, stored)
             for one, stored in self._recent.pop(run.key, [])
-            if one.done <= done and (not stored or now < one.noticed + KEEP_SECONDS)
+            if one.done <= done and (not stored or _is_fragile(one, now))
         ]
-        recent += [(one, True) for one in kept if now < one.noticed + KEEP_SECONDS and (one, True) not in recent]
+        recent += [(one, True) for one in kept if _is_fragile(one, now) and (one, True) not in recent]
         if recent:
             self._recent[run.key] = recent
         first = filter(None, map(Event.stored, self._at_start[run.key]["events"])) if self.knew(run) else ()
         return sorted(dict.fromkeys([*first, *kept, *(one for one, _ in recent)]), key=lambda one: one.noticed)
 
     def add(self, run: Run, event: Event) -> None:
-        self._recent.setdefault(run.key, []).append((event, self._store(run, asdict(event))))
-
-    def take_back(self, run: Run, event: Event) -> None:
-        """Have the next start tell it again."""
-        self._store(run, asdict(event) | {"undelivered": True})
-
-    def _store(self, run: Run, entry: Mapping[str, Any]) -> bool:
+        stored = True
         try:
-            records.add_event(run, {"to": self.audience, **entry})
+            records.add_event(run, {"to": self.audience, **asdict(event)})
         except records.RecordError as error:
             self._complain(f"an event may be told again after a restart: {error}")
-            return False
-        return True
+            stored = False
+        self._recent.setdefault(run.key, []).append((event, stored))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -133,6 +163,15 @@ class Ledger:
                 _lock(self._path.with_name(f"{digest(self.audience)}.lock"), stack)
             self._book.refresh()
             yield
+
+
+def _folder() -> Path:
+    return Shelf().path.with_name("watches")
+
+
+def _is_fragile(event: Event, now: float) -> bool:
+    """The record of a log with no point is lost with each line that follows its crash, so memory stands in for it."""
+    return not event.done and now < event.noticed + KEEP_SECONDS
 
 
 def _lock(path: Path, stack: ExitStack) -> None:

@@ -20,7 +20,7 @@ _LIVE = ("running", "stalled")
 
 
 class Audience:
-    """Someone who is told of events. `hand_over` must return at once."""
+    """Someone who is told of events. `hand_over` must return at once, and not lose what it took."""
 
     def __init__(
         self, ledger: Ledger, wanted: Sequence[str], hand_over: Callable[[Batch], None] = lambda batch: None
@@ -36,10 +36,7 @@ class Audience:
             yield from untold(report, told, now, began)
 
     def begin(self, reports: Mapping[str, Report], whole: bool, now: float) -> None:
-        def so_far() -> dict[Run, list[Event]]:
-            return {one.run: self.already_so(one, now) for one in reports.values()}
-
-        self.ledger.open(so_far, whole, now)
+        self.ledger.open(reports.values(), lambda report: self.already_so(report, now), whole, now)
 
     def already_so(self, report: Report, now: float) -> list[Event]:
         live = [stamped(report, RESUMED, "", now)] if report.status.state == "running" else []
@@ -54,22 +51,26 @@ class Audience:
                 self._waiting[key] = report
             else:
                 self._waiting.pop(key, None)
-        if now >= min(self._last + QUIET_SECONDS, self._first + LONGEST_WAIT):
-            self.flush(now)
+
+    def is_due(self, now: float) -> bool:
+        return bool(self._waiting) and now >= min(self._last + QUIET_SECONDS, self._first + LONGEST_WAIT)
 
     def flush(self, now: float) -> None:
         if not self._waiting:
             return
-        batch = []
         with self.ledger.locked():
-            for report in self._waiting.values():
-                for event in list(self.events(report, self.ledger.told(report, now, fresh=True), now)):
-                    if event.event in self._wanted:
-                        self.ledger.add(report.run, event)
-                        batch += [(report.run, event)] * (event.event != RESUMED)
+            fresh = [
+                (report.run, event)
+                for report in self._waiting.values()
+                for event in self.events(report, self.ledger.told(report, now, fresh=True), now)
+                if event.event in self._wanted
+            ]
+            # In this order, a kill between the two can repeat a message but not lose one.
+            if batch := [(run, event) for run, event in fresh if event.event != RESUMED]:
+                self._hand_over(batch)
+            for run, event in fresh:
+                self.ledger.add(run, event)
         self._waiting = {}
-        if batch:
-            self._hand_over(batch)
 
 
 class Lookout:
@@ -105,8 +106,11 @@ class Lookout:
                 audience.begin(self.reports, not snapshot.problems, now)
             audience.look(changed, self.reports, now)
         self._snapshot = snapshot
+        if any(audience.is_due(now) for audience in self.audiences):
+            self.flush(now)
 
     def flush(self, now: float) -> None:
+        """All at once and in order, so that no audience has heard of what an earlier one still waits for."""
         for audience in self.audiences:
             audience.flush(now)
 

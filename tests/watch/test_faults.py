@@ -19,6 +19,7 @@ def sent_through(monkeypatch, send, seconds):
     watcher = Watcher(training(50))
     post = delivery.Post(Alerts(notify=("json://somewhere",)), ["/runs"], watcher.complaints.append)
     watcher.lookout = Lookout(post.audiences)
+    post.take_abandoned()
     watcher.sees(training(50))
     watcher.sees(training(60, end=CRASH))
     post.close(last_seconds=seconds)
@@ -28,12 +29,13 @@ def sent_through(monkeypatch, send, seconds):
 @pytest.mark.parametrize("fault", ["hangs", "raises"])
 def test_what_an_address_did_not_take_is_sent_at_the_next_start(monkeypatch, fault):
     over, sent = threading.Event(), []
-    send = (lambda notice: over.wait()) if fault == "hangs" else (lambda notice: {}["s3cret"])
+    send = (lambda notice: over.wait() and {}["gone"]) if fault == "hangs" else (lambda notice: {}["s3cret"])
     (complaint,) = sent_through(monkeypatch, send, seconds=0 if fault == "hangs" else 60)
     over.set()
+    until(lambda: not any("alert" in thread.name for thread in threading.enumerate()))
     assert "left for the next start" in complaint and "s3cret" not in complaint
     assert sent_through(monkeypatch, sent.append, seconds=60) == []
-    assert [notice.fields["event"] for notice in sent] == ["crashed"]
+    assert [line["event"] for letter in sent for line in letter.lines] == ["crashed"]
 
 
 def test_the_interfaces_watch_shows_a_fault_and_goes_on(monkeypatch):
