@@ -16,9 +16,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
-from rltui.formats.grammars.arguments import masked_text
 from rltui.model import Run, printable
-from rltui.model.config import masked
+from rltui.model.secrets import masked_text
 from rltui.sources.threads import spawn
 from rltui.watch.alerts import ALERT_EVENTS, Alerts
 from rltui.watch.events import Event, digest
@@ -43,7 +42,7 @@ class DeliveryError(Exception):
 
 def as_json(run: Run, event: Event) -> Line:
     """The contract's five keys."""
-    name, path = (masked("", text) for text in (run.name, run.path))
+    name, path = (masked_text(text) for text in (run.name, run.path))
     return {"event": event.event, "run": name, "path": path, "message": event.message, "time": event.noticed}
 
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from rltui.analysis.report import Finding, Report
-from rltui.formats.grammars.arguments import masked_text
 from rltui.model import DATED, Run, printable
+from rltui.model.secrets import masked_text
 
 ENDINGS = ("finished", "crashed", "stopped", "ended", "stalled")
 LAST_WORDS_SECONDS = 30.0  # for which a launcher may go on writing after a crash
@@ -111,10 +111,10 @@ def untold(report: Report, told: Sequence[Event], now: float, alive_since: float
 def _is_same_ending(last: Event, event: Event, run: Run) -> bool:
     if last.event != event.event and (last.event, event.event) not in _SMALLER:
         return False
-    if event.event == "finished":  # it may log on past its budget
-        return event.done >= last.done and not (last.total and event.total > last.total)
     if _is_another_launch(last, event, run):
         return False
+    if event.event == "finished":  # it may log on past its budget
+        return event.done >= last.done and not (last.total and event.total > last.total)
     if not event.done:  # only the time tells two launches apart that both died before their first point
         return event.mtime <= last.mtime + LAST_WORDS_SECONDS or event.event == "stalled"
     # Buffered points can arrive after the traceback.

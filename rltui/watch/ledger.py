@@ -104,7 +104,8 @@ class Ledger:
         return list(dict.fromkeys(events))
 
     def _covers(self, run: Run) -> bool:
-        return run.key in self._at_start or any(f"{run.key}/".startswith(f"{one.rstrip('/')}/") for one in self._places)
+        inside = tuple(f"{place.rstrip('/')}/" for place in self._places)
+        return run.key in self._at_start or any(f"{one.path}/".startswith(inside) for one in run.origins)
 
     def _load(self) -> bool:
         try:
