@@ -24,6 +24,11 @@ FLOOR = 0.01
 SCATTER = 1.2
 FEW = 0.3
 HALF_TICK = 0.5  # seconds by which a whole-second clock is typically off
+# A steady slowing, as when a language model's responses grow. None of the 41 runs passes for one.
+DRIFT = 1.1  # the last eighth of the work is slower than the first by this factor,
+DRIFT_RISES = 6  # so many eighths are slower than the one before,
+DRIFT_FIT = 0.9  # and their paces correlate this well with a straight line
+DRIFT_POINTS = 16  # two for each eighth
 
 _THIRDS = np.linspace(0, 1, 4)
 _BLOCKS = np.linspace(0, 1, 9)
@@ -69,7 +74,8 @@ def knee(work: Floats, seconds: Floats) -> Knee | None:
     return Knee(index, before, min(paces), max(paces)) if before > 0 and min(paces) > 0 else None
 
 
-def expected_pace(timeline: Timeline) -> Pace | None:
+def expected_pace(timeline: Timeline, left: float = 0.0) -> Pace | None:
+    """For the work that is `left`."""
     work, seconds = timeline.work, timeline.seconds
     if len(work) < 2:
         return None
@@ -86,7 +92,21 @@ def expected_pace(timeline: Timeline) -> Pace | None:
     width = min(1.0, FLOOR + SCATTER * scatter + FEW / len(work) + HALF_TICK / spent)
     # What has happened once may happen again, though hardly for longer than the rest takes.
     mishaps = min(timeline.lost / float(timeline.work[-1]) / 2, pace / 4)
-    return Pace(pace, pace * math.exp(-width), pace * math.exp(width) + mishaps)
+    # A drift may go on or level off: the range holds both, and the estimate lies between them.
+    drifted = max(pace, _drifted_pace(work, seconds, left))
+    return Pace((pace + drifted) / 2, pace * math.exp(-width), drifted * math.exp(width) + mishaps)
+
+
+def _drifted_pace(work: Floats, seconds: Floats, left: float) -> float:
+    """The mean pace over the work that is left, if it has slowed steadily and goes on so; else 0."""
+    paces, middles = block_paces(work, seconds), (_BLOCKS[:-1] + _BLOCKS[1:]) / 2
+    rises = np.count_nonzero(np.diff(paces) > 0)
+    if len(work) < DRIFT_POINTS or rises < DRIFT_RISES or paces[-1] < DRIFT * paces[0]:
+        return 0.0
+    if np.corrcoef(middles, paces)[0, 1] < DRIFT_FIT:
+        return 0.0
+    slope, start = np.polyfit(middles, paces, 1)
+    return float(start + slope * (1 + left / (work[-1] - work[0]) / 2))
 
 
 def _is_new_pace(bend: Knee) -> bool:

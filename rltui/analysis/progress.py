@@ -34,8 +34,9 @@ def measure(run: Run, timeline: Timeline | None) -> Progress:
     track, total = run.track, run.total
     if track is None or timeline is None:
         return Progress(total=total, unit=run.total_unit)
-    done, pace = float(track.reached), expected_pace(timeline)
+    done = float(track.reached)
     left = max(0.0, total - done) if total else math.nan
+    pace = expected_pace(timeline, left if total else 0.0)
     remaining: float | None = None
     low = high = remaining
     if left == 0:

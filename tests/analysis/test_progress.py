@@ -136,3 +136,12 @@ def test_a_typed_total_and_the_last_end():
 def test_throughput_follows_the_pace():
     curve = throughput(paced([10] * 100 + [20] * 100))
     assert (curve.value[0], curve.value[-1], curve.step[-1]) == (approx(100), approx(50), 200_000)
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_the_range_holds_a_steady_drift_whether_or_not_it_goes_on(goes_on):
+    seconds = np.linspace(10, 40, 200) * np.random.default_rng(0).uniform(0.95, 1.05, 200)
+    truth = seconds[60:].sum() if goes_on else 140 * seconds[50:60].mean()
+    estimate = progress(paced(seconds[:60], total=200_000))
+    assert estimate.remaining_low < truth < estimate.remaining_high
+    assert estimate.remaining_seconds == approx(truth, rel=0.3)
