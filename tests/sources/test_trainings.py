@@ -224,14 +224,22 @@ def test_numbered_logs_that_each_start_over_are_runs(tmp_path):
 
 
 def test_two_processes_that_log_into_one_folder_at_once_are_two_runs(tmp_path):
-    files = {event_file(11): events(1, 20), event_file(12): events(1, 30, scale=2), "progress.csv": table((1, 2))}
+    files = {event_file(11): events(1, 20), event_file(12): events(1, 30, scale=2)}
     files |= {event_file(13, 500): events(31, 35, 500, scale=2)}
     first, second = rltui.load(write(tmp_path / "PPO_1", files).parent)
     assert [(run.name, len(run.metrics[REWARD])) for run in (first, second)] == [
         ("PPO_1/pid11", 20),
         ("PPO_1/pid12", 35),
     ]
-    assert first.warnings == ("progress.csv: left out, since 2 trainings wrote to this folder at once",)
+
+
+@pytest.mark.parametrize(("scale", "crashed"), [(2, "PPO_1/pid12"), (7, "PPO_1/train.log")])
+def test_a_log_beside_two_trainings_is_that_of_the_one_it_repeats_or_else_a_run(tmp_path, scale, crashed):
+    console = "".join(sb3_table(n * 100, n * scale) for n in range(1, 31)) + TRACEBACK + "KeyError: 3\n"
+    files = {event_file(11): events(1, 20), event_file(12): events(1, 30, scale=2), "train.log": console}
+    runs = rltui.load(write(tmp_path / "PPO_1", files).parent)
+    assert {run.name for run in runs} == {"PPO_1/pid11", "PPO_1/pid12", crashed}
+    assert [run.name for run in runs if run.end] == [crashed]
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from rltui.sources.rotation import rotation_order, unrotated
 _MOST_FILES = 200  # beyond this many in one run, comparing each with each costs too much
 _APART = 3600  # seconds; room for a console that is flushed late, or goes on with a closing evaluation
 _OPENING = 20  # points in which the ranks of one training, which log the same averages, are told from two trainings
+_ROUNDING = 0.01  # of a value; consoles print as few as three digits
 
 
 class TrainingFiles(NamedTuple):
@@ -43,15 +44,32 @@ def shares(parts: Sequence[Part]) -> list[TrainingFiles]:
     lanes = _lanes([part for part in kept if _is_log(part) and EVENT_FILE.search(part.name) and _track(part)])
     if len(lanes) < 2:
         return [TrainingFiles("", kept), *earlier]
-    placed = {part.name for part in (*config, *(part for lane in lanes for part in lane))}
-    shared = [part.name for part in kept if part.name not in placed and (part.recording.points or part.recording.end)]
-    warnings = tuple(f"{name}: left out, since {len(lanes)} trainings wrote to this folder at once" for name in shared)
+    return [*_side_by_side(lanes, kept, config), *earlier]
+
+
+def _side_by_side(lanes: list[list[Part]], parts: list[Part], config: list[Part]) -> list[TrainingFiles]:
+    """Each other log goes to the one training whose points it repeats, or else is a run of its own."""
     labels = [_label(lane[0]) for lane in lanes]
     labels = labels if len(set(labels)) == len(labels) else [lane[0].name for lane in lanes]
-    return [
-        *(TrainingFiles(label, [*lane, *config], warnings) for label, lane in zip(labels, lanes, strict=True)),
-        *earlier,
-    ]
+    files = {label: list(lane) for label, lane in zip(labels, lanes, strict=True)}
+    placed = {part.name for part in (*config, *(part for lane in lanes for part in lane))}
+    others = [part for part in parts if part.name not in placed and (part.recording.points or part.recording.end)]
+    for part in filter(_is_log, others):
+        owners = [label for label, lane in zip(labels, lanes, strict=True) if _repeats(part, lane[0])]
+        files.setdefault(owners[0] if len(owners) == 1 else part.name, []).append(part)
+    warnings = tuple(
+        f"{part.name}: not known to be this run's, since {len(lanes)} trainings wrote to this folder at once"
+        for part in others
+        if not _is_log(part)
+    )
+    return [TrainingFiles(label, [*own, *config], warnings) for label, own in files.items()]
+
+
+def _repeats(part: Part, events: Part) -> bool:
+    """Whether the metrics that both hold begin with the same values."""
+    ours, theirs = part.recording.columns, events.recording.columns
+    common = ours.keys() & theirs.keys()
+    return bool(common) and not any(_differ(ours[name].series(), theirs[name].series(), _ROUNDING) for name in common)
 
 
 def _strangers(parts: Sequence[Part]) -> list[Part]:
@@ -140,6 +158,6 @@ def _clash(one: Part, other: Part) -> bool:
     return any(_differ(ours[name].series(), theirs[name].series()) for name in common)
 
 
-def _differ(one: Series, other: Series) -> bool:
+def _differ(one: Series, other: Series, tolerance: float = 0.0) -> bool:
     size = min(len(one), len(other), _OPENING)
-    return not np.array_equal(one.value[:size], other.value[:size], equal_nan=True)
+    return not np.allclose(one.value[:size], other.value[:size], rtol=tolerance, atol=0, equal_nan=True)
