@@ -69,7 +69,7 @@ class Assembler:
             end=end_of(parts, sources),
             phases=next((tuple(part.recording.phases) for part in logs if part.recording.phases), ()),
             active_at=active_at(logs),
-            slack=min((source.claim.slack for source in sources if source.metrics), default=logs[0].claim.slack),
+            slack=min((_slack(source.parts[-1]) for source in sources if source.metrics), default=_slack(logs[0])),
             log=joined_tails(part.recording.log for part in told[-2:]),
             warnings=tuple(warnings),
             title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
@@ -103,6 +103,10 @@ class Assembler:
             self._watched.extend(done, np.array([seen]), done)
             known = self._watched.series()
         return replace(track, done=known.step, time=known.time, watched=True) if len(known) > 1 else track
+
+
+def _slack(part: Part) -> float:
+    return max(part.claim.slack, part.recording.slack)
 
 
 def _config(parts: Sequence[Part]) -> Config:

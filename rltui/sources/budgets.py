@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from rltui.frameworks.budget import LOGGED_TOTALS, framework_budgets, usual_budgets
 from rltui.frameworks.catalogue import Recognised
 from rltui.model import Budget, Config, Series
 from rltui.sources.merge import Part, Source, track_of
+
+_RECENT_POINTS = 64  # enough to tell their usual spacing
 
 
 def budget_of_run(
@@ -53,8 +57,16 @@ def without_budget(metrics: dict[str, Series], budget: Budget | None) -> dict[st
 
 def counts_calls(sources: Sequence[Source]) -> bool:
     """Whether the run has no better step than the count of its logger's calls."""
-    logs = [part.recording for source in sources if source.metrics for part in source.parts]
-    return bool(logs) and all(log.counts_calls for log in logs)
+    logs = [source for source in sources if source.metrics]
+    return bool(logs) and all(map(_counts_calls, logs))
+
+
+def _counts_calls(source: Source) -> bool:
+    if not all(part.recording.counts_calls for part in source.parts):
+        return False
+    # A file of one record cannot show that the steps leap.
+    gains = (np.diff(track.step[-_RECENT_POINTS:]) for track in source.tracks.values() if len(track) > 1)
+    return len(source.parts) == 1 or all(np.median(gain) <= 1 for gain in gains)
 
 
 def _sourced(budget: Budget, source: str) -> Budget:

@@ -20,37 +20,42 @@ class Joiner:
     def joined(self, parts: Sequence[tuple[str, Series]]) -> Series:
         """`parts` are each file's stream and series, in the order of the files' names."""
         lineage = [series.memo for _, series in parts]
-        same = len(lineage) == len(self._lineage) and all(a is b for a, b in zip(lineage, self._lineage, strict=True))
-        if not (same and self._append(parts)):
+        added = len(lineage) - len(self._lineage)
+        same = added >= 0 and all(a is b for a, b in zip(lineage, self._lineage, strict=False))
+        streams = {stream for stream, _ in parts}
+        if same and streams == self._streams:  # a writer that begins a file for each flush only adds to the end
+            self._lineage, self._taken = lineage, self._taken + [0] * added
+        if not (self._lineage is lineage and self._append(parts)):
             self._reset(parts)
             self._append(parts)
         return self._column.series()
 
     def _reset(self, parts: Sequence[tuple[str, Series]]) -> None:
         self._lineage = [series.memo for _, series in parts]
+        self._streams = {stream for stream, _ in parts}
         self._taken = [0] * len(parts)
         self._covered: dict[str, float] = {}  # by stream: its steps so far, summed over restarts
+        self._latest: dict[str, float] = {}  # by stream: its last step
         self._last = (-np.inf, 0)  # the key and file of the last point
         self._total = 0.0
         self._column = Column(parts[0][1].unit if parts else "")
 
     def _append(self, parts: Sequence[tuple[str, Series]]) -> bool:
-        interleave = self._join is not Join.SEQUENCE and len({stream for stream, _ in parts}) > 1
+        interleave = self._join is not Join.SEQUENCE and len(self._streams) > 1
+        last_taken = {stream: index for index, (stream, _) in enumerate(parts) if self._taken[index]}
         new: list[tuple[Floats, ...]] = []
         for index, (stream, series) in enumerate(parts):
             start = self._taken[index]
             if start == len(series):
                 continue
-            if any(
-                other == stream and taken
-                for (other, _), taken in zip(parts[index + 1 :], self._taken[index + 1 :], strict=True)
-            ):
+            if last_taken.get(stream, 0) > index:
                 return False
             step, time = series.step[start:], series.time[start:]
-            gain = np.diff(step, prepend=series.step[start - 1] if start else 0.0)
+            anew = self._join is Join.SUM and not start  # each file counts its own steps
+            gain = np.diff(step, prepend=0.0 if anew else self._latest.get(stream, 0.0))
             gain = np.where(gain < 0, step, gain)
             covered = self._covered.get(stream, 0.0) + np.cumsum(gain)
-            self._covered[stream] = covered[-1]
+            self._covered[stream], self._latest[stream] = covered[-1], step[-1]
             timed = self._join is Join.SUM and not np.isnan(series.time[0])
             key = (np.nan_to_num(time, nan=np.inf) if timed else covered) if interleave else np.zeros(len(step))
             new.append(

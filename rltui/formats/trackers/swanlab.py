@@ -6,7 +6,7 @@ A record is a protobuf message. Up to SwanLab 0.7 it was JSON, and the file was 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 
 from rltui.formats.base import Claim, Format, Join, Probe
 from rltui.formats.binary.blocklog import BlockLog
@@ -23,6 +23,9 @@ MAGIC, VERSION = b":SWL\xd6\xe1", 2
 _START, _FINISH, _SCALAR, _CONSOLE = 10, 11, 13, 16
 _FINISHED, _CRASHED, _ABORTED = 1, 2, 3
 _MACHINE = "__swanlab__"  # begins the names of its readings of the machine
+# SwanLab 0.10 never flushes, so its records reach the file when Python's buffer is full. Python 3.14's holds this much.
+_BUFFER_BYTES = 128 * 1024
+_LONGEST_SLACK = 86_400.0  # seconds; a very sparse log would else count as running for months
 _Scalar = tuple[str, float, float, float]  # name, step, time and value
 
 
@@ -30,6 +33,7 @@ class RunReader(RecordReader):
     def __init__(self, recording: Recording, version: int) -> None:
         super().__init__(recording, BlockLog(len(MAGIC) + 1))
         self._capture, self._is_json = Capture(), version < VERSION
+        self._written: deque[tuple[int, float]] = deque()  # the place and time of the last buffer's scalars
         if version > VERSION:
             recording.warn(f"it is in version {version} of SwanLab's format, and rltui knows version {VERSION}")
 
@@ -39,6 +43,8 @@ class RunReader(RecordReader):
             try:
                 data = records.spans.item(index)
                 scalar = self._json(bytes(data)) if self._is_json else self._message(Message(data))
+                if scalar and not self._is_json:
+                    self._note_pace(int(offset), scalar[2])
                 if scalar and not scalar[0].startswith(_MACHINE):
                     points[scalar[0]].append(scalar[1:])
             except ValueError as error:
@@ -46,6 +52,18 @@ class RunReader(RecordReader):
         add_curves(self.recording, curves_of(points))
         if track := self.recording.tracks.get("steps"):  # with no `step=`, the calls are counted
             self.recording.counts_calls = track.series().step[-1] == track.size
+
+    def _note_pace(self, offset: int, time: float) -> None:
+        """The writer may hold back its output for as long as it takes to fill a buffer, and the pace may halve."""
+        if math.isnan(time):
+            return
+        written = self._written
+        written.append((offset, time))
+        while len(written) > 2 and offset - written[1][0] >= _BUFFER_BYTES:
+            written.popleft()
+        size, seconds = offset - written[0][0], time - written[0][1]
+        if size > 0 and seconds > 0:
+            self.recording.slack = min(2 * seconds * _BUFFER_BYTES / size, _LONGEST_SLACK)
 
     def _message(self, record: Message) -> _Scalar | None:
         if not record.place(_SCALAR):

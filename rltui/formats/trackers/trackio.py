@@ -1,4 +1,4 @@
-"""Trackio's SQLite files, one for each project."""
+"""Trackio's SQLite files, one for each project, and the inbox that it writes instead on a shared file system."""
 
 from __future__ import annotations
 
@@ -6,16 +6,22 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from rltui.formats.base import Claim, Format, Role
+from rltui.formats.base import Claim, Format, Join, Probe, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
+from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.trackers.curves import add_curves, curves_of
 from rltui.model import Recording, limits
+from rltui.model.patterns import regex
 
 _QUOTED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _BATCH = 10_000  # rows, each of which is a JSON object
+_INBOX_VERSION = 1
+_FRAGMENT_NAME = regex(r"\d{8}\.jsonl")
+_FRAGMENT_START = regex(r'\{"v": ?\d+, ?"kind": ?"(?:metric|system_metric|alert)", ?"project":')
+_RUN_ID = regex(r'"run_id": ?"([^"]*)"')
 
 
 class Database:
@@ -50,7 +56,7 @@ class Database:
     def _configure(self, run: Any, name: Any, text: Any, created: Any) -> None:
         part = self._part(run, name)
         part.config, part.started = {}, read_date(str(created))
-        part.configure({key: value for key, value in _object(text, part).items() if not key.startswith("_")})
+        part.configure(_settings(_object(text, part)))
 
     def _add(self, rows: Rows) -> None:
         points: defaultdict[tuple[Any, Any], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
@@ -64,6 +70,46 @@ class Database:
             add_curves(part, curves_of(own))
             if track := part.tracks.get("steps"):  # with no `step=`, the calls are counted from 0
                 part.counts_calls = track.series().step[-1] == track.size
+
+
+class Fragment(LineReader):
+    """The rows of one flush, in `inbox/<writer>/NNNNNNNN.jsonl`. Each launch of a run has a writer of its own."""
+
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out)
+        self._reached: float | None = None
+        out.counts_calls = True  # until its steps leap
+
+    def block(self, text: str) -> None:
+        for line in filter(str.strip, text.split("\n")):
+            if row := _object(line, self.out):
+                self._row(row)
+
+    def _row(self, row: dict[str, Any]) -> None:
+        out = self.out
+        if row.get("v") != _INBOX_VERSION:
+            out.warn(f"it is not in version {_INBOX_VERSION} of Trackio's format, which rltui knows")
+        out.title = str(row.get("run") or "")[: limits.NAME] or out.title
+        if isinstance(config := row.get("config"), dict):
+            out.configure(_settings(config))
+        if row.get("kind") != "metric":
+            return
+        step, metrics = row.get("step"), row.get("metrics")
+        if not is_number(step) or not isinstance(metrics, dict):
+            out.warn("a row lacks its step or its metrics; row skipped")
+            return
+        time = read_date(str(row.get("timestamp"))) or math.nan
+        out.row(step, time, _numbers(metrics))
+        if self._reached is not None and step != self._reached + 1:
+            out.counts_calls = False
+        if step > (self._reached or 0):
+            out.mark(step, time)
+        self._reached = max(step, self._reached or 0)
+
+
+def _settings(config: dict[str, Any]) -> dict[str, Any]:
+    """Without Trackio's own keys, such as `_Created`."""
+    return {key: value for key, value in config.items() if not key.startswith("_")}
 
 
 def _object(text: Any, out: Recording) -> dict[str, Any]:
@@ -97,4 +143,12 @@ def _database(schema: Schema) -> Claim | None:
     return Claim(Database, (run, has_configs), Role.SOLO, holds_runs=True)
 
 
-FORMAT = Format("trackio", database=_database, generic=True)
+def _claim(probe: Probe) -> Claim | None:
+    if not (_FRAGMENT_NAME.fullmatch(probe.name) and _FRAGMENT_START.match(probe.text)):
+        return None
+    # Writers have random names, so only the steps tell the order of a run's launches.
+    run = _RUN_ID.search(probe.text)
+    return Claim(Fragment, join=Join.BY_STEP, stream=probe.folder, identity=run[1] if run else "")
+
+
+FORMAT = Format("trackio", _claim, database=_database, generic=True)
