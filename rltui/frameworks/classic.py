@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rltui.frameworks.entry import Counting, Framework, Metrics, Total
+from rltui.frameworks.names import names_of
 from rltui.model import Budget, Config
 from rltui.model.config import lookup
+from rltui.vocabulary.signals import Signal
 
 NO_LIMIT = 1e10  # the default budget of Dreamer and Sample Factory
 
@@ -31,19 +33,28 @@ _BASELINES = ("EpRewMean", "ep_reward_mean", "mean 100 episode reward")
 _RLLIB = ("env_runners/episode_return_mean", "episode_reward_mean")
 _RLLIB_STEPS = ("timesteps_total", "num_env_steps_sampled_lifetime")
 _RLPYT = ("GameScoreAverage", "GameScore/Average", "ReturnAverage", "Return/Average")
+_TUNE_STEP = Counting(
+    names=_steps(*_RLLIB_STEPS),
+    counters={
+        "training_iteration": "iterations",
+        "episodes_total": "episodes",
+        "num_episodes_lifetime": "episodes",
+        "time_total_s": "seconds",
+    },
+)
+
+
+def _tune_step(config: Config, metrics: Metrics) -> Counting | None:
+    """Tune logs at the iteration where a result has no `timesteps_total`, as on RLlib's new API stack."""
+    names = names_of(tuple(metrics))
+    by_iteration = names.find("time_this_iter_s") and not names.find("timesteps_total")
+    return replace(_TUNE_STEP, unit="iterations") if by_iteration else None
+
 
 RLLIB = Framework(
     "RLlib",
     signs=(*_RLLIB, "time_this_iter_s"),
-    step=Counting(
-        names=_steps(*_RLLIB_STEPS),
-        counters={
-            "training_iteration": "iterations",
-            "episodes_total": "episodes",
-            "num_episodes_lifetime": "episodes",
-            "time_total_s": "seconds",
-        },
-    ),
+    step=replace(_TUNE_STEP, instead=_tune_step),
     # Offline training samples no episodes, so only its evaluations have a reward that is not NaN.
     headline=_RLLIB,
     budgets=(
@@ -128,9 +139,15 @@ ENTRIES = (
         "Tianshou",
         signs=("update/loss*", "test/reward + test/reward_std", "test_reward + best_reward", "test/returns_stat/mean"),
         config_signs=("step_per_epoch", "epoch_num_steps"),
-        step=Counting(others={"update/*": "updates"}),
+        step=Counting(
+            others={"update/*": "updates", "save/gradient_step": "updates", "info/*": "epochs", "save/epoch": "epochs"}
+        ),
         headline=("test/reward", "test_reward", "test/returns_stat/mean", "train/reward"),
-        budgets=(Total("epoch", times="step_per_epoch"), Total("epoch", times="epoch_num_steps")),
+        budgets=(
+            *(Total(epochs, times="step_per_epoch") for epochs in ("epoch", "max_epoch")),
+            *(Total(epochs, times="epoch_num_steps") for epochs in ("epoch", "max_epochs")),
+        ),
+        signals={Signal.ENTROPY: ("update/ent_loss/mean", "update/loss/ent")},
     ),
     Framework(
         "ML-Agents",

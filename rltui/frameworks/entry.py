@@ -10,12 +10,13 @@ from rltui.frameworks.names import names_of
 from rltui.model import Budget, Config, Series
 from rltui.model.config import key_of, lookup
 from rltui.vocabulary import varies
+from rltui.vocabulary.signals import Signal
 
 Metrics = Mapping[str, Series]
 BudgetRule = Callable[[Config, Metrics], "Budget | None"]
 
 
-def _positive(value: object) -> float | None:
+def positive(value: object) -> float | None:
     try:
         found = float(value) if isinstance(value, int | float | str) and not isinstance(value, bool) else 0.0
     except (ValueError, OverflowError):
@@ -36,7 +37,7 @@ class Total:
     below: float = math.inf  # the value that stands for "no limit"
 
     def __call__(self, config: Config, metrics: Metrics) -> Budget | None:
-        total, factor = _positive(lookup(config, self.key)), _positive(lookup(config, self.times)) if self.times else 1
+        total, factor = positive(lookup(config, self.key)), positive(lookup(config, self.times)) if self.times else 1
         if not total or not factor or not self.above < total < self.below:
             return None
         if (self.unless and lookup(config, self.unless)) or (self.given and not lookup(config, self.given)):
@@ -53,7 +54,7 @@ class Logged:
 
     def __call__(self, config: Config, metrics: Metrics) -> Budget | None:
         series = metrics.get(self.metric)
-        if series is None or len(series) < 2 or varies(series) or not (total := _positive(float(series.value[-1]))):
+        if series is None or len(series) < 2 or varies(series) or not (total := positive(float(series.value[-1]))):
             return None
         return Budget(total, source=f"log: {self.metric}")
 
@@ -68,7 +69,7 @@ class Share:
         for name in names_of(tuple(metrics)).find(self.metric)[:1]:
             step, share = metrics[name].step, metrics[name].value
             # Its slope holds whether the share counts the step under way or not.
-            if 0 <= share[0] < share[-1] <= 1 and (total := _positive((step[-1] - step[0]) / (share[-1] - share[0]))):
+            if 0 <= share[0] < share[-1] <= 1 and (total := positive((step[-1] - step[0]) / (share[-1] - share[0]))):
                 return Budget(round(total), source=f"log: the rise of {name}")
         return None
 
@@ -82,6 +83,8 @@ class Counting:
     others: Mapping[str, str] = field(default_factory=dict)  # metrics whose bare step has another unit
     names: Mapping[str, str] = field(default_factory=dict)  # columns that are the axis where a table has them
     counters: Mapping[str, str] = field(default_factory=dict)  # further metrics whose value is an amount done
+    stride: float = 1  # by which its bare step grows for each one done
+    instead: Callable[[Config, Metrics], Counting | None] | None = None  # for runs that are set up to count otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,5 +99,8 @@ class Framework:
     zero_if_unused: tuple[str, ...] = ()  # headlines that it logs as 0 throughout when the result is elsewhere
     budgets: tuple[BudgetRule, ...] = ()  # the first of each unit; of several units, the one that is furthest along
     leading: tuple[str, ...] = ()  # the panels after the headline; `a | b` takes the first that the run has
+    # Its names for what the warnings watch. Where a run has any, the vocabulary's names for that signal do not count.
+    signals: Mapping[Signal, tuple[str, ...]] = field(default_factory=dict)
+    tunes_language_models: bool = False  # so a run starts from a trained model
     event_names: Mapping[str, str] = field(default_factory=dict)  # its console's names for those of its event files
     console_warning: str = ""  # shown when the headline comes from its console

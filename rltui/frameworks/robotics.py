@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rltui.frameworks.entry import Counting, Framework, Total
+from rltui.vocabulary.signals import Signal
 
 _RSL_RL = ("Train/mean_reward", "Training/mean_reward", "Mean reward", "Mean total reward")
 
@@ -19,6 +20,8 @@ ENTRIES = (
         # On a resume it adds the budget to the checkpoint's iteration, which the config does not hold.
         budgets=(Total("max_iterations", "iterations", unless="resume"),),
         leading=("mean_episode_length | Mean episode length",),
+        # The sign of `Loss/entropy` depends on the version.
+        signals={Signal.ACTION_NOISE: ("Policy/mean_std",), Signal.ENTROPY_LOSS: ("Loss/entropy",)},
     ),
     Framework(
         "rl_games",
@@ -39,6 +42,7 @@ ENTRIES = (
         headline=("Reward / Total reward (mean)", "Reward / Instantaneous reward (mean)"),
         budgets=(Total("trainer/timesteps"),),
         leading=("Episode / Total timesteps (mean)",),
+        signals={Signal.ACTION_NOISE: ("Policy / Standard deviation",)},
     ),
     Framework(
         "Brax",
@@ -46,6 +50,7 @@ ENTRIES = (
         headline=("eval/episode_reward", "episode/sum_reward"),
         budgets=(Total("num_timesteps"),),
         leading=("eval/avg_episode_length",),
+        signals={Signal.ACTION_NOISE: ("policy_dist_mean_std",), Signal.HELD_OUT_SCORE: ("eval/episode_reward",)},
     ),
     Framework(
         "LeRobot",

@@ -37,7 +37,7 @@ class Assembler:
         config = _config(parts)
         writers = tuple(filter(None, (part.recording.writer for part in logs)))
         recognised = recognise(tuple(name for source in sources for name in source.metrics), tuple(config), writers)
-        sources = self._recounter.recounted(sources, recognised)
+        sources = self._recounter.recounted(sources, recognised, config)
         metrics = metrics_of(sources)
         formats = list({s.format.name: s.format for s in sources if s.metrics}.values()) or [logs[0].format]
         primary, why_headline = self._headline(formats, metrics, recognised)

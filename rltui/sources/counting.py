@@ -9,11 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from rltui.formats.base import Rank
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.frameworks import Counting
 from rltui.frameworks.catalogue import Recognised
 from rltui.frameworks.names import names_of
-from rltui.model import Series
+from rltui.model import Config, Series
 from rltui.sources.merge import Source
 from rltui.vocabulary import NAMES_CACHED
 
@@ -26,14 +27,18 @@ class Recounter:
     def __init__(self) -> None:
         self._known: dict[tuple[Series, str], Series] = {}
 
-    def recounted(self, sources: Sequence[Source], recognised: Sequence[Recognised]) -> list[Source]:
+    def recounted(self, sources: Sequence[Source], recognised: Sequence[Recognised], config: Config) -> list[Source]:
         counting = next((found.framework.step for found in recognised if found.framework.step), None)
         if counting is None:
             return list(sources)
         known, self._known = self._known, {}
-        relabels = counting.unit != "steps" or counting.others or counting.from_zero
-        sources = [self._relabel(s, counting, known) if relabels and is_bare(s) else s for s in sources]
-        return [_with_counters(source, counting) for source in sources]
+        recounted = []
+        for source in sources:
+            own = (counting.instead and counting.instead(config, source.metrics)) or counting
+            if (own.unit != "steps" or own.others or own.from_zero) and is_bare(source):
+                source = self._relabel(_without_stride(source, own), own, known)
+            recounted.append(_with_counters(source, own))
+        return recounted
 
     def _relabel(self, source: Source, counting: Counting, known: Mapping[tuple[Series, str], Series]) -> Source:
         others, metrics = tuple(counting.others.items()), dict(source.metrics)
@@ -50,6 +55,23 @@ class Recounter:
             done = track.step + 1 if counting.from_zero else track.step
             tracks = {counting.unit: Series(done, track.time, done, counting.unit), **tracks}
         return source._replace(metrics=metrics, tracks=tracks)
+
+
+def _without_stride(source: Source, counting: Counting) -> Source:
+    """With steps that grow by one. A console prints them so, and a count of the logger's calls has no stride."""
+    if counting.stride == 1 or source.claim.rank is Rank.CONSOLE or source.parts[0].recording.counts_calls:
+        return source
+    others = tuple(counting.others.items())
+
+    def divided(name: str, series: Series) -> Series:
+        if series.unit != "steps" or _other_unit(name, others):
+            return series
+        return Series(np.ceil(series.step / counting.stride), series.time, series.value, series.unit)
+
+    return source._replace(
+        metrics={name: divided(name, series) for name, series in source.metrics.items()},
+        tracks={unit: divided(unit, series) for unit, series in source.tracks.items()},
+    )
 
 
 def is_bare(source: Source) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import Literal
 
-from rltui.model import Value
+from rltui.model import Config, Value
 from rltui.model.patterns import regex
 
 Noise = Literal["seed", "path", "time", "identity"]
@@ -42,6 +42,14 @@ _INPUT_KEY = regex(r"data|demo|expert|env|map|scenario|config|load|pretrain|inpu
 _NAME_KEY = regex(r"(?:^|_)(?:exp|experiment)_(?:name|prefix)$|^(?:name|id|tag)$")
 _REPEAT_NUMBER = regex(r"(?<!\de)[-_](?:s|run)?\d{1,4}$")
 _DEVICE = regex(r"^(cuda):\d+$")
+_WHAT_IS_LOADED = "(?:_(?:from|model|agent|policy|actor|checkpoint|ckpt|weights|run|path|dir))"
+_RESUME_KEY = regex(rf"(?:resume|restore){_WHAT_IS_LOADED}*|load{_WHAT_IS_LOADED}+")
+_START_KEY = regex(
+    rf"(?:pretrained|trained|finetune|warm_?start){_WHAT_IS_LOADED}*|\w*name_or_path"
+    rf"|init(?:ial|ialize)?{_WHAT_IS_LOADED}*_(?:from|checkpoint|ckpt|path)"
+)
+_NOT_THE_POLICY = regex(r"(?i)encoder|backbone|tokenizer|reward|critic|vae|teacher|expert|buffer")
+_NO_CHECKPOINT = regex(r"(?i)|none|null|false|no|never|auto|allow|scratch|0|-1|.*\*.*")
 
 
 def comparable(value: Value) -> Hashable:
@@ -75,6 +83,22 @@ def key_words(key: str) -> str:
 
 def is_seed(key: str) -> bool:
     return bool(_SEED_KEY.search(key_words(key)))
+
+
+def loads_checkpoint(config: Config) -> bool:
+    """Whether the settings name a model to start from, or switch loading one on."""
+    resuming, starting = _loading_keys(tuple(config))
+    switches = [config[key] for key in resuming if isinstance(config[key], bool)]
+    # Where loading has a switch, the path beside it is filled in whether it is used or not.
+    paths = [config[key] for key in (starting if switches else starting + resuming)]
+    return any(switches) or any(isinstance(path, str) and not _NO_CHECKPOINT.fullmatch(path) for path in paths)
+
+
+@lru_cache(maxsize=256)
+def _loading_keys(keys: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    own = [key for key in keys if not _NOT_THE_POLICY.search(key)]
+    resuming = [key for key in own if _RESUME_KEY.fullmatch(key_words(key))]
+    return resuming, [key for key in own if _START_KEY.fullmatch(key_words(key))]
 
 
 def noise_by_name(key: str) -> Noise | None:

@@ -13,6 +13,7 @@ WarningKind = Literal[  # the gravest first
     "nan",
     "explosion",
     "collapse",
+    "length_collapse",
     "eval_drop",
     "kl_runaway",
     "entropy_collapse",
@@ -27,6 +28,7 @@ WARNINGS: tuple[FindingKind, ...] = get_args(WarningKind)
 ADVICE = {
     "time_limit": "SLURM will kill it first. People make sure that it saves checkpoints, and queue a job to resume.",
     "collapse": "The policy lost what it had learned. People go back to a checkpoint, with a lower learning rate.",
+    "length_collapse": "The model has stopped answering. People read its outputs, and see what an empty one scores.",
     "entropy_collapse": "The policy no longer explores. People lower the learning rate or raise the entropy bonus.",
     "kl_runaway": "The policy is moving too far. People lower the learning rate or tighten the KL penalty or target.",
     "eval_drop": "It may be overfitting or gaming its reward. People read its outputs and keep the best checkpoint.",

@@ -1,4 +1,4 @@
-"""Entropy collapse and KL runaway: what happened to the policy."""
+"""Entropy collapse, length collapse and KL runaway: what happened to the policy."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ import numpy as np
 from rltui.analysis.findings.curve import Curve, curve_of, without_strays
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.scaled import last_launch
-from rltui.analysis.findings.task import is_solved, learned_between
+from rltui.analysis.findings.task import gained_since, held_out_fell_since, is_solved, learned_between
 from rltui.analysis.findings.verdict import begins_late, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.timeline import middle
 from rltui.analysis.wording import number
+from rltui.frameworks.signals import signals_of
 from rltui.model import Run
-from rltui.vocabulary.signals import Signal, signals_among
+from rltui.vocabulary.signals import Signal
 
 LASTING = 4  # points
 HELD, GONE = 1 / 3, 0.1  # of the highest entropy so far
@@ -25,13 +26,16 @@ RUNAWAY = 10.0  # times the highest KL until a third earlier; growth with the sq
 # A smaller KL counts as this much. PPO aims at 0.01 an update, and KL from a reference model is per token.
 SMALL_KL = {Signal.UPDATE_KL: 0.01, Signal.REFERENCE_KL: 0.003}
 KL_HISTORY = 10  # points that make a course
+STEADY = 0.2  # of a KL's rise, made in the first half of its time; growth with the square of the steps gives 0.25
+FEW_TOKENS = 50  # a sentence or two; a length penalty that works leaves more
 
 
 def policy_findings(run: Run) -> Iterator[Finding]:
     """At most one of each kind, however many metrics show it."""
-    named = signals_among(tuple(run.metrics))
+    named = signals_of(run)
     for rule, signals in (
         (_entropy_collapse, (Signal.ENTROPY, Signal.ENTROPY_LOSS, Signal.ACTION_NOISE)),
+        (_length_collapse, (Signal.RESPONSE_LENGTH,)),
         (_kl_runaway, (Signal.REFERENCE_KL, Signal.UPDATE_KL)),
     ):
         curves = ((curve_of(name, run.metrics[name]), signal) for signal in signals for name in named.get(signal, ()))
@@ -83,6 +87,21 @@ def _has_gained_nothing(run: Run) -> bool:
     return figures.last > figures.first if run.lower_is_better else figures.last < figures.first
 
 
+def _length_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
+    first = last_launch(curve)
+    level, step = curve.level[first:], curve.step[first:]
+    if len(level) <= LASTING:
+        return None
+    clean = without_strays(level)
+    clean[0] = level[0]  # one update can be enough
+    longest, now = clean.max(), middle(level[-LASTING:])
+    if not clean[-LASTING:].max() < min(GONE * longest, FEW_TOKENS):
+        return None
+    onset = int(np.flatnonzero(clean >= longest / 2)[-1]) + 1
+    text = f"fell from {number(longest)} to {number(now)} at {curve.place(step[onset])}"
+    return finding("length_collapse", curve.name, step.item(onset), f"responses all but vanished: {curve.name} {text}")
+
+
 def _kl_runaway(run: Run, curve: Curve, signal: Signal) -> Finding | None:
     first = last_launch(curve)
     level, step = np.abs(curve.level[first:]), curve.step[first:]
@@ -104,8 +123,12 @@ def _kl_runaway(run: Run, curve: Curve, signal: Signal) -> Finding | None:
     # Learning a format or a trick moves a policy quickly too, but then its KL settles.
     reach = far - onset + LASTING
     settled = middle(level[-lasting:]) < 2 * clean[far : far + reach].max()
-    if settled and learned_between(run, *step.take([onset - reach, far + reach], mode="clip")):
-        return None
+    learned = settled and learned_between(run, *step.take([onset - reach, far + reach], mode="clip"))
     old, new = middle(level[max(0, onset - KL_HISTORY) : onset + 1]), middle(level[-lasting:])
+    # So does all learning move it away from where it began, steadily and for as long as the score rises.
+    steady = clean[(onset + len(level) - lasting // 2) // 2] - old > STEADY * (new - old)
+    in_step = steady and gained_since(run, step[onset])
+    if (learned or in_step) and not held_out_fell_since(run, step[onset]):
+        return None
     text = f"grew from {number(old)} to {number(new)}, beginning at {curve.place(step[onset])}"
     return finding("kl_runaway", curve.name, step.item(onset), f"KL ran away: {curve.name} {text}")

@@ -11,9 +11,11 @@ from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.scaled import Scaled, last_launch, scaled_of
 from rltui.analysis.findings.task import is_solved
+from rltui.analysis.findings.verdict import learning_of
 from rltui.analysis.wording import number, percent
+from rltui.frameworks.signals import signals_of
 from rltui.model import Run
-from rltui.vocabulary.signals import Signal, signals_among
+from rltui.vocabulary.signals import Signal
 
 CLEAR = 5.0  # standard errors
 LASTING = 3  # evaluations; one or two bad ones are common
@@ -24,7 +26,7 @@ GROUP_POINTS = 10  # a small batch is all equal now and then
 
 def reward_findings(run: Run) -> Iterator[Finding]:
     """At most one of each kind, however many metrics show it."""
-    named = signals_among(tuple(run.metrics))
+    named = signals_of(run)
     for rule, signal in ((_eval_drop, Signal.HELD_OUT_SCORE), (_truncation, Signal.TRUNCATED)):
         curves = filter(None, (scaled_of(run, name) for name in named.get(signal, ())))
         if found := next(filter(None, (rule(run, scaled) for scaled in curves)), None):
@@ -38,6 +40,8 @@ def reward_findings(run: Run) -> Iterator[Finding]:
 def _eval_drop(run: Run, held_out: Scaled) -> Finding | None:
     if held_out.now > 1 - FALLEN[0]:  # spares most curves the closer look
         return None
+    if learning_of(run).state == "collapsed":  # then the held-out score does not fall alone
+        return None
     course, raw, peak = held_out.course, held_out.raw, int(held_out.smooth.argmax()) + held_out.width // 2
     if not (course.fallen and course.best - held_out.now > CLEAR * course.error):
         return None
@@ -45,7 +49,7 @@ def _eval_drop(run: Run, held_out: Scaled) -> Finding | None:
     good = np.flatnonzero(held_out.clean > (course.best + held_out.now) / 2)
     if len(good) < 2 or len(raw) - 1 - good[-1] < max(LASTING, len(raw) // 16, np.diff(good).max()):
         return None
-    scores = signals_among(tuple(run.metrics)).get(Signal.TRAINING_SCORE, ())
+    scores = signals_of(run).get(Signal.TRAINING_SCORE, ())
     name = run.primary if run.primary in scores else next(iter(scores), None)
     if name is None or run.metrics[name].unit != held_out.curve.series.unit or not (training := scaled_of(run, name)):
         return None

@@ -7,13 +7,16 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from rltui.analysis.findings.course import WINDOWS
 from rltui.analysis.findings.curve import mean
 from rltui.analysis.findings.jumps import is_rounding, jumps_of
 from rltui.analysis.findings.scaled import Scaled, scaled_of
 from rltui.analysis.findings.shift import shift_at
 from rltui.analysis.metrics import summary
 from rltui.analysis.wording import amount, count, number
+from rltui.frameworks.signals import starts_trained
 from rltui.model import Run, printable
+from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.signals import tells_of_skill
 
 LearningState = Literal["improving", "plateaued", "flat", "collapsed", "unknown"]
@@ -23,6 +26,9 @@ SURE_POINTS = 20  # a rise shows in fewer; that there is none, or that it is los
 BAND = 0.05  # of the gain: what still counts as the same level
 LONGEST_DIP = 1 / 8  # of the run: a fall that has lasted longer is a collapse, whatever came before
 LATE_START = 0.2  # a curve that begins after this share of its steps does not show how the run began
+BELOW_START = 5.0  # standard errors
+NOTABLE = 0.15  # of a trained model's score: with no gain to measure a fall against, a smaller one is only a drift
+SMALL_LOSS = 0.1  # a policy gradient's loss begins below this, and grows with its KL term in a healthy run
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,11 @@ def learning_of(run: Run) -> Learning:
     if run.primary not in run.metrics:
         return Learning(evidence="there is no headline metric")
     assert run.primary is not None
-    series, key = run.metrics[run.primary], (len(run.metrics[run.primary]), run.primary, run.lower_is_better)
+    series, trained = run.metrics[run.primary], starts_trained(run)
+    key = (len(series), run.primary, run.lower_is_better, trained)
     known, result = series.memo.get("learning", (None, None))
     if known != key:
-        state, since, text = _judge(run, run.primary)
+        state, since, text = _judge(run, run.primary, trained)
         result = Learning(state, since, printable(f"{run.primary} {text}"))
         series.memo["learning"] = key, result
     assert isinstance(result, Learning)
@@ -58,7 +65,7 @@ def begins_late(run: Run, name: str) -> bool:
     return figures.first_step - spacing > LATE_START * figures.last_step
 
 
-def _judge(run: Run, name: str) -> tuple[LearningState, float | None, str]:
+def _judge(run: Run, name: str, trained: bool) -> tuple[LearningState, float | None, str]:
     figures, scaled = summary(run.metrics[name]), scaled_of(run, name)
     if not tells_of_skill(name):
         return "unknown", None, "does not show how well the agent does"
@@ -72,12 +79,16 @@ def _judge(run: Run, name: str) -> tuple[LearningState, float | None, str]:
     course, points = scaled.course, len(scaled.raw)
     start, now = scaled.value(course.start), scaled.value(scaled.now)
     risen = course.risen and not is_rounding(scaled.level, scaled.value(course.best) - start)
+    verb = "rose" if run.lower_is_better else "fell"
+    if trained and points >= SURE_POINTS and (fall := _below_start(scaled)):
+        left, began = fall
+        text = f"{verb} from its first level of {number(began)} to {number(now)} at {scaled.place(left)}"
+        return "collapsed", scaled.step.item(left), f"{text} and has not recovered"
     if course.fallen and points >= SURE_POINTS and (onset := _collapse(scaled, risen)) is not None:
         best = number(scaled.value(course.best))
         if risen and _is_another_dip(scaled):
             text = f"has slipped from {best} to {number(now)} since {scaled.place(onset)}"
             return "plateaued", scaled.step.item(onset), f"{text}, but came back from a longer dip before"
-        verb = "rose" if run.lower_is_better else "fell"
         text = f"{verb} from {best} to {number(now)} at {scaled.place(onset)} and has not recovered"
         return "collapsed", scaled.step.item(onset), text
     if risen and not course.fallen:
@@ -121,6 +132,30 @@ def _is_another_dip(scaled: Scaled) -> bool:
     if len(above) < 2:
         return False
     return bool(len(scaled.smooth) - above[-1] <= min(np.diff(above).max(), LONGEST_DIP * len(scaled.smooth)))
+
+
+def _below_start(scaled: Scaled) -> tuple[int, float] | None:
+    """Where the curve left its first level for a lastingly worse one, and that first level as logged."""
+    raw, lasting = scaled.raw, max(8, len(scaled.raw) // 8)
+    late = mean(raw[-lasting:])
+    # The start may have lasted one point or most of the run, so it is the stretch that differs most surely.
+    lengths = np.arange(1, len(raw) - lasting + 1)
+    starts = raw[:-lasting].cumsum() / lengths
+    errors = scaled.course.error * np.sqrt(len(raw) / WINDOWS * (1 / lengths + 1 / lasting))
+    surest = int(((starts - late) / errors).argmax())
+    start, fall = starts.item(surest), starts.item(surest) - late
+    if not fall > BELOW_START * errors[surest]:
+        return None
+    if not mean(raw[: max(3, surest // 16)]) > late + fall / 2 > scaled.now:  # it gained first, or is coming back
+        return None
+    if surest < 2 and raw[3:].max() >= start:  # a lucky batch
+        return None
+    began, ended = scaled.value(start), scaled.value(late)
+    if abs(began - ended) < NOTABLE * max(abs(began), abs(ended)):
+        return None
+    if kind_of(scaled.curve.name) is Kind.LOSS and began < SMALL_LOSS:
+        return None
+    return int((raw[:-1] - start + fall / 4).cumsum().argmax()) + 1, began
 
 
 def _collapse(scaled: Scaled, risen: bool) -> int | None:
