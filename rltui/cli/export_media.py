@@ -11,6 +11,7 @@ from rltui.analysis.export import chosen
 from rltui.analysis.media.files import as_files, step_words, whole_step
 from rltui.cli.common import Failure, note
 from rltui.cli.output import output_file
+from rltui.formats.exports import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run, printable
 from rltui.model.patterns import regex
 
@@ -71,6 +72,8 @@ def _made(folder: Path, place: Sequence[str]) -> Path:
         if folder.is_symlink():
             raise Failure(f"{folder} is a link, and none in the folder of --media is followed")
         folder.mkdir(exist_ok=True)
+    if not any(folder.iterdir()):  # a folder that was in use may hold logs, which the mark would hide
+        (folder / MEDIA_MARK).mkdir()
     return folder
 
 

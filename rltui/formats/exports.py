@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+# In each folder of exported media, whose tables and texts may look like logs. It is itself an empty folder, so that a
+# script that goes through the files meets only items.
+MEDIA_MARK = ".rltui-export"
 _CSV = rb"run,metric,step,time,value"
 _JSON = rb'\{"run": "(?:[^"\\]|\\.)*", "metric": "(?:[^"\\]|\\.)*", "step": [^,]+, "time": [^,]+, "value": [^,]+?\}'
 _START = re.compile(rb"(?:%b|%b)\r?\n" % (_CSV, _JSON))
