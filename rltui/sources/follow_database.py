@@ -17,6 +17,8 @@ from rltui.sources.store import Info, Store
 _IDLE = 5.0  # seconds between looks at the least: a writer in WAL mode may leave the file's own time as it is
 _COPY_RATE = {True: 50 * limits.MIB, False: limits.MIB // 4}  # bytes copied a second on average, locally and not
 _BUSY_TRIES = 5  # before a database that keeps changing under its copy is reported
+_TORN_TRIES = 2  # further readings in a command that cannot wait for the writer to pause
+_TORN = "it changed while it was copied, so rows may be missing; it is read anew when its writer pauses"
 
 
 class FollowedDatabase(FollowedFile):
@@ -28,6 +30,7 @@ class FollowedDatabase(FollowedFile):
         self._schema_version: Rows = []
         self._more = True
         self._rest_until, self._busy = 0.0, 0
+        self._torn_reads = 0
         self._why_not = ""
 
     @property
@@ -59,9 +62,14 @@ class FollowedDatabase(FollowedFile):
 
     def advance(self, now: float, slice_bytes: int) -> None:
         if not self._more:
-            if now < self._rest_until or self._file.state() == self._read_state:
+            if now < self._rest_until:
                 return
-            self.changed_at = now
+            if self._file.state() != self._read_state:
+                self.changed_at = now
+            elif self._file.torn:
+                self._database = None
+            else:
+                return
         fault, self._more = None, False
         try:
             self._more, self._busy = self._fetch(), 0
@@ -86,6 +94,9 @@ class FollowedDatabase(FollowedFile):
         if self._database and not self._more:
             self.content = self._database[0]
             self.content.recording.flush()
+        if self._file.torn and self._once and not self._more and self._torn_reads < _TORN_TRIES:
+            self._database, self._more, self._torn_reads = None, True, self._torn_reads + 1
+        fault = fault or (_TORN if self._file.torn else None)
         self.fault, self.loaded = fault, self.loaded or not self._more
         self.version += not self._more
 
@@ -96,6 +107,8 @@ class FollowedDatabase(FollowedFile):
         if self._database and self._file.query("PRAGMA schema_version") != self._schema_version:
             self._database = None
         if self._database is None:
+            self._file.close()
+            self._file.torn = False
             if not self._read_state.header.startswith(MAGIC):
                 self._why_not = "not an SQLite database" if self.info.size else "empty"
                 if self.info.size and self._may_be_a_trackers():

@@ -13,13 +13,14 @@ class UnreachableError(OSError):
 
 
 class Info(NamedTuple):
-    """Two equal infos mean that the file has not changed."""
+    """Two equal infos mean that the file has not changed, if they are exact."""
 
     kind: Literal["file", "folder", "other"]
     size: int
     mtime: float
     identity: Hashable  # equal for all paths to one real file, and new when another file takes its place
     version: Hashable = None  # anything else that shows a change, such as ctime or an ETag
+    exact: bool = True  # False where a rewrite can leave all of the above as it was
 
 
 class Entry(NamedTuple):
@@ -40,6 +41,15 @@ class Store(Protocol):
     def stat(self, path: str) -> Info: ...
 
     def read(self, path: str, offset: int, size: int) -> bytes: ...
+
+
+def real_path(store: Store, path: str) -> str:
+    """With links followed. SSH knows a file by its real path, and S3 has no links."""
+    if store.local:
+        return os.path.realpath(path)
+    identity = store.stat(path).identity
+    real = identity[-1] if isinstance(identity, tuple) else None
+    return real if isinstance(real, str) and real.startswith("/") else path
 
 
 class LocalStore:

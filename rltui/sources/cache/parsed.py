@@ -45,7 +45,7 @@ class ParsedFiles:
         """Whether the file is quiet, and any change from here on will show in its info."""
         ctime = info.version if self._local and isinstance(info.version, int) else 0
         settled = abs(time.time() - ctime / 1e9) >= (_TICK if ctime % 10**9 else _COARSE_TICK)
-        return bool(self.edition and info.size) and settled and now - info.mtime >= QUIET
+        return bool(self.edition and info.size and info.exact) and settled and now - info.mtime >= QUIET
 
     def get(self, path: str, info: Info, wanted: bool = False) -> Parsed | None:
         """`wanted` asks for the second entry of a file whose first `waits`."""

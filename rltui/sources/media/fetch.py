@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from rltui.formats.media.reach import too_many_bytes
 from rltui.model import limits
 from rltui.model.media import MediaContent, MediaError, MediaPlace
 from rltui.model.secrets import masked_text
-from rltui.sources.store import Store
+from rltui.sources.store import Store, real_path
 from rltui.sources.stream import GzipStream
 
 _PIECE = 2 * limits.MIB  # from another machine at once, so that the runs on the same connection stay live
@@ -54,16 +53,9 @@ class _Log:
         home = posixpath.dirname(self._path)
         whole = posixpath.join(home, folder, path)
         plain = not path.startswith("/") and ".." not in path.split("/") and path.isprintable()
-        if not plain or not self._real(whole).startswith(self._real(home).rstrip("/") + "/"):
+        if not plain or not real_path(self._store, whole).startswith(real_path(self._store, home).rstrip("/") + "/"):
             raise MediaError(f"not read: {path[: limits.NAME]} lies outside the run")
         return _whole(self._store, whole)
-
-    def _real(self, path: str) -> str:
-        """With links followed. A store on another machine knows a file by its real path."""
-        if self._store.local:
-            return os.path.realpath(path)
-        identity = self._store.stat(path).identity
-        return str(identity[-1]) if isinstance(identity, tuple) and isinstance(identity[-1], str) else path
 
 
 def _whole(store: Store, path: str) -> bytes:

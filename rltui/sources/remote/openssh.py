@@ -7,7 +7,6 @@ connections with which people get past a cluster's second factor. paramiko speak
 from __future__ import annotations
 
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -23,12 +22,12 @@ from rltui.sources.remote.errors import LoginError
 from rltui.sources.store import UnreachableError
 
 ANSWER_SECONDS = 30  # the longest wait for any byte; covers a slow login, or a hung mount on a live machine
+CONNECT_SECONDS = 10  # unless the user's config has a ConnectTimeout
 EXIT_SECONDS = 2  # for ssh to say why, once its output has closed
 
 # These come before the user's config, and so win.
 _OPTIONS = (
     "BatchMode=yes",  # where ssh would ask, as about an unknown host key, it refuses
-    "ConnectTimeout=10",
     "ServerAliveInterval=5",
     "ServerAliveCountMax=2",
     "ControlMaster=no",  # use a shared connection, but never become one that outlives us
@@ -38,7 +37,6 @@ _OPTIONS = (
     "ForwardAgent=no",
     "ForwardX11=no",
     "PermitLocalCommand=no",
-    "RemoteCommand=none",
     "RequestTTY=no",
 )
 
@@ -55,13 +53,19 @@ BROKEN = (EOFError, SSHException, SFTPError, ConnectionError, TimeoutError)
 class Session:
     def __init__(self, destination: Sequence[str]) -> None:
         """`destination` is ssh's arguments for it, with the host last."""
-        self._destination, self._command = destination, " ".join(["ssh", *destination])
+        self._command, self._config = " ".join(["ssh", *destination]), _config_of(destination)
+        chosen = self._config.get("connecttimeout", "")
+        connect_seconds = int(chosen) if chosen.isdigit() else CONNECT_SECONDS
+        options = [*_OPTIONS, f"ConnectTimeout={connect_seconds}"]
+        if "remotecommand" in self._config:  # OpenSSH before 7.6 refuses this option
+            options.append("RemoteCommand=none")
         self._messages = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the session; a pipe could fill
         ours, theirs = socket.socketpair()
-        ours.settimeout(ANSWER_SECONDS)
+        self._patience = ANSWER_SECONDS + (connect_seconds if chosen.isdigit() else 0)
+        ours.settimeout(self._patience)
         try:
             self._process = subprocess.Popen(
-                ["ssh", *(f"-o{option}" for option in _OPTIONS), "-s", *destination, "sftp"],
+                ["ssh", *(f"-o{option}" for option in options), "-s", *destination, "sftp"],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=self._messages,
@@ -80,6 +84,8 @@ class Session:
             self.sftp = _Client(_Channel(ours))  # type: ignore[arg-type]
         except BROKEN as error:
             raise self.failure(error) from error
+        self._patience = ANSWER_SECONDS
+        ours.settimeout(self._patience)
 
     def failure(self, error: Exception) -> OSError:
         """End the session, and tell why it broke."""
@@ -92,7 +98,7 @@ class Session:
             said = self._messages.read().decode(errors="replace").strip()
         self._close()
         if isinstance(error, TimeoutError):
-            return UnreachableError(f"no answer for {ANSWER_SECONDS} seconds")
+            return UnreachableError(f"no answer for {self._patience} seconds")
         if isinstance(error, SFTPError):
             return OSError(
                 f"the answer is not SFTP; a shell start-up file that prints does this: try `{self._command} true`"
@@ -107,15 +113,28 @@ class Session:
     def _about_the_host_key(self, said: str) -> str:
         if "IDENTIFICATION HAS CHANGED" in said:
             return f"the host key has changed; run `{self._command}` to see how"
-        with suppress(OSError, subprocess.TimeoutExpired):
-            words = ["ssh", "-G", *self._destination]  # prints the config for this host
-            config = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=EXIT_SECONDS).stdout
-            if re.search(rb"^userknownhostsfile (/dev/null|none)( |$)", config, re.MULTILINE):
-                return (
-                    "unknown host key, and your SSH config keeps none for this host; give it a real "
-                    "UserKnownHostsFile and accept the key once, or set `StrictHostKeyChecking accept-new`"
-                )
+        if self._config.get("userknownhostsfile", "").partition(" ")[0] in ("/dev/null", "none"):
+            return (
+                "unknown host key, and your SSH config keeps none for this host; give it a real "
+                "UserKnownHostsFile and accept the key once, or set `StrictHostKeyChecking accept-new`"
+            )
         return f"unknown host key; run `{self._command}` once to check and accept it"
+
+
+def _config_of(destination: Sequence[str]) -> dict[str, str]:
+    """The user's options for this host, by their names in lower case. If ssh fails here, the session will say why."""
+    try:
+        said = subprocess.run(
+            ["ssh", "-G", *destination],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=ANSWER_SECONDS,
+            start_new_session=True,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    lines = (line.partition(" ") for line in said.decode(errors="replace").splitlines())
+    return {name: value for name, _, value in lines}
 
 
 def _end(process: subprocess.Popen[bytes], stream: socket.socket, messages: IO[bytes]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +17,7 @@ from rltui.sources.store import Entry, Info, UnreachableError
 
 CONNECT_SECONDS = 5  # s3fs's own default
 SILENCE_SECONDS = 15  # likewise; the longest pause within one answer
+PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try; S3 turns some requests away, and expects them again
 
 _LOST = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError, TransferError)
 _BESIDE = "(object) "
@@ -36,7 +38,7 @@ class S3Store:
         """A key `h` may stand beside a prefix `h/`. The folder then has the name, and the object is `(object) h`."""
         prefix = f"{self._bucket}{path}".rstrip("/") + "/"
         with self._faults(path):
-            found = self._files.ls(prefix, detail=True, refresh=True)
+            found = _with_retries(self._files.ls, prefix, detail=True, refresh=True)
         if found and not found[0]["name"].startswith(prefix):
             raise NotADirectoryError(f"{path} is an object")
         named = [(item["name"].removeprefix(prefix), _info(item)) for item in found]
@@ -55,9 +57,11 @@ class S3Store:
 
     def stat(self, path: str) -> Info:
         with self._faults(path):
-            item = self._files.info(self._bucket + self._keys.get(path, path), refresh=True)
+            item = _with_retries(self._files.info, self._bucket + self._keys.get(path, path), refresh=True)
             if item["type"] == "file" and path not in self._plain and path not in self._keys:
-                below = self._files.call_s3("list_objects_v2", Bucket=self._bucket, Prefix=path[1:] + "/", MaxKeys=1)
+                below = _with_retries(
+                    self._files.call_s3, "list_objects_v2", Bucket=self._bucket, Prefix=path[1:] + "/", MaxKeys=1
+                )
                 if below.get("Contents"):
                     return _info(item | {"type": "directory"})
                 self._plain.add(path)
@@ -69,7 +73,7 @@ class S3Store:
         with self._faults(path):
             try:
                 key = self._bucket + self._keys.get(path, path)
-                return bytes(self._files.cat_file(key, start=offset, end=offset + size))
+                return bytes(_with_retries(self._files.cat_file, key, start=offset, end=offset + size))
             except OSError as error:
                 if _status(error) != 416:  # the range starts past the end
                     raise
@@ -84,7 +88,7 @@ class S3Store:
         except (OSError, exceptions.BotoCoreError, TransferError, ValueError) as error:
             reason = " ".join(str(error).split()) or "no answer in time"
             status = _status(error)
-            if isinstance(error, (*_LOST, ConnectionError, TimeoutError)) or status in (408, 429) or status >= 500:
+            if isinstance(error, (*_LOST, ConnectionError, TimeoutError)) or _is_busy(error):
                 raise UnreachableError(f"S3 does not answer: {reason}") from error
             if status in (400, 401, 403) or isinstance(error, exceptions.BotoCoreError):
                 self._files = _file_system()  # so that renewed credentials are read
@@ -94,11 +98,27 @@ class S3Store:
 
 
 def _file_system() -> Any:
-    # One attempt at each level: whoever polls the store tries again, and meanwhile shows the loss.
+    # The libraries would also repeat a request that met silence, and so hide a lost connection for minutes.
     config = {"connect_timeout": CONNECT_SECONDS, "read_timeout": SILENCE_SECONDS, "retries": {"total_max_attempts": 1}}
     files = S3FileSystem(use_listings_cache=False, skip_instance_cache=True, config_kwargs=config)
     files.retries = 1
     return files
+
+
+def _with_retries(request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    for pause in PAUSES:
+        try:
+            return request(*arguments, **options)
+        except OSError as error:
+            if not _is_busy(error):
+                raise
+        time.sleep(pause)
+    return request(*arguments, **options)
+
+
+def _is_busy(error: Exception) -> bool:
+    status = _status(error)
+    return status in (408, 429) or status >= 500
 
 
 def _status(error: Exception) -> int:

@@ -98,7 +98,8 @@ class SshStore:
 
     def _info(self, item: dict[str, Any]) -> Info:
         # SFTP has no inode or ctime. The mode shows that a file was made readable again.
-        return Info(_KINDS[item["type"]], item["size"], item["mtime"], (self._machine, item["real"]), item["mode"])
+        identity = self._machine, item["real"]
+        return Info(_KINDS[item["type"]], item["size"], item["mtime"], identity, item["mode"], exact=False)
 
 
 def _on_server(path: str) -> bytes:

@@ -1,4 +1,6 @@
-"""Remote files that have not changed are not fetched again."""
+"""Objects on S3 that have not changed are not fetched again. SFTP cannot tell that a file has not."""
+
+import os
 
 import pytest
 
@@ -23,15 +25,23 @@ def fetched(monkeypatch):
     return names
 
 
-def test_only_what_changed_is_fetched_again(remote, fetched):
+def test_only_what_changed_is_fetched_again(bucket, fetched):
     def run():
         fetched.clear()
-        return read_once([remote.url], load_settings().reading()).runs[0]
+        return read_once([bucket.url], load_settings().reading()).runs[0]
 
-    remote.put("ppo/progress.csv", progress(3))
-    remote.put("ppo/config.yaml", b"total_timesteps: 300\n")
-    remote.put("ppo/words.txt", b"no training here\n")
+    bucket.put("ppo/progress.csv", progress(3))
+    bucket.put("ppo/config.yaml", b"total_timesteps: 300\n")
+    bucket.put("ppo/words.txt", b"no training here\n")
     assert (essence(run()), len(fetched)) == (essence(run()), 3)
     assert not fetched
-    remote.put("ppo/progress.csv", progress(4))
+    bucket.put("ppo/progress.csv", progress(4))
     assert (len(run().metrics[REWARD]), fetched) == (4, {"progress.csv"})
+
+
+def test_a_file_that_is_rewritten_over_ssh_with_its_size_and_time_is_read_again(box):
+    for reward in (111, 999):
+        box.put("ppo/progress.csv", f"step,reward\n1,0\n2,{reward}\n".encode())
+        os.utime(box.runs / "ppo/progress.csv", (1.7e9, 1.7e9))
+        (run,) = read_once([box.url], load_settings().reading()).runs
+        assert run.metrics["reward"].value[-1] == reward

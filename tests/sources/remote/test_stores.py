@@ -8,8 +8,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from botocore.exceptions import ClientError
+from s3fs.errors import translate_boto_error
 
-from rltui.sources.remote import open_remote
+from rltui.sources.remote import open_remote, openssh, s3
 from rltui.sources.store import UnreachableError
 from tests.helpers import until
 from tests.sources.remote.servers import make_key
@@ -157,6 +159,46 @@ def test_s3_refusing_the_credentials_is_no_lost_connection(bucket, monkeypatch):
     store, root = open_remote(bucket.url)
     with pytest.raises(PermissionError, match="AWS_PROFILE"):
         store.list(root)
+
+
+@pytest.mark.parametrize(("status", "code"), [(500, "InternalError"), (503, "SlowDown")])
+def test_s3_is_asked_again_when_it_turns_a_request_away(bucket, monkeypatch, status, code):
+    bucket.put("log", b"text")
+    refusals, call = [], s3.S3FileSystem._call_s3
+
+    async def busy(files, method, *arguments, **options):
+        if refusals and refusals.pop():
+            answer = {"Error": {"Code": code, "Message": code}, "ResponseMetadata": {"HTTPStatusCode": status}}
+            raise translate_boto_error(ClientError(answer, method))
+        return await call(files, method, *arguments, **options)
+
+    monkeypatch.setattr(s3.S3FileSystem, "_call_s3", busy)
+    monkeypatch.setattr(s3, "PAUSES", (0, 0))
+    store, root = open_remote(bucket.url)
+    refusals[:] = [True] * 2
+    assert (store.read(f"{root}/log", 0, 4), refusals) == (b"text", [])
+    refusals[:] = [True] * 2
+    assert (store.stat(f"{root}/log").size, refusals) == (4, [])
+    refusals[:] = [True] * 3
+    with pytest.raises(UnreachableError):
+        store.read(f"{root}/log", 0, 4)
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ("", ["-oConnectTimeout=10"]),  # with no option that OpenSSH 7.4 lacks
+        ("ConnectTimeout 60", ["-oConnectTimeout=60"]),
+        ("RemoteCommand tmux", ["-oConnectTimeout=10", "-oRemoteCommand=none"]),
+    ],
+)
+def test_ssh_gets_only_the_options_that_the_users_config_calls_for(box, config, expected, monkeypatch):
+    box.config.write_text(f"{config}\n{box.config.read_text()}")
+    commands, start = [], subprocess.Popen
+    monkeypatch.setattr(openssh.subprocess, "Popen", lambda words, **how: commands.append(words) or start(words, **how))
+    store, root = open_remote(box.url)
+    assert store.list(root) == []
+    assert [word for word in commands[-1] if word.startswith(("-oConnectTimeout", "-oRemoteCommand"))] == expected
 
 
 @pytest.mark.parametrize("config", ["", "StrictHostKeyChecking ask", "StrictHostKeyChecking yes"])
