@@ -144,7 +144,11 @@ def test_titles_tags_and_warnings_are_masked():
     out = Recording()
     out.title, out.tags = f"try {RANDOM}", ("api_key=plain",)
     out.warn(f"line 3: {RANDOM} is no number")
-    assert (out.title, out.tags, out.warnings) == (f"try {MASK}", (f"api_key={MASK}",), [f"line 3: {MASK} is no number"])
+    assert (out.title, out.tags, out.warnings) == (
+        f"try {MASK}",
+        (f"api_key={MASK}",),
+        [f"line 3: {MASK} is no number"],
+    )
 
 
 def test_a_crash_is_shown_and_cached_without_its_secret(tmp_path, own_home, capsys):

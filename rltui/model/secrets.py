@@ -56,7 +56,7 @@ _ISSUED = regex(
 )
 _UNBROKEN = regex(r"[A-Za-z0-9]{24,}")
 _CHANGE_OF_CASE = regex(r"[a-z]\d*[A-Z]")
-_SYLLABLES = regex(r"[a-z]{3,}")
+_SYLLABLES = regex(r"[A-Z]?[a-z]{3,}|[A-Z]{5,}")
 _HEX_KEY = regex(r"[0-9a-f]{40}")  # W&B's keys look like commits
 _OPTION = regex(r"--?[A-Za-z][\w.:/-]*")
 _SETTING = regex(r"([-+]{0,2}[A-Za-z_][\w.:@/-]*=)(.+)", re.DOTALL)
@@ -149,12 +149,12 @@ def _looks_generated(value: str) -> bool:
 
 
 def _is_random(stretch: str) -> bool:
-    """Random letters rise to a capital about every fifth place, and few of them stand in rows of small ones.
+    """Random letters rise to a capital about every fifth place, and few of them stand in rows of one case.
 
     A hash has one case, and a name such as `Qwen2VLForConditionalGeneration` is mostly such rows.
     """
     in_syllables = sum(map(len, _SYLLABLES.findall(stretch)))
-    return len(_CHANGE_OF_CASE.findall(stretch)) >= max(len(stretch) // 12, 2) and in_syllables < 0.45 * len(stretch)
+    return len(_CHANGE_OF_CASE.findall(stretch)) >= max(len(stretch) // 12, 2) and in_syllables < 0.65 * len(stretch)
 
 
 def _mask_if_generated(found: re.Match[str]) -> str:

@@ -21,6 +21,7 @@ import platformdirs
 from rltui.model.config import masked
 from rltui.model.patterns import regex
 from rltui.model.secrets import masked_text
+from rltui.writing import put
 
 VERSION = 1
 DAMAGED = ".damaged"
@@ -112,17 +113,3 @@ class Shelf:
     def _next_turn(self, folders: Iterable[str]) -> int:
         """Changes are ordered by count first, since the clocks of machines that share a home may disagree."""
         return 1 + max((int(name[:8]) for one in folders for name in self.names(one) if _ENTRY.match(name)), default=0)
-
-
-def put(path: Path, text: str, durable: bool) -> None:
-    draft = path.with_name(f".draft-{os.urandom(8).hex()}")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="ascii") as file:
-            file.write(text)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError:
-        draft.unlink(missing_ok=True)
-        raise
