@@ -34,11 +34,11 @@ _LONG_WORD = regex(r"[A-Za-z0-9]{12,}")
 
 _SIGNS = (*_DOUBTFUL_WORDS, "secret", "credential", "webhook")
 # The end of a name and the gap before its value, as in JSON, code, a query, a table, a quoted command or a header.
+# It is matched in lower case, which is several times quicker than ignoring case.
 _NAME_END = regex(
     rf"(?:{'|'.join(_SIGNS)}|pass(?:word|wd|phrase)|authorization)s?(?:[_-](?:id|url))?"
     r"""(?P<gap>(?:\\?["'])?(?:[ \t]{0,80}(?P<sign>[=:|│]|\.{3,80})[ \t]{0,80}|,? ))"""
-    r"""(?P<opening>\\?["']|\[)?(?:(?:bearer|basic|token) )?""",
-    re.IGNORECASE,
+    r"""(?P<opening>\\?["']|\[)?(?:(?:bearer|basic|token) )?"""
 )
 _NAME_START = regex(r"[\w./-]*")  # matched backwards
 _BARE_VALUE = regex(r"""[^\s"'&,;|)}\]]*""")
@@ -49,10 +49,13 @@ _URL_PASSWORD = regex(r"""(://[^\s/:@\["']{0,200}:)(?!\d*/)[^\s"']{1,200}?(?=@(?
 _URL_USER = regex(r"(://)([\w.~-]{12,200})(?=[:@][^\s/]{0,200}(?<=@))")
 _HOOK_PATH = regex(r"(://[\w./@-]{0,100}?hook[\w./@-]{0,200}/)([\w-]{12,})")  # the address itself is the credential
 
+_SHORTEST = 20  # characters of a token
+_ALPHANUMERIC_AS_A = bytes(ord("a" if bytes([code]).isalnum() else " ") for code in range(256))
 _WORD = regex(r"[A-Za-z0-9_+-]{20,}(?:\.[\w-]{20,}){0,2}")  # with the further parts of a JSON web token
+_PREFIXES = ("sk-", "xoxa-", "xoxb-", "xoxp-", "glpat-", "github_pat_", "wandb_v1_", "AIza", "eyJ")
 _ISSUED = regex(
-    r"(?<![A-Za-z0-9])(?:hf_[A-Za-z0-9]{30}|gh[pousr]_[A-Za-z0-9]{30}|A[KS]IA[0-9A-Z]{16}|eyJ[\w-]{17})"
-    r"|^(?:sk-|xox[abp]-|glpat-|github_pat_|wandb_v1_|AIza)[\w-]{20}"
+    r"(?<![A-Za-z0-9])(?:(?:hf|gh[pousr])_[A-Za-z0-9]{30}|A[KS]IA[0-9A-Z]{16})"
+    rf"|^(?:{'|'.join(_PREFIXES)})[\w-]{{17}}"
 )
 _UNBROKEN = regex(r"[A-Za-z0-9]{24,}")
 _CHANGE_OF_CASE = regex(r"[a-z]\d*[A-Z]")
@@ -62,6 +65,7 @@ _OPTION = regex(r"--?[A-Za-z][\w.:/-]*")
 _SETTING = regex(r"([-+]{0,2}[A-Za-z_][\w.:@/-]*=)(.+)", re.DOTALL)
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Whether all that is kept under this name is secret."""
     return bool(_SECRET_NAME.search(_words(name[-_NAME:])))
@@ -70,7 +74,7 @@ def is_secret_name(name: str) -> bool:
 def is_secret(name: str, value: str) -> bool:
     """Whether the name gives the value away as a secret."""
     words, value = _words(name[-_NAME:]), value[:_VALUE]
-    if _SECRET_NAME.search(words):
+    if is_secret_name(name):
         return not _NO_VALUE.fullmatch(value)
     if not _DOUBTFUL_NAME.search(words) or _NO_VALUE.fullmatch(value):
         return False
@@ -95,7 +99,11 @@ def masked_text(text: str) -> str:
         text = _HOOK_PATH.sub(_mask_if_generated, text)
     if any(map(text.lower().__contains__, _SIGNS)):
         text = "".join(_without_named_values(text))
-    return _WORD.sub(_mask_if_token, text)
+    # Most text has no token, which these two show far sooner than a look at each word does.
+    has_stretch = b"a" * _SHORTEST in text.encode(errors="replace").translate(_ALPHANUMERIC_AS_A)
+    if has_stretch or any(map(text.__contains__, _PREFIXES)):
+        text = _WORD.sub(_mask_if_token, text)
+    return text
 
 
 def masked_words(words: Sequence[str], is_command: bool) -> list[str]:
@@ -122,7 +130,8 @@ def _words(name: str) -> str:
 
 def _without_named_values(text: str) -> Iterator[str]:
     done = 0
-    for found in _NAME_END.finditer(text):
+    lower = text.replace("İ", "I").lower()  # that letter alone would change the length
+    for found in _NAME_END.finditer(lower):
         if found.start() < done:
             continue
         start, name_end = found.end(), found.start("gap")
