@@ -20,15 +20,20 @@ def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], tota
     """Read every run under the given folders, files or URLs, with the user's settings.
 
     `total` is the budget for logs that state none. A missing path raises FileNotFoundError.
-    Each metric's arrays are the caller's own to change.
+    Each metric's arrays are the caller's own to change. What could not be read is in its run's `warnings`, or where
+    it belongs to no run, is reported through Python's `warnings`.
     """
+    import warnings
     from dataclasses import replace
 
+    from rltui.model.text import printable
     from rltui.settings import load_settings
     from rltui.sources import read_once
 
-    runs = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total)).runs
-    return [replace(run, metrics={name: series.copy() for name, series in run.metrics.items()}) for run in runs]
+    snapshot = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total))
+    for problem in snapshot.problems:
+        warnings.warn(printable(problem), stacklevel=2)
+    return [replace(run, metrics={name: one.copy() for name, one in run.metrics.items()}) for run in snapshot.runs]
 
 
 def compare(

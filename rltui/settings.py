@@ -67,8 +67,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_settings(path: Path | None = None) -> Settings:
+    """Only the file in the config folder may be missing: one that the user has named is meant to be used."""
+    named = path or os.environ.get("RLTUI_SETTINGS")
     path = path or settings_path()
-    if not os.path.exists(path):
+    if not named and not os.path.lexists(path):
         return Settings()
     table = read_toml(path)
     try:

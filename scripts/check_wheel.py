@@ -34,7 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         os.chdir(folder)
-        os.environ |= {"XDG_STATE_HOME": name, "RLTUI_SETTINGS": f"{name}/settings.toml", "TERM": "xterm-256color"}
+        os.environ |= {"XDG_STATE_HOME": name, "RLTUI_SETTINGS": os.devnull, "TERM": "xterm-256color"}
         venv.create("venv", with_pip=True, symlinks=True)
         python, rltui = (str(folder / "venv/bin" / program) for program in ("python", "rltui"))
         pip = [python, "-m", "pip", "--quiet", "--disable-pip-version-check"]

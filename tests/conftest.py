@@ -18,6 +18,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    (home / "settings.toml").touch()
     monkeypatch.setenv("RLTUI_SETTINGS", str(home / "settings.toml"))
     monkeypatch.delenv("NO_COLOR", raising=False)
     # A test that wants SLURM puts a stand-in here. The machine's own is never asked, by a child process either.

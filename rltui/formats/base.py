@@ -40,7 +40,7 @@ class Probe:
 
     @cached_property
     def head(self) -> bytes:
-        """Up to PROBE_BYTES. While the file is shorter than that, it is offered again each time it grows."""
+        """PROBE_BYTES, or the first rows if they are wider. A shorter file is offered again each time it grows."""
         return self._fetch()
 
     @cached_property

@@ -18,7 +18,7 @@ from rltui.formats.grammars.numbers import measure
 from rltui.formats.grammars.rows import Axes
 from rltui.model import Floats, Recording, limits
 from rltui.model.patterns import regex
-from rltui.vocabulary import tells_of_learning
+from rltui.vocabulary import Kind, kind_of, tells_of_learning
 
 _FIXED = ("metrics.jsonl", "scores.jsonl", "train.jsonl", "eval.jsonl")
 _DREAMER_SLACK = 120.0  # its default `run.log_every`
@@ -53,10 +53,17 @@ def _is_data(rows: list[Cells], labels: Labels) -> bool:
     return named or any("level" in row or "msg" in row for row in rows)
 
 
-def _why_no_log(records: list[dict[str, Any]], rows: list[Cells], labels: Labels) -> str:
+def _is_history(rows: list[Cells], axes: Axes) -> bool:
+    """A log may carry an example of the model's text, but unlike a dump of samples it has one record a step."""
+    steps = [row.get(next(iter(axes.steps))) for row in rows]
+    results = (name for row in rows for name, cell in row.items() if not isinstance(cell, str))
+    return len(set(steps)) == len(steps) > 1 and any(kind_of(name) in (Kind.REWARD, Kind.LOSS) for name in results)
+
+
+def _why_no_log(records: list[dict[str, Any]], rows: list[Cells], axes: Axes, labels: Labels) -> str:
     """What marks records with a rising step as samples or data; nothing if they are a log."""
     wordy = sum(any(isinstance(value, str) and len(value) > _PROSE for value in r.values()) for r in records)
-    if 2 * wordy > len(records) or any(
+    if (2 * wordy > len(records) and not _is_history(rows, axes)) or any(
         key in _SAMPLE_KEYS and not isinstance(value, int | float) for r in records for key, value in r.items()
     ):
         return "its records are samples, such as prompts or observations"
@@ -89,7 +96,7 @@ def _claim(probe: Probe) -> Claim | None:
     times = [(n, cell) for row in rows for n, cell in row.items() if isinstance(cell, str) and is_clock(n)]
     dates = date_order(text for _, text in times)
     axes, labels = study(rows, ".", dates)
-    if not axes or (why := _why_no_log(records, rows, labels)):
+    if not axes or (why := _why_no_log(records, rows, axes, labels)):
         probe.declined = f"JSON lines, but {why if axes else why_no_step(rows)}"
         return None
     if not axes.clocks:  # a quick writer's first records all fall in one second

@@ -33,6 +33,9 @@ _HINT = regex(
     r"(?:reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :]))"
     r"(?:[^\n:=]{0,60}[:=\uff1a]\s{0,40}(?:[\w.]{1,20}\()?|\S{0,60} {1,20}(?:is )?)[-+.#\[ ]{0,9}(?:\d|nan|inf)"
 )
+_HINT_REACH = 120  # characters on each side of a hint, which hold its name and its number
+_SHORT_TEXT = 16_000  # characters, which are quickly studied
+_DIGITS = regex(r"\d+")
 _OWN_STEP = regex(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
 _BEHAVIOUR = regex(r"(\S+)\. $")
 _DONE = regex(
@@ -275,9 +278,27 @@ def _by_step(lines: list[Pairs], axes: Axes | None) -> Iterator[tuple[float, tup
             yield step, pairs.headings
 
 
+def _worth_a_study(text: str) -> bool:
+    """Whether a name of training recurs. A full study of text such as a model's answers takes a second a MB."""
+    hints = _HINT.finditer(text.replace("\u0130", "I").lower())  # the one letter that grows in lower case
+    if len(text) < _SHORT_TEXT:
+        return any(hints)
+    seen: set[str] = set()
+    for hint in hints:
+        before = text[max(hint.start() - _HINT_REACH, 0) : hint.start()].rpartition("\n")[2]
+        after = text[hint.start() : hint.end() + _HINT_REACH].partition("\n")[0]
+        pairs = Lines(Style()).read(before + after)
+        keys = [*pairs.values, *pairs.doubts] if pairs else []
+        names = {_DIGITS.sub("", key) for key in keys if tells_of_learning(key) or is_step(key) or _is_result(key)}
+        if names & seen:
+            return True
+        seen |= names
+    return False
+
+
 def _last_resort(text: str) -> Claim | None:
     """A log of training has a step that rises beside a key that recurs, or else a reward that recurs."""
-    if not _HINT.search(text.lower()):
+    if not _worth_a_study(text):
         return None
     lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
     style = Style(mark_of(text))

@@ -116,7 +116,7 @@ class Lines:
         if not plan and line.endswith((":", "{")) and (title := _TITLE.match(line)):
             self._blocks.append((len(line) - len(line.lstrip()), title[1]))
         elif "{" in line and not line.endswith("}"):  # a dict that pprint has wrapped
-            self._blocks += [(key.start, line[key]) for key in open_braces(line, len(line))[: limits.NESTING]]
+            self._blocks += [(key.start, line[key]) for key in next(open_braces(line, [len(line)]))]
 
     def _pairs(self, line: str, plan: LinePlan) -> Pairs:
         pairs = Pairs(line[plan.lead])

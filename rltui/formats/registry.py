@@ -103,17 +103,21 @@ class ConsoleSearch:
 
     def feed(self, data: bytes) -> None:
         self.size += len(data)
+        unended = len(self._unended)
         lines, end, self._unended = (self._unended + self._decoder.decode(data)).rpartition("\n")
         self._unended = self._unended[: limits.CONSOLE_LINE]
-        text, last = clean(lines + end), clean(self._unended)
+        if end or unended < PROBE_BYTES:  # the rest of a longer line is searched once, when it ends
+            self._search(clean(lines + end), clean(self._unended[:PROBE_BYTES]))
+        self.searching &= self.size < limits.CONSOLE_SEARCH
+        self._kinds = self._kinds if self.searching else set()
+
+    def _search(self, text: str, last: str) -> None:
         fresh = f"{self._searched or chr(10)}{text}" if not self._settled or self._has_news(text) else "\n"
         if claimed := self._by_signature(fresh + last):
             self.found, self.searching = claimed, False
             return
         self._searched = (self._searched + text)[-_OVERLAP:]
         self._by_last_resort(text, last)
-        self.searching = self.size < limits.CONSOLE_SEARCH
-        self._kinds = self._kinds if self.searching else set()
 
     def _has_news(self, text: str) -> bool:
         """Whether a line differs from all that were searched in more than its numbers. Of a long log, few do."""

@@ -20,7 +20,7 @@ _REPORT = regex(
     rf"Throughput: 0: ({NUMBER}).*?Samples: (\d{{1,15}})"
 )
 _REWARD = regex(rf"\((\d{{1,4}}), '({NUMBER})'\)")
-_COLLECTED = regex(r"\d+: (\d{1,15})")
+_COLLECTED = regex(r"\d: (\d{1,15})")
 
 
 class _TrainingEndings(Endings):

@@ -16,6 +16,7 @@ POINTS = 40_000_000  # a file's; about 1 GB in memory
 CONFIG_VALUES = 100_000  # after YAML aliases are expanded
 NAME = 1_000  # characters in a metric's name
 CONSOLE_SEARCH = 16 * MIB  # how far into a console log its first sign of training may lie
+LIKE_NAMED = 1_000  # files of one folder that are no logs, after which the rest of their kind are taken for a data set
 MEDIA_BYTES = 256 * MIB  # one item; a step of 8,000 long answers has about 120 MB
 MEDIA_CELLS = 2_000_000  # of one table
 MEDIA_PIXELS = 40_000_000  # of one frame; 8K has 33 million

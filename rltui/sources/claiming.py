@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import islice
 
 from rltui.formats import config
 from rltui.formats.base import PROBE_BYTES, Format, Probe
+from rltui.formats.exports import is_export
+from rltui.formats.grammars.text import Decoder
 from rltui.formats.registry import Claimed, ConsoleSearch, first_claim
 from rltui.model import limits
 from rltui.sources import skip
+
+_HEAD_LINES = 4  # that the formats are shown however wide they are: a title, a header and two rows
+_LINE_END = re.compile(rb"[\r\n][\r\n\0]*")  # with any empty lines, and the NULs of UTF-16
 
 
 class Claiming:
@@ -16,10 +24,11 @@ class Claiming:
 
     def __init__(self, formats: Sequence[Format], parts: tuple[str, ...]) -> None:
         self._formats, self._parts = formats, parts
-        self._head: bytes | None = b""  # None once it is complete
+        self._head: bytearray | None = bytearray()  # None once it is complete
+        self._line_ends: list[int] = []  # where the first lines end
         self._by_head: Claimed | None = None
         self._search: ConsoleSearch | None = None
-        self._binary = False
+        self._binary = self._export = False
         self._declined = ""
         self._seen = 0
 
@@ -55,21 +64,52 @@ class Claiming:
             return
         self._seen += len(data)
         if self._head is not None:
-            known = self._head + data
-            probe = Probe(self._parts, lambda: known[:PROBE_BYTES])
-            self._by_head = first_claim((format, format.claim(probe)) for format in self._formats)
-            self._declined = probe.declined
-            rowless = not self._by_head and len(known) >= PROBE_BYTES and probe.head.count(b"\n") < 2
-            if rowless and not skip.may_be_console(self._parts[-1]):
-                self._declined = f"no whole row in its first {PROBE_BYTES >> 10} KiB, by which a file is recognised"
-            self._head = known if len(known) < PROBE_BYTES else None
-            if self._by_head:
-                self._search = None
-            elif self._search is None:
-                data = known
-                self._binary = probe.text.count("\ufffd") > len(probe.text) // 10
-                if skip.may_be_console(self._parts[-1]) and not self._binary:
-                    self._search = ConsoleSearch(self._formats, self._parts)
+            data = self._extend_head(self._head, data)
         for start in range(0, len(data), PROBE_BYTES):
             if self._search and self._search.searching:
                 self._search.feed(data[start : start + PROBE_BYTES])
+
+    def _extend_head(self, head: bytearray, data: bytes) -> bytes:
+        """Offer the formats the longer start. Returns the bytes that the search has not had."""
+        before, ends = len(head), len(self._line_ends)
+        head += data
+        self._line_ends += (found.end() for found in islice(_LINE_END.finditer(head, before), _HEAD_LINES - ends))
+        size = max([PROBE_BYTES, *self._line_ends])
+        if before < PROBE_BYTES:
+            self._offer(bytes(head[:PROBE_BYTES]))
+        if self._export:
+            self._head = None
+            return b""
+        rows_seen = bisect_right(self._line_ends, PROBE_BYTES) > 1
+        settled = self._by_head is not None and (self._by_head[1].whole or rows_seen)
+        narrow = size == PROBE_BYTES and len(self._line_ends) == _HEAD_LINES
+        wide = len(head) >= PROBE_BYTES and not (narrow or settled) and self._is_text(head)
+        one_object = len(self._line_ends) == 1 and skip.suffix(self._parts[-1]) == "json"
+        if wide and size > max(before, PROBE_BYTES) and not one_object:
+            self._offer(bytes(head[:size]))
+        rows = skip.holds_rows(self._parts[-1])  # any other file with a line of megabytes is a document or a dump
+        if len(head) >= PROBE_BYTES and (not wide or len(self._line_ends) == _HEAD_LINES):
+            self._head = None
+        elif len(head) - max(self._line_ends, default=0) > (limits.DATA_LINE if rows else limits.CONSOLE_LINE):
+            self._head = None
+            if rows and not self._by_head:
+                raise limits.LimitError(f"a first row is longer than the limit of {limits.DATA_LINE // limits.MIB} MiB")
+        if self._by_head:
+            self._search = None
+        elif self._search is None and skip.may_be_console(self._parts[-1]) and not self._binary:
+            self._search = ConsoleSearch(self._formats, self._parts)
+            return bytes(head)
+        return data
+
+    def _offer(self, head: bytes) -> None:
+        self._export = is_export(head)
+        if self._export:
+            self._by_head, self._search, self._declined = None, None, "an export of rltui"
+            return
+        probe = Probe(self._parts, lambda: head)
+        self._by_head = first_claim((format, format.claim(probe)) for format in self._formats)
+        self._declined = probe.declined
+        self._binary = not self._by_head and probe.text.count("\ufffd") > len(probe.text) // 10
+
+    def _is_text(self, head: bytearray) -> bool:
+        return not self._binary and "\0" not in Decoder().decode(bytes(head[:PROBE_BYTES]))

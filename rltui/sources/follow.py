@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Reader, Role
 from rltui.formats.binary.framing import BYTES_FOR_A_METRIC
+from rltui.formats.grammars.lines import LineReader
 from rltui.formats.registry import Claimed
 from rltui.model import Floats, Recording, limits
 from rltui.sources.claiming import Claiming
+from rltui.sources.open_files import being_written
 from rltui.sources.rotation import unrotated
 from rltui.sources.store import Info, Store
 from rltui.sources.stream import GzipStream, open_stream
@@ -21,6 +23,8 @@ _GRACE = 10.0  # seconds in which output that was on its way can land behind a f
 _COPYING = 2.0  # seconds after a file appears in which its growth may be a copy under way
 _RACY = 2.0  # a change this soon after the last can leave the times as they were: some file systems count seconds
 _HOLE_LIFE = 600.0  # seconds for which NULs may yet turn into data; NFS caches attributes for 60
+_BUFFER = 4096  # bytes; C's buffers and a network file system's pages are written out in multiples of this
+_SMALL_CONFIG = 4096  # bytes; a larger one, as Hydra leaves after each false start, is parsed only beside a run
 
 
 class Content(NamedTuple):
@@ -55,11 +59,20 @@ class FollowedFile:
         """Whether there are bytes that are worth reading."""
         if self._refused or self.marker:
             return False
-        beside = self._claimed is not None and self._claimed[1].role in (Role.COMPANION, Role.INDEX)
-        if self._spare or (beside and not self.wanted and not self._claiming.searching):
+        if self._spare or (self._unwanted and not self._claiming.searching):
             return False
         wanted = self._claimed is not None or self._claiming.undecided
         return not self._started or self._torn or (wanted and self._stream.more(self.info.size))
+
+    @property
+    def waits(self) -> bool:
+        """Whether there is more to read or to parse if a run wants the file."""
+        large = self._claimed is not None and self._claimed[1].whole and self.info.size > _SMALL_CONFIG
+        return self._spare or (self._unwanted and (large or self._stream.more(self.info.size)))
+
+    @property
+    def _unwanted(self) -> bool:
+        return self._claimed is not None and self._claimed[1].role in (Role.COMPANION, Role.INDEX) and not self.wanted
 
     @property
     def _spare(self) -> bool:
@@ -82,6 +95,8 @@ class FollowedFile:
         """When the file needs a look even if nothing changes."""
         if self._rewritten_at is not None:
             return now + SETTLE
+        if self._cut:  # a writer's exit changes nothing in the file
+            return now + QUIET
         return None if self._quiet or not self._claimed else max(self.changed_at + self._quiet_after(), now + SETTLE)
 
     def poll(self, now: float, info: Info) -> None:
@@ -139,6 +154,7 @@ class FollowedFile:
         self._claimed, self._recording = claimed, Recording()
         self._reader: Reader | None = claimed[1].reader(self._recording, *claimed[1].args) if claimed else None
         self._failed_at: float | None = None
+        self._cut = False  # the file is quiet, yet its unended last line is held back
 
     def _read(self, now: float, slice_bytes: int) -> None:
         if self._torn:  # a call failed or hung after bytes had left the stream, and they never reached the reader
@@ -188,22 +204,31 @@ class FollowedFile:
     def _quiet_after(self) -> float:
         return max(QUIET, 2 * self.gap)
 
+    def _may_be_cut(self, now: float) -> bool:
+        """Whether the last line may end in half a number. Where no writer can be seen, the file has to show it."""
+        if not isinstance(self._reader, LineReader) or not self._reader.mid_value or self.waits:
+            return False
+        recent = not self.store.local and now - self.changed_at < QUIET
+        return recent or self._stream.position % _BUFFER == 0 or being_written(self.store, self.path, now)
+
     def _caught_up(self, now: float) -> None:
         if self._rewritten_at is not None and self._held_since is not None:
             if now - self._rewritten_at < SETTLE and now - self._held_since < _SETTLE_AT_MOST:
                 return
             self._rewritten_at = self._held_since = None
-        if (
-            self._quiet
-            and self.content
-            and not (self._reader and self.wanted and self._claimed and self._claimed[1].whole)
-        ):
+        unparsed = self._reader and self.wanted and self._claimed and self._claimed[1].whole
+        if self._quiet and self.content and not unparsed and (not self._cut or self._may_be_cut(now)):
             return
         self._quiet = self._once or now - self.changed_at >= self._quiet_after()
+        self._cut = self._quiet and self._may_be_cut(now)
         shown = self._recording
-        if self._reader and self._claimed and not self._refused and not self._spare:
-            whole, idle = self._claimed[1].whole, self._stream.more(self.info.size)
-            if (whole or self._quiet) and not idle:
+        if self._cut and isinstance(self._reader, LineReader):
+            shown = self._reader.provisional(last_line=False) or shown.fork()
+            if not being_written(self.store, self.path, now):
+                shown.warn("its last line has no end and may be half written, so it is left out")
+        elif self._reader and self._claimed and not self._refused:
+            whole = self._claimed[1].whole
+            if (whole or self._quiet) and not self.waits and not self._stream.more(self.info.size):
                 shown = self._reader.provisional() or shown
                 if whole and shown.warnings and not self._quiet:  # caught half written
                     shown = self.content.recording if self.content else self._recording

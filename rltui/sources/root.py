@@ -118,6 +118,7 @@ class Root:
                 (path, file.fault) for path, file in tree.files.items() if file.fault and path not in self._places
             ]
             faults += [(path, why) for path, why in scanner.hung.items() if path not in self._places]
+            faults += tree.data_sets()
             yield from (f"{self._shown(path)}: {why}" for path, why in faults)
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -174,8 +175,8 @@ class Root:
             for path in old.paths:
                 self._places.setdefault(path, []).append(plan.place)
                 if not tree.files[path].wanted and claims[path].claim.copy is None:
-                    tree.files[path].wanted = True
-                    tree.files[path].loaded &= not tree.files[path].behind  # so far, only its start has been read
+                    waited, tree.files[path].wanted = tree.files[path].waits, True
+                    tree.files[path].loaded &= not (waited or tree.files[path].behind)
                     if tree.files[path].behind or claims[path].claim.whole:
                         scanner.touch([path])
         keys = {run.key for planned in self.planned.values() for run in planned.runs}

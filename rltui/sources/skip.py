@@ -60,6 +60,10 @@ def in_replay_buffer(name: str, siblings: Collection[str]) -> bool:
     return name.endswith(".npy") and any(map(_TRANSITIONS.search, siblings))
 
 
+def holds_rows(name: str) -> bool:
+    return suffix(name) in ("csv", "tsv", "jsonl", "ndjson")
+
+
 def may_be_console(name: str) -> bool:
     return suffix(name) not in _STRUCTURED and "tfevents" not in name
 

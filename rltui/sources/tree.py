@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from rltui.formats.base import Format, Probe
 from rltui.formats.registry import first_claim
+from rltui.model import limits
 from rltui.sources import skip
 from rltui.sources.cache.files import CachedFile
 from rltui.sources.cache.folder import CacheFolder
@@ -18,7 +19,6 @@ from rltui.sources.media.shelves import Shelves
 from rltui.sources.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
-_DATA_SET = 50  # like-named files with no format among them, after which the rest are taken for a data set
 
 
 @dataclass
@@ -132,7 +132,15 @@ class Tree:
     def in_data_set(self, path: str) -> bool:
         folder, name = posixpath.split(path)
         misses = self.folders[folder].misses
-        return bool(misses) and misses[skip.family(name)] >= _DATA_SET
+        return bool(misses) and misses[skip.family(name)] >= limits.LIKE_NAMED
+
+    def data_sets(self) -> Iterator[tuple[str, str]]:
+        """Each folder whose like-named files are no longer looked at, with a warning, since one may be a log."""
+        for path, folder in self.folders.items():
+            for family, misses in folder.misses.items():
+                if misses >= limits.LIKE_NAMED:
+                    found = f"none of the first {limits.LIKE_NAMED:,} files named like {family} is a log"
+                    yield path, f"{found}, so any others are not read; name a file to have it read"
 
     def passed_over(self) -> Iterator[tuple[str, str]]:
         """Each entry that is not followed, and why. Not remembered, since a tree can hold millions."""

@@ -147,7 +147,6 @@ def test_an_aligned_table_is_a_console_too(tmp_path):
         ("a.jsonl", '{"step": 1, "prompt": "a", "r": 1}\n{"step": 2, "prompt": "b", "r": 1}\n', "samples"),
         ("a.jsonl", '{"step": 1, "msg": "a", "n": 1}\n{"step": 2, "msg": "b", "n": 1}\n', "messages"),
         ("a.jsonl", '{"step": 1}\n{"step": 2}\n', "no number beside the step"),
-        pytest.param("a.csv", "step," + "loss," * 20_000 + "\n1,1\n", "no whole row", id="wide"),
         ("a.json", '{"step": 1, "loss": 1}\n', "one JSON object"),
     ],
 )

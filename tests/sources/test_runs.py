@@ -261,11 +261,14 @@ def test_a_whole_repository_gives_its_runs_and_nothing_else(tmp_path):
     ]
 
 
-def test_a_data_set_is_not_read_to_its_end(tmp_path):
+def test_a_data_set_is_not_read_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr("rltui.model.limits.LIKE_NAMED", 50)
     files = {f"labels/{n:04}.txt": "0 0.5 0.5\n" for n in range(300)} | {"labels/train.log": CONSOLE}
     snapshot = read_once([str(write(tmp_path, files))], Options(), explain=True)
     assert len(snapshot.runs) == 1
     assert sum(verdict.reason == "one of a data set" for verdict in snapshot.verdicts) == 250
+    (warning,) = snapshot.problems
+    assert "labels: none of the first 50 files named like #.txt is a log" in warning
 
 
 def test_links_are_followed_and_each_real_file_counts_once(tmp_path):

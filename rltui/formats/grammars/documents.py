@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from rltui.formats.base import Claim, Role
@@ -74,6 +75,8 @@ class _Marker:
 def _configure(data: bytes, out: Recording, load: Callable[[bytes], Any], section: str) -> None:
     if isinstance(tree := load(data), dict):
         out.configure(tree, section)
+    elif tree is not None:
+        raise ValueError("it holds no settings of the form name: value")
 
 
 def load_json(data: bytes | str) -> Any:
@@ -92,7 +95,8 @@ def load_yaml(data: bytes) -> Any:
 
     if len(data) > limits.YAML_DOCUMENT:
         raise limits.LimitError(f"larger than the limit of {limits.YAML_DOCUMENT // limits.MIB} MiB for YAML")
-    events: Iterator[Any] = yaml.parse(Decoder().decode(data), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    text = Decoder().decode(data).replace("\xa0", " ")  # a web page's spaces, which YAML takes for letters
+    events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     anchors: dict[str, Any] = {}
     merges = iter(range(limits.CONFIG_VALUES))
 
@@ -120,13 +124,18 @@ def load_yaml(data: bytes) -> Any:
         return value
 
     try:
-        return next((build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)), None)
+        documents = [build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):  # the scanner reads ahead, and so can meet its own, higher bound first
             raise limits.too_deep() from None
         raise ValueError(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())[:200]) from None
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1 and all(isinstance(document, dict) for document in documents):  # each launch appended one
+        return _mapping((pair for document in documents for pair in document.items()), merges)
+    return next(iter(documents), None)
 
 
+@lru_cache(maxsize=4096)  # the configs of a sweep are nearly the same
 def _scalar(text: str) -> Any:
     if (word := text.lower()) in _YAML_WORDS or word in _YAML_FLAGS:
         return _YAML_FLAGS.get(word, _YAML_WORDS.get(word))

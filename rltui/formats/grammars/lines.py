@@ -37,12 +37,18 @@ class LineReader:
     def feed(self, data: bytes) -> None:
         self._feed(self._decoder.decode(data))
 
-    def provisional(self) -> Recording | None:
-        if not self._pending_size and not self.holding():
+    @property
+    def mid_value(self) -> bool:
+        """Whether the last line has no end and may stop within a value. A bar and a record close with a bracket."""
+        return bool(self._pending) and not self._pending[-1].endswith(("]", "}"))
+
+    def provisional(self, last_line: bool = True) -> Recording | None:
+        unended = last_line and self._pending_size > 0
+        if not unended and not self.holding():
             return None
         fork = self.out.fork()
         twin = copy.deepcopy(self, {id(self.out): fork, id(self._decoder): None})
-        if twin._pending_size:
+        if unended:
             twin._feed("\n")
         twin.finish()
         return fork

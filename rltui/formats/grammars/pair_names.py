@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from rltui.formats.grammars.homemade import is_clock, is_step
 from rltui.formats.grammars.rows import distinct
+from rltui.model import limits
 from rltui.model.patterns import regex
 
-_BRACE = regex(r"""(?:(['"]?)([^\W\d][\w./-]{0,80})\1 ?[:=] ?)?\{|\}""")
+_BRACE = regex(r"[{}]")
+_BRACE_KEY = regex(r"""(['"]?)([^\W\d][\w./-]{0,80})\1 ?[:=] ?$""")
+_KEY_REACH = 86  # characters; the longest that `_BRACE_KEY` matches
 _HEADING = regex(r"(?<![\w/.%-])([^\W\d][\w-]{0,40}(?: \d{1,3}(?=[:\]]))?)[ :=>'\"(){\[\]-]{1,6}$")
 _NO_HEADING = regex(
     r"(?i:info|debug|warning|error|success|root|(?:rank|worker|env|gpu|process|thread|seed|pid)[ _-]?\d*)"
@@ -35,15 +38,20 @@ def nested(parents: Sequence[str], name: str) -> str:
     return "/".join((*parents, name)) if parents and not is_axis(name) else name
 
 
-def open_braces(text: str, end: int) -> list[slice]:
-    """The keys of the dicts that are open at a place. A word before the outermost brace is only a title."""
+def open_braces(text: str, places: Iterable[int]) -> Iterator[tuple[slice, ...]]:
+    """The keys of the dicts that are open at each of the rising places. A word before the outermost is only a title."""
     keys: list[slice | None] = []
-    for found in _BRACE.finditer(text, 0, end):
-        if found[0] == "}":
-            del keys[-1:]
-        else:
-            keys.append(slice(*found.span(2)) if found[2] and (found[1] or keys) else None)
-    return [key for key in keys if key]
+    start = searched = 0
+    for end in places:
+        for brace in _BRACE.finditer(text, searched, end):
+            if brace[0] == "}":
+                del keys[-1:]
+            else:
+                named = _BRACE_KEY.search(text, max(start, brace.start() - _KEY_REACH), brace.start())
+                keys.append(slice(*named.span(2)) if named and (named[1] or keys) else None)
+            start = brace.end()
+        searched = end
+        yield tuple(filter(None, keys[: limits.NESTING]))
 
 
 def heading_in(text: str, start: int, end: int, last: slice) -> slice:
@@ -58,13 +66,17 @@ def heading_in(text: str, start: int, end: int, last: slice) -> slice:
 def told_apart(keys: tuple[str, ...], headings: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A name for each key, and those of the names that could only be numbered."""
     counts, names = Counter(keys), list[str]()
+    heading_counts = Counter(key for key, _ in set(zip(keys, headings, strict=True)))
+    seen, split = set[str](), ""
     for key, heading in zip(keys, headings, strict=True):
-        if counts[key] > 1 and (key in names or not is_axis(key)):
-            if heading and len({other for same, other in zip(keys, headings, strict=True) if same == key}) > 1:
+        if counts[key] > 1 and (key in seen or not is_axis(key)):
+            if heading and heading_counts[key] > 1:
                 key = f"{heading}/{key}"
             # The second `acc` in `Train loss: 1 acc: 2 | Val loss: 3 acc: 4` is `Val acc`.
-            elif key in names and (split := next(filter(None, map(_SPLIT.match, reversed(names))), None)):
-                key = split[0] + key
+            elif key in seen:
+                key = split + key
         names.append(key)
+        seen.add(key)
+        split = found[0] if (found := _SPLIT.match(key)) else split
     numbered = distinct(names)
     return tuple(numbered), tuple(new for new, old in zip(numbered, names, strict=True) if new != old)

@@ -168,10 +168,9 @@ def _plan(shape: str) -> LinePlan | None:
     lead = slice(max(start, first - _KEY_REACH), first)
     if len(places) == bare and _MENTION.search(shape[lead]):
         return None  # `Best model from episode 10` says nothing of how far training has got
-    heading, braces = _NOWHERE, "{" in text
-    for index, place in enumerate(places):
+    heading, braces = _NOWHERE, open_braces(text, [place.key.start for place in places])
+    for index, (place, parents) in enumerate(zip(places, braces, strict=True)):
         heading = heading_in(text, start, place.key.start, heading)
-        parents = tuple(open_braces(text, place.key.start)) if braces else ()
         places[index] = place._replace(heading=heading, parents=parents, only_time=place.value.start in only_times)
         start = place.value.stop
     if leading and leading.end() <= first:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
-from rltui.formats.base import Format, Role
+from rltui.formats.base import Format
 from rltui.sources import skip
 from rltui.sources.cache.parsed import Parsed, ParsedFiles
 from rltui.sources.follow import FollowedFile
@@ -79,8 +79,9 @@ class CachedFile(FollowedFile):
         # A refusal may come from a passing fault, such as a lack of memory.
         if self._refused or self.has_holes(now) or self.info != self._found_as or self._rewritten_at is not None:
             return
-        beside = self._claimed is not None and self._claimed[1].role in (Role.COMPANION, Role.INDEX)
-        self._waits = self._spare or (beside and not self.wanted and self._stream.more(self.info.size))
+        if self._cut:  # it counts once the writer has gone
+            return
+        self._waits = self.waits
         self._cache.put(self.path, self.info, Parsed(self.content, self.fault, self.why_not, self._waits), self._second)
 
     def _give_up(self, now: float) -> None:
