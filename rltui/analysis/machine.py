@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rltui.analysis.wording import duration
 from rltui.model import Job, Run, Usage, printable
+from rltui.model.process import MEMORY, UTILISATION
 
 
 class Gauge(NamedTuple):
@@ -28,10 +29,19 @@ def gauges(usage: Usage | None) -> list[Gauge]:
         found.append(Gauge("RAM", size(usage.memory[-1]), usage.memory, 2 * max(usage.memory)))
     if usage and (gpus := usage.gpus):
         name = f"GPU {gpus[0].index}" if len(gpus) == 1 else f"{len(gpus)} GPUs"
-        held = sum(gpu.memory_bytes or 0 for gpu in gpus)
-        words = [f"{usage.gpu[-1]:.0f}%" if usage.gpu else "", size(held) if held else ""]
-        found.append(Gauge(name, " ".join(filter(None, words)), usage.gpu, 100))
+        found.append(Gauge(name, _gpu_reading(usage), usage.gpu, 100))
     return found
+
+
+def _gpu_reading(usage: Usage) -> str:
+    """The training's own figures, then those that are of the whole GPU."""
+    held = sum(gpu.memory_bytes or 0 for gpu in usage.gpus)
+    figures = {UTILISATION: f"{usage.gpu[-1]:.0f}%" if usage.gpu else "", MEMORY: size(held) if held else ""}
+    of_whole = {name for gpu in usage.gpus for name in gpu.whole_gpu}
+    words = [text for name, text in figures.items() if text and name not in of_whole]
+    if whole := [text for name, text in figures.items() if text and name in of_whole]:
+        words.append(f"(whole {'GPU' if len(usage.gpus) == 1 else 'GPUs'}: {' '.join(whole)})")
+    return " ".join(words) or "use unknown"
 
 
 def job_words(job: Job, now: float) -> list[str]:

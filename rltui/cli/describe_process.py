@@ -27,7 +27,7 @@ def process_json(run: Run) -> dict[str, Any] | None:
         "command": list(run.command) or None,
         "cpu_percent": round(usage.cpu[-1]) if usage.cpu else None,
         "memory_bytes": int(usage.memory[-1]) if usage.memory else None,
-        "gpus": [asdict(gpu) for gpu in usage.gpus],
+        "gpus": [asdict(gpu) | {"whole_gpu": list(gpu.whole_gpu)} for gpu in usage.gpus],
     }
 
 

@@ -12,7 +12,7 @@ from rltui.formats.binary.protobuf import Message
 from rltui.formats.grammars.arguments import without_secrets
 from rltui.formats.grammars.documents import load_json
 from rltui.model import Gpu, Launch, Recording, Usage
-from rltui.model.process import SAMPLES
+from rltui.model.process import MEMORY, SAMPLES, UTILISATION
 
 # An item is its name, the two bytes that begin field 16, a length and a number. Searching for the few that are wanted
 # is many times quicker than parsing the hundred of a record.
@@ -75,6 +75,7 @@ class LaunchNotes:
                 self._gpu_names[index] if index < len(self._gpu_names) else None,
                 _last(readings[f"gpu.{index}.gpu"]),
                 None if (size := _last(readings[f"gpu.{index}.memoryAllocatedBytes"])) is None else math.floor(size),
+                (UTILISATION, MEMORY),
             )
             for index in indices
         )

@@ -7,6 +7,7 @@ from typing import Literal
 
 COMMAND = "command/"  # before the config keys that come from the process's arguments
 FROM_COMMAND, FROM_SCRIPT = "command line: ", "script: "  # how `Run.total_source` begins for these
+UTILISATION, MEMORY = "utilisation_percent", "memory_bytes"  # the figures of a `Gpu`
 SAMPLES = 120  # readings kept for a sparkline
 
 
@@ -29,6 +30,7 @@ class Gpu:
     name: str | None = None
     utilisation_percent: float | None = None
     memory_bytes: int | None = None
+    whole_gpu: tuple[str, ...] = ()  # the figures that are the whole GPU's, as the training's share is not known
 
 
 @dataclass(frozen=True)

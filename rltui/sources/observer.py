@@ -65,6 +65,8 @@ class Observer:
             one = self._writers.followed.get(run.key) or Followed(run)
             linked = self._jobs and self._jobs.linked.get(run.key)
             job, writer, tail = linked.job if linked else None, one.shown, self._tail(run, now)
+            if one.moved_on and job and job.ended_at:  # that is the fate of a later run
+                job = None
             facts = (writer, one.usage, one.sighting, job, tail)
             plain, known, shown = before.get(run.key, (None, (), run))
             if plain is not run or known != facts:

@@ -15,6 +15,7 @@ class Clues(NamedTuple):
     sighting: Sighting | None  # from the record
     host: str  # as a tracker recorded it
     recent: bool  # it wrote so lately that a missing process is news
+    active_at: float  # its last sign of life; infinite where unknown
 
 
 class Answer(NamedTuple):

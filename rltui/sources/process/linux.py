@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
+import stat
 import struct
 import time
-from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,12 +14,8 @@ _GET_INFO, _INFO_SIZE, _WANT_EXIT, _EXIT_AT = 0xC040FF0B, 64, 1 << 3, 60
 _STARTED, _EXIT_STATUS = 22, 52  # fields of /proc/PID/stat
 
 
-def has_proc() -> bool:
-    return os.path.isdir("/proc/self/fd")
-
-
-def _pids() -> list[int]:
-    return [int(name) for name in os.listdir("/proc") if name.isdigit()] if has_proc() else []
+def pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()] if os.path.isdir("/proc/self/fd") else []
 
 
 def _stat(pid: int, field: int) -> int:
@@ -41,12 +37,54 @@ def target(pid: int, descriptor: int | str) -> str:
         return ""
 
 
-def holding(paths: Collection[str]) -> Iterator[int]:
-    """The processes that have any of these open. Several times quicker than psutil, which looks at each file."""
-    for pid in _pids():
-        with suppress(OSError):
-            if any(target(pid, name) in paths for name in os.listdir(f"/proc/{pid}/fd")):
-                yield pid
+def descriptors(pid: int) -> dict[int, str]:
+    """The target of each. Several times quicker than psutil, which looks at each file and leaves out pipes."""
+    try:
+        return {int(name): target(pid, name) for name in os.listdir(f"/proc/{pid}/fd")}
+    except OSError:
+        return {}
+
+
+def _field(path: str, name: bytes, base: int = 10) -> int:
+    return int(Path(path).read_bytes().partition(name + b":")[2].partition(b"\n")[0], base)
+
+
+def _flags(pid: int, descriptor: int) -> int:
+    try:
+        return _field(f"/proc/{pid}/fdinfo/{descriptor}", b"flags", 8)
+    except (OSError, ValueError):
+        return 0
+
+
+def writes(pid: int, descriptor: int) -> bool:
+    return bool(_flags(pid, descriptor) & (os.O_WRONLY | os.O_RDWR))
+
+
+def appends(pid: int, descriptor: int) -> bool:
+    return bool(_flags(pid, descriptor) & os.O_APPEND)
+
+
+def reads_pipe(pid: int, descriptor: int) -> bool:
+    """Named pipes included."""
+    with suppress(OSError):
+        return not writes(pid, descriptor) and stat.S_ISFIFO(os.stat(f"/proc/{pid}/fd/{descriptor}").st_mode)
+    return False
+
+
+def files_written(pid: int) -> list[str]:
+    """The regular files that it has open for writing, the one with the highest descriptor first."""
+    paths = [(number, path) for number, path in descriptors(pid).items() if path.startswith("/")]
+    return [path for number, path in sorted(paths, reverse=True) if writes(pid, number) and os.path.isfile(path)]
+
+
+def bytes_written(pid: int) -> int | None:
+    """To files and pipes alike. Summed over its threads, since the process's own count includes ended children."""
+    counts = []
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(OSError, ValueError):
+                counts.append(_field(f"/proc/{pid}/task/{thread}/io", b"wchar"))
+    return sum(counts) if counts else None
 
 
 def children(pid: int) -> list[int] | None:
@@ -64,7 +102,7 @@ def children(pid: int) -> list[int] | None:
 def pids_in_containers() -> set[int]:
     """The numbers by which processes in other pid namespaces know themselves."""
     found: set[int] = set()
-    for pid in _pids():
+    for pid in pids():
         with suppress(OSError), open(f"/proc/{pid}/status", "rb", buffering=0) as file:
             found.update(map(int, file.read().partition(b"\nNSpid:")[2].partition(b"\n")[0].split()[1:]))
     return found

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import psutil
 
-from rltui.formats.grammars.arguments import is_python, program_of
-from rltui.model.patterns import regex
 from rltui.sources.process import linux
 from rltui.sources.process.clues import Answer, Clues
+from rltui.sources.process.holders import Holders, runs_python
 from rltui.sources.process.naming import Named, in_event_files, in_wandb_log, same_host, wandb_log
 from rltui.sources.process.sighting import SAME_START, this_host
-from rltui.sources.process.trainer import HELPERS, UNSEEN, TrainerProcess
-
-_VIEWERS = regex(r"tail|less|more|cat|bat|grep|rsync|n?vim?|tensorboard(?:\.main)?|rltui|mdworker\w*")
+from rltui.sources.process.trainer import UNSEEN, TrainerProcess
 
 
 def by_pid(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
@@ -72,46 +69,18 @@ def _could_have_written(process: psutil.Process, named: Named) -> bool:
     """A pid from another namespace is the number of some unrelated process here."""
     if process.uids().effective != os.stat(named.path).st_uid:
         return False
-    return any(map(is_python, process.cmdline()[:1])) or is_python(process.exe())
+    return runs_python(process)
 
 
 def by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
     """The runs with a file that a process has open for writing. Those of other users cannot be seen."""
-    real = {
-        key: (*clues.paths, os.path.realpath(log)) if (log := wandb_log(clues.paths)) else clues.paths
-        for key, clues in wanted.items()
-    }
-    holders = _holders({path for paths in real.values() for path in paths})
-    for key, paths in real.items():
+    holders = Holders()
+    for key, clues in wanted.items():
         with suppress(*UNSEEN, ValueError):
-            if some := [process for path in paths for process in holders.get(path, ())]:
-                yield Answer(key, TrainerProcess(_trainer_among(some)), 0)
-
-
-def _holders(paths: Collection[str]) -> dict[str, list[psutil.Process]]:
-    holders: dict[str, list[psutil.Process]] = {}
-    for pid in linux.holding(paths) if linux.has_proc() else psutil.pids():
-        with suppress(*UNSEEN):
-            process = psutil.Process(pid)
-            for file in process.open_files() if pid != os.getpid() else ():
-                if file.path in paths and _may_write(process, getattr(file, "mode", None)):
-                    holders.setdefault(file.path, []).append(process)
-    return holders
-
-
-def _may_write(process: psutil.Process, mode: str | None) -> bool:
-    """Only Linux tells a file's mode. Elsewhere a viewer is known by its name, or its arguments would become config."""
-    if mode is not None:
-        return mode != "r"
-    return not _VIEWERS.fullmatch(os.path.basename(program_of(process.cmdline()).name) or process.name())
-
-
-def _trainer_among(holders: list[psutil.Process]) -> psutil.Process:
-    """The oldest holder that is no shell or pipe; behind `tee`, its busiest sibling."""
-    holders = [one.parent() or one if one.name() == "wandb-core" else one for one in holders]
-    if own := [process for process in holders if process.name() not in HELPERS]:
-        return min(own, key=lambda process: (process.create_time(), process.pid))
-    group, parent = os.getpgid(holders[-1].pid), holders[-1].parent()
-    siblings = [p for p in (parent.children() if parent else []) if os.getpgid(p.pid) == group]
-    others = [p for p in siblings if p.name() not in HELPERS and p.pid != os.getpid()]
-    return max(others, key=lambda process: process.cpu_times().user, default=holders[-1])
+            paths = [path for path in clues.paths if not path.endswith(".wandb")]
+            if log := wandb_log(clues.paths):
+                paths.append(os.path.realpath(log))
+            process = holders.trainer_of(paths)
+            # A database also holds the runs of earlier processes.
+            if process and _started(process) <= clues.active_at + SAME_START:
+                yield Answer(key, TrainerProcess(process), 0)

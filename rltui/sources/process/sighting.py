@@ -51,6 +51,17 @@ class Exit:
     detail: str = ""
 
 
+@dataclass(frozen=True)
+class Departure:
+    """The process went on to another run."""
+
+    KEY: ClassVar[str] = "departure"
+
+    pid: int
+    started: float
+    last_write: float  # of the run that it left; a later one shows that it came back
+
+
 def written_at(run: Run) -> float:
     return max((origin.mtime for origin in run.origins), default=0.0)
 

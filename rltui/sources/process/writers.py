@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,7 +16,8 @@ from rltui.model import End, Run, Usage, Writer
 from rltui.sources.errand import Errand
 from rltui.sources.process.clues import Answer, Clues
 from rltui.sources.process.naming import in_event_files
-from rltui.sources.process.sighting import Exit, Sighting, keep, kept, written_at
+from rltui.sources.process.sighting import Departure, Exit, Sighting, keep, kept, written_at
+from rltui.sources.process.succession import Succession
 
 if TYPE_CHECKING:
     from rltui.sources.process.trainer import TrainerProcess
@@ -24,6 +27,7 @@ _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for
 _SAMPLE = 5.0  # seconds between readings of CPU, memory and GPU
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
 _LAST_WORDS = 3.0  # seconds after an exit in which the process's last output may still be read
+_SAME_TIME = 0.001  # seconds by which two readings of a file's time may differ through rounding
 _RECENT = 6 * 3600.0  # seconds; by then a silent run is inactive anyway
 
 
@@ -35,6 +39,9 @@ class Followed:
     trainer: TrainerProcess | None = None  # while it lives
     writer: Writer | None = None
     usage: Usage | None = None
+    logs: tuple[str, ...] = ()  # real paths
+    succession: Succession | None = None
+    departure: Departure | None = None
     moved_on: bool = False  # its process has since begun another run
     began: float = 0.0  # when its newest event file was made
     over_at: float = 0.0  # when the process exited, or was found missing
@@ -58,6 +65,8 @@ class Writers:
         self._by_pid = Errand("to look up the runs' processes", wake)
         self._by_file = Errand("to look for the processes that hold the runs' files", wake, _DUTY, 0.5)
         self._sampler = Errand("to measure the runs' processes", wake, _DUTY)
+        self._by_succession = Errand("to look for the runs that follow these", lambda: None, _DUTY, 0.5)
+        self._departures: deque[tuple[str, Departure]] = deque()
         self._pid_due: dict[str, Clues] = {}
         self._file_due: dict[str, Clues] = {}
         self._found: deque[tuple[Answer, Clues | None]] = deque()  # with the clues, if open files are still to try
@@ -74,13 +83,14 @@ class Writers:
             if known is None or [o.path for o in run.origins] != [o.path for o in one.run.origins]:
                 named = in_event_files(origin.path for origin in run.origins)
                 one.began, one.searched_at, one.pause = named.began if named else 0.0, 0.0, 0.0
-            one.run = run
+            one.run, one.logs = run, tuple(files(run))
             self._recall(one)
             if _wants_search(one):
                 one.searched_at, one.pause = now, min(max(2 * one.pause, _RETRY[0]), _RETRY[1])
                 seen = None if one.sighting and one.sighting.pid == one.disproved else one.sighting
                 host = run.launch.host if run.launch else ""
-                self._pid_due[run.key] = Clues(tuple(files(run)), seen, host, now - (run.active_at or 0) < _RECENT)
+                recent = now - (run.active_at or 0) < _RECENT
+                self._pid_due[run.key] = Clues(one.logs, seen, host, recent, run.active_at or math.inf)
         self._note_successions()
         self._start_searches()
 
@@ -94,8 +104,12 @@ class Writers:
             if one and clues and not one.trainer:
                 self._file_due[found.key] = clues
         self._start_searches()
+        changed |= self._take_departures()
         if self._living:
             changed |= self._follow(now)
+        if self._living and self._by_succession.free:
+            staying = [self.followed[key] for key in self._with_trainer if not self.followed[key].moved_on]
+            self._by_succession.start(partial(self._search_successors, staying))
         if self._living and time.monotonic() >= self._sample_at and self._sampler.free:
             self._sample()
         return changed
@@ -103,7 +117,9 @@ class Writers:
     def settle(self, seconds: float, now: float, thorough: bool) -> None:
         """Wait for the pids that files name. If `thorough`, also for open files and a reading of each process."""
         deadline = time.monotonic() + seconds
-        for errand in (self._by_pid, self._by_file, self._sampler) if thorough else (self._by_pid,):
+        for errand in (
+            (self._by_pid, self._by_file, self._by_succession, self._sampler) if thorough else (self._by_pid,)
+        ):
             errand.wait(max(deadline - time.monotonic(), 0))
             self.poll(now)
         if thorough and self._living and time.monotonic() < deadline:
@@ -123,11 +139,12 @@ class Writers:
             one.exit = replace(one.exit, outcome=end.outcome, reason=reason, detail=detail)
         seen = kept(one.run, Sighting)
         new = None if seen and seen.is_of(one.sighting.pid, one.sighting.started) else one.sighting
-        keep(run, new, one.exit)
+        keep(run, new, one.exit, one.departure)
         one.unsaved = False
 
     def _recall(self, one: Followed) -> None:
         """The record speaks for a process that is not being watched; a run that goes on disproves its exit."""
+        one.departure = one.departure or kept(one.run, Departure)
         if one.trainer or one.unsaved:
             return
         seen, exit = kept(one.run, Sighting), kept(one.run, Exit)
@@ -141,6 +158,7 @@ class Writers:
     def _take(self, one: Followed, found: Answer, now: float) -> bool:
         if found.trainer and not (one.trainer and one.trainer.sighting.pid == found.trainer.sighting.pid):
             trainer = one.trainer = self._living.setdefault(found.trainer.sighting.pid, found.trainer)
+            one.succession = Succession(trainer.sighting.pid)
             self._with_trainer.add(found.key)
             seen, new = one.sighting, trainer.sighting
             # The first sighting stands: the script may have been edited since.
@@ -153,6 +171,16 @@ class Writers:
             one.over_at = now - _LAST_WORDS + 1  # it may have gone long ago, so any further point disproves it
             return True
         return False
+
+    def _take_departures(self) -> set[str]:
+        changed = set()
+        while self._departures:
+            key, departure = self._departures.popleft()
+            if (one := self.followed.get(key)) and one.trainer and departure != one.departure:
+                one.departure, one.unsaved = departure, one.trainer.own
+                one.moved_on = _has_departed(one)
+                changed.add(key)
+        return changed
 
     def _follow(self, now: float) -> set[str]:
         writers = {trainer: trainer.writer() for trainer in self._living.values()}
@@ -173,6 +201,8 @@ class Writers:
 
     def _note_successions(self) -> None:
         """A sweep in one process: how that process ends says nothing of the runs that it had left behind."""
+        for one in self.followed.values():
+            one.moved_on = _has_departed(one)
         seen = [(one.sighting, one) for one in self.followed.values() if one.sighting and one.began]
         by_process: list[tuple[Sighting, list[Followed]]] = []
         # A pid alone is no process: it is used again after a reboot, and in each new container.
@@ -184,7 +214,7 @@ class Writers:
         for _, some in by_process:
             latest = max(one.began for one in some)
             for one in some:
-                one.moved_on = one.began < latest and bool(one.run.metrics) and written_at(one.run) < latest + 1
+                one.moved_on |= one.began < latest and bool(one.run.metrics) and _last_write(one) < latest + 1
 
     def _start_searches(self) -> None:
         if self._pid_due and self._by_pid.free:
@@ -204,11 +234,30 @@ class Writers:
 
         self._found.extend([(found, None) for found in by_open_file(wanted)])
 
+    def _search_successors(self, staying: Sequence[Followed]) -> None:
+        for one in staying:
+            with suppress(OSError):
+                if (seen := one.sighting) and one.succession and (last := one.succession.left_at(one.logs)):
+                    self._departures.append((one.run.key, Departure(seen.pid, seen.started, last)))
+
     def _sample(self) -> None:
         trainers = list(self._living.values())
         first = any(len(trainer.usage.memory) < 2 for trainer in trainers)
         self._sample_at = time.monotonic() + (1.0 if first else _SAMPLE)
         self._sampler.start(partial(_measure, trainers))
+
+
+def _last_write(one: Followed) -> float:
+    """Its console does not count, since the process's next run writes there too."""
+    console = (one.sighting.console, one.sighting.errors) if one.sighting else ()
+    return max((origin.mtime for origin in one.run.origins if origin.path not in console), default=written_at(one.run))
+
+
+def _has_departed(one: Followed) -> bool:
+    seen, departure = one.sighting, one.departure
+    if not (seen and departure and seen.is_of(departure.pid, departure.started)):
+        return False
+    return _last_write(one) <= departure.last_write + _SAME_TIME
 
 
 def _wants_search(one: Followed) -> bool:

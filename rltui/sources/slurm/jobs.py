@@ -65,7 +65,7 @@ class Jobs:
     ) -> None:
         """`files` are a run's real paths, and `told` the job id that its process or tracker gave."""
         if fresh := (answer := self._queue.answer) is not self._answer:
-            self._answer, self._listing = answer, Listing(answer[1]) if answer else None
+            self._answer, self._listing = answer, Listing(answer[1], answer[0]) if answer else None
         before, self.linked = self.linked, {}
         for run in runs:
             known = before.get(run.key)

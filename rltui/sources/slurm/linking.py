@@ -16,28 +16,34 @@ from rltui.sources.slurm.squeue import Listed
 # A short number in a path may be anything, unless a word before it says that it is a job's.
 _ID_IN_PATH = regex(r"(?:(?<=slurm[-_])|(?<=job[-_])|(?<=job)|(?<![\d.])(?=\d{5}))\d+(?:_\d+)?", re.IGNORECASE)
 _SKEW = 60.0  # seconds by which the clocks of the file server and of SLURM may differ
+_LISTED_AFTER_END = 300.0  # seconds for which squeue lists a job that has ended, by default
 
 
 class Listing:
     """One answer of squeue, arranged for looking up many runs."""
 
-    def __init__(self, jobs: Sequence[Listed]) -> None:
-        self.by_id = {name: job for job in jobs for name in (job.number, job.id)}
+    def __init__(self, jobs: Sequence[Listed], asked_at: float) -> None:
+        self.by_id = {job.id: job for job in jobs}
+        self._by_number = {job.number: job for job in jobs}
+        # One task of an array has the array's id as its number, so that id alone may mean any of the tasks.
+        self._by_name = {job.number: job for job in jobs if not job.id.startswith(f"{job.number}_")} | self.by_id
+        self._asked_at = asked_at
         self._started = [job for job in jobs if job.started and job.state != "PENDING"]
         self._by_path: defaultdict[str, list[Listed]] = defaultdict(list)
         for job in self._started:
-            for path in {job.output, job.errors}:
+            for path in job.own_files:
                 self._by_path[path].append(job)
 
     def job_of(self, run: Run, files: Collection[str], told: str) -> Listed | None:
         """`told` is the id that its process or tracker gave. A job that began after its last write is not its own."""
-        stated = (told, str(lookup(run.config, "slurm_job_id", "SLURM_JOB_ID", "slurm_jobid")))
+        stated = str(lookup(run.config, "slurm_job_id", "SLURM_JOB_ID", "slurm_jobid"))
         named = [id for origin in run.origins for id in _ID_IN_PATH.findall(origin.path.partition(".tfevents.")[0])]
         last = written_at(run)
         for jobs in (
-            self._with_ids(stated),
+            [self._by_number[told]] if told in self._by_number else [],
+            self._with_ids([stated]),
             [job for path in files for job in self._by_path.get(path, ())],
-            self._with_ids(name for id in named for name in (id, id.partition("_")[0] * (id not in self.by_id))),
+            self._with_ids(id if id in self.by_id else id.partition("_")[0] for id in named),
             self._on_its_node(run),
         ):
             if begun := [job for job in jobs if job.state != "PENDING" and (job.started or 0) <= last + _SKEW]:
@@ -45,12 +51,14 @@ class Listing:
         return None
 
     def _with_ids(self, ids: Iterable[str]) -> list[Listed]:
-        return [self.by_id[id] for id in ids if id in self.by_id]
+        return [self._by_name[id] for id in ids if id in self._by_name]
 
     def _on_its_node(self, run: Run) -> list[Listed]:
         """An event file names its host. On another machine than this, the user's only job there must have made it."""
         named = in_event_files(origin.path for origin in run.origins) if self._started else None
         if not named or same_host(named.host, this_host()):
+            return []
+        if written_at(run) < self._asked_at - _LISTED_AFTER_END:  # its own job may have left the list
             return []
         there = [
             job

@@ -36,6 +36,7 @@ class Listed(NamedTuple):
     folder: str
     output: str
     errors: str
+    own_files: tuple[str, ...]  # of these two, those that no other task of its array writes to
 
 
 class Queue:
@@ -98,11 +99,21 @@ def _listed(line: str, now: float) -> Listed:
         return os.path.realpath(os.path.join(folder, filled))
 
     default = "slurm-%A_%a.out" if in_array else "slurm-%j.out"
-    output = path(default if output in ("", "N/A", "(null)") else output)
-    errors = output if errors in ("", "N/A", "(null)") else path(errors)
+    output = default if output in ("", "N/A", "(null)") else output
+    errors = output if errors in ("", "N/A", "(null)") else errors
+    own = tuple(path(one) for one in {output, errors} if known_as == number or _names_task(one, array, task, number))
     span = _SPAN.fullmatch(left) if state == "RUNNING" else None
     deadline = span and now + sum(
         int(n or 0) * size for n, size in zip(span.groups(), (86400, 3600, 60, 1), strict=True)
     )
     start, end = (float(text) if text.isdigit() else None for text in (started, ended))
-    return Listed(known_as, number, state, nodes, host, deadline, start, end, os.path.realpath(folder), output, errors)
+    places = os.path.realpath(folder), path(output), path(errors)
+    return Listed(known_as, number, state, nodes, host, deadline, start, end, *places, own)
+
+
+def _names_task(pattern: str, array: str, task: str, number: str) -> bool:
+    """Whether an output's name differs from task to task, be it given as a pattern or filled in."""
+    if fields := {found[2] for found in _PATTERN.finditer(pattern)}:
+        return bool(fields & {"a", "j", "J"})
+    numbers = {digits.lstrip("0") or "0" for digits in re.findall(r"\d+", os.path.basename(pattern))}
+    return bool(numbers & ({task, number} - {array}))
