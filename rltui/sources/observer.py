@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from rltui.model import End, Outcome, Run
+from rltui.sources.life import gravest
 from rltui.sources.process.consoles import Consoles, LastLines, Link, Output
 from rltui.sources.process.sighting import written_at
 from rltui.sources.process.started import with_command
@@ -75,7 +76,7 @@ class Observer:
                 end = self._ending(one, tail) if over else None
                 if any(facts):
                     usage, log = one.usage or shown.usage, run.log or (tail.lines if tail else ())
-                    shown = replace(shown, writer=writer, job=job, usage=usage, log=log, end=run.end or end)
+                    shown = replace(shown, writer=writer, job=job, usage=usage, log=log, end=gravest([run.end, end]))
                 self._writers.save(one, shown, shown.end if run.key in self._outputs else None)
             self._dressed[run.key] = run, facts, shown
         return [shown for _, _, shown in self._dressed.values()]

@@ -20,6 +20,12 @@ async def test_the_tab_has_usage_the_job_and_the_budgets_source(size):
         assert "total from script: t.py line 9" in user.screen
 
 
+async def test_the_whole_gpus_figures_are_named_as_such():
+    usage = Usage(gpu=(71,), gpus=(Gpu(0, "Card", 71, 9 * 10**9, ("utilisation_percent",)),))
+    async with opened([training(usage=usage)], (80, 24)) as user:
+        assert "GPU 0 9.0 GB (whole GPU: 71%)" in user.screen
+
+
 async def test_a_trackers_readings_say_whose_they_are():
     async with opened([training(usage=Usage(cpu=(80,), source="W&B"))], ascii=True) as user:
         assert "recorded by W&B" in user.line("CPU") and user.screen.isascii()

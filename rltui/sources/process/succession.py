@@ -19,17 +19,17 @@ _LEFT_BEHIND = 60.0
 class Succession:
     """Looks for the next run's log, which may lie outside the opened folder. It may hang on a dead mount."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, files: Collection[str]) -> None:
+        """`files` are those that the process had open for writing when it was found."""
         self._pid = pid
-        self._first_look: float | None = None
-        self._open_since: dict[str, float] = {}
-        self._held: set[str] = set()  # the run's logs that the process has been seen to hold
+        self._first_look = time.time()
+        self._open_since = dict.fromkeys(files, self._first_look)
+        self._held = set(files)
         self._folder_time = 0.0
 
     def left_at(self, logs: Collection[str]) -> float | None:
         """The time of the run's last write, if the process has begun another log since. Raises OSError."""
         now = time.time()
-        self._first_look = self._first_look or now
         files = set(linux.files_written(self._pid))
         self._open_since = {path: self._open_since.get(path, now) for path in files}
         self._held |= files.intersection(logs)

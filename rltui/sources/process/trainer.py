@@ -37,6 +37,7 @@ class TrainerProcess:
         self.own = process.uids().real == os.getuid()
         self._exit = linux.ExitWatch(pid) if self.own else None
         self.sighting = _sighted(process, linux.started_at(pid) or process.create_time())
+        self.files = linux.files_written(pid)  # as it was found
         self._visible_gpus = _environment(process).get("CUDA_VISIBLE_DEVICES")
         self.usage = Usage(memory=(process.memory_info().rss >> 20 << 20,))  # until its children are counted too
         self._counted: tuple[float, float] | None = None  # when, and the CPU seconds up to then

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rltui.sources.process.trainer import TrainerProcess
 
 _DUTY = 30  # a look at all processes is followed by this many times its own length of rest
+_STANDING_DUTY = 200  # the same for the look for a next run, which goes on for as long as a process lives
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
 _SAMPLE = 5.0  # seconds between readings of CPU, memory and GPU
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
@@ -65,7 +66,7 @@ class Writers:
         self._by_pid = Errand("to look up the runs' processes", wake)
         self._by_file = Errand("to look for the processes that hold the runs' files", wake, _DUTY, 0.5)
         self._sampler = Errand("to measure the runs' processes", wake, _DUTY)
-        self._by_succession = Errand("to look for the runs that follow these", lambda: None, _DUTY, 0.5)
+        self._by_succession = Errand("to look for the runs that follow these", lambda: None, _STANDING_DUTY, 1.0)
         self._departures: deque[tuple[str, Departure]] = deque()
         self._pid_due: dict[str, Clues] = {}
         self._file_due: dict[str, Clues] = {}
@@ -158,7 +159,7 @@ class Writers:
     def _take(self, one: Followed, found: Answer, now: float) -> bool:
         if found.trainer and not (one.trainer and one.trainer.sighting.pid == found.trainer.sighting.pid):
             trainer = one.trainer = self._living.setdefault(found.trainer.sighting.pid, found.trainer)
-            one.succession = Succession(trainer.sighting.pid)
+            one.succession = Succession(trainer.sighting.pid, found.trainer.files)
             self._with_trainer.add(found.key)
             seen, new = one.sighting, trainer.sighting
             # The first sighting stands: the script may have been edited since.

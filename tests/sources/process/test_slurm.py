@@ -76,6 +76,13 @@ def test_the_job_shows_and_warns_where_it_will_cut_the_run(slurm, tmp_path, caps
         ("logs/train.log", {"output": "logs/train.log"}, "4812345"),
         ("logs/me-4812340-007.log", {"output": "logs/%u-%A-%3a.log", "task": "7"}, "4812340_7"),
         ("runs/ppo_4812345/log.txt", {"left": "UNLIMITED"}, "4812345"),
+        ("logs/4812340.log", {"output": "logs/%j.log", "id": "4812340", "task": "7"}, "4812340_7"),
+        ("logs/task7.log", {"output": "logs/task7.log", "task": "7"}, "4812340_7"),
+        ("logs/4812340.log", {"output": "logs/%A.log", "id": "4812340", "task": "7"}, None),
+        ("train.log", {"output": "train.log", "task": "7"}, None),
+        ("runs/4812340_7/log.txt", {"id": "4812340", "task": "7"}, "4812340_7"),
+        ("runs/4812340_6/log.txt", {"id": "4812340", "task": "7"}, None),
+        ("runs/4812340/seed6/log.txt", {"id": "4812340", "task": "7"}, None),
         ("runs/job-12/log.txt", {"id": "12"}, "12"),
         ("runs/seed_12/log.txt", {"id": "12"}, None),
         ("train.log", {"output": "train.log", "state": "PENDING"}, None),
@@ -102,7 +109,7 @@ def test_an_event_file_from_the_jobs_node_and_its_output_are_one_run(slurm, tmp_
         ("TIMEOUT", ("crashed", "job 4812345 reached its SLURM time limit")),
         ("CANCELLED", ("stopped", "job 4812345 was cancelled")),
         ("COMPLETED", ("finished", "job 4812345 completed")),
-        (None, ("stopped", "job 4812345 has left the queue, and no budget is known")),
+        (None, ("ended", "job 4812345 has left the queue, and no budget is known")),
     ],
 )
 def test_a_job_that_was_seen_ends_its_run_for_good(slurm, tmp_path, state, expected):
@@ -112,6 +119,24 @@ def test_a_job_that_was_seen_ends_its_run_for_good(slurm, tmp_path, state, expec
     for jobs in ([{"state": state, "ended": 0}] if state else [], []):
         slurm.lists(*jobs)
         assert status(rltui.load(tmp_path)[0]) == expected
+
+
+def test_a_task_keeps_its_own_ending_when_only_its_sibling_is_listed(slurm, tmp_path):
+    write(tmp_path, {"slurm-4812340_0.out": console()})
+    sibling = {"id": "4812340", "task": "1"}
+    failed = {"id": "4812341", "task": "0", "state": "OUT_OF_MEMORY", "ended": 0}
+    for jobs in ([failed, sibling], [sibling], [sibling | {"state": "COMPLETED", "ended": 0}]):
+        slurm.lists(*jobs)
+        assert status(rltui.load(tmp_path)[0]) == ("crashed", "job 4812340_0 ran out of memory")
+
+
+def test_the_only_job_on_a_node_is_not_that_of_a_run_whose_own_may_have_left(slurm, tmp_path):
+    began = int(time.time()) - 900
+    name = f"runs/PPO_1/events.out.tfevents.{began}.gpu12.99.0"
+    write(tmp_path, {name: tfrecord(event(began + 100, 1000, simple("reward", 1)))})
+    os.utime(tmp_path / name, (began + 100,) * 2)
+    slurm.lists({"task": "1"})
+    assert rltui.load(tmp_path)[0].job is None
 
 
 def test_a_run_that_outlives_its_job_is_running(slurm, tmp_path):

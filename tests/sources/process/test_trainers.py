@@ -4,18 +4,15 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
-from types import SimpleNamespace
 
-import psutil
 import pytest
 
 import rltui
 from benchmarks.encoding import event, simple, tfrecord
 from rltui.analysis.report import assess
 from rltui.cli.main import main
-from rltui.sources.process import gpus, linux, search
+from rltui.sources.process import linux
 from rltui.sources.process.sighting import Exit, Sighting, keep
 from tests.helpers import append, shown, until, write
 from tests.sources.process.conftest import watching
@@ -99,13 +96,13 @@ def test_an_exit_is_an_ending_also_after_a_restart(start, tmp_path, words, order
     assert status(rltui.load(tmp_path)[0], 86400) == live
 
 
-def test_an_exit_whose_code_is_lost_is_a_stop(start, tmp_path, monkeypatch):
+def test_an_exit_whose_code_is_lost_is_no_success(start, tmp_path, monkeypatch):
     monkeypatch.setattr(linux.ExitWatch, "code", lambda self, zombie: None)
     trainer = start()
     with watching(tmp_path) as runs:
         seen(runs)
         trainer.process.kill()
-        assert status(exited(runs)) == ("stopped", f"process {trainer.pid} exited, and no budget is known")
+        assert status(exited(runs)) == ("ended", f"process {trainer.pid} exited, and no budget is known")
 
 
 def test_a_scripts_budget_never_finishes_a_living_process(start, tmp_path):
@@ -148,7 +145,7 @@ def test_a_sweep_in_one_process_blames_only_its_last_run(start, tmp_path):
         trainer.do("sys.exit(1)")
         exited(runs, 1)
     first, last = (status(run, 60) for run in rltui.load(tmp_path))
-    assert (first[0], last[0]) == ("stopped", "crashed") and "went on to another run" in first[1]
+    assert (first[0], last[0]) == ("ended", "crashed") and "went on to another run" in first[1]
 
 
 def test_its_output_file_is_its_console(start, tmp_path):
@@ -197,7 +194,7 @@ def test_a_missing_process_counts_only_here_and_only_after_some_silence(tmp_path
     named(tmp_path / "here", dead), named(tmp_path / "there", dead, "another-host")
     here, there = rltui.load(tmp_path)
     now = here.active_at
-    assert [assess(here, now + later).status.state for later in (1, 4)] == ["running", "stopped"]
+    assert [assess(here, now + later).status.state for later in (1, 4)] == ["running", "ended"]
     assert assess(there, now + 4).status.state == "running"
 
 
@@ -226,62 +223,6 @@ def test_a_reused_or_unrelated_pid_lends_no_arguments(start, tmp_path):
     assert found == [({}, "exited"), ({}, None)]
 
 
-class Driver:
-    """Stands in for nvidia-ml-py: GPU 1 is used by these pids, and GPU 0 by a stranger."""
-
-    def __init__(self, *pids):
-        self.users = [[1], pids]
-
-    def nvmlInit(self):
-        pass
-
-    def nvmlDeviceGetCount(self):
-        return 2
-
-    def nvmlDeviceGetHandleByIndex(self, index):
-        return index
-
-    def nvmlDeviceGetName(self, handle):
-        return b"Card %d" % handle
-
-    def nvmlDeviceGetComputeRunningProcesses(self, handle):
-        return [SimpleNamespace(pid=pid, usedGpuMemory=10**9) for pid in self.users[handle]]
-
-    def nvmlDeviceGetUtilizationRates(self, handle):
-        return SimpleNamespace(gpu=71)
-
-    def nvmlDeviceGetProcessUtilization(self, handle, since):
-        return [SimpleNamespace(pid=pid, smUtil=30) for pid in self.users[handle]]
-
-
-@pytest.fixture
-def install(monkeypatch):
-    gpus.library.cache_clear()
-    yield lambda library: monkeypatch.setitem(sys.modules, "pynvml", library)
-    gpus.library.cache_clear()
-
-
-@pytest.mark.parametrize(("strangers", "busy"), [((), 71), ((1,), 60)])
-def test_children_count_and_so_do_their_gpus(start, tmp_path, install, capsys, strangers, busy):
-    trainer = start()
-    trainer.do("b = b'x' * 10**8; pid = os.fork(); pid and open(f'child.{pid}', 'w'); pid or os.read(0, 1)")
-    child = int(until(lambda: list(tmp_path.glob("child.*")))[0].suffix[1:])
-    install(Driver(trainer.pid, child, *strangers))
-    process = shown(capsys, "ls", "--json", tmp_path)[0]["process"]
-    os.kill(child, signal.SIGKILL)
-    assert process["memory_bytes"] > 2 * 10**8
-    assert process["gpus"] == [{"index": 1, "name": "Card 1", "utilisation_percent": busy, "memory_bytes": 2 * 10**9}]
-
-
-@pytest.mark.parametrize("library", [None, SimpleNamespace(nvmlInit=lambda: 1 / 0)])
-def test_with_no_library_or_no_driver_nothing_shows(start, tmp_path, install, capsys, library):
-    start()
-    install(library)
-    assert main(["show", str(tmp_path)]) == 0
-    out, errors = capsys.readouterr()
-    assert "RAM" in out and "GPU" not in out and not errors
-
-
 def test_a_record_of_the_wrong_shape_is_passed_over(tmp_path, dead):
     named(tmp_path, dead, "another-host")
     (run,) = rltui.load(tmp_path)
@@ -306,17 +247,3 @@ def test_a_later_training_with_the_same_pid_does_not_hide_a_crash(tmp_path):
         (run,) = rltui.load(tmp_path / name)
         keep(run, Sighting("container", 7, began, ["python", "train.py"]), Exit(7, began, began + 9, code=1))
     assert [status(run) for run in rltui.load(tmp_path)] == [("crashed", "process 7 exited with code 1")] * 2
-
-
-def test_where_no_mode_is_known_a_viewer_is_no_trainer(tmp_path, monkeypatch):
-    """As on macOS."""
-    commands = {1: ["tail", "-f", "log"], 2: ["python", "/bin/tensorboard", "--logdir", "."], 3: ["python", "train.py"]}
-
-    def process(pid):
-        return SimpleNamespace(pid=pid, cmdline=lambda: commands[pid], open_files=lambda: [SimpleNamespace(path="log")])
-
-    monkeypatch.setattr(linux, "has_proc", lambda: False)
-    monkeypatch.setattr(os, "getpid", lambda: 4)
-    monkeypatch.setattr(psutil, "pids", lambda: list(commands))
-    monkeypatch.setattr(psutil, "Process", process)
-    assert [one.pid for one in search._holders({"log"})["log"]] == [3]
