@@ -23,7 +23,7 @@ _JOB_ENDS: dict[str, tuple[Outcome, str]] = {
     "FAILED": ("crashed", "failed"),
     "CANCELLED": ("stopped", "was cancelled"),
     "PREEMPTED": ("stopped", "was preempted"),
-    "COMPLETED": ("exited", "completed"),
+    "COMPLETED": ("closed", "completed"),  # the exit code of the batch script's last line, whatever the training's was
 }
 
 
@@ -37,7 +37,7 @@ def exit_of(run: Run, cadence: Cadence | None, silent: float, patience: float) -
     jobs = _of_job(job, job.ended_at - (run.active_at or 0) <= patience) if job and job.ended_at else None
     # SLURM knows why it sent a signal, and the process knows its own exit code.
     by_itself = (writer is not None and (writer.exit_code or -1) > 0) or (own is not None and own.outcome == "exited")
-    end = own if by_itself or not jobs or (own and jobs.outcome in ("closed", "exited")) else jobs
+    end = own if by_itself or not jobs or (own and jobs.outcome == "closed") else jobs
     if end and end.outcome in ("closed", "crashed") and (lost := _diverged(run)):
         return End("crashed", f"{end.reason} after {lost} turned NaN")
     return end
@@ -58,7 +58,7 @@ def _of_process(writer: Writer) -> End:
 
 def _of_job(job: Job, to_the_end: bool) -> End:
     """A job may hold several trainings. Its fate is that of the one that wrote up to its end."""
-    if job.state in _JOB_ENDS and (to_the_end or job.state == "COMPLETED"):
+    if job.state in _JOB_ENDS and to_the_end:
         outcome, words = _JOB_ENDS[job.state]
         return End(outcome, f"job {job.id} {words}")
     return End("closed", f"job {job.id} has {'ended' if job.state in _JOB_ENDS else 'left the queue'}")

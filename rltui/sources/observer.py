@@ -68,7 +68,7 @@ class Observer:
             job, writer, tail = linked.job if linked else None, one.shown, self._tail(run, now)
             if one.moved_on and job and job.ended_at:  # that is the fate of a later run
                 job = None
-            facts = (writer, one.usage, one.sighting, job, tail)
+            facts = (writer, one.usage, one.sighting, one.exit, one.departure, job, tail)
             plain, known, shown = before.get(run.key, (None, (), run))
             if plain is not run or known != facts:
                 shown = with_command(run, one.sighting)

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rltui.formats.grammars.arguments import masked_text
 from rltui.model import End, Run, Usage, Writer
 from rltui.sources.errand import Errand
 from rltui.sources.process.clues import Answer, Clues
@@ -136,8 +135,7 @@ class Writers:
         if not (one.unsaved and one.sighting and (run.metrics or one.began or one.exit)):
             return
         if one.exit and end:
-            reason, detail = masked_text(end.reason), masked_text(end.detail)
-            one.exit = replace(one.exit, outcome=end.outcome, reason=reason, detail=detail)
+            one.exit = replace(one.exit, outcome=end.outcome, reason=end.reason, detail=end.detail)
         seen = kept(one.run, Sighting)
         new = None if seen and seen.is_of(one.sighting.pid, one.sighting.started) else one.sighting
         keep(run, new, one.exit, one.departure)

@@ -99,7 +99,9 @@ def _listed(line: str, now: float) -> Listed:
         return os.path.realpath(os.path.join(folder, filled))
 
     default = "slurm-%A_%a.out" if in_array else "slurm-%j.out"
-    output = default if output in ("", "N/A", "(null)") else output
+    # Where no output was asked for, squeue 22.05 gives a task the default of a plain job, which is not its file.
+    unasked = output == os.path.join(folder, f"slurm-{number}.out") and not os.path.exists(output)
+    output = default if unasked or output in ("", "N/A", "(null)") else output
     errors = output if errors in ("", "N/A", "(null)") else errors
     own = tuple(path(one) for one in {output, errors} if known_as == number or _names_task(one, array, task, number))
     span = _SPAN.fullmatch(left) if state == "RUNNING" else None

@@ -108,7 +108,7 @@ def test_an_event_file_from_the_jobs_node_and_its_output_are_one_run(slurm, tmp_
     [
         ("TIMEOUT", ("crashed", "job 4812345 reached its SLURM time limit")),
         ("CANCELLED", ("stopped", "job 4812345 was cancelled")),
-        ("COMPLETED", ("finished", "job 4812345 completed")),
+        ("COMPLETED", ("ended", "job 4812345 completed, and no budget is known")),
         (None, ("ended", "job 4812345 has left the queue, and no budget is known")),
     ],
 )
@@ -128,6 +128,14 @@ def test_a_task_keeps_its_own_ending_when_only_its_sibling_is_listed(slurm, tmp_
     for jobs in ([failed, sibling], [sibling], [sibling | {"state": "COMPLETED", "ended": 0}]):
         slurm.lists(*jobs)
         assert status(rltui.load(tmp_path)[0]) == ("crashed", "job 4812340_0 ran out of memory")
+
+
+def test_a_tasks_default_output_is_its_console(slurm, tmp_path):
+    events = tfrecord(event(time.time(), 1000, simple("reward", 1)))
+    name = f"runs/4812340_7/events.out.tfevents.{int(time.time()) - 50}.gpu12.99.0"
+    write(tmp_path, {name: events, "slurm-4812340_7.out": console()})
+    slurm.lists({"task": "7", "output": tmp_path / "slurm-4812345.out"})
+    assert [(run.job.id, len(run.formats)) for run in rltui.load(tmp_path)] == [("4812340_7", 2)]
 
 
 def test_the_only_job_on_a_node_is_not_that_of_a_run_whose_own_may_have_left(slurm, tmp_path):
