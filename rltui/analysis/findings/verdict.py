@@ -146,7 +146,8 @@ def _below_start(scaled: Scaled) -> tuple[int, float] | None:
     start, fall = starts.item(surest), starts.item(surest) - late
     if not fall > BELOW_START * errors[surest]:
         return None
-    if not mean(raw[: max(3, surest // 16)]) > late + fall / 2 > scaled.now:  # it gained first, or is coming back
+    opening = mean(raw[: surest + 1][: max(3, surest // 16)])
+    if not opening > late + fall / 2 > scaled.now:  # it gained first, or is coming back
         return None
     if surest < 2 and raw[3:].max() >= start:  # a lucky batch
         return None
