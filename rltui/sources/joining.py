@@ -17,6 +17,16 @@ class Joiner:
         self._join = join
         self._reset([])
 
+    def _reset(self, parts: Sequence[tuple[str, Series]]) -> None:
+        self._lineage = [series.memo for _, series in parts]
+        self._streams = {stream for stream, _ in parts}
+        self._taken = [0] * len(parts)
+        self._covered: dict[str, float] = {}  # by stream: its steps so far, summed over restarts
+        self._latest: dict[str, float] = {}  # by stream: its last step
+        self._last = (-np.inf, 0)  # the key and file of the last point
+        self._total = 0.0
+        self._column = Column(parts[0][1].unit if parts else "")
+
     def joined(self, parts: Sequence[tuple[str, Series]]) -> Series:
         """`parts` are each file's stream and series, in the order of the files' names."""
         lineage = [series.memo for _, series in parts]
@@ -29,16 +39,6 @@ class Joiner:
             self._reset(parts)
             self._append(parts)
         return self._column.series()
-
-    def _reset(self, parts: Sequence[tuple[str, Series]]) -> None:
-        self._lineage = [series.memo for _, series in parts]
-        self._streams = {stream for stream, _ in parts}
-        self._taken = [0] * len(parts)
-        self._covered: dict[str, float] = {}  # by stream: its steps so far, summed over restarts
-        self._latest: dict[str, float] = {}  # by stream: its last step
-        self._last = (-np.inf, 0)  # the key and file of the last point
-        self._total = 0.0
-        self._column = Column(parts[0][1].unit if parts else "")
 
     def _append(self, parts: Sequence[tuple[str, Series]]) -> bool:
         interleave = self._join is not Join.SEQUENCE and len(self._streams) > 1
