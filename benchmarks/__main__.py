@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 import psutil
 
-from benchmarks import busy_machine, crowd, everyday, live, loading, media, paths, stores, study
+from benchmarks import busy_machine, crowd, everyday, live, loading, media, paths, stores, strays, study
 from benchmarks.bench import Bench
 from benchmarks.table import HEADER, Result
 
@@ -21,6 +21,7 @@ SECTIONS = {
     "headless": loading.headless,
     "warm": loading.warm,
     "everyday": everyday.reading,
+    "strays": strays.beside_runs,
     "screen": loading.screen,
     "database": stores.database,
     "scaling": loading.scaling,

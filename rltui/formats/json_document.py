@@ -45,14 +45,16 @@ def _read(data: bytes, out: Recording) -> None:
     names = [name for history in trainings for name in history.columns]
     # Sections that have the same metrics are trainings side by side, such as "ppo" and "dqn".
     apart = len(set(names)) < len(names) or any(history.parts for history in histories.values())
+    shared = _settings(tree) if apart else {}
     for key, history in histories.items():
         for warning in history.warnings:
             out.warn(warning)
         if not apart:
             _merge(history, key, out)
             continue
+        settings = shared | _settings(sections[key])
         for name, part in (history.parts or {"": history}).items():
-            part.config = _settings(tree) | _settings(sections[key]) | part.config
+            part.config = settings | part.config
             out.parts["/".join(filter(None, (key * (len(histories) > 1), name))) or "all"] = part
             out.points += part.points
     for key in () if apart or not histories else ("", *histories):

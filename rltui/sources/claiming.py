@@ -48,13 +48,19 @@ class Claiming:
         return self._head is not None or self.searching
 
     @property
+    def fault(self) -> str | None:
+        """A warning where the search has given up on a file that is named as a job's log."""
+        gave_up = self._search is not None and not self._search.searching and not self._search.found
+        return f"{self.why_not}; the rest is not searched" if gave_up and skip.is_job_log(self._parts[-1]) else None
+
+    @property
     def why_not(self) -> str:
         if self._binary or not self._seen:
             return "binary data in no known format" if self._seen else "empty"
-        if self._declined:
-            return self._declined
         if self._search and not self._search.searching:
             return f"no sign of training in its first {limits.CONSOLE_SEARCH // limits.MIB} MiB"
+        if self._declined:
+            return self._declined
         return "no sign of training in its text" if self._search else "neither a table of numbers nor JSON lines"
 
     def feed(self, position: int, data: bytes) -> None:

@@ -137,8 +137,12 @@ class FollowedFile:
         if forget:
             self._restart(None)
             self.content = None
-        self.version += self.fault != reason
-        self.fault, self.loaded, self._verify = reason, True, True
+        self._set_fault(reason)
+        self.loaded = self._verify = True
+
+    def _set_fault(self, fault: str | None) -> None:
+        self.version += self.fault != fault
+        self.fault = fault
 
     def _restart(self, now: float | None) -> None:
         parts = tuple(unrotated(self.path).removesuffix(".gz").strip("/").split("/"))
@@ -170,11 +174,12 @@ class FollowedFile:
                 return self._restart(now)
             self._verify, self._checked_at = False, now
         if self.fault and not self._refused and (reading or self.content or not self._recording.warnings):
-            self.fault, self.version = None, self.version + 1
+            self._set_fault(self._claiming.fault)
         if not reading:
             return None
         first, self._started = not self._started, True
         self._claiming.feed(position, data)
+        self._set_fault(self._claiming.fault)
         if self._claiming.claimed != self._claimed:
             self._open(self._claiming.claimed)
             if position and self._claimed:

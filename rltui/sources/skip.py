@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from rltui.formats.exports import MEDIA_MARK
 from rltui.model.patterns import regex
 
 _KINDS = {
@@ -88,10 +89,17 @@ def holds_only_videos(name: str) -> bool:
     return name in _VIDEO_FOLDERS
 
 
-def is_environment(names: Collection[str]) -> bool:
-    return "pyvenv.cfg" in names or "conda-meta" in names
+def contents_reason(names: Collection[str]) -> str | None:
+    """Why a folder with these entries is passed over."""
+    if MEDIA_MARK in names:
+        return "media that rltui exported"
+    return "a virtual environment" if "pyvenv.cfg" in names or "conda-meta" in names else None
+
+
+def is_job_log(name: str) -> bool:
+    return suffix(name) in ("log", "out", "err")
 
 
 def family(name: str) -> str | None:
     """What the numbered files of a data set have in common. None for job logs, which are each worth a look."""
-    return None if suffix(name) in ("log", "out", "err") else re.sub(r"[0-9a-f]{8,}|\d+", "#", name)
+    return None if is_job_log(name) else re.sub(r"[0-9a-f]{8,}|\d+", "#", name)

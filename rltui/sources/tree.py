@@ -57,7 +57,7 @@ class Tree:
         if info == folder.info and settled and not force and not folder.fault and path not in self.shelves.undecided:
             return []
         entries = {entry.name: entry for entry in self.store.list(path)}
-        if skip.is_environment(entries) and path != self.top:
+        if skip.contents_reason(entries) and path != self.top:
             entries = {}
         shelved = {} if self.only else self.shelves.take(path, entries)
         for name in [name for name in folder.names if name not in entries or name in shelved]:
@@ -149,8 +149,8 @@ class Tree:
                 entries = {entry.name: entry for entry in self.store.list(path)}
             except OSError:
                 continue
-            if skip.is_environment(entries) and path != self.top:
-                yield path, "a virtual environment"
+            if (reason := skip.contents_reason(entries)) and path != self.top:
+                yield path, reason
                 continue
             for name, entry in entries.items():
                 if name not in folder.names and not self.only and not self.shelves.holds(posixpath.join(path, name)):

@@ -1,8 +1,9 @@
-"""Damaged copies of our own logs never crash a reader, and no pattern is slow on a long line."""
+"""Damaged copies of our own logs never crash a reader, and no work grows faster than its input."""
 
 import os
 import re
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from rltui.cli.describe import as_json
 from rltui.resources import shipped
 from rltui.sources import Options, read_once
 from tests.formats.test_every_format import FILES
-from tests.helpers import write
+from tests.helpers import Watching, write
 
 SEEDS = FILES | {
     "config.yaml": ("config.yaml", b"a: &x {b: [1, 1e-4, '${..c}']}\nc: !!python/tuple [*x]\nd:\n  <<: *x\ne: ${c}\n"),
@@ -94,3 +95,54 @@ def test_long_lines_of_one_sign_are_survived(name):
     file, data = SEEDS[name]
     runs = (b"1", b" ", b"-", b"a:", b"|", b"[", b"{'", b"(", b"1,", b"a ")
     assert faults(file, data + b"\n".join(sign * 50_000 for sign in runs) + b"\n" + data) == []
+
+
+# Each is repeated along a line. `#` stands for a rising number, and `@` for a new word.
+UNITS = ["1", " ", "a", "loss: 1 ", "@=# ", '"@":#,', "{'@': #, ", "@,", "@: loss=1 ", "@ 1.5, ", "1:00:00 ", "(", "\\"]
+UNITS += ['"@": {"step": [1, 2], "loss": [1, 2]}, ', "@: [#]\n"]
+SPELT = str.maketrans("0123456789", "ghijklmnop")
+STRAYS = {name: (name, b'{"reward": 1, ') for name in ("blob", "vocab.json", "words.csv", "config.yaml")}
+GROWING = {name: seed for name, seed in SEEDS.items() if "/" not in name} | STRAYS
+GROWTH = 8  # of the input; quadratic work grows 64 times
+NOTICEABLE = 0.1  # seconds of CPU; below this the clock's noise decides
+
+
+def repeated(unit, size):
+    pieces = (unit.replace("#", str(n)).replace("@", str(n).translate(SPELT)) for n in range(size // len(unit)))
+    return "".join(pieces).encode()[:size]
+
+
+def work(file, data, extra):
+    """CPU seconds of this thread, which other programs do not add to. The extra ends a record, and has a line too."""
+    lines = data.split(b"\n")
+    record = max(range(len(lines)), key=lambda n: len(re.findall(rb"\d", lines[n])))
+    lines[record] += b" " + extra + b"\n" + extra
+    with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder), {file: b"\n".join(lines), "other.csv": "step,loss\n1,1\n"})
+        start = time.thread_time()
+        Watching(Path(folder)).after(100)
+        return time.thread_time() - start
+
+
+def grows_too_fast(cost, size):
+    """Three times in a row, each with another size so that no memo answers, and by three times more than the input."""
+    sizes = (size, size - 100, size - 200)
+    return all((large := cost(n)) > NOTICEABLE and large > 3 * GROWTH * cost(n // GROWTH) for n in sizes)
+
+
+@pytest.mark.parametrize("name", GROWING)
+@settings(max_examples=int(os.environ.get("RLTUI_FUZZ_EXAMPLES", "4")))
+@given(unit=st.sampled_from(UNITS), size=st.sampled_from([9_000, 120_000]))
+def test_work_grows_no_faster_than_a_line(name, unit, size):
+    assert not grows_too_fast(lambda n: work(*GROWING[name], repeated(unit, n)), size)
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_work_on_a_stray_file_grows_no_faster_than_its_line(unit):
+    """Lines of up to 20,000 characters are studied for pairs."""
+    assert not grows_too_fast(lambda n: work(*STRAYS["blob"], repeated(unit, n)), 19_000)
+
+
+def test_quadratic_work_is_noticed():
+    assert grows_too_fast(lambda n: n * n / 1e8, 19_000)
+    assert not grows_too_fast(lambda n: n / 1e4, 19_000)

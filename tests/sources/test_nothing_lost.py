@@ -138,3 +138,20 @@ def test_only_a_settings_file_that_was_not_named_may_be_missing(tmp_path, monkey
     assert "missing.toml: No such file" in capsys.readouterr().err
     monkeypatch.delenv("RLTUI_SETTINGS")
     assert main(["ls", str(tmp_path)]) == 0
+
+
+@pytest.mark.parametrize("name", ["server.log", "slurm-1.out"])
+def test_a_log_that_is_not_searched_to_its_end_is_named(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CONSOLE_SEARCH", 100_000)
+    write(
+        tmp_path, dict.fromkeys([name, "novel.txt"], "waiting for the simulator\n" * 10_000 + HALF_LINES["train.log"])
+    )
+    (problem,) = read_once([str(tmp_path)], Options()).problems
+    assert f"{name}: no sign of training in its first" in problem
+
+
+def test_a_framed_table_is_read_behind_the_label_of_srun(tmp_path):
+    table = "{0}\n| rollout/ | |\n|    ep_rew_mean | {1} |\n| time/ | |\n|    total_timesteps | {2} |\n{0}\n"
+    lines = "".join(table.format("-" * 30, n / 2, n * 100) for n in (1, 2, 3)).splitlines(keepends=True)
+    run = one_run(tmp_path, {"slurm-1.out": "".join(f" 0: {line}" for line in lines)})
+    assert points(run, "rollout/ep_rew_mean") == [(100, 0.5), (200, 1), (300, 1.5)]

@@ -16,6 +16,8 @@ PREFIX = regex(
     r"^(?:\((?:[^()\n]{1,200} )?pid=(?P<pid>\d+|None)(?:, ip=[\w.:]{1,50})?\) ?|\[(?:rank|default) ?\d+\]: ?)+",
     re.MULTILINE,
 )
+# `srun --label` puts the task's number in front. Only before a frame can it be told from a count that leads its line.
+_TASK_LABEL = regex(r"^ {0,4}\d{1,5}: (?=(?:-{10,}|\|[^|=:\n]+\|[^|\n]*\|) *$)", re.MULTILINE)
 _REPEATED = regex(r" \[repeated \d+x across cluster\][^\n]*")
 _LONG_TEXT = 4096  # characters
 _COMMONEST_LAST = "jzqxkwbyhfgvcmudplnirsotae=:-. "
@@ -66,4 +68,4 @@ def clean(text: str) -> str:
             text = text.replace(typeset, plain) if typeset in text else text
     if has_any(text, "pid=", "[rank", "[default"):
         text = _REPEATED.sub("", PREFIX.sub("", text))
-    return text
+    return _TASK_LABEL.sub("", text) if has_any(text, ": | ", ": ---") else text
