@@ -72,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
                     return status
                 time.sleep(_TICK)
                 lookout.step(following.next(0), time.time())
+            lookout.flush(time.time())  # by the next start, a relaunch may have hidden what is waiting
             return _TERMINATED
     finally:
         post.close()

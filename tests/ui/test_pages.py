@@ -214,6 +214,20 @@ async def test_screenshot_is_a_self_contained_svg(tmp_path):
     assert picture.count("http") == 1  # the name space
 
 
+async def test_a_saved_file_is_replaced_until_the_user_edits_it(tmp_path):
+    path = tmp_path / "a.csv"
+    async with opened() as user:
+        await save(user, "E", "a.csv")
+        every_run = path.read_text()
+        await user.press("space")
+        await save(user, "E", "a.csv")
+        assert 0 < len(path.read_text()) < len(every_run)
+        path.write_text(edited := path.read_text() + "mine\n")
+        await save(user, "E", "a.csv")
+        assert "that file exists" in user.screen
+    assert path.read_text() == edited
+
+
 async def test_nothing_is_overwritten_or_written_inside_a_run(tmp_path, monkeypatch):
     (tmp_path / "run").mkdir()
     (tmp_path / "taken.svg").write_text("mine")
