@@ -11,7 +11,6 @@ from rltui.formats.grammars.values import typed
 from rltui.model import Value
 from rltui.model.config import masked
 from rltui.model.patterns import regex
-from rltui.model.secrets import masked_text as masked_text
 from rltui.model.secrets import masked_words
 
 MOST_WORDS, LONGEST_WORD = 2000, 4000  # a shell's `*` can put thousands of files on a command line

@@ -122,7 +122,8 @@ def test_wandbs_record_of_the_process(tmp_path):
     run = one_run(tmp_path, {"run-20250101_000000-a/run-a.wandb": block_log(records)})
     assert run.config == {"lr": 0.25, "command/lr": 0.5, "command/gamma": 0.9, "command/api_key": "********"}
     assert (run.usage.cpu, run.usage.memory[-1], run.usage.source) == ((80, 200), 200 << 20, "W&B")
-    assert run.usage.gpus == (Gpu(0, "Card", 71, 9 * 10**9),) and list(run.metrics) == ["reward"]
+    assert run.usage.gpus == (Gpu(0, "Card", 71, 9 * 10**9, ("utilisation_percent", "memory_bytes")),)
+    assert list(run.metrics) == ["reward"]
 
 
 def test_older_wandb_keeps_the_arguments_in_its_metadata(tmp_path):
