@@ -284,9 +284,13 @@ def _worth_a_study(text: str) -> bool:
     if len(text) < _SHORT_TEXT:
         return any(hints)
     seen: set[str] = set()
+    read_to = 0
     for hint in hints:
+        if hint.end() + _HINT_REACH // 2 < read_to:
+            continue
         before = text[max(hint.start() - _HINT_REACH, 0) : hint.start()].rpartition("\n")[2]
         after = text[hint.start() : hint.end() + _HINT_REACH].partition("\n")[0]
+        read_to = hint.start() + len(after)
         pairs = Lines(Style()).read(before + after)
         keys = [*pairs.values, *pairs.doubts] if pairs else []
         names = {_DIGITS.sub("", key) for key in keys if tells_of_learning(key) or is_step(key) or _is_result(key)}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from rltui.formats import (
     coach,
@@ -27,9 +29,11 @@ from rltui.formats import (
     wandb,
 )
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe
+from rltui.formats.grammars.homemade import is_step
 from rltui.formats.grammars.text import Decoder, clean
 from rltui.formats.trackers import mlflow, sacred, swanlab, trackio
 from rltui.model import limits
+from rltui.vocabulary import tells_of_learning
 
 ENTRY_POINT_GROUP = "rltui.formats"
 # The particular before the general: the first to claim a file has it.
@@ -63,6 +67,12 @@ BUILT_IN = tuple(
 )
 _KINDS = 2000  # of lines, that are remembered as searched
 _OVERLAP = 4096  # characters searched again, for a signature that spans lines
+# A last resort takes about a second a MB. So once text with the same words of training has been refused `_TRIES` times,
+# as reviews with scores are, only one window in `_SAMPLED` is offered until another such word comes.
+_TRIES, _SAMPLED = 3, 16
+_JOINS = b" \t:=#['\""
+_TERM = re.compile(rb"[a-z][a-z_]{0,40}(?:[%b]{1,4}0)?" % re.escape(_JOINS))
+_ZEROS = bytes.maketrans(b"123456789-", b"0" * 10)
 
 Claimed = tuple[Format, Claim]
 
@@ -87,6 +97,18 @@ def first_claim(claims: Iterable[tuple[Format, Claim | None]]) -> Claimed | None
     return next(((format, claim) for format, claim in claims if claim), None)
 
 
+def _terms_in(text: str) -> set[str]:
+    """Its words of training, each with the signs that join it to a number, as in `reward=0` and `reward: 0`."""
+    terms = set(_TERM.findall(text.encode().translate(_ZEROS).lower()))
+    return {term.decode() for term in terms if _is_of_training(term)}
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_of_training(term: bytes) -> bool:
+    word = term.rstrip(_JOINS + b"0").decode()
+    return tells_of_learning(word) or is_step(word)
+
+
 class ConsoleSearch:
     """Looks through text for the first sign of a framework, however far in. How the text is split does not matter."""
 
@@ -97,7 +119,8 @@ class ConsoleSearch:
         self._formats, self._parts = formats, parts
         self._decoder = Decoder()
         self._unended = self._searched = self._window = ""
-        self._judged = 0
+        self._judged = self._windows = 0
+        self._refused: Counter[str] = Counter()  # in how many windows each term has been
         self._kinds: set[bytes] = set()
         self._settled = False  # a last resort has claimed a whole window, and only a signature can overrule it
 
@@ -148,8 +171,13 @@ class ConsoleSearch:
             if self.found and not cut and _OVERLAP < self._judged < len(window) < 1.25 * self._judged:
                 return  # a few more lines do not change the verdict, and judging them all again is slow
             self._judged = len(window)
-            self.found = first_claim((f, f.last_resort(window)) for f in self._formats if f.last_resort)
+            terms = _terms_in(window) if cut or self._windows >= _TRIES else set()
+            news = self._windows < _TRIES or any(self._refused[term] < _TRIES for term in terms)
+            formats = self._formats if news or self._windows % _SAMPLED == 0 else ()
+            self.found = first_claim((f, f.last_resort(window)) for f in formats if f.last_resort)
             if not cut:
                 return
+            self._windows += 1
+            self._refused.update(terms)
             self._settled, self._window = self.found is not None, self._window[cut:]
         self._window = ""

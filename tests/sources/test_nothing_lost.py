@@ -7,6 +7,7 @@ import pytest
 
 import rltui
 from rltui.cli.main import main
+from rltui.formats.base import Format
 from rltui.model import limits
 from rltui.sources import Options, read_once
 from rltui.sources.store import LocalStore
@@ -93,8 +94,16 @@ def test_a_run_after_many_false_starts_is_found(tmp_path):
 
 def test_a_training_amid_a_models_answers_is_found(tmp_path):
     answers = "".join(f"Let the score of team {n} be x: 5, so we return {n} to the sum.\n" for n in range(300))
-    text = answers * 8 + "".join(f"step={n} reward={n}\n{answers}" for n in range(1, 9))
+    text = answers * 22 + "".join(f"step={n} reward={n}\n{answers}" for n in range(1, 9))
     assert last_reward([one_run(tmp_path, {"train.log": text})]) == (8, 8)
+
+
+def test_little_of_a_long_text_that_is_no_log_is_studied(tmp_path):
+    studied = []
+    spy = Format("spy", last_resort=lambda text: studied.append(len(text)))
+    reviews = "".join(f"score: {n % 5}\nA fine thing for {n} people, I think.\n" for n in range(100_000))
+    assert not read_once([str(write(tmp_path, {"reviews.txt": reviews}))], Options(formats=(spy,))).runs
+    assert 0 < sum(studied) < len(reviews) / 4
 
 
 @pytest.mark.parametrize(

@@ -99,8 +99,8 @@ class DelimitedReader(LineReader):
     def _use_header(self, names: Sequence[str]) -> None:
         self._header = [squash(name) for name in names if name]
         self.names = distinct(names)
-        for name in self.names if self.names != list(names) else ():
-            if name not in names:
+        for name, spelt in zip(self.names, names, strict=True):
+            if name != spelt:
                 self._faults.append((self.table.start, f"in the header, {twice(name)}"))
         while len(self.names) > 1 and not self.names[-1]:
             self.names.pop()
