@@ -114,11 +114,12 @@ def repeated(unit, size):
 
 def work(file, data, extra):
     """CPU seconds of this thread, which other programs do not add to. The extra ends a record, and has a line too."""
+    whole = data if data.endswith(b"\n") else b""  # goes first, so that the same reader has the file at every size
     lines = data.split(b"\n")
     record = max(range(len(lines)), key=lambda n: len(re.findall(rb"\d", lines[n])))
     lines[record] += b" " + extra + b"\n" + extra
     with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder), {file: b"\n".join(lines), "other.csv": "step,loss\n1,1\n"})
+        write(Path(folder), {file: whole + b"\n".join(lines), "other.csv": "step,loss\n1,1\n"})
         start = time.thread_time()
         Watching(Path(folder)).after(100)
         return time.thread_time() - start
