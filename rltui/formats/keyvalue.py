@@ -28,9 +28,12 @@ from rltui.model.patterns import regex
 from rltui.vocabulary import Kind, is_held_out, kind_of, tells_of_learning, words
 from rltui.vocabulary.merit import Merit, merit_of
 
+HINT_WORDS = (
+    r"reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :])"
+)
 # A word of training with a number close behind it. Prose has the words alone, and is spared the study of its lines.
 _HINT = regex(
-    r"(?:reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :]))"
+    rf"(?:{HINT_WORDS})"
     r"(?:[^\n:=]{0,60}[:=\uff1a]\s{0,40}(?:[\w.]{1,20}\()?|\S{0,60} {1,20}(?:is )?)[-+.#\[ ]{0,9}(?:\d|nan|inf)"
 )
 _HINT_REACH = 120  # characters on each side of a hint, which hold its name and its number

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from rltui.formats import (
     coach,
@@ -29,11 +28,10 @@ from rltui.formats import (
     wandb,
 )
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe
-from rltui.formats.grammars.homemade import is_step
 from rltui.formats.grammars.text import Decoder, clean
 from rltui.formats.trackers import mlflow, sacred, swanlab, trackio
 from rltui.model import limits
-from rltui.vocabulary import tells_of_learning
+from rltui.model.patterns import regex
 
 ENTRY_POINT_GROUP = "rltui.formats"
 # The particular before the general: the first to claim a file has it.
@@ -70,9 +68,9 @@ _OVERLAP = 4096  # characters searched again, for a signature that spans lines
 # A last resort takes about a second a MB. So once text with the same words of training has been refused `_TRIES` times,
 # as reviews with scores are, only one window in `_SAMPLED` is offered until another such word comes.
 _TRIES, _SAMPLED = 3, 16
-_JOINS = b" \t:=#['\""
-_TERM = re.compile(rb"[a-z][a-z_]{0,40}(?:[%b]{1,4}0)?" % re.escape(_JOINS))
-_ZEROS = bytes.maketrans(b"123456789-", b"0" * 10)
+# A word of training or of counting, with the signs behind it: `reward `, `reward=0` and `reward: 0` are three terms.
+_TERM = regex(rf"(?:{keyvalue.HINT_WORDS}|step|iter|frame|update|generation|t_env)[a-z_]{{0,20}}\W{{0,3}}0?")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 Claimed = tuple[Format, Claim]
 
@@ -98,15 +96,7 @@ def first_claim(claims: Iterable[tuple[Format, Claim | None]]) -> Claimed | None
 
 
 def _terms_in(text: str) -> set[str]:
-    """Its words of training, each with the signs that join it to a number, as in `reward=0` and `reward: 0`."""
-    terms = set(_TERM.findall(text.encode().translate(_ZEROS).lower()))
-    return {term.decode() for term in terms if _is_of_training(term)}
-
-
-@lru_cache(maxsize=1 << 14)
-def _is_of_training(term: bytes) -> bool:
-    word = term.rstrip(_JOINS + b"0").decode()
-    return tells_of_learning(word) or is_step(word)
+    return set(_TERM.findall(text.encode().translate(_ZEROS).lower().decode()))
 
 
 class ConsoleSearch:

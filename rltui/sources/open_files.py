@@ -18,7 +18,7 @@ def being_written(store: Store, path: str, now: float) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _open_for_writing(store: Store, period: float) -> frozenset[str]:
+def _open_for_writing(store: object, period: float) -> frozenset[str]:
     """The arguments only say when to look again. No link is followed, since it may lead to a dead mount."""
     paths = set()
     for link in glob("/proc/[0-9]*/fd/*"):

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rltui.analysis.report import assess
@@ -134,6 +134,7 @@ def grows_too_fast(cost, size):
 @pytest.mark.parametrize("name", GROWING)
 @settings(max_examples=int(os.environ.get("RLTUI_FUZZ_EXAMPLES", "4")))
 @given(unit=st.sampled_from(UNITS), size=st.sampled_from([9_000, 120_000]))
+@example(unit="@,", size=120_000)  # a new header with very many names
 def test_work_grows_no_faster_than_a_line(name, unit, size):
     assert not grows_too_fast(lambda n: work(*GROWING[name], repeated(unit, n)), size)
 

@@ -98,6 +98,17 @@ def test_a_training_amid_a_models_answers_is_found(tmp_path):
     assert last_reward([one_run(tmp_path, {"train.log": text})]) == (8, 8)
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("", "| train | F: {0} | R: {0}.5 |"), ("step   reward\n", "{0}      {0}.5"), ("", "Episode {0} reward {0}.5")],
+)
+def test_a_short_training_is_found_deep_in_other_text(header, row, tmp_path):
+    chatter = "The reward of each step is a score: 5\n" * 15_000
+    text = chatter + header + "".join(row.format(n) + "\n" for n in range(1, 9)) + chatter
+    run = one_run(tmp_path, {"train.log": text})
+    assert points(run, run.primary)[-1] == (8, 8.5)
+
+
 def test_little_of_a_long_text_that_is_no_log_is_studied(tmp_path):
     studied = []
     spy = Format("spy", last_resort=lambda text: studied.append(len(text)))
