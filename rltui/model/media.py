@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rltui.model.secrets import masked_text
 from rltui.model.series import Floats
 
 if TYPE_CHECKING:
@@ -27,14 +28,27 @@ class MediaError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class MediaTable:
+    """Its cells are masked on their way out, since most of a large table is never seen."""
+
     columns: tuple[str, ...]
     rows: list[list[Any]]  # each as long as `columns`; a missing cell is None
     warnings: tuple[str, ...] = ()  # on rows that were left out
 
+    def masked_rows(self) -> list[list[Any]]:
+        return [list(map(_masked_cell, row)) for row in self.rows]
+
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self.rows, columns=list(self.columns))
+        return pd.DataFrame(self.masked_rows(), columns=list(self.columns))
+
+
+def _masked_cell(cell: Any) -> Any:
+    if isinstance(cell, dict):
+        return {name: _masked_cell(inner) for name, inner in cell.items()}
+    if isinstance(cell, list):
+        return list(map(_masked_cell, cell))
+    return masked_text(cell) if isinstance(cell, str) else cell
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ import pytest
 
 import rltui
 from benchmarks.encoding import simple
+from rltui.cli.main import main
 from rltui.sources.store import LocalStore
 from rltui.ui.data.easel import Easel
 from rltui.ui.pages.media import pictures, reader
@@ -303,3 +304,21 @@ def test_of_the_work_that_waits_only_the_newest_is_done():
     release.set()
     until(lambda: not chores.busy("slot"))
     assert done == [0, 3]
+
+
+async def test_a_secret_in_a_completion_is_masked_on_screen_in_python_and_in_an_export(tmp_path):
+    key = "Zq7Xb2" * 6
+    files = {"train.log": VERL, "rollouts/1.jsonl": dump(1, (SUM, f"use {key}", 1))}
+    async with showing(tmp_path / "run", files, "M", size=(160, 45)) as user:
+        assert "use ********" in user.screen
+    (run,) = rltui.load(tmp_path / "run")
+    assert list(run.media["rollouts"][-1].load().to_frame().output) == ["use ********"]
+    assert main(["export", str(tmp_path / "run"), "--media", str(tmp_path / "out")]) == 0
+    (exported,) = (tmp_path / "out").rglob("*.jsonl")
+    assert "use ********" in exported.read_text()
+
+
+async def test_a_secret_in_a_logged_text_is_masked(tmp_path):
+    files = {EVENTS: events(*logs.rewards(1, 2), (2, logs.text("notes", "password=" + "hunter2" * 2)))}
+    async with showing(tmp_path, files, "M") as user:
+        assert "password=********" in user.screen

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from rltui.model import MediaTable
 from rltui.model.patterns import regex
+from rltui.model.secrets import masked_text
 
 # verl: input, output, score. TRL: prompt, completion, a column for each reward function, advantage.
 _PROMPTS = ("prompt", "input", "query", "question", "instruction", "problem")
@@ -48,6 +49,7 @@ class Samples:
     def __init__(self, table: MediaTable) -> None:
         self.table = table = _one_sample_a_row(table)
         self.columns, self.rows = table.columns, table.rows
+        self._masked = cache(masked_text)
         self.numeric = [column for column in range(len(self.columns)) if self._holds_numbers(column)]
         texts = sorted(set(range(len(self.columns))) - set(self.numeric))
         self.prompt, self.response = self._named(_PROMPTS, texts), self._named(_RESPONSES, texts)
@@ -66,17 +68,20 @@ class Samples:
         return next((found[name] for name in names if name in found), None)
 
     def text(self, row: int, column: int | None) -> str:
+        return self._masked(self._unmasked(row, column))
+
+    def _unmasked(self, row: int, column: int | None) -> str:
         return "" if column is None else cell_text(self.rows[row][column])
 
     def number(self, row: int, column: int | None) -> float:
         if column in (NUMBER, LENGTH):
-            return row + 1 if column == NUMBER else len(self.text(row, self.response))
+            return row + 1 if column == NUMBER else len(self._unmasked(row, self.response))
         return math.nan if column is None else cell_number(self.rows[row][column])
 
     def ordered(self, rows: Sequence[int], column: int, descending: bool) -> list[int]:
         """Rows with no number come last either way."""
         if column >= 0 and column not in self.numeric:
-            return sorted(rows, key=lambda row: self.text(row, column), reverse=descending)
+            return sorted(rows, key=lambda row: self._unmasked(row, column), reverse=descending)
         numbers = {row: self.number(row, column) for row in rows}
         known = sorted(
             (row for row in rows if not math.isnan(numbers[row])), key=numbers.__getitem__, reverse=descending
