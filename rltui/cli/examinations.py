@@ -24,8 +24,8 @@ from rltui.sources.cache.parsed import QUIET
 
 FEWEST_RUNS = 20  # fewer are examined in a few hundredths of a second
 WORTH_SHARING = 100  # runs to examine; for fewer, a copy of the process costs what it saves
-UNEXAMINED = ("origins", "record", "media", "pieces")  # the fields of a run that no examination looks at
-_SHOWN = [one.name for one in dataclasses.fields(Run) if one.name not in (*UNEXAMINED, "metrics", "track")]
+UNEXAMINED = ("origins", "record", "media")  # the fields of a run that no examination looks at
+_SHOWN = [one.name for one in dataclasses.fields(Run) if one.name not in (*UNEXAMINED, "metrics", "track", "pieces")]
 _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
 # The course of the headline is also what a run is compared with its seeds by.
 Found = tuple[Examination, Any]
@@ -87,6 +87,7 @@ def _digest(run: Run) -> str:
         return known.get(id(array)) or known.setdefault(id(array), crc32c(np.ascontiguousarray(array)))
 
     facts = [getattr(run, name) for name in _SHOWN]
+    facts += [piece.run.config for piece in run.pieces]
     for name, one in run.metrics.items():
         facts += name, one.unit, len(one.step), checksum(one.step), checksum(one.time), checksum(one.value)
     if run.track:

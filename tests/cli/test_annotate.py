@@ -53,7 +53,7 @@ def test_a_wrong_call_changes_nothing(words):
     assert not any(run.record.values or run.tags for run in rltui.load("runs"))
 
 
-def test_a_folder_named_annotate_is_still_a_path(capsys, tmp_path):
+def test_a_folder_named_annotate_is_opened_by_its_path(capsys, tmp_path):
     write(tmp_path, {"annotate/log.csv": "step,reward\n1,1\n2,2\n"})
-    assert main(["annotate"]) == 0
+    assert main(["./annotate"]) == 0
     assert capsys.readouterr().out.split()[:2] == ["RUN", "STATUS"]

@@ -129,13 +129,15 @@ def test_a_single_reading_waits_for_a_slow_path(tmp_path):
 
 
 def test_one_search_finds_the_processes_of_all_paths(tmp_path, monkeypatch):
-    paths, searches, holders = sweep(tmp_path, 12), [], search._holders
-    monkeypatch.setattr(search, "_holders", lambda files: searches.append(len(files)) or holders(files))
+    paths, searches, holders = sweep(tmp_path, 12), [], search.Holders
+    monkeypatch.setattr(search, "Holders", lambda: searches.append(1) or holders())
     monkeypatch.setattr("rltui.sources.observer._SEARCH", 30)
-    with (paths[7] / "log.csv").open("a") as log:
-        process = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, stdout=log)
+    script = f"print({(paths[7] / 'log.csv').read_text()!r}, end='', flush=True); input()"
+    with (paths[7] / "log.csv").open("w") as log:
+        process = subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=log)
     with process:
+        until((paths[7] / "log.csv").read_text)
         runs = read_once(list(map(str, paths)), Options()).runs
         process.kill()
     assert {run.name: run.writer.pid for run in runs if run.writer} == {"run7": process.pid}
-    assert searches == [12]
+    assert searches == [1]

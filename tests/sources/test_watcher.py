@@ -47,9 +47,11 @@ def test_runs_appear_grow_and_go(events, tmp_path, monkeypatch):
 
 
 def test_the_writer_is_found_and_seen_to_pause_and_to_exit(tmp_path):
-    with (write(tmp_path, {"a/log.csv": CSV}) / "a/log.csv").open("a") as log:
-        process = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], stdout=log)
+    script = f"import time; print({CSV!r}, end='', flush=True); time.sleep(60)"
+    with (write(tmp_path, {"a/log.csv": ""}) / "a/log.csv").open("a") as log:
+        process = subprocess.Popen([sys.executable, "-c", script], stdout=log)
     try:
+        until((tmp_path / "a/log.csv").read_text)
         assert read_once([str(tmp_path)], Options()).runs[0].writer.pid == process.pid
         with watching(tmp_path) as runs:
             assert until(lambda: runs()["a"].writer).memory_bytes > 0
