@@ -169,9 +169,9 @@ def _screen_of(bench: Bench, size: str, first_on_small: dict[str, float]) -> Ite
     events = bench.workload(size, "events")
     opened, beside = _open(bench, RLTUI, events), ""
     if size == "small" or bench.slow_peers:
-        board = _open(bench, bench.peer("terminalboard"), events, to_the_end=False)  # it loads before it draws
-        yield ratio(f"All loaded on screen, events, {size}", opened.loaded, "terminalboard", board.loaded, None)
-        beside = f"terminalboard {figure(board.megabytes, 'MB')}"
+        run_list = _open(bench, bench.peer("terminalboard"), events, to_the_end=False)  # it loads before it draws
+        yield ratio(f"All loaded on screen, events, {size}", opened.loaded, "terminalboard", run_list.loaded, None)
+        beside = f"terminalboard {figure(run_list.megabytes, 'MB')}"
     else:
         yield at_most(f"All loaded on screen, events, {size}", opened.loaded, None, "s", "terminalboard skipped")
     for kind in FORMATS if size in PEAK_MB else FORMATS[:1]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.workloads import SIZES, LiveRun
-from rltui.sources import Options, Snapshot, Watcher
+from rltui.live import Watcher
+from rltui.runs.snapshot import Options, Snapshot
 
 SETTLE_SECONDS = 5
 SAMPLE_SECONDS = 30

@@ -26,9 +26,9 @@ def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], tota
     import warnings
     from dataclasses import replace
 
+    from rltui.live import read_once
     from rltui.model.text import printable
     from rltui.settings import load_settings
-    from rltui.sources import read_once
 
     snapshot = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total))
     for problem in snapshot.problems:
@@ -53,6 +53,6 @@ def compare(
     `across` is on by default where tasks differ. The method and the warnings are in the frame's `attrs["notes"]`.
     An argument that fits no run raises ValueError.
     """
-    from rltui.frames import comparison
+    from rltui.present.frames import comparison
 
     return comparison(list(runs), across, task, baselines, metric, group_by, statistic, better, common_step)

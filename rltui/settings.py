@@ -10,10 +10,10 @@ from typing import Any
 
 import platformdirs
 
+from rltui.alerts.options import Alerts, alerts_from
 from rltui.formats.base import Format
-from rltui.sources.cache.folder import CacheFolder
-from rltui.sources.snapshot import Options
-from rltui.watch.alerts import Alerts, alerts_from
+from rltui.runs.snapshot import Options
+from rltui.scan.cache.folder import CacheFolder
 
 VERSION = 1
 _KINDS: dict[str, tuple[type, str]] = {

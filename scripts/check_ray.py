@@ -18,9 +18,9 @@ from pathlib import Path
 from ray_experiment import BATCH, CHECKPOINT_AT, FAIL_AT, ITERATIONS, RETURN_AT
 
 from rltui.analysis.report import assess
+from rltui.live import Watcher, read_once
 from rltui.model import Run
-from rltui.sources import Options, Snapshot, read_once
-from rltui.sources.live import Watcher
+from rltui.runs.snapshot import Options, Snapshot
 
 HEADLINE = "env_runners/episode_return_mean"
 SETTLE_SECONDS = 5  # after Ray has exited, for the last writes to be noticed

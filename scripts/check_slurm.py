@@ -18,7 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rltui.analysis.report import Report, assess
-from rltui.sources import Options, Snapshot, Watcher, read_once
+from rltui.live import Watcher, read_once
+from rltui.runs.snapshot import Options, Snapshot
 
 PATIENCE = 900  # seconds, with the wait in the queue
 PACE = 100  # steps a second

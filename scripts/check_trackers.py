@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import rltui
-from rltui.sources import Options, Watcher
+from rltui.live import Watcher
+from rltui.runs.snapshot import Options
 from scripts import tracker_training as training
 
 PATIENCE = 60.0  # seconds

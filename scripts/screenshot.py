@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rltui.cli.demo import own_records, replay
 from rltui.cli.main import main
-from rltui.sources import Options, read_once
-from rltui.sources.live import Watcher
+from rltui.live import Watcher, read_once
+from rltui.runs.snapshot import Options
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
 from rltui.ui.keymap import Keymap
@@ -37,11 +37,11 @@ async def picture(folder: Path, keys: list[str], latest: str) -> str:
     now = max(run.active_at or 0 for run in read_once(paths, Options()).runs if run.name == latest) + 1
     feed = Feed(partial(Watcher, paths, Options()), lambda: now)
     session = Session(paths, feed, state, Keymap({}), load_theme("dark"))
-    session.easel.patience = None
+    session.picture_state.patience = None
     window = Window(session)
     feed.source.start()
     async with window.run_test(size=MEDIA_SIZE if "M" in keys else SIZE) as pilot:
-        while session.board.loading:
+        while session.run_list.loading:
             await pilot.pause(0.1)
         await pilot.press(*keys)
         await pilot.pause()

@@ -9,8 +9,9 @@ import numpy as np
 
 import rltui
 from rltui.cli.main import main
-from rltui.sources import Options, Snapshot, Watcher
-from rltui.sources.root import Root
+from rltui.live import Watcher
+from rltui.runs.root import Root
+from rltui.runs.snapshot import Options, Snapshot
 
 LONG_AGO = 1_700_000_000
 

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rltui
-from rltui import records
+from rltui import userdata
 from rltui.cli.main import main
-from rltui.formats.grammars.arguments import without_secrets
+from rltui.formats.text.arguments import without_secrets
 from rltui.model import Recording, recording, secrets
 from rltui.model.config import flatten
 from rltui.model.secrets import MASK, masked_text
-from rltui.records.shelf import Shelf
+from rltui.userdata.record_store import RecordStore
 from tests.helpers import age, write
 
 HEX = "0123456789abcdef" * 2 + "01234567"
@@ -164,8 +164,8 @@ def test_a_crash_is_shown_and_cached_without_its_secret(tmp_path, own_home, caps
 
 def test_a_record_that_was_stored_with_a_secret_is_masked_when_it_is_read(tmp_path):
     (run,) = rltui.load(write(tmp_path, {"train.log": LOG}))
-    records.remember(run, note="used BARE", seen={"command": ["python", "t.py", "KEY"]})
-    for path in Shelf().path.glob("*/*.json"):
+    userdata.remember(run, note="used BARE", seen={"command": ["python", "t.py", "KEY"]})
+    for path in RecordStore().path.glob("*/*.json"):
         path.write_text(path.read_text().replace("BARE", RANDOM).replace("KEY", HEX))
     values = rltui.load(tmp_path)[0].record.values
     assert (values["note"], values["seen"]) == (f"used {MASK}", {"command": ["python", "t.py", MASK]})

@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple, get_args
 
-from rltui.analysis.differences import find_key
+from rltui.analysis.compare.differences import find_key
 from rltui.analysis.findings.verdict import LEARNING_STATES, learning_of
 from rltui.analysis.scores import scores
-from rltui.analysis.status import State
+from rltui.analysis.status.state import State
 from rltui.analysis.wording import config_text, parse_amount
 from rltui.model import Run, Value, printable
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 STATES: tuple[State, ...] = get_args(State)
 FIELDS = ("name", "path", "status", "format", "last", "best", "final", "done")

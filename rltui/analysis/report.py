@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rltui.analysis.findings import Finding, examine, with_status
-from rltui.analysis.findings.time_limit import time_limit
+from rltui.analysis.findings.pace import time_limit
 from rltui.analysis.findings.verdict import Learning, learning_of
-from rltui.analysis.progress import Progress, carried_on, measure
-from rltui.analysis.status import Status, judge
-from rltui.analysis.timeline import Cadence, lay_out
+from rltui.analysis.status.progress import Progress, carried_on, measure
+from rltui.analysis.status.state import Status, judge
+from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.model import Run
 
 __all__ = ["Finding", "Learning", "Progress", "Report", "Status", "assess", "last_end", "with_total"]

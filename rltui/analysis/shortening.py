@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import east_asian_width
 
-from rltui.analysis.differences import TIMESTAMP
+from rltui.analysis.compare.differences import TIMESTAMP
 from rltui.model import printable
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 # A minus or a point inside a number, as in 3e-4 or 0.99, separates nothing.
 _PARTS = regex(r"(?<=[/_, ])(?![/_, ])|(?<=-)(?<!\de-)(?![-/_, ])")

@@ -7,7 +7,7 @@ import math
 from datetime import datetime
 
 from rltui.model import Value, printable
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 UNKNOWN = "?"
 _SUFFIXES = {"k": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}

@@ -1,17 +1,17 @@
-"""The rows under a chart: its legend or the cursor's read-out, and its notes."""
+"""The words around a chart: its legend or the cursor's read-out, its notes, and the names beside its lines' ends."""
 
 from __future__ import annotations
 
 import math
 import string
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import count, duration, number
-from rltui.charts.drawing import DrawnRow, Entry, Reading, Stroke
+from rltui.charts.canvas import DrawnRow, Entry, Reading, Stroke
 from rltui.charts.ticks import LAST_DATE
 from rltui.model import DATED, printable
 
@@ -20,6 +20,10 @@ SYMBOLS = string.ascii_uppercase + "123456789" + "abcdefghijkmnpqrstuwyz"
 _BETWEEN = 3
 # A label is not cut shorter than this to make room for more of them.
 _SHORTEST = 10
+
+MOST_NAMED = 12  # more names than this are a list, and no longer point at their lines
+_LEAST_PLOT = 48  # columns that the names leave to the plot
+_BEFORE = 3  # cells before a name: its line's letter between two spaces
 
 
 def fitted(spans: Sequence[Stroke], width: int) -> DrawnRow:
@@ -103,3 +107,30 @@ def _table(entries: Sequence[Entry], tails: list[str], width: int, most: int, as
         cells[room:] = [[Stroke(f"and {len(cells) - room} more", "label")]]
     rows = -(-len(cells) // columns)
     return [fitted([span for cell in cells[row::rows] for span in cell], width) for row in range(rows)]
+
+
+def margin_for_names(entries: Sequence[Entry], width: int, rows: int) -> int:
+    """The columns that the names need, or 0 if they do not fit whole and a legend has to do."""
+    needed = _BEFORE + max(cell_len(entry.label) for entry in entries)
+    fits = needed <= min(width // 3, width - _LEAST_PLOT) and len(entries) <= min(rows * 2 // 3, MOST_NAMED)
+    return needed if fits else 0
+
+
+def names_at_ends(heights: Mapping[Entry, float], rows: int, front: str | None) -> dict[int, DrawnRow]:
+    """By row. `heights` are in rows from the top; names that would share a row move apart, keeping their order."""
+    entries = sorted(heights, key=heights.__getitem__)
+    stacks: list[list[float]] = []  # of names in adjacent rows: the heights that they want
+
+    def top(stack: list[float]) -> int:
+        return min(max(int(sum(stack) / len(stack) - (len(stack) - 1) / 2), 0), rows - len(stack))
+
+    for entry in entries:
+        stacks.append([heights[entry]])
+        while len(stacks) > 1 and top(stacks[-2]) + len(stacks[-2]) > top(stacks[-1]):
+            stacks[-2:] = [stacks[-2] + stacks[-1]]
+    places = [top(stack) + index for stack in stacks for index in range(len(stack))]
+    dimmed = {one for one in entries if one.symbol != front} if any(one.symbol == front for one in entries) else ()
+    return {
+        row: (Stroke(f" {one.symbol} {one.label}", "envelope" if one in dimmed else "line", one.colour),)
+        for row, one in zip(places, entries, strict=True)
+    }

@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 from rich.cells import cell_len
 
-from rltui.charts import axes, ends
-from rltui.charts.canvas import Canvas, in_ascii
-from rltui.charts.caption import SYMBOLS, fitted, legend_rows, readout_rows
-from rltui.charts.drawing import Drawing, DrawnRow, Entry, Ink, Reading, Stroke
+from rltui.charts import axes
+from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Ink, Reading, Stroke, in_ascii
+from rltui.charts.caption import SYMBOLS, fitted, legend_rows, margin_for_names, names_at_ends, readout_rows
 from rltui.charts.layers import Layer, Placed, fit, layer, place
 from rltui.charts.lines import Band, Line, Mark, group_lines, overlay, run_line
 from rltui.charts.paint import UNCROWDED, Key, Plot
@@ -87,7 +86,7 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
 
     left = GUTTER + (view.compact and width >= _WIDE_PANEL) if width >= GUTTER + _MIN_COLUMNS else 0
     named = lettered and not view.compact
-    right = ends.margin([entry for _, entry, _ in placed], width - left, height - _FURNITURE - len(notes)) * named
+    right = margin_for_names([entry for _, entry, _ in placed], width - left, height - _FURNITURE - len(notes)) * named
     wanted = span
     span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
     layers = _layers(placed, view, span, columns)
@@ -128,7 +127,7 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
         axes.y_axis(canvas, left, area, y_labels, ruled=not view.compact, corner=axis)
     drawn = canvas.rows(view.ascii)
     # A line with nothing in view is named at the bottom.
-    beside = ends.names({one: plot.ends.get(one, area) for one in legend}, area, view.highlight) if right else {}
+    beside = names_at_ends({one: plot.ends.get(one, area) for one in legend}, area, view.highlight) if right else {}
     drawn = [(*row, *fitted(beside.get(y, ()), rest)) for y, row in enumerate(drawn)]
     averaged = max((piece.averaged for one in layers for piece in one.pieces), default=1.0)
     automatic = (averaged - 1) / (averaged + 1) if averaged >= _SMOOTHED_FROM else 0.0

@@ -10,11 +10,10 @@ import numpy as np
 
 from rltui.analysis import traces
 from rltui.analysis.reduce import Columns
-from rltui.analysis.smoothing import smooth
+from rltui.analysis.smoothing import smooth, trend
 from rltui.analysis.traces import Cut, Trace
-from rltui.charts.drawing import Entry, Reading
+from rltui.charts.canvas import Entry, Reading
 from rltui.charts.lines import Line
-from rltui.charts.trend import trend
 from rltui.charts.view import View
 from rltui.model import DATED, Floats, Series
 

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltui.analysis import names
-from rltui.analysis.elapsed import is_timed, timed_curve
+from rltui.analysis.compare import names
+from rltui.analysis.compare.groups import Group, curve, is_timed, timed_curve
+from rltui.analysis.compare.ranking import comparability
+from rltui.analysis.compare.statistics import Statistic
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.findings.finding import Finding
-from rltui.analysis.groups import Group, curve
 from rltui.analysis.metrics import Panel
-from rltui.analysis.ranking import comparability
-from rltui.analysis.statistics import Statistic
-from rltui.analysis.tasks import Tasks
 from rltui.charts.caption import SYMBOLS
 from rltui.model import DATED, Phase, Run, Series
 

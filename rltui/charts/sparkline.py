@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rltui.analysis.metrics import differ
@@ -19,6 +21,8 @@ STANDS_OUT = 0.25
 _NEARBY = np.arange(-4, 5)
 # Sizes kept for each series: the table, the preview and a panel.
 _KEPT = 4
+
+_METER, _ASCII_METER = "▁▂▃▄▅▆▇█", "_.-:=+*#"
 
 
 def sparkline(
@@ -122,3 +126,9 @@ def _representatives(low: Floats, mean: Floats, high: Floats) -> tuple[Floats, F
                 shown[beside], striking[beside] = low[column] if up[column] else high[column], True
                 break
     return shown, striking
+
+
+def meter(readings: Sequence[float], full: float, width: int, ascii: bool = False) -> str:
+    """The last `width` readings, oldest first, in exactly that many cells."""
+    signs, shown = _ASCII_METER if ascii else _METER, readings[-width:] if width else ()
+    return "".join(signs[round(7 * min(max(one / (full or 1), 0), 1))] for one in shown).ljust(width)

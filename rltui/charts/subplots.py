@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rltui.analysis.groups import Curve
+from rltui.analysis.compare.groups import Curve
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.study import Study, TaskResult
 from rltui.analysis.study.curves import normalised_curves, profiles
 from rltui.analysis.study.results import MOST_DRAWN
-from rltui.analysis.tasks import Tasks
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.lines import Band, Line, Mark, group_lines
 from rltui.charts.view import View

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rltui.analysis.traces import between, fraction
-from rltui.charts.drawing import Drawing
+from rltui.charts.canvas import Drawing
 
 AXES = ("step", "elapsed", "clock")
 SMOOTHINGS = (0.0, 0.3, 0.6, 0.8, 0.9, 0.95, 0.99, 0.999)

@@ -6,13 +6,13 @@ import argparse
 import time
 from collections.abc import Callable, Sequence
 
+from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
 from rltui.analysis.report import assess
-from rltui.analysis.study import Study, check_baselines, study, tables
+from rltui.analysis.study import Study, check_baselines, study
 from rltui.analysis.study.caveats import UNEVEN
-from rltui.analysis.tasks import NO_TASK, Tasks, find_tasks
-from rltui.cli.common import Failure, note, print_json, print_table
-from rltui.cli.task_options import add_baselines, add_task, baselines_of
+from rltui.cli.common import Failure, add_baselines, add_task, baselines_of, note, print_json, print_table
 from rltui.model import Run, printable
+from rltui.present import rankings
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -66,19 +66,19 @@ def print_study(found: Study, args: argparse.Namespace) -> None:
     """Markdown and LaTeX carry their method and warnings with them; otherwise these go to standard error."""
     remarks: Sequence[str] = ()
     if args.markdown:
-        print(tables.as_markdown(found))
+        print(rankings.as_markdown(found))
     elif args.latex:
-        print(tables.as_latex(found))
+        print(rankings.as_latex(found))
         remarks = found.notes
     elif args.json:
-        print_json(tables.study_records(found))
+        print_json(rankings.study_records(found))
         own = [printable(f"{one.name}: {', '.join(one.notes)}") for one in found.entrants if one.notes]
         remarks = [*found.method, *found.notes, *own]
     else:
-        for index, sheet in enumerate(tables.sheets(found)):
+        for index, sheet in enumerate(rankings.sheets(found)):
             print("\n" * bool(index), end="")
             print_table(*sheet.plain())
-        remarks = [*tables.plain_method(found), *found.notes]
+        remarks = [*rankings.plain_method(found), *found.notes]
     for remark in remarks:
         note(remark)
     if not args.common_step and any(remark.startswith(UNEVEN) for remark in remarks):

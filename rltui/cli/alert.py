@@ -10,15 +10,15 @@ import threading
 import time
 from dataclasses import replace
 
+from rltui.alerts.delivery import COMMAND_SECONDS, Post, as_json
+from rltui.alerts.dispatch import Audience, Batch, Dispatcher
+from rltui.alerts.events import digest
+from rltui.alerts.ledger import Ledger
+from rltui.alerts.options import ALERT_EVENTS, alert_events
 from rltui.analysis.wording import amount
 from rltui.cli.common import Failure, note
 from rltui.cli.following import exit_status, follow, picker
 from rltui.model import printable
-from rltui.watch.alerts import ALERT_EVENTS, alert_events
-from rltui.watch.delivery import COMMAND_SECONDS, Post, as_json
-from rltui.watch.events import digest
-from rltui.watch.ledger import Ledger
-from rltui.watch.lookout import Audience, Batch, Lookout
 
 _TICK = 0.5  # seconds
 _RETRY_SECONDS = 10.0  # after the last run has ended
@@ -53,26 +53,26 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(str(error)) from None
     # Two calls that send to the same places are the same watch, and share their lines too.
     lines = Ledger(args.paths, digest("lines", alerts.exec, alerts.notify), complain, alerts.on)
-    lookout = Lookout([*post.audiences, Audience(lines, alerts.on, _print), post.seen], picker(args.filter))
+    dispatcher = Dispatcher([*post.audiences, Audience(lines, alerts.on, _print), post.seen], picker(args.filter))
     stopped = threading.Event()
     in_main = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGTERM, lambda *_: stopped.set()) if in_main else None
     try:
         with follow(args, must_exist=False) as following:
-            lookout.step(following.latest, time.time())
-            note(printable(f"watching {amount(len(lookout.picked), 'runs')} under {', '.join(args.paths)}"))
+            dispatcher.step(following.latest, time.time())
+            note(printable(f"watching {amount(len(dispatcher.picked), 'runs')} under {', '.join(args.paths)}"))
             while not stopped.is_set():
                 post.take_abandoned()
                 for problem in following.latest.problems:
                     complain(problem)
-                reports = [one for key, one in lookout.reports.items() if key in lookout.picked]
-                if args.until_ended and lookout.picked and (status := exit_status(reports)) is not None:
-                    lookout.flush(time.time())
+                reports = [one for key, one in dispatcher.reports.items() if key in dispatcher.picked]
+                if args.until_ended and dispatcher.picked and (status := exit_status(reports)) is not None:
+                    dispatcher.flush(time.time())
                     post.close(_RETRY_SECONDS, COMMAND_SECONDS + 1)
                     return status
                 time.sleep(_TICK)
-                lookout.step(following.next(0), time.time())
-            lookout.flush(time.time())  # by the next start, a relaunch may have hidden what is waiting
+                dispatcher.step(following.next(0), time.time())
+            dispatcher.flush(time.time())  # by the next start, a relaunch may have hidden what is waiting
             return _TERMINATED
     finally:
         post.close()

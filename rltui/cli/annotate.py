@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 
-from rltui import records
+from rltui import userdata
 from rltui.cli.common import Failure, load_runs, note, print_table
 from rltui.model import printable
-from rltui.records.annotations import checked_text, split_tags
-from rltui.sources.trainings import chains
+from rltui.runs import resumes
+from rltui.userdata.changes import checked_text, split_tags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,24 +48,24 @@ def run(args: argparse.Namespace) -> int:
         rows = ((one.name, one.title or "", ", ".join(one.tags), "yes" * one.hidden, one.note or "") for one in runs)
         print_table(("RUN", "TITLE", "TAGS", "HIDDEN", "NOTE"), rows)
         return 0
-    if args.join and len(runs) == 1 and not (runs[0].pieces or runs[0].mixed or chains.decision(runs[0])):
+    if args.join and len(runs) == 1 and not (runs[0].pieces or runs[0].mixed or resumes.decision(runs[0])):
         raise Failure(printable(f"--join needs two runs or more, and found only {runs[0].name}"))
     for one in runs:
         for problem in one.record.problems:
             note(printable(f"{one.name}: {problem}"))
         try:
             if add or remove:
-                records.retag(one, add, remove)
+                userdata.retag(one, add, remove)
             if values:
-                records.remember(one, **values)
+                userdata.remember(one, **values)
             if args.split:
-                chains.split(one)
-        except records.RecordError as error:
+                resumes.split(one)
+        except userdata.RecordError as error:
             raise Failure(f"{one.name}: {error}", 1) from None
     if args.join:
         try:
-            chains.join(runs)
-        except records.RecordError as error:
+            resumes.join(runs)
+        except userdata.RecordError as error:
             raise Failure(str(error), 1) from None
     named = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
     note(printable(f"{'joined' if args.join else 'split' if args.split else 'annotated'} {named}"))

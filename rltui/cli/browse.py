@@ -8,9 +8,8 @@ import os
 import sys
 from dataclasses import replace
 
-from rltui.cli.common import Failure, wrong_paths
-from rltui.cli.task_options import add_baselines, add_task, baselines_of
-from rltui.watch.alerts import Alerts
+from rltui.alerts.options import Alerts
+from rltui.cli.common import Failure, add_baselines, add_task, baselines_of, wrong_paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +58,7 @@ def _browse(args: argparse.Namespace) -> int:
 
 def _check(path: str) -> None:
     if "://" in path:
-        from rltui.sources.remote import open_remote
+        from rltui.storage.remote import open_remote
 
         with wrong_paths():
             open_remote(path)

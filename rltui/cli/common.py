@@ -1,4 +1,4 @@
-"""What the commands share: loading runs, and printing."""
+"""What the commands share: options, loading runs, printing and writing files."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from rltui.analysis.export import strict
 from rltui.analysis.report import Report, assess
+from rltui.live import read_once
 from rltui.model import Run, printable
-from rltui.sources import Options, Snapshot, read_once
+from rltui.present.export import strict
+from rltui.runs.snapshot import Options, Snapshot
+from rltui.writing import NotOursError, user_file
 
 _PROGRESS_AFTER = 0.5  # seconds; a quicker command shows none
 
@@ -64,7 +67,7 @@ def load_runs(args: argparse.Namespace) -> list[Run]:
 
 def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
     """Each run is set beside all its seeds, also those that the filter leaves out."""
-    from rltui.analysis.seeds import Seeds
+    from rltui.analysis.compare.seeds import Seeds
     from rltui.cli.examinations import examine_quiet
 
     options = args.settings.reading(args.total)
@@ -145,3 +148,38 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: st
 
 def _width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(sign) in "WF") for sign in text)
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--task", metavar="KEY", help="the config key that holds the task, name:N for a part of the name, or none"
+    )
+
+
+def add_baselines(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--baselines", metavar="FILE", help="normalise a study by this table of task,low,high")
+
+
+def baselines_of(args: argparse.Namespace) -> dict[str, tuple[float, float]] | None:
+    from rltui.userdata.baselines import read_baselines
+
+    try:
+        return read_baselines(args.baselines) if args.baselines else None
+    except ValueError as error:
+        raise Failure(f"--baselines: {error}") from None
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that rltui did not write")
+
+
+@contextmanager
+def output_file(name: str | Path, force: bool) -> Iterator[Path]:
+    """As `user_file`, with each fault as a Failure that names the file."""
+    try:
+        with user_file(Path(name), force) as path:
+            yield path
+    except NotOursError as error:
+        raise Failure(f"{name}: {error.strerror}; choose another name, or give --force") from None
+    except OSError as error:
+        raise Failure(f"{name}: {error.strerror}") from None

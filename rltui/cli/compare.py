@@ -6,15 +6,14 @@ import argparse
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from rltui.analysis.common_step import at_common_step
-from rltui.analysis.groups import Group, group
-from rltui.analysis.ranking import Ranking, rank
-from rltui.analysis.study.tables import ranking_records
-from rltui.analysis.typesetting import Datum, Sheet, latex, markdown, markdown_text
+from rltui.analysis.compare.groups import Group, group
+from rltui.analysis.compare.ranking import Ranking, at_common_step, rank
 from rltui.analysis.wording import number
 from rltui.cli.across import add_study, lower_wanted, present_state, print_study, studied, tasks_of
 from rltui.cli.common import Failure, load_runs, note, print_json, print_table
 from rltui.model import Run, printable
+from rltui.present.rankings import ranking_records
+from rltui.present.typesetting import Datum, Sheet, latex, markdown, markdown_text
 
 
 def add_grouping(parser: argparse.ArgumentParser) -> None:

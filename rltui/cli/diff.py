@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from rltui.analysis.differences import Difference, differences, short_keys
-from rltui.analysis.effects import NOT_SET, Effects, effects
-from rltui.analysis.names import titled
+from rltui.analysis.compare.differences import Difference, differences, short_keys
+from rltui.analysis.compare.effects import NOT_SET, Effects, effects
+from rltui.analysis.compare.names import titled
 from rltui.analysis.wording import config_text, number
 from rltui.cli.across import tasks_of
-from rltui.cli.common import Failure, load_runs, note, print_json, print_table
-from rltui.cli.task_options import add_task
+from rltui.cli.common import Failure, add_task, load_runs, note, print_json, print_table
 from rltui.model import Run, printable
 
 # With more runs than fit across a terminal, and fewer keys than runs, each run gets a row.

@@ -13,14 +13,13 @@ import numpy as np
 from google_crc32c import value as crc32c
 
 from rltui.analysis.findings.course import Course
-from rltui.analysis.progress import Progress
 from rltui.analysis.report import Examination, Finding, Learning, examination_of, recall
-from rltui.analysis.timeline import Cadence
+from rltui.analysis.status.progress import Progress
+from rltui.analysis.status.timeline import Cadence
 from rltui.model import Floats, Run
-from rltui.sources.cache.edition import edition
-from rltui.sources.cache.folder import CacheFolder
-from rltui.sources.cache.packing import Packing
-from rltui.sources.cache.parsed import QUIET
+from rltui.scan.cache.folder import CacheFolder
+from rltui.scan.cache.packing import Packing
+from rltui.scan.cache.parsed import QUIET, edition
 
 FEWEST_RUNS = 20  # fewer are examined in a few hundredths of a second
 WORTH_SHARING = 100  # runs to examine; for fewer, a copy of the process costs what it saves

@@ -10,7 +10,8 @@ from queue import Empty, SimpleQueue
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report
 from rltui.cli.common import Failure, note, wrong_paths
-from rltui.sources import Snapshot, Watcher
+from rltui.live import Watcher
+from rltui.runs.snapshot import Snapshot
 
 CRASHED, STOPPED = 1, 3
 ENDED = ("finished", "crashed", "stopped", "ended", "inactive")

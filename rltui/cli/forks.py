@@ -10,8 +10,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from rltui.sources.cache import helpers
-from rltui.sources.threads import spawn
+from rltui.scan.cache import helpers
+from rltui.threads import spawn
 
 _LONGEST = 1 << 16  # bytes of an answer; a longer one is dropped
 _ENDING = 0.005  # seconds for a thread that was told to stop

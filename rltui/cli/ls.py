@@ -7,14 +7,14 @@ import shutil
 import sys
 import time
 
-from rltui.analysis.names import titled
+from rltui.analysis.compare.names import titled
 from rltui.analysis.report import Report
 from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.wording import duration, number
 from rltui.charts.sparkline import sparkline
 from rltui.cli.common import load_reports, note, print_json, print_table
-from rltui.cli.describe import amount_done, as_json
 from rltui.model import printable
+from rltui.present.describe import amount_done, as_json
 
 _HEADER = ["RUN", "STATUS", "PROGRESS", "LEFT", "LAST", "LEARNING", "CURVE", "HEADLINE"]
 _SPARKLINE = 12

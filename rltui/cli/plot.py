@@ -4,34 +4,41 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
-from rltui.analysis.common_step import at_common_step
-from rltui.analysis.differences import find_key
-from rltui.analysis.export import chosen
+from rich.color import ColorSystem
+
+from rltui import figures
+from rltui.analysis.compare.differences import find_key
+from rltui.analysis.compare.names import labels
+from rltui.analysis.compare.ranking import at_common_step
 from rltui.analysis.metrics import Panel, panels
-from rltui.analysis.names import labels
 from rltui.analysis.report import assess
-from rltui.analysis.study import tables
 from rltui.analysis.wording import parse_amount
 from rltui.charts.caption import SYMBOLS
-from rltui.charts.chart import AXES, View, group_lines, overlay, run_line
+from rltui.charts.chart import AXES, DrawnRow, Line, View, draw, group_lines, overlay, run_line
 from rltui.charts.colouring import by_setting
 from rltui.charts.lines import GROUP_AXES
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
 from rltui.cli.across import add_study, present_state, studied, tasks_of
-from rltui.cli.common import Failure, load_runs, note, print_table
+from rltui.cli.common import Failure, add_force, colour_wanted, load_runs, note, output_file, print_table
 from rltui.cli.compare import add_grouping, grouped, missing_metric
-from rltui.cli.figure import add_figure, check_figure, write_figure
-from rltui.cli.painting import Painter
 from rltui.model import Run, printable
+from rltui.present import rankings
+from rltui.present.export import chosen
+from rltui.ui.theme import Theme, load_theme, role_of, terminal_colours
 
 MAX_SIZE = 2000
 DEFAULT_ROWS = 30
+
+LARGEST = 30  # inches; a square of this side is 81 million pixels
 
 
 def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
@@ -128,7 +135,7 @@ def _study(runs: list[Run], view: View, args: argparse.Namespace) -> None:
     _print((one for one in charts if isinstance(one, Subplot)), args)
     if any(isinstance(one, Estimates) for one in charts):
         print()
-        print_table(*tables.overall(study).plain())
+        print_table(*rankings.overall(study).plain())
 
 
 def _print(charts: Iterable[Subplot], args: argparse.Namespace) -> None:
@@ -187,3 +194,64 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
         else:
             line = run_line(runs[0], wanted[title], assess(runs[0], time.time()).findings)
             yield Subplot(title if args.output else f"{runs[0].name}: {title}", [line], view)
+
+
+class Painter:
+    """A tint needs a known background, so with 256 colours or more a chart is drawn on that of the theme.
+
+    With fewer, or with a theme that has none, it is in the terminal's own colours.
+    """
+
+    def __init__(self, theme: str) -> None:
+        self._theme: Theme | None = None
+        if colour_wanted():
+            depth = terminal_colours()
+            self._theme = load_theme(theme if depth >= 256 else "terminal").on_terminal(depth)
+
+    def chart(self, lines: Sequence[Line], view: View, width: int, height: int, notes: Sequence[str]) -> str:
+        tint = self._theme is not None and self._theme.tinted and not view.ascii
+        return "\n".join(map(self._row, draw(lines, replace(view, tint=tint), width, height, notes).rows))
+
+    def _row(self, row: DrawnRow) -> str:
+        theme = self._theme
+        if theme is None:
+            return "".join(stroke.text for stroke in row).rstrip()
+        system = ColorSystem.TRUECOLOR if theme.depth > 256 else ColorSystem.EIGHT_BIT
+        return "".join(theme.style(role_of(stroke)).render(stroke.text, color_system=system) for stroke in row)
+
+
+def add_figure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="write a figure: .png, .pdf or .svg")
+    add("--size", metavar="WxH", type=_size, help="of the figure, in inches (default: a paper's column or page width)")
+    add("--no-caption", action="store_true", help="leave the method and the warnings out of the figure")
+    add_force(parser)
+
+
+def _size(text: str) -> tuple[float, float]:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)[x,](\d+(?:\.\d+)?)", text.lower())
+    if not found or not all(1 <= float(side) <= LARGEST for side in found.groups()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 5.5x3, with sides from 1 to {LARGEST} inches")
+    return float(found[1]), float(found[2])
+
+
+def check_figure(args: argparse.Namespace) -> None:
+    """Before the runs are read, which can take long."""
+    if args.output is None:
+        return
+    if os.path.splitext(args.output)[1].lower() not in figures.SUFFIXES:
+        raise Failure(f"-o: the name must end in {', '.join(figures.SUFFIXES)}")
+    if reason := figures.hindrance():
+        raise Failure(reason)
+
+
+def write_figure(
+    sections: Sequence[Sequence[Subplot | Estimates]], notes: Sequence[str], args: argparse.Namespace
+) -> None:
+    try:
+        with output_file(args.output, args.force) as path:
+            problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
+    except ValueError as error:
+        raise Failure(str(error)) from None
+    for problem in problems:
+        note(problem)

@@ -1,22 +1,22 @@
-"""`rltui show`: all that is known of each run, and with --explain, of each file."""
+"""`rltui show`: all that is known of each run, and with --explain, what became of each file and why."""
 
 from __future__ import annotations
 
 import argparse
 import time
 from collections.abc import Iterator
+from typing import Any
 
-from rltui.analysis.media.files import span_words
 from rltui.analysis.metrics import panels, summary
-from rltui.analysis.pieces import describe_pieces
 from rltui.analysis.report import Report
-from rltui.analysis.wording import clock_time, config_text, duration, number, pace
+from rltui.analysis.wording import clock_time, config_text, count, duration, number, pace
 from rltui.charts.sparkline import sparkline
-from rltui.cli.common import load_reports, print_json, print_table
-from rltui.cli.describe import amount_done, as_json
-from rltui.cli.describe_process import process_facts
-from rltui.cli.explain import explain
+from rltui.cli.common import load_reports, print_json, print_table, read, runs_in
 from rltui.model import Run, printable
+from rltui.present.describe import amount_done, as_json, describe_pieces
+from rltui.present.machine import process_facts
+from rltui.present.media import span_words
+from rltui.runs.snapshot import Verdict
 
 _SPARKLINE = 20
 _LONGEST_VALUE = 200  # characters of a config value; --json has the rest
@@ -109,3 +109,39 @@ def _metrics(one: Run, ascii: bool) -> Iterator[tuple[str, ...]]:
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."
+
+
+def explain(args: argparse.Namespace) -> int:
+    snapshot = read(args, explain=True)
+    found, runs = snapshot.verdicts, {run.name: run for run in snapshot.runs}
+    if args.json:
+        print_json([_as_json(verdict, runs) for verdict in found])
+    elif found:
+        rows = ((v.path, v.format or "-", f"run {v.reason}" if v.format else f"passed over: {v.reason}") for v in found)
+        print_table(("FILE", "FORMAT", "VERDICT"), rows)
+    if not snapshot.runs and found:
+        return 1
+    for run in runs_in(snapshot, args):
+        if not args.json:
+            print("\n" + printable(run.name))
+            print_table((), ((what, *choice) for what, choice in _choices(run).items()), "  ")
+    return 0
+
+
+def _choices(run: Run) -> dict[str, tuple[str, str]]:
+    """What was chosen, and why."""
+    headline = f"{run.primary} ({'lower' if run.lower_is_better else 'higher'} is better)" if run.primary else "none"
+    budget = f"{count(run.total)} {run.total_unit}" if run.total else "unknown"
+    return {
+        "headline": (headline, run.reasons.get("headline", "")),
+        "step": (run.metrics[run.primary].unit if run.primary else "none", run.reasons.get("step", "")),
+        "budget": (budget, run.total_source or f"no log, config or argument gives one in {run.total_unit}"),
+    }
+
+
+def _as_json(verdict: Verdict, runs: dict[str, Run]) -> dict[str, Any]:
+    if not verdict.format:
+        return {"path": verdict.path, "format": None, "reason": verdict.reason}
+    names = [verdict.reason] if verdict.reason in runs else verdict.reason.split(", ")
+    why = {name: {what: why for what, (_, why) in _choices(runs[name]).items()} for name in names if name in runs}
+    return {"path": verdict.path, "format": verdict.format, "run": verdict.reason, "why": why}

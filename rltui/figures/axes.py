@@ -1,4 +1,4 @@
-"""One chart on matplotlib's axes.
+"""One chart on matplotlib's axes, in sizes for a two-column paper and the light theme's colours.
 
 The numbers come from the layers that the terminal's charts are painted from, and are drawn as shares of each axis, from
 0 to 1. So smoothing, bands, scales and ticks are the screen's, and a value such as 1e308 never reaches matplotlib.
@@ -7,26 +7,72 @@ The numbers come from the layers that the terminal's charts are painted from, an
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 import numpy as np
+import tomli
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.traces import fraction
 from rltui.charts import ticks
+from rltui.charts.canvas import Entry
 from rltui.charts.chart import MAX_LINES, span_of
-from rltui.charts.drawing import Entry
 from rltui.charts.layers import Layer, Scale, fit, layer, place
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
-from rltui.figures.style import FONT, letters, pen
 from rltui.model import Floats, printable
+from rltui.resources import shipped
+
+COLUMN, PAGE = 3.25, 6.75  # inches: ICML's column and text width, so that a figure is placed without scaling
+FONT, SMALL = 8, 6.5  # points
+SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # a `$` in a name is a dollar sign
+    "pdf.fonttype": 42,  # conferences refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "font.size": FONT,
+    "axes.labelsize": FONT - 0.5,
+    "axes.titlepad": 3,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
+    "legend.borderpad": 0.1,
+    **{f"{axis}tick.{name}": value for axis in "xy" for name, value in (("labelsize", 7), ("major.size", 2.5))},
+}
+# From the fifth colour on, some look alike to a colour-blind reader, so their lines differ in their dashes too.
+_DASHES, _SOLID = ("-", "--", ":", "-."), 4
 
 COLUMNS = 300  # the dots across a wide terminal; more points than these are averaged, as they are there
 MOST_ENVELOPES = 6
 _MARGIN = 0.04
 _X_LABELS = {"elapsed": "elapsed time", "clock": "time of day"}
+
+
+@cache
+def _palette() -> list[str]:
+    colours: list[str] = tomli.loads((shipped("themes") / "light.toml").read_text("utf-8"))["runs"]
+    return colours
+
+
+def pen(colour: int) -> dict[str, Any]:
+    """For a line's colour index, which is the one that it has on the screen."""
+    return {"color": _palette()[colour % len(_palette())], "linestyle": _DASHES[colour // _SOLID % len(_DASHES)]}
+
+
+def letters(inches: float, points: float) -> int:
+    """How many fit in a line; one of DejaVu Sans is on average 0.56 of its size wide."""
+    return max(int(inches * 72 / (points * 0.56)), 4)
 
 
 @dataclass

@@ -15,8 +15,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from rltui.analysis.shortening import short_names
 from rltui.charts.subplots import Estimates, Subplot
-from rltui.figures.axes import Remarks, draw_estimates, draw_subplot
-from rltui.figures.style import COLUMN, FONT, PAGE, SETTINGS, SMALL, letters
+from rltui.figures.axes import COLUMN, FONT, PAGE, SETTINGS, SMALL, Remarks, draw_estimates, draw_subplot, letters
 from rltui.model import printable
 
 DPI = 300

@@ -9,7 +9,7 @@ from enum import Enum, IntEnum, auto
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
-from rltui.formats.grammars.text import Decoder, clean
+from rltui.formats.text.lines import Decoder, clean
 from rltui.model import Budget, Config, Recording, Series
 
 PROBE_BYTES = 1 << 16

@@ -12,7 +12,7 @@ from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.documents import companion, ending_marker, load_json, load_yaml
 from rltui.model import End
 from rltui.model.config import flatten
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _REFERENCE = regex(r"\$\{(\.*)(\w[\w.]*)\}")
 _JOB_OUTPUT = regex(r".*\.(?:out|err|stdout|stderr|[oe]\d+)|(?:train|output|std(?:out|err)).*\.(?:log|txt)")

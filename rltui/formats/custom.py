@@ -14,8 +14,8 @@ from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock, unix_seconds
 from rltui.formats.grammars.numbers import AmbiguousError, Units
 from rltui.formats.grammars.rows import Axes, Rows
-from rltui.formats.grammars.values import NAN
 from rltui.formats.headline import first_of
+from rltui.formats.text.values import NAN
 from rltui.model import Budget, Recording
 
 _KEYS = ("files", "pattern", "step", "time", "total", "unit", "headline", "finished")

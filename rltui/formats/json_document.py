@@ -15,7 +15,7 @@ from rltui.formats.grammars.numbers import is_number, number
 from rltui.formats.grammars.rows import RECORDS
 from rltui.model import Column, Recording, Value
 from rltui.model.config import flatten
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 from rltui.vocabulary import Kind, is_held_out, kind_of, tells_of_learning, words
 from rltui.vocabulary.config_keys import is_seed
 

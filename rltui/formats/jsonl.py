@@ -17,7 +17,7 @@ from rltui.formats.grammars.longform import Cells, LabelledRows, Labels, study, 
 from rltui.formats.grammars.numbers import measure
 from rltui.formats.grammars.rows import Axes
 from rltui.model import Floats, Recording, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 from rltui.vocabulary import Kind, kind_of, tells_of_learning
 
 _FIXED = ("metrics.jsonl", "scores.jsonl", "train.jsonl", "eval.jsonl")

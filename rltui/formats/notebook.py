@@ -6,14 +6,14 @@ import re
 from typing import Any
 
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Role
-from rltui.formats.grammars.bars import seconds
-from rltui.formats.grammars.capture import failure_in
+from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.rows import RECORDS, Axes, Rows
-from rltui.formats.grammars.text import uncolour
+from rltui.formats.text.bars import seconds
+from rltui.formats.text.lines import uncolour
 from rltui.model import Budget, End, Recording
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _SAVE_SECONDS = 120.0  # how often Jupyter saves by default
 _FEWEST_POINTS = 3  # of one metric; fewer are a result that was printed, not a training

@@ -6,17 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rltui.formats import (
+from rltui.formats import config, csv, json_document, jsonl, notebook, npy
+from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe
+from rltui.formats.consoles import (
     coach,
-    config,
-    csv,
-    json_document,
-    jsonl,
     keyvalue,
     lerobot,
     llmrl,
-    notebook,
-    npy,
     rllib,
     rlpyt,
     rslrl,
@@ -24,14 +20,11 @@ from rltui.formats import (
     sb3,
     simplelog,
     spinup,
-    tensorboard,
-    wandb,
 )
-from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe
-from rltui.formats.grammars.text import Decoder, clean
-from rltui.formats.trackers import mlflow, sacred, swanlab, trackio
+from rltui.formats.text.lines import Decoder, clean
+from rltui.formats.trackers import mlflow, sacred, swanlab, tensorboard, trackio, wandb
 from rltui.model import limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 ENTRY_POINT_GROUP = "rltui.formats"
 # The particular before the general: the first to claim a file has it.

@@ -8,7 +8,7 @@ from dataclasses import replace
 from rltui.formats.base import Claim, Join, Probe
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.rows import Axes, Rows
-from rltui.formats.grammars.values import NAN, amount, numbers_in
+from rltui.formats.text.values import NAN, amount, numbers_in
 from rltui.model import Budget, End, Recording
 
 

@@ -1,18 +1,38 @@
-"""All entries, and which of them a run shows the signs of."""
+"""All entries, which of them a run shows the signs of, and the headline and budgets that they give it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from rltui.frameworks import classic, language, robotics
-from rltui.frameworks.entry import Framework
-from rltui.frameworks.names import Names, names_of
+from rltui.frameworks.entry import BudgetRule, Framework, Logged, Metrics, Names, Total, names_of
+from rltui.model import Budget, Config, Series
+from rltui.vocabulary import Kind, best_by_name, is_training_result, kind_of, varies
 
 # A fork or a wrapper comes before what it builds on.
 FRAMEWORKS = (*robotics.ENTRIES, *classic.ENTRIES, *language.ENTRIES)
 STEP_NAMES = {name: unit for entry in FRAMEWORKS if entry.step for name, unit in entry.step.names.items()}
 _EVENT_NAMES = {console: event for entry in FRAMEWORKS for console, event in entry.event_names.items()}
+
+LONGEST_EPISODE = 200_000  # steps; Atari's cap, the largest in common use, is 108,000
+LOGGED_TOTALS = ("total_steps", "total_timesteps")  # as a metric that stands still, these are the budget
+# Names that mean the whole training in any script.
+USUAL_NAMES = {
+    "steps": ("total_timesteps", "total_steps", "total_env_steps", "num_env_steps", "n_timesteps", "num_timesteps"),
+    "iterations": ("max_iterations", "total_iterations"),
+    "episodes": ("total_episodes", "max_episodes", "num_episodes", "n_episodes"),
+    "epochs": ("max_epochs", "num_epochs", "epochs"),
+}
+_USUAL: tuple[BudgetRule, ...] = (
+    *map(Logged, LOGGED_TOTALS),
+    *(Total(name, unit) for unit, names in USUAL_NAMES.items() for name in names),
+    *(Total(name, above=LONGEST_EPISODE) for name in ("steps", "max_steps")),  # smaller ones may cap an episode
+)
 
 
 class Recognised(NamedTuple):
@@ -44,3 +64,60 @@ def _worded(what: str, sign: str, names: Names) -> str:
 def event_name(name: str) -> str:
     """The name in event files of what a framework's console calls so."""
     return _EVENT_NAMES.get(name, name)
+
+
+def headline_of(metrics: Metrics, recognised: Sequence[Recognised]) -> tuple[str | None, str]:
+    """The headline, and why."""
+    names = names_of(tuple(metrics))
+    for framework, sign in recognised:
+        found = [name for wanted in framework.headline for name in names.find(wanted) if _may_lead(name)]
+        fillers = {name for wanted in framework.zero_if_unused for name in names.find(wanted)}
+        used = (name for name in found if not _is_unused(metrics[name], name in fillers))
+        chosen = next(used, next(iter(found), None))
+        # Supervised trainers are also used for RL, and then their loss says least.
+        if chosen and not (kind_of(chosen) is Kind.LOSS and any(map(is_training_result, metrics))):
+            return chosen, f"{framework.name} reports its result there, and the run logs like it: {sign}"
+    return best_by_name(metrics)
+
+
+def leading_of(metrics: Metrics, recognised: Sequence[Recognised]) -> tuple[str, ...]:
+    names = names_of(tuple(metrics))
+    for framework, _ in recognised:
+        choices = ([name for wanted in slot.split(" | ") for name in names.find(wanted)] for slot in framework.leading)
+        if leading := [name for found in choices if (name := next(filter(_may_lead, found), None))]:
+            return tuple(dict.fromkeys(leading))
+    return ()
+
+
+def _may_lead(name: str) -> bool:
+    """`timing_s/reward` ends as `reward` does, and `eval/step` begins as an evaluation's score."""
+    kind = kind_of(name)
+    return kind.is_signal and kind is not Kind.ADVANTAGE
+
+
+def _is_unused(series: Series, zero_too: bool) -> bool:
+    """Otherwise 0 is a result, as with a sparse reward, and a run with it must rank beside the others."""
+    return not varies(series) and bool((np.isnan(series.value) | (zero_too & (series.value == 0))).all())
+
+
+def framework_budgets(config: Config, metrics: Metrics, recognised: Sequence[Recognised]) -> Iterator[Budget]:
+    for framework, _ in recognised:
+        if budget := whichever_first(rule(config, metrics) for rule in framework.budgets):
+            yield budget
+
+
+def usual_budgets(config: Config, metrics: Metrics, recognised: Sequence[Recognised] = ()) -> Iterator[Budget]:
+    """Budgets under the names that most scripts use. Each counts only for a run whose own axis has its unit."""
+    spoken_for = {rule.key for found in recognised for rule in found.framework.budgets if isinstance(rule, Total)}
+    present = {key.rpartition("/")[2] for key in config} - spoken_for
+    rules = (rule for rule in _USUAL if not isinstance(rule, Total) or rule.key in present)
+    return filter(None, (rule(config, metrics) for rule in rules))
+
+
+def whichever_first(budgets: Iterable[Budget | None]) -> Budget | None:
+    """One budget for a training that ends at the first of several limits. The first of each unit counts."""
+    by_unit: dict[str, Budget] = {}
+    for budget in filter(None, budgets):
+        by_unit.setdefault(budget.unit, budget)
+    found = list(by_unit.values())
+    return replace(found[0], others=tuple(found[1:])) if found else None

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.frameworks.entry import Counting, Framework, Metrics, Total
-from rltui.frameworks.names import names_of
+from rltui.frameworks.entry import Counting, Framework, Metrics, Total, names_of
 from rltui.model import Budget, Config
 from rltui.model.config import lookup
 from rltui.vocabulary.signals import Signal

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from rltui.frameworks.catalogue import recognise
-from rltui.frameworks.names import names_of
+from rltui.frameworks.entry import names_of
 from rltui.model import Run
 from rltui.vocabulary import is_held_out
 from rltui.vocabulary.config_keys import loads_checkpoint

@@ -1,4 +1,4 @@
-"""What rltui keeps about a training, as opposed to what its files say. `rltui.records` stores it."""
+"""What rltui keeps about a training, as opposed to what its files say. `rltui.userdata` stores it."""
 
 from __future__ import annotations
 

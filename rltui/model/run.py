@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Only the training's own end mark is `finished`. `exited` is an exit code of 0, which counts unless the run fell short.
 # `closed` is a mark that is also written after Ctrl-C or a failure, so only the budget can show that it finished.
 Outcome = Literal["finished", "crashed", "stopped", "exited", "closed"]
+_GRAVITY = ("crashed", "stopped", "finished", "exited", "closed")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class End:
     def __post_init__(self) -> None:
         object.__setattr__(self, "reason", masked_text(self.reason))
         object.__setattr__(self, "detail", masked_text(self.detail))
+
+
+def gravest(ends: Iterable[End | None]) -> End | None:
+    return min(filter(None, ends), key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 MASK = "********"
 _NAME, _VALUE = 80, 200  # characters of each that are enough to judge it

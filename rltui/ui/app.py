@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rltui.live import Watcher
 from rltui.model import printable
 from rltui.settings import Settings
-from rltui.sources.live import Watcher
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.pacing import Timers
 from rltui.ui.data.state import StateFile, ViewState
@@ -70,9 +70,9 @@ def run_app(
             depth=terminal_colours(),
             alerts=settings.alerts,
         )
-        session.board.shows_hidden = hidden
+        session.run_list.shows_hidden = hidden
         session.watch.start()
-        session.board.task_key, session.board.baselines = task, baselines
+        session.run_list.task_key, session.run_list.baselines = task, baselines
         window = Window(session, state_file)
         with guarded(lambda status: window.from_thread(partial(window.exit, return_code=status))):
             window.run()

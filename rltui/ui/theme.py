@@ -1,23 +1,30 @@
-"""Themes: TOML files that give each role on screen a colour."""
+"""Themes: TOML files that give each role on screen a colour, and the tints that are mixed from those."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.color import Color, ColorParseError, blend_rgb, parse_rgb_hex
+from rich.color_triplet import ColorTriplet
 from rich.console import Console
 from rich.style import Style
 
-from rltui.charts import tints
 from rltui.resources import shipped
 from rltui.settings import SettingsError, read_toml
 
 if TYPE_CHECKING:
-    from rltui.charts.drawing import Stroke
+    from rltui.charts.canvas import Stroke
+
+DENSEST = 0.34  # the opacity that overlapping tints never pass, so that a line stands out from any number of them
+_CUBE = (0, 95, 135, 175, 215, 255)  # the levels of red, green and blue in colours 16 to 231
+_GREYS = {16: 0, 231: 255} | {232 + step: 8 + 10 * step for step in range(24)}
+_PASTEL = 0.33  # the opacity at which the cube's pale colours are near enough to keep a hue
+_FAINTEST = 0.07  # under this opacity, the bare background is nearer than such a pastel
 
 VERSION = 1
 # How far a colour is mixed into the background: a line that is not in front, and a filled sparkline, which is easier on
@@ -35,6 +42,29 @@ _CHART_ROLES = {
 _TINT = "tint:"  # then each run colour with its opacity in percent, as in `tint:0@24+3@12`
 _STYLES_KEPT = 8192  # overlapping bands keep making new ones
 TRUE_COLOUR = 1 << 24
+
+
+def blend(background: ColorTriplet, layers: Sequence[tuple[ColorTriplet, float]], true_colour: bool) -> Color | None:
+    """Colours with their opacities, from 0 to 1, over a background, in any order. None if too faint to show.
+
+    Of the 256 colours none is both dark and soft, so on a dark background a tint is a grey. On a light one it is one
+    pastel for each mix of colours: a fainter one would have another hue.
+    """
+    total = sum(opacity for _, opacity in layers)
+    mixed = ColorTriplet(*(round(sum(one[part] * opacity for one, opacity in layers) / total) for part in range(3)))
+    covered = min(1 - math.prod(1 - opacity for _, opacity in layers), DENSEST)
+    exact = blend_rgb(background, mixed, covered)
+    if true_colour:
+        return Color.from_triplet(exact)
+    if _brightness(background) < 128:
+        return Color.from_ansi(min(_GREYS, key=lambda number: abs(_GREYS[number] - _brightness(exact))))
+    pastel = blend_rgb(background, mixed, _PASTEL)
+    red, green, blue = (min(range(6), key=lambda step: abs(_CUBE[step] - part)) for part in pastel)
+    return Color.from_ansi(16 + 36 * red + 6 * green + blue) if covered >= _FAINTEST else None
+
+
+def _brightness(colour: ColorTriplet) -> float:
+    return 0.3 * colour.red + 0.59 * colour.green + 0.11 * colour.blue
 
 
 def terminal_colours() -> int:
@@ -97,7 +127,7 @@ class Theme:
         if word.startswith(_TINT):
             pairs = [[int(part) for part in pair.split("@")] for pair in word.removeprefix(_TINT).split("+")]
             layers = [(self.runs[index % len(self.runs)].get_truecolor(), opacity / 100) for index, opacity in pairs]
-            return Style(bgcolor=tints.blend(self.colours["background"].get_truecolor(), layers, self.depth > 256))
+            return Style(bgcolor=blend(self.colours["background"].get_truecolor(), layers, self.depth > 256))
         if word.startswith("run"):
             return Style(color=self.runs[int(word[3:]) % len(self.runs)])
         return Style(color=self.colours[word], dim=word in ("muted", "border") and self.colours[word].is_default)

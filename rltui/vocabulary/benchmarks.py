@@ -2,7 +2,7 @@
 
 import re
 
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _WORDS = """
 acrobot ant bipedalwalker bipedalwalkerhardcore carracing cartpole cliffwalking crafter frozenlake halfcheetah hopper

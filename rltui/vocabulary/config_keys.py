@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Literal
 
 from rltui.model import Config, Value
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 Noise = Literal["seed", "path", "time", "identity"]
 

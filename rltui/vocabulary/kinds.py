@@ -6,7 +6,7 @@ import re
 from enum import IntEnum
 from functools import cache, lru_cache
 
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 NAMES_CACHED = 16384  # above the number of metrics that one run may have
 

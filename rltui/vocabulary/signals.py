@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 from rltui.vocabulary.kinds import NAMES_CACHED, Kind, is_held_out, kind_of, words
 
 

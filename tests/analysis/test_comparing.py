@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from rltui.analysis.differences import columns, differences
-from rltui.analysis.groups import curve, group
-from rltui.analysis.names import labels, stem
-from rltui.analysis.ranking import rank
+from rltui.analysis.compare.differences import columns, differences
+from rltui.analysis.compare.groups import curve, group
+from rltui.analysis.compare.names import labels, stem
+from rltui.analysis.compare.ranking import rank
+from rltui.analysis.compare.statistics import centre, interval
 from rltui.analysis.scores import Scores, scores
 from rltui.analysis.shortening import shorten
-from rltui.analysis.statistics import centre, interval
 from tests.charts.making import NAN, growing, run, series
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from benchmarks.findings import EVENTS, FALSE_ALARMS, FOUND, rate
 from rltui.analysis.metrics import panels, summary, trend
-from rltui.analysis.progress import throughput
 from rltui.analysis.report import assess
+from rltui.analysis.status.progress import throughput
 from rltui.model import Column, End, Phase, Run
 from tests.analysis.made_up import NOW, logged, paced, series, track
 

@@ -6,11 +6,11 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from rltui.analysis.groups import group
+from rltui.analysis.compare.groups import group
+from rltui.analysis.compare.ranking import rank
+from rltui.analysis.compare.seeds import Seeds
 from rltui.analysis.query import parse
-from rltui.analysis.ranking import rank
 from rltui.analysis.report import assess
-from rltui.analysis.seeds import Seeds
 from rltui.model import End
 from tests.analysis.made_up import NOW, logged, series, track
 

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from rltui.analysis.glossary import explain
 from rltui.analysis.metrics import Summary, panels, summary, trend
+from rltui.present.glossary import explain
 from tests.analysis.made_up import logged, series
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from rltui.analysis.progress import throughput
 from rltui.analysis.report import assess, last_end, with_total
+from rltui.analysis.status.progress import throughput
 from rltui.model import Run
 from tests.analysis.made_up import NOW, paced, timed
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rltui.analysis.tasks import find_tasks, without_task
+from rltui.analysis.compare.tasks import find_tasks, without_task
 from rltui.model import Run
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rltui.analysis.differences import columns, differences, find_key
-from rltui.analysis.groups import group
+from rltui.analysis.compare.differences import columns, differences, find_key
+from rltui.analysis.compare.groups import group
 from tests.analysis.made_up import logged
 
 

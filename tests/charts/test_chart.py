@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from rltui.analysis.compare.groups import group
 from rltui.analysis.findings.finding import Finding
-from rltui.analysis.groups import group
 from rltui.analysis.metrics import Panel
 from rltui.charts import ticks
 from rltui.charts.chart import Band, Line, Mark, View, draw, group_lines, overlay, run_line

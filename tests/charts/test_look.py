@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.color_triplet import ColorTriplet
 
-from rltui.charts import ticks, tints
+from rltui.charts import ticks
 from rltui.charts.chart import Band, Line, View, draw
 from rltui.charts.colouring import by_setting
+from rltui.ui import theme
 from tests.charts.making import NAN, rough, run, series
 from tests.charts.test_chart import cells
 
@@ -72,13 +73,13 @@ def test_bands_are_tints_that_blend_only_where_they_overlap():
 @pytest.mark.parametrize("background", [ColorTriplet(18, 18, 18), ColorTriplet(255, 255, 255)])
 def test_tints_show_and_stay_soft_in_256_colours(background):
     def apart(layers):
-        shown = tints.blend(background, layers, true_colour=False).get_truecolor()
+        shown = theme.blend(background, layers, true_colour=False).get_truecolor()
         return max(abs(a - b) for a, b in zip(shown, background, strict=True))
 
     blue, orange = (ColorTriplet(0, 114, 178), 0.24), (ColorTriplet(213, 94, 0), 0.24)
     assert 10 <= apart([blue]) <= 90
     assert apart([blue, orange] * 20) <= 80
-    assert len({tints.blend(background, one, true_colour=False) for one in ([blue], [blue, orange])}) == 2
+    assert len({theme.blend(background, one, true_colour=False) for one in ([blue], [blue, orange])}) == 2
 
 
 @given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(6, 60))

@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from rltui.alerts import delivery, dispatch
 from rltui.cli import alert
 from rltui.cli.main import main
 from rltui.settings import settings_path
-from rltui.watch import delivery, lookout
 from tests.formats.specimens import sb3_table
 from tests.helpers import append, write
 
@@ -122,7 +122,7 @@ def test_a_wrong_call(flags, capsys):
 
 @pytest.mark.parametrize("words", [["alert", "--until-ended"], ["wait", "--until-found"]])
 def test_it_may_start_before_the_first_run(words, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(lookout, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(dispatch, "QUIET_SECONDS", 0)
     status = []
     thread = threading.Thread(target=lambda: status.append(main([*words, "runs", "--total", "300"])), daemon=True)
     thread.start()

@@ -11,8 +11,8 @@ import apprise.plugins.custom_json
 import pytest
 
 import rltui
-from rltui import records
-from rltui.watch.delivery import LONGEST
+from rltui import userdata
+from rltui.alerts.delivery import LONGEST
 from tests.cli.test_alert import LOG, RECORD, crashed, quick, server, watch  # noqa: F401
 from tests.helpers import append, until, write
 
@@ -171,7 +171,7 @@ def test_version_1_of_the_ledger_opens_with_what_it_left_undelivered(tmp_path, c
     ledger = json.dumps({"version": 1, "began": 2.0, "whole": True, "runs": {runs["old"].key: {"events": [event]}}})
     write(own_home, {f"data/rltui/watches/{name}.json": ledger})
     for run, more in [("sent", {}), ("undelivered", {}), ("undelivered", {"undelivered": True})]:
-        records.add_event(runs[run], {"to": place, **event, **more})
+        userdata.add_event(runs[run], {"to": place, **event, **more})
     watch(capsys, "--exec", RECORD)
     assert sorted(told(tmp_path)) == ["new", "undelivered"]
     assert (own_home / f"data/rltui/watches/{name}.json").read_text() == ledger

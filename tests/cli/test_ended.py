@@ -9,11 +9,11 @@ from benchmarks.encoding import block_log, exit_record, field, history_record, r
 from rltui.analysis.report import assess
 from rltui.cli.main import main
 from rltui.model import End, Writer
-from rltui.ui.shell.toasts import News
+from rltui.ui.shell.frame import News
+from tests.alerts.test_dispatch import Watcher, training
 from tests.formats import stores
 from tests.formats.specimens import TRACEBACK
 from tests.helpers import one_run, shown, write
-from tests.watch.test_lookout import Watcher, training
 
 RECORDS = [(100 * n, {"train/reward": n / 2}) for n in range(1, 11)]
 

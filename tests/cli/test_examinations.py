@@ -65,7 +65,7 @@ import os, signal, sys, time
 from rltui.analysis import report
 from rltui.cli import examinations, forks
 from rltui.cli.main import main
-from rltui.sources.cache import helpers
+from rltui.scan.cache import helpers
 
 examinations.WORTH_SHARING, helpers.spare_cores, helpers.LOWEST, forks._ENDING = 1, lambda: 1, os.nice(0), 60
 examine, fork, pid, time.time = report.examine, os.fork, os.getpid(), lambda: float(sys.argv[1])

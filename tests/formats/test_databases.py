@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 
 import rltui
 from rltui.formats import database
+from rltui.live import read_once
 from rltui.model import limits
-from rltui.sources import Options, read_once, sqlite
-from rltui.sources.store import LocalStore
+from rltui.runs.snapshot import Options
+from rltui.storage import sqlite
+from rltui.storage.store import LocalStore
 from tests.formats.stores import T0, mlflow_db, mlflow_log, mlflow_run, trackio_db, trackio_log, trackio_run
 from tests.helpers import Watching, essence, points, write
 

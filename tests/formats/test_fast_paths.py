@@ -7,10 +7,11 @@ import time
 import numpy as np
 import pytest
 
-from rltui.formats import csv, jsonl, keyvalue, sb3
+from rltui.formats import csv, jsonl
 from rltui.formats.base import Probe
+from rltui.formats.consoles import keyvalue, sb3
+from rltui.formats.consoles.keyvalue_bars import Redraws, unbarred
 from rltui.formats.grammars import pairs
-from rltui.formats.keyvalue_bars import Redraws, unbarred
 from rltui.model import Recording
 from tests.helpers import one_run
 

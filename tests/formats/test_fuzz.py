@@ -11,9 +11,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rltui.analysis.report import assess
-from rltui.cli.describe import as_json
+from rltui.live import read_once
+from rltui.present.describe import as_json
 from rltui.resources import shipped
-from rltui.sources import Options, read_once
+from rltui.runs.snapshot import Options
 from tests.formats.test_every_format import FILES
 from tests.helpers import Watching, write
 

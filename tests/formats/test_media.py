@@ -15,11 +15,11 @@ from pyarrow import parquet
 
 import rltui
 from benchmarks.encoding import block_log, field, history_record, run_record, simple
-from rltui.analysis.media.samples import Samples
-from rltui.formats import tensorboard
+from rltui.analysis.media import Samples
 from rltui.formats.media.contents import picture
+from rltui.formats.media.loose import json_table, lines_table, parquet_table
 from rltui.formats.media.pixels import Film
-from rltui.formats.media.tables import json_table, lines_table, parquet_table
+from rltui.formats.trackers import tensorboard
 from rltui.model import MediaError, MediaTable, limits
 from tests import media_logs as logs
 from tests.formats import binary

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from tensorboardX import SummaryWriter
 
 from benchmarks.encoding import double, event, field, record_header, simple, tfrecord, version_event, whole
-from rltui.formats import tensorboard
 from rltui.formats.binary import events
 from rltui.formats.binary import tfrecord as framing
+from rltui.formats.trackers import tensorboard
 from rltui.model import Recording, limits
 from tests.formats import binary
 from tests.formats.binary import CUTS, INJURIES, content, injured, points

@@ -9,8 +9,8 @@ import pytest
 
 import rltui
 from rltui.formats.custom import define
-from rltui.sources import Options
-from rltui.sources.root import Root
+from rltui.runs.root import Root
+from rltui.runs.snapshot import Options
 from tests.formats.specimens import lines
 from tests.helpers import Watching, one_run, points, write
 

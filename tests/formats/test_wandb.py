@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.encoding import BLOCK, block_log, double, exit_record, field, history_record, items, run_record, whole
-from rltui.formats import wandb
 from rltui.formats.binary import history
+from rltui.formats.trackers import wandb
 from rltui.model import limits
 from tests.formats import binary
 from tests.formats.binary import CUTS, INJURIES, content, injured, points

@@ -1,49 +1,12 @@
 """What a program can depend on, as plain data. `surface.json` is this, taken from the release."""
 
 import contextlib
-import enum
-import importlib
-import inspect
 import io
 import json
 import re
 
-PACKAGES = ("rltui", "rltui.model", "rltui.sources", "rltui.analysis.findings")
-GRAMMARS = ("console", "framed", "tables", "delimited", "jsonlines", "documents", "rows")
-MODULES = (
-    *("rltui.settings", "rltui.formats.base", "rltui.formats.headline", "rltui.formats.registry"),
-    *(f"rltui.formats.grammars.{name}" for name in GRAMMARS),
-)
 COMMANDS = ("", "ls", "show", "export", "plot", "diff", "compare", "wait")
 JSON_CALLS = ("ls --json", "show --json", "show --explain --json", "diff --json", "compare --json")
-
-
-def parameters(function):
-    """Each as `name`, `name=` where it has a default, and with `*` in front where it must be named."""
-    found = inspect.signature(function).parameters.values()
-    return [
-        f"{'*' * (p.kind is p.KEYWORD_ONLY)}{p.name}{'=' * (p.default is not p.empty or 'VAR' in p.kind.name)}"
-        for p in found
-    ]
-
-
-def python_names():
-    """Every public name, with its parameters where it can be called."""
-    names = {}
-    for path in (*PACKAGES, *MODULES):
-        module = importlib.import_module(path)
-        defined = re.findall(r"^(?:def |class )?([A-Za-z]\w*)(?=[(:]| =)", inspect.getsource(module), re.MULTILINE)
-        for name in module.__all__ if path in PACKAGES else [name for name in defined if hasattr(module, name)]:
-            thing = getattr(module, name)
-            own = getattr(thing, "__module__", "").startswith("rltui")
-            own &= not (inspect.isclass(thing) and issubclass(thing, enum.Enum | Exception))
-            names[f"{path}:{name}"] = parameters(thing) if own and callable(thing) else None
-            for member in vars(thing) if inspect.isclass(thing) and thing.__module__.startswith("rltui") else ():
-                if not member.startswith("_"):
-                    value = getattr(thing, member)
-                    method = inspect.isfunction(value) and value.__name__ == member
-                    names[f"{path}:{name}.{member}"] = parameters(value) if method else None
-    return names
 
 
 def printed(*words):

@@ -14,7 +14,7 @@ async def test_a_write_that_fails_says_so_and_leaves_no_file(tmp_path, monkeypat
         file.write("run,metric\n")
         raise error
 
-    monkeypatch.setattr("rltui.analysis.export.write_points", write_points)
+    monkeypatch.setattr("rltui.present.export.write_points", write_points)
     async with opened() as user:
         await user.press("E", "ctrl+u", *"a.csv", "enter")
         user.session.saver.finish()

@@ -5,7 +5,7 @@
 import rltui
 from rltui.model import End
 from tests.helpers import write
-from tests.sources.test_trainings import job
+from tests.runs.test_trainings import job
 from tests.ui.world import make_run, opened
 
 

@@ -47,7 +47,7 @@ async def test_only_changed_lines_are_repainted(monkeypatch):
         await user.press("down", "enter")
         repainted = []
         monkeypatch.setattr(user.window.canvas, "refresh", lambda *regions: repainted.append([r.y for r in regions]))
-        await user.sees([make_run("fast/seed1", points=53), *user.session.board.runs[1:]])
+        await user.sees([make_run("fast/seed1", points=53), *user.session.run_list.runs[1:]])
         await user.waits(1)
         assert repainted == []
         await user.press("shift+tab")
@@ -71,7 +71,7 @@ async def test_a_second_later_the_screen_is_that_of_a_whole_new_frame(keys, size
             await user.waits(1)
             assert user.window.canvas.rows == draw()
             screens.add(user.screen)
-        assert user.session.board.counts["stalled"] == 2 and len(screens) > 1
+        assert user.session.run_list.counts["stalled"] == 2 and len(screens) > 1
         if size[0] > 40 and keys != "enter enter":
             assert len(screens) == 24 and len(whole) < 12
 

@@ -12,8 +12,8 @@ import pytest
 import rltui
 from benchmarks.encoding import simple
 from rltui.cli.main import main
-from rltui.sources.store import LocalStore
-from rltui.ui.data.easel import Easel
+from rltui.storage.store import LocalStore
+from rltui.ui.data.pictures import PictureState
 from rltui.ui.pages.media import pictures, reader
 from rltui.ui.terminal.graphics import FIRST_ANSWER, LinkPace
 from tests import media_logs as logs
@@ -37,7 +37,7 @@ ROLLOUTS = {
 async def showing(folder, files, *keys, waits=True, **options):
     async with opened(rltui.load(write(folder, files)), **options) as user:
         if waits:
-            user.session.easel.patience = None
+            user.session.picture_state.patience = None
         await user.press(*keys)
         yield user
 
@@ -296,13 +296,13 @@ async def test_keys_work_while_a_read_hangs(tmp_path, monkeypatch):
 
 
 def test_of_the_work_that_waits_only_the_newest_is_done():
-    chores, release, done = replace(Easel(), patience=0).chores(), threading.Event(), []
-    chores.get("slot", 0, lambda: done.append(0) or release.wait(30))
+    background, release, done = replace(PictureState(), patience=0).background(), threading.Event(), []
+    background.get("slot", 0, lambda: done.append(0) or release.wait(30))
     until(lambda: done)
     for key in (1, 2, 3):
-        chores.get("slot", key, lambda key=key: done.append(key))
+        background.get("slot", key, lambda key=key: done.append(key))
     release.set()
-    until(lambda: not chores.busy("slot"))
+    until(lambda: not background.busy("slot"))
     assert done == [0, 3]
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rltui.alerts.options import Alerts
 from rltui.model import End, Series
 from rltui.ui.data.state import StateFile
-from rltui.watch.alerts import Alerts
 from tests.helpers import until
 from tests.ui.world import REWARD, make_run, opened, sweep
 
@@ -90,7 +90,7 @@ async def test_tags_on_a_selection_and_a_note_and_title_on_one_run():
         await user.press("space", "space", "#")
         await user.type("keep, [b]")
         await user.press("enter", "escape")
-        assert [run.tags for run in user.session.board.runs[:3]] == [("wandb", "keep", "[b]"), ("keep", "[b]"), ()]
+        assert [run.tags for run in user.session.run_list.runs[:3]] == [("wandb", "keep", "[b]"), ("keep", "[b]"), ()]
         assert "keep [b]" in user.lines[3]
         await user.press("home", "enter", "#", "ctrl+u", "x", "enter", "A", *"why", "enter", "R", *"Best", "enter")
         assert "#x · why · fast/seed1" in user.screen
@@ -110,7 +110,7 @@ async def test_hiding_and_bringing_back():
         await user.press("down", "H", "up", "down")
         assert "fast/seed2" not in user.screen
         assert "1 hidden" in user.screen
-        assert len(user.session.board.compared()) == 5
+        assert len(user.session.run_list.compared()) == 5
         await user.press(".", "up", "H", ".")
         assert "fast/seed2" in user.screen
         assert "1 hidden" not in user.screen

@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from rltui.sources.live import Watcher
-from rltui.sources.snapshot import Options, Snapshot
+from rltui.live import Watcher
+from rltui.runs.snapshot import Options, Snapshot
 from rltui.ui.data import pacing
-from rltui.ui.data.costly import Costly
 from rltui.ui.data.feed import Feed
+from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pacing import DrawingPace, Timers
 from tests.ui.world import NOW, Source, make_run
 
@@ -37,35 +37,35 @@ class Time:
 
 def test_costly_results_follow_the_user_at_once_and_new_points_after_a_wait():
     time = Time()
-    costly = Costly(DrawingPace(time.timers))
+    frame_cache = FrameCache(DrawingPace(time.timers))
 
     def frame(look, data):
         def make():
             time.work(0.1)
             return look, data
 
-        costly.begin_frame()
-        return [costly.get(slot, look, data, make, meanwhile) for slot, meanwhile in ((1, None), (2, "later"))]
+        frame_cache.begin_frame()
+        return [frame_cache.get(slot, look, data, make, meanwhile) for slot, meanwhile in ((1, None), (2, "later"))]
 
-    assert (frame("a", 1), costly.again_in) == ([("a", 1), "later"], 0)
-    assert (frame("a", 1), costly.again_in) == ([("a", 1)] * 2, None)
+    assert (frame("a", 1), frame_cache.again_in) == ([("a", 1), "later"], 0)
+    assert (frame("a", 1), frame_cache.again_in) == ([("a", 1)] * 2, None)
     assert frame("a", 2)[0] == frame("a", 2)[1] == ("a", 2)
     assert frame("a", 3) == [("a", 2)] * 2
-    time.now += costly.again_in + 0.01
+    time.now += frame_cache.again_in + 0.01
     assert frame("a", 3)[0] == ("a", 3)
     assert frame("b", 3)[0] == ("b", 3)
     frame("b", 3)
     assert frame("b", 4)[0] == ("b", 3)
-    costly.start_afresh()
+    frame_cache.start_afresh()
     assert frame("b", 4)[0] == ("b", 4)
-    with costly.up_to_date():
+    with frame_cache.up_to_date():
         assert frame("b", 5) == [("b", 5)] * 2
 
 
 @pytest.mark.parametrize(("reading", "least", "most"), [(0.0, 0.035, 0.045), (0.02, 0.015, 0.025), (0.5, 0.002, 0.005)])
 def test_drawing_takes_what_the_rest_of_the_program_leaves_of_its_aim(reading, least, most):
     time, drawn = Time(), []
-    costly = Costly(DrawingPace(time.timers))
+    frame_cache = FrameCache(DrawingPace(time.timers))
 
     def make():
         time.work(0.03)
@@ -75,8 +75,8 @@ def test_drawing_takes_what_the_rest_of_the_program_leaves_of_its_aim(reading, l
     for point in range(1000):
         time.now += 0.2
         time.cpu += 0.2 * reading
-        costly.begin_frame()
-        costly.get("chart", "look", point, make)
+        frame_cache.begin_frame()
+        frame_cache.get("chart", "look", point, make)
     assert least < 0.03 * len(drawn) / time.now < most
     assert time.now - drawn[-1] < pacing.LONGEST_WAIT + 1
 
@@ -84,21 +84,21 @@ def test_drawing_takes_what_the_rest_of_the_program_leaves_of_its_aim(reading, l
 @pytest.mark.parametrize(("crowded", "shown"), [(True, [1, 1, 12]), (False, [1, 1, 1])])
 def test_beside_a_sweep_a_new_gist_does_not_wait(crowded, shown):
     time = Time()
-    costly = Costly(DrawingPace(time.timers, lambda: crowded))
+    frame_cache = FrameCache(DrawingPace(time.timers, lambda: crowded))
 
     def frame(data):
-        costly.begin_frame()
-        return costly.get("chart", "look", data, lambda: time.work(0.2) or data, gist=lambda: data // 10)
+        frame_cache.begin_frame()
+        return frame_cache.get("chart", "look", data, lambda: time.work(0.2) or data, gist=lambda: data // 10)
 
     assert [frame(data) for data in (0, 1, 2, 12)] == [0, *shown]
 
 
 def test_a_result_is_kept_until_a_frame_does_without_it():
-    costly, made = Costly(), []
+    frame_cache, made = FrameCache(), []
     for used in (True, True, False, True):
-        costly.begin_frame()
+        frame_cache.begin_frame()
         if used:
-            costly.get("slot", 1, 1, lambda: made.append(1) or "result")
+            frame_cache.get("slot", 1, 1, lambda: made.append(1) or "result")
     assert len(made) == 2
 
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from textual import events
 
-from rltui.sources.snapshot import Verdict
+from rltui.runs.snapshot import Verdict
 from tests.ui.world import REWARD, make_run, opened, sweep
 
 

@@ -9,7 +9,7 @@ import pytest
 from rich.cells import cell_len
 
 from rltui.model import End, Run, Series, printable
-from rltui.sources.snapshot import Snapshot
+from rltui.runs.snapshot import Snapshot
 from rltui.ui.actions import ACTIONS
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.text.rows import plain, wrap

@@ -150,7 +150,7 @@ async def test_best_in_the_table_is_within_the_task_of_the_cursor():
 
 async def test_the_task_and_the_baselines_from_the_command_line():
     async with opened([], WIDE) as user:
-        user.session.board.task_key, user.session.board.baselines = "level", {"Ant": (0, 1000)}
+        user.session.run_list.task_key, user.session.run_list.baselines = "level", {"Ant": (0, 1000)}
         await user.sees(benchmark())
         assert "--task is ignored: no run has a config key named level" in user.screen
         await user.press("g")

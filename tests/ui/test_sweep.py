@@ -7,7 +7,7 @@ import pytest
 
 from rltui.analysis.report import assess
 from rltui.model import End, Series, Track
-from rltui.sources.snapshot import Snapshot
+from rltui.runs.snapshot import Snapshot
 from rltui.ui.data import judging
 from rltui.ui.data.feed import Feed
 from tests.ui.test_pacing import Time

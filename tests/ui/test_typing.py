@@ -6,7 +6,7 @@ from textual import events
 from rltui.ui.data.completion import Completer
 from rltui.ui.data.pacing import Timers
 from rltui.ui.parts.dialogs import Choice
-from rltui.ui.terminal.matching import matching
+from rltui.ui.terminal.typing import matching
 from tests.ui.world import make_run, opened, sweep
 
 
@@ -122,7 +122,7 @@ async def test_keys_typed_ahead_act_on_what_the_filter_has_left():
     async with opened([make_run(name, total=None) for name in ("drop", "keep")]) as user:
         await user.types_ahead(*"/keep", "enter", *"T10000", "enter")
         await user.press()
-        assert [run.total for run in user.session.board.runs] == [None, 10000]
+        assert [run.total for run in user.session.run_list.runs] == [None, 10000]
 
 
 async def test_a_screenshot_waits_for_the_panels_that_a_frame_would_put_off(tmp_path):

@@ -7,14 +7,14 @@ import numpy as np
 from textual import events
 
 from rltui.model import End, Origin, Run, Series, Track, Writer
-from rltui.records import Book
-from rltui.sources.snapshot import Snapshot
+from rltui.runs.snapshot import Snapshot
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
 from rltui.ui.keymap import Keymap
 from rltui.ui.shell.session import Session
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme
+from rltui.userdata import RecordReader
 
 NOW = 1_750_000_000.0  # 15 June 2025, 15:06 UTC
 REWARD = "rollout/ep_rew_mean"
@@ -88,16 +88,16 @@ class Source:
 
     def __init__(self, on_change, wait_for_turn):
         self._on_change, self.wait_for_turn, self.focused = on_change, wait_for_turn, None
-        self._book, self._snapshot = Book(), Snapshot()
-        self._book.refresh()
+        self._records, self._snapshot = RecordReader(), Snapshot()
+        self._records.refresh()
 
     def on_change(self, snapshot):
         self._snapshot = snapshot
-        self._on_change(replace(snapshot, runs=tuple(self._book.apply(snapshot.runs))))
+        self._on_change(replace(snapshot, runs=tuple(self._records.apply(snapshot.runs))))
 
     def notice_records(self):
         """As the real source does when a run's record has been written. True if one has."""
-        if changed := self._book.refresh():
+        if changed := self._records.refresh():
             self.on_change(self._snapshot)
         return changed
 

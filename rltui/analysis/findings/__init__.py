@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
+from rltui.analysis.blocks import blocks
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import WARNINGS, Finding, FindingKind, finding
 from rltui.analysis.findings.headline import headline_findings
 from rltui.analysis.findings.numeric import OPTIMISED, explosion, nan_findings, spike
 from rltui.analysis.findings.pace import pace_findings
 from rltui.analysis.findings.policy import policy_findings
-from rltui.analysis.findings.related import MOST_RELATED, moved_with
 from rltui.analysis.findings.rewards import reward_findings
-from rltui.analysis.metrics import families
-from rltui.analysis.status import Status
-from rltui.analysis.timeline import Timeline
-from rltui.model import Run, printable
+from rltui.analysis.metrics import families, summary
+from rltui.analysis.status.state import Status
+from rltui.analysis.status.timeline import Timeline
+from rltui.model import Floats, Run, printable
 from rltui.vocabulary import Kind, kind_of
 
 __all__ = ["Finding", "examine", "ordered", "with_status"]
 
 WATCHED = (*OPTIMISED, Kind.KL)  # for spikes, beside the headline
 MOST_SPIKES = 3  # the list must stay short enough to be read
+
+MOST_RELATED = 5  # what fits on a line
+MOVED = 3.0  # times the metric's own spread; a steady trend scores 2, and white noise under 1
+VISIBLE = 0.05  # of the metric's range; a smaller move cannot be seen on its chart
+FEWEST_POINTS = 4
 
 
 def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
@@ -95,3 +103,43 @@ def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return event.severity != "warning", gravity.get(event.kind, len(gravity)), event.step or 0
 
     return tuple(sorted(findings, key=place))
+
+
+def moved_with(run: Run, event: Finding, names: list[str]) -> tuple[str, ...]:
+    """Those of the metrics that changed level at the event's step, or left their range there, the clearest first."""
+    if event.metric is None or event.step is None:
+        return ()
+    unit = run.metrics[event.metric].unit
+    # Windows of one shape are judged in one stack, and the metrics of a run mostly share their steps.
+    stacks: defaultdict[tuple[int, int], dict[str, Floats]] = defaultdict(dict)
+    for name in names:
+        if name != event.metric and run.metrics[name].unit == unit:
+            size, step, level, *_ = blocks(run.metrics[name])
+            # The last pass through this step, where a restart has made several.
+            at = len(step) - int((step[::-1] < event.step).argmax()) - (size > 1)
+            reach = max(2 * FEWEST_POINTS, len(step) // 12)
+            if FEWEST_POINTS <= at < len(step) and step[at - 1] < event.step:
+                window = level[max(0, at - reach) : at + reach]
+                stacks[min(at, reach), len(window)][name] = window
+    scores: dict[str, float] = {}
+    for (split, _), windows in stacks.items():
+        visible = VISIBLE * np.array([(figures := summary(run.metrics[name])).max - figures.min for name in windows])
+        stack = np.array(list(windows.values()))
+        scores.update(zip(windows, _scores(stack, split, visible, event.kind == "spike").tolist(), strict=True))
+    return tuple(sorted((name for name in scores if scores[name] > MOVED), key=lambda name: -scores[name]))
+
+
+def _scores(windows: Floats, split: int, visible: Floats, brief: bool) -> Floats:
+    """Each row's move at `split`, against its own spread."""
+    floor = visible / MOVED
+    # A loss is logged one record after the rollout that it was computed from, so the neighbours count too.
+    before, after = np.sort(windows[:, : split - 1]).T, np.sort(windows[:, split:]).T
+    usual, whole_range = before[len(before) // 2], before[-1] - before[0]
+    burst = np.abs(windows[:, split - 1 : split + 2].T - usual).max(axis=0)
+    score: Floats = burst / np.maximum(whole_range, floor)
+    if brief:
+        return score
+    quartiles = sum(side[-1 - len(side) // 4] - side[len(side) // 4] for side in (before, after)) / 2
+    shift = np.abs(after[len(after) // 2] - usual)
+    np.fmax(score, shift / np.maximum(np.minimum(quartiles, whole_range), floor), out=score)
+    return score

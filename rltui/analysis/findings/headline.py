@@ -9,8 +9,7 @@ from rltui.analysis.blocks import blocks
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.jumps import jumps_of
 from rltui.analysis.findings.scaled import scaled_of
-from rltui.analysis.findings.task import is_solved
-from rltui.analysis.findings.verdict import learning_of
+from rltui.analysis.findings.verdict import is_solved, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.wording import count, number, percent
 from rltui.model import Run

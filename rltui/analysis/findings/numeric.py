@@ -10,7 +10,7 @@ import numpy as np
 from rltui.analysis.findings.curve import Curve, curve_of, without_strays
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.metrics import summary
-from rltui.analysis.timeline import middle
+from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import count, number
 from rltui.model import Run
 from rltui.vocabulary import Kind, kind_of, words

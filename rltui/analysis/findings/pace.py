@@ -1,4 +1,4 @@
-"""Slowdown and restart: what the track shows."""
+"""Slowdown, restart and a job's time limit: what the run's pace shows."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from rltui.analysis.eta import Knee, block_paces, knee
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import Finding, finding
-from rltui.analysis.timeline import Timeline, middle
-from rltui.analysis.wording import count, number
+from rltui.analysis.status.progress import Knee, Progress, block_paces, knee
+from rltui.analysis.status.state import Status
+from rltui.analysis.status.timeline import Timeline, middle
+from rltui.analysis.wording import amount, count, duration, number
 from rltui.model import Run
 from rltui.vocabulary import Kind
 
@@ -56,3 +57,18 @@ def _is_warm_up(run: Run, signals: Mapping[str, Kind], done: float) -> bool:
     began = [curve.step[0] for curve in losses if len(curve.step) and curve.series.unit == unit]
     ends = np.array([*sorted(began)[:1], *(phase.stop for phase in run.phases)])
     return bool((np.abs(ends - done) < done / 4).any())
+
+
+def time_limit(run: Run, progress: Progress, status: Status) -> Finding | None:
+    job, ends_at = run.job, status.ends_at
+    if not (job and job.deadline and ends_at and ends_at > job.deadline and progress.rate and progress.total):
+        return None
+    done, over = progress.done or 0.0, ends_at - job.deadline
+    step = float(round(max(done, progress.total - over * progress.rate)))
+    return finding(
+        "time_limit",
+        None,
+        step,
+        f"job {job.id}'s time limit will cut it at about {count(step)} of {amount(progress.total, progress.unit)}; "
+        f"it needs {duration(over)} more",
+    )

@@ -9,10 +9,16 @@ import numpy as np
 from rltui.analysis.findings.curve import Curve, curve_of, without_strays
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.scaled import last_launch
-from rltui.analysis.findings.task import gained_since, held_out_fell_since, is_solved, learned_between
-from rltui.analysis.findings.verdict import begins_late, learning_of
+from rltui.analysis.findings.verdict import (
+    begins_late,
+    gained_since,
+    held_out_fell_since,
+    is_solved,
+    learned_between,
+    learning_of,
+)
 from rltui.analysis.metrics import summary
-from rltui.analysis.timeline import middle
+from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import number
 from rltui.frameworks.signals import signals_of
 from rltui.model import Run

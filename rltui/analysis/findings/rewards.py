@@ -10,8 +10,7 @@ from rltui.analysis.findings.course import FALLEN
 from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.scaled import Scaled, last_launch, scaled_of
-from rltui.analysis.findings.task import is_solved
-from rltui.analysis.findings.verdict import learning_of
+from rltui.analysis.findings.verdict import is_solved, learning_of
 from rltui.analysis.wording import number, percent
 from rltui.frameworks.signals import signals_of
 from rltui.model import Run

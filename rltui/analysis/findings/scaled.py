@@ -11,7 +11,7 @@ import numpy as np
 from rltui.analysis.findings.course import FEWEST_POINTS, Course, course_of, last_checkpoint
 from rltui.analysis.findings.curve import Curve, curve_of, mean, running_mean, without_strays
 from rltui.analysis.metrics import summary
-from rltui.analysis.timeline import middle
+from rltui.analysis.status.timeline import middle
 from rltui.model import Floats, Run
 
 

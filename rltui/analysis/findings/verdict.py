@@ -1,4 +1,4 @@
-"""Is it learning? One judgement of the headline, which the `collapse` and `plateau` findings repeat."""
+"""Is it learning? One judgement of the headline, and of how the task is going, which the findings share."""
 
 from __future__ import annotations
 
@@ -7,17 +7,17 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from rltui.analysis.findings.course import WINDOWS
-from rltui.analysis.findings.curve import mean
-from rltui.analysis.findings.jumps import is_rounding, jumps_of
-from rltui.analysis.findings.scaled import Scaled, scaled_of
-from rltui.analysis.findings.shift import shift_at
+from rltui.analysis.findings.course import FALLEN, WINDOWS
+from rltui.analysis.findings.curve import curve_of, mean
+from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
+from rltui.analysis.findings.scaled import Scaled, last_launch, scaled_of
 from rltui.analysis.metrics import summary
+from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
-from rltui.frameworks.signals import starts_trained
+from rltui.frameworks.signals import signals_of, starts_trained
 from rltui.model import Run, printable
 from rltui.vocabulary import Kind, kind_of
-from rltui.vocabulary.signals import tells_of_skill
+from rltui.vocabulary.signals import Signal, tells_of_skill
 
 LearningState = Literal["improving", "plateaued", "flat", "collapsed", "unknown"]
 LEARNING_STATES: tuple[LearningState, ...] = get_args(LearningState)
@@ -29,6 +29,10 @@ LATE_START = 0.2  # a curve that begins after this share of its steps does not s
 BELOW_START = 5.0  # standard errors
 NOTABLE = 0.15  # of a trained model's score: with no gain to measure a fall against, a smaller one is only a drift
 SMALL_LOSS = 0.1  # a policy gradient's loss begins below this, and grows with its KL term in a healthy run
+
+SOLVED = 0.9  # of a score that runs up to 1
+MUCH_OF_GAIN, MOST_OF_GAIN = 0.4, 0.6
+CLEAR = 3.0  # times the noise
 
 
 @dataclass(frozen=True)
@@ -175,3 +179,46 @@ def _collapse(scaled: Scaled, risen: bool) -> int | None:
     at = min(peak + int((clean[peak:] - halfway).cumsum().argmax()) + 1, len(clean) - 1)
     shift = shift_at(scaled.raw, clean, at, 4 * scaled.width)
     return shift.onset if shift and shift.size < 0 else at
+
+
+def is_solved(run: Run, step: float = np.inf) -> bool:
+    """Whether it was solved by this step, going by a success rate, or else by the headline.
+
+    No log says what the best return is. So one that is not a share counts as solved once it has risen and levelled.
+    """
+    rates = signals_of(run).get(Signal.SUCCESS, ())
+    for name in (*rates, *([run.primary] if run.primary and not run.lower_is_better else [])):
+        figures = summary(run.metrics[name])
+        if figures.min >= -1 and figures.max <= 1:
+            curve = curve_of(name, run.metrics[name])
+            level = curve.level[curve.step <= step]
+            return len(level) > 0 and mean(level[-max(3, len(level) // 16) :]) >= SOLVED
+    return learning_of(run).state == "plateaued"
+
+
+def learned_between(run: Run, first: float, last: float) -> bool:
+    """Whether the headline made much of its gain between these steps, and has kept it."""
+    if learning_of(run).state not in ("improving", "plateaued") or not (scaled := scaled_of(run, run.primary or "")):
+        return False
+    return scaled.near(last) - scaled.near(first) > MUCH_OF_GAIN * (scaled.course.best - scaled.course.start)
+
+
+def gained_since(run: Run, step: float) -> bool:
+    """Whether the headline has clearly risen since this step, by most of its gain. It tells sooner than the verdict."""
+    if run.primary is None or not (scaled := scaled_of(run, run.primary)):
+        return False
+    gain = scaled.now - scaled.near(step)
+    return gain > max(CLEAR * scaled.course.error, MOST_OF_GAIN * (scaled.smooth.max() - scaled.course.start))
+
+
+def held_out_fell_since(run: Run, step: float) -> bool:
+    """Whether a held-out score has twice been clearly below its best since this step. Three evaluations will do."""
+    for name in signals_of(run)[Signal.HELD_OUT_SCORE]:
+        curve = curve_of(name, run.metrics[name])
+        level, steps = curve.level[last_launch(curve) :], curve.step[last_launch(curve) :]
+        since = level[max(0, np.count_nonzero(steps <= step) - 1) :]
+        if len(since) >= 3:
+            noise = middle(np.abs(np.diff(level, 2)))
+            if since.max() - since[-2:].max() > max(CLEAR * noise, FALLEN[0] * np.ptp(level)):
+                return True
+    return False

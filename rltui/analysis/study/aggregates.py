@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from rltui.analysis.compare.statistics import BAND_RESAMPLES, RESAMPLES, centre
 from rltui.analysis.reduce import Indices
-from rltui.analysis.statistics import BAND_RESAMPLES, RESAMPLES, centre
 from rltui.model import Floats
 
 # Above a hundred runs there are fewer resamples, which bounds a table of them at 8 MB,

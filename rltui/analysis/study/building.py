@@ -8,18 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from rltui.analysis.common_step import at_common_step
-from rltui.analysis.groups import Group
+from rltui.analysis.compare.groups import Group
+from rltui.analysis.compare.ranking import Standing, at_common_step, rank, warning_note
+from rltui.analysis.compare.statistics import Statistic
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.metrics import differ
-from rltui.analysis.ranking import Standing, rank, warning_note
-from rltui.analysis.statistics import Statistic
 from rltui.analysis.study import aggregates, caveats
 from rltui.analysis.study.matching import match
-from rltui.analysis.study.results import MOST_DRAWN, Baselines, Entrant, Overall, Study, TaskResult, entered_by
-from rltui.analysis.tasks import Tasks
-from rltui.analysis.typesetting import Verdict
+from rltui.analysis.study.results import MOST_DRAWN, Baselines, Entrant, Overall, Study, TaskResult, Verdict, entered_by
 from rltui.model import Floats, Run, printable
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 from rltui.vocabulary.benchmarks import bare_task
 
 _COUNTED = regex(r"(\d+) (.+)")  # a note of a ranking, such as "2 unfinished"

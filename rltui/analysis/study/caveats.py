@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from rltui.analysis.differences import short_keys
-from rltui.analysis.ranking import SAME_LENGTH, comparability
+from rltui.analysis.compare.differences import short_keys
+from rltui.analysis.compare.ranking import SAME_LENGTH, comparability
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.study.aggregates import balanced_iqm
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult, entered_by
-from rltui.analysis.tasks import Tasks
 from rltui.model import Floats, Run, printable
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 MOST_LISTED = 6
 UNRELATED = "No setting was run on two tasks, so there is no overall ranking."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from rltui.analysis.groups import Curve, on_grid
-from rltui.analysis.ranking import SAME_LENGTH
+from rltui.analysis.compare.groups import Curve, on_grid
+from rltui.analysis.compare.ranking import SAME_LENGTH
 from rltui.analysis.study import aggregates
 from rltui.analysis.study.results import Study, TaskResult
 from rltui.analysis.traces import standing

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from rltui.analysis.groups import Group
-from rltui.analysis.ranking import Standing
+from rltui.analysis.compare.groups import Group
+from rltui.analysis.compare.ranking import Standing
+from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.scores import scores
-from rltui.analysis.statistics import Statistic
-from rltui.analysis.typesetting import Verdict
 from rltui.model import Floats
 
+Verdict = Literal["best", "close", "behind"]  # `close` is not clearly behind the best
 Baselines = Mapping[str, tuple[float, float]]  # a task's low and high score
 MOST_DRAWN = 10  # settings; more bands than this hide one another
 

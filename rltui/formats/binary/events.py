@@ -16,8 +16,8 @@ from rltui.formats.binary.points import Gatherer, Points
 from rltui.formats.binary.protobuf import FIXED32, FIXED64, VARINT, Message, WireError, key
 from rltui.formats.binary.spans import WIDEST, Indices, Spans, all_are, copies, groups, windows
 from rltui.model import limits
-from rltui.model.patterns import regex
 from rltui.model.series import Floats
+from rltui.model.text import regex
 
 IMAGE, HISTOGRAM, TENSOR = 4, 5, 8  # fields of a value
 CONFIG_TAG = regex(r"(?i)(hyper_?param\w*|hparams|args|config)(/|$)")  # of a text that may hold settings

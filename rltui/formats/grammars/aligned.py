@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from rltui.formats.grammars.cells import BLANK
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock
 from rltui.formats.grammars.homemade import AXES
 from rltui.formats.grammars.longform import LabelledRows, Labels, study
 from rltui.formats.grammars.numbers import AmbiguousError, Units, measure, number
 from rltui.formats.grammars.rows import Axes, distinct, twice
+from rltui.formats.grammars.tables import BLANK
 from rltui.model import Budget, Recording
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 from rltui.vocabulary import tells_of_learning
 
 _FRAME = str.maketrans(dict.fromkeys("|\u2502\u2503\t", "  "))

@@ -1,30 +1,69 @@
-"""The rows of a delimited file, turned into numbers a column at a time."""
+"""The rows of a delimited file, turned into numbers a column at a time.
+
+With a bracket at each line's end such rows are a JSON array of arrays. orjson reads that five times as fast as `float`
+reads the cells, and as exactly; and unlike pandas it costs nothing to import. Whatever it refuses takes the plain path.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
-from rltui.formats.grammars.cells import BLANK, holds_nothing, split
 from rltui.formats.grammars.dates import Clock, all_dates, all_unix_seconds, local_date
-from rltui.formats.grammars.grid import Filled, is_even, read_grid
-from rltui.formats.grammars.lines import LineReader
-from rltui.formats.grammars.long_lines import WIDEST, cells_in
-from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
+from rltui.formats.grammars.numbers import OTHER_JSON, AmbiguousError, Units, all_numbers, measure
 from rltui.formats.grammars.rows import ORDINAL, Axes, distinct, lead, squash, twice
-from rltui.formats.grammars.tables import Table, is_header
-from rltui.formats.grammars.text import clean
+from rltui.formats.grammars.tables import BLANK, Table, holds_nothing, is_header, split
+from rltui.formats.text.lines import LineReader, clean
+from rltui.formats.text.long_lines import WIDEST, cells_in
 from rltui.model import Floats, Recording, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
+
+Filled = NDArray[np.bool_] | None  # which cells have a number; None for all
 
 Columns = dict[str, tuple[Floats, Filled]]
 _SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
 _SHEET_ERROR = regex(r"#(?:N/A|[A-Z/0]{3,8}[!?])")  # such as #DIV/0!, which starts no comment
 _SERIAL_DAYS = (36526, 73051)  # the years 2000 to 2099, as a spreadsheet counts days
 _QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed array every 75 characters
+
+
+def is_even(text: str, delimiter: str, width: int) -> bool:
+    """Whether each of these whole lines has `width` cells."""
+    sign = delimiter.encode()
+    row = sign * (width - 1) + b"\n"
+    marks = text.encode().translate(None, bytes(range(256)).translate(None, sign + b"\n"))
+    return len(sign) == 1 and marks == row * (len(marks) // len(row))
+
+
+def read_grid(text: str, delimiter: str, width: int) -> tuple[Floats, Filled] | None:
+    """A row for each column of these whole lines. None unless each has `width` cells: numbers, `nan` or empty."""
+    start = text.partition("\n")[0]
+    if len(start) + 1 < len(text) and read_grid(start + "\n", delimiter, width) is None:
+        return None  # a column of text shows in the first line, which spares the passes over all the others
+    if any(sign in text for sign in OTHER_JSON) or (delimiter != "," and "," in text):
+        return None
+    if text.count(delimiter) != (width - 1) * text.count("\n"):
+        return None
+    text = text.replace(delimiter, ",")
+    text = text.replace("nan", '"nan"') if "n" in text else text  # which numpy converts
+    text = "[[" + text[:-1].replace("\n", "],[") + "]]"
+    try:
+        try:
+            rows, gaps = orjson.loads(text), False
+        except ValueError:
+            text = text.replace(",,", ",null,").replace(",,", ",null,").replace("[,", "[null,").replace(",]", ",null]")
+            rows, gaps = orjson.loads(text), True
+        if set(map(len, rows)) != {width}:
+            return None
+        values = np.fromiter(chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width).T.copy()
+    except ValueError:
+        return None
+    return values, np.not_equal(np.array(rows, object), np.array(None)).T if gaps else None
 
 
 def some_rows(columns: Columns, rows: NDArray[Any]) -> Columns:

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from rltui.formats.base import Claim, Role
-from rltui.formats.grammars.text import Decoder
-from rltui.formats.grammars.values import typed
+from rltui.formats.text.lines import Decoder
+from rltui.formats.text.values import typed
 from rltui.model import End, Recording, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 # As PyYAML reads them, since that is what the training script was given.
 _YAML_WORDS = {"": None, "~": None, ".nan": math.nan, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 from rltui.formats.grammars.rows import Axes, squash
 from rltui.frameworks import STEP_NAMES
-from rltui.frameworks.budget import LOGGED_TOTALS
+from rltui.frameworks.catalogue import LOGGED_TOTALS
 
 _STEPS = (
     "global_step global_steps total_timesteps total_env_steps env_steps env_step environment_steps num_timesteps "

@@ -13,17 +13,16 @@ import numpy as np
 import orjson
 
 from rltui.formats.base import Probe
-from rltui.formats.grammars.cells import BLANK
 from rltui.formats.grammars.dates import Clock, DateOrder, all_dates
 from rltui.formats.grammars.documents import load_json
-from rltui.formats.grammars.lines import LineReader
-from rltui.formats.grammars.long_lines import LONG_LINE, without_lists
 from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
 from rltui.formats.grammars.rows import Axes, Rows, distinct, squash, twice
-from rltui.formats.grammars.text import clean
-from rltui.formats.grammars.values import numbers_in as numbers_in
+from rltui.formats.grammars.tables import BLANK
+from rltui.formats.text.lines import LineReader, clean
+from rltui.formats.text.long_lines import LONG_LINE, without_lists
+from rltui.formats.text.values import numbers_in as numbers_in
 from rltui.model import Floats, Recording, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _STUDIED = 60  # records; enough to see a step rise past the rows that repeat it
 _TITLE_LINES = 5

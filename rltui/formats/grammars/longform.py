@@ -19,7 +19,7 @@ from rltui.formats.grammars.dates import Clock, DateOrder
 from rltui.formats.grammars.homemade import AXES, fitted, is_clock, is_step, rises
 from rltui.formats.grammars.numbers import AmbiguousError, Mark, Units, number
 from rltui.formats.grammars.rows import Axes, Rows, squash
-from rltui.formats.grammars.values import NAN, typed
+from rltui.formats.text.values import NAN, typed
 from rltui.model import Floats, Recording, limits
 from rltui.vocabulary import is_held_out
 

@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from rltui.model import Floats, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 Mark = Literal[".", ",", "?"]  # the decimal mark; "?" where the file does not show it
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from rltui.formats.grammars.dates import MILLISECONDS as MILLISECONDS
 from rltui.formats.grammars.dates import all_unix_seconds, unix_seconds
-from rltui.formats.grammars.values import NAN
+from rltui.formats.text.values import NAN
 from rltui.model import Floats, Recording
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 RECORDS = "records"  # the unit of a log with no step, whose records are numbered
 ORDINAL = ("iterations", "epochs", "episodes")  # where these count from 0, one more is done than they say

@@ -1,17 +1,18 @@
-"""Finding the table in a delimited file: its separator, its header and how it spells numbers."""
+"""Finding the table in a delimited file: its cells, its separator, its header and how it spells numbers."""
 
 from __future__ import annotations
 
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from rltui.formats.base import Probe
-from rltui.formats.grammars.cells import BLANK, holds_nothing, split
 from rltui.formats.grammars.dates import DateOrder, date_order
 from rltui.formats.grammars.numbers import Mark, decimal_mark
 from rltui.formats.grammars.rows import Axes, squash
-from rltui.model.patterns import regex
+from rltui.model import limits
+from rltui.model.text import regex
 
 DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
 _TITLE_LINES = 400  # a pasted page has a few hundred lines of text above its table
@@ -19,6 +20,24 @@ _SAMPLE_ROWS = 200
 _STILL_ROWS = 3  # two rows can share a step, as an evaluation's does with the training's
 _INDENTED_JSON = re.compile(rb'[\[{]\r?\n[ \t]+["{\[]')
 _NUMERIC = regex(r"\s*(?:[-+(]?[\d.,]+[-)]?(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
+
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.DATA_LINE))  # Tune quotes lists far past the default
+
+BLANK = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-"))
+_ASIDE = regex(r"[\s:-]*|\s*[\[(][^\d\])]{1,20}[\])]\s*")
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split(delimiter)
+    line = line.replace("\0", "\ufffd")  # Python 3.10's reader raises at a NUL
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def holds_nothing(row: Iterable[str]) -> bool:
+    """An empty row, a rule of dashes, or the units under a header."""
+    return all(map(_ASIDE.fullmatch, row))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rltui.formats.media import summaries, wandb_rows
-from rltui.formats.media.reach import Reach
+from rltui.formats.media.contents import Reach
 from rltui.model.media import MediaContent, MediaKey
 
 # By `MediaKey.codec`: from the record at a byte of a log to its item.

@@ -1,13 +1,17 @@
-"""Pictures and histograms, checked as they are made from a log's bytes and numbers."""
+"""What all decoders share: what they may read, their faults, and the checks on pictures and histograms."""
 
 from __future__ import annotations
 
 import re
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rltui.model import limits
 from rltui.model.media import Histogram, MediaError, Picture
+
+INSTALL = "run `pip install '.[media]'` in rltui's checkout"
 
 # The bytes decide, never a name: FFmpeg and Pillow also know formats that open other files or start programs.
 _SIGNATURES = {
@@ -26,6 +30,26 @@ _SIGNATURES = {
 _SIGNATURE = re.compile(
     b"|".join(b"(?P<%b>%b)" % (name.encode(), sign) for name, sign in _SIGNATURES.items()), re.DOTALL
 )
+
+
+class Reach(Protocol):
+    def read(self, offset: int, size: int) -> bytes:
+        """Bytes of the log; fewer where it ends."""
+
+    def beside(self, path: str, folder: str) -> bytes:
+        """A whole file that the log names, in a folder beside the log. A path that leads out raises MediaError."""
+
+
+def too_many_bytes() -> MediaError:
+    return MediaError(f"larger than the limit of {limits.MEDIA_BYTES // limits.MIB} MiB")
+
+
+def half_written() -> MediaError:
+    return MediaError("only partly written")
+
+
+def needs_extra(what: str) -> MediaError:
+    return MediaError(f"{what} need the extra rltui[media]; {INSTALL}")
 
 
 def picture_format(data: bytes, start: int = 0) -> str | None:

@@ -9,8 +9,7 @@ import numpy as np
 from rltui.formats.binary import tfrecord
 from rltui.formats.binary.events import HISTOGRAM, IMAGE, TENSOR, Value
 from rltui.formats.binary.protobuf import FIXED32, FIXED64, Message, WireError, key
-from rltui.formats.media.contents import histogram, picture, picture_format
-from rltui.formats.media.reach import Reach, half_written, too_many_bytes
+from rltui.formats.media.contents import Reach, half_written, histogram, picture, picture_format, too_many_bytes
 from rltui.model import Recording, limits
 from rltui.model.media import Histogram, MediaContent, MediaError, MediaKey, MediaKind
 from rltui.model.series import Floats

@@ -12,9 +12,8 @@ from rltui.formats.binary.framing import Records
 from rltui.formats.binary.points import Points
 from rltui.formats.binary.protobuf import Message
 from rltui.formats.grammars.numbers import is_number
-from rltui.formats.media.contents import histogram, picture
-from rltui.formats.media.reach import Reach, half_written, too_many_bytes
-from rltui.formats.media.tables import json_table
+from rltui.formats.media.contents import Reach, half_written, histogram, picture, too_many_bytes
+from rltui.formats.media.loose import json_table
 from rltui.model import Recording, limits
 from rltui.model.media import MEDIA_KINDS, Histogram, MediaContent, MediaError, MediaKey, Picture
 from rltui.model.series import Floats

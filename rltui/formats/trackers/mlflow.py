@@ -13,12 +13,12 @@ import numpy as np
 from rltui.formats.base import Claim, Format, Probe, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.documents import DocumentReader, load_yaml
-from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.numbers import all_numbers
-from rltui.formats.grammars.values import typed
+from rltui.formats.text.lines import LineReader
+from rltui.formats.text.values import typed
 from rltui.formats.trackers.curves import add_curves
 from rltui.model import End, Recording
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 RUN_FOLDER = regex(r"[0-9a-f]{32}")
 _SECTIONS = ("metrics", "params", "tags")

@@ -6,13 +6,13 @@ import math
 from typing import Any
 
 from rltui.formats.base import Claim, Format, Probe, Rank
-from rltui.formats.grammars.capture import failure_in
+from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.trackers.curves import add_curves, curves_of
 from rltui.model import End, Recording
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _RUN = regex(r'\s*\{\s*"artifacts":[^{]*"command":[^{]*"experiment":')
 _METRICS = regex(r'\s*\{\s*"[^"\n]*":\s*\{\s*"(?:steps|timestamps|values)":\s*\[')

@@ -12,7 +12,7 @@ from rltui.formats.base import Claim, Format, Join, Probe
 from rltui.formats.binary.blocklog import BlockLog
 from rltui.formats.binary.framing import RecordReader, Records, unreadable
 from rltui.formats.binary.protobuf import Message
-from rltui.formats.grammars.capture import Capture, failure_in
+from rltui.formats.grammars.console import Capture, failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.numbers import number

@@ -10,11 +10,11 @@ from rltui.formats.base import Claim, Format, Join, Probe, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
-from rltui.formats.grammars.lines import LineReader
 from rltui.formats.grammars.numbers import is_number
+from rltui.formats.text.lines import LineReader
 from rltui.formats.trackers.curves import add_curves, curves_of
 from rltui.model import Recording, limits
-from rltui.model.patterns import regex
+from rltui.model.text import regex
 
 _QUOTED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _BATCH = 10_000  # rows, each of which is a JSON object

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from rltui.analysis.differences import find_key, short_keys
+from rltui.analysis.compare.differences import find_key, short_keys
 from rltui.analysis.findings.verdict import LEARNING_STATES
 from rltui.analysis.query import FIELDS, SHARED_FIELDS, STATES
 from rltui.analysis.wording import config_text

@@ -1,28 +1,57 @@
-"""From the source's snapshots to reports, on the source's own thread, so that no key press waits for analysis."""
+"""From snapshots to reports, off the interface's thread, so that no key press waits for analysis."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from rltui.analysis.differences import columns
+from rltui.analysis.compare.differences import columns
+from rltui.analysis.compare.seeds import Seeds, with_seeds_of
 from rltui.analysis.report import Report, assess, stand_in
-from rltui.analysis.seeds import Seeds, with_seeds_of
-from rltui.analysis.status import State
+from rltui.analysis.status.state import State
 from rltui.model import Run
-from rltui.sources.snapshot import Snapshot
-from rltui.ui.data.faults import Faults
+from rltui.runs.snapshot import Snapshot
 from rltui.ui.data.judging import Turns
 from rltui.ui.data.pacing import LONGEST_PAUSE, ReadingPace, Timers
+
+MOST = 10  # a fault that recurs with a new message each time must not fill the memory
 
 SLICE_SECONDS = 0.25  # once analysis has taken this long, the runs that are ready are shown without the rest
 SEEDS_REST = 400  # while no status changes, seeds are compared again after this many times as long as it took
 QUIET_SECONDS = LONGEST_PAUSE + 1  # without a change, after which all that was put off is done
 BEHIND_SECONDS = 3.0  # by which the figures may lag before the screen says so
 CONFIG_COLUMNS = 12
+
+
+class Faults:
+    def __init__(self, on_fault: Callable[[], None]) -> None:
+        self._on_fault = on_fault
+        self.tracebacks: dict[str, str] = {}  # by the message for the screen; replaced whole, as threads share it
+
+    def report(self, doing: str, error: BaseException) -> None:
+        message = f"rltui failed {doing} ({type(error).__name__}: {error}); quit to see the traceback"
+        if message not in self.tracebacks and len(self.tracebacks) < MOST:
+            self.tracebacks = {**self.tracebacks, message: "".join(traceback.format_exception(error))}
+            self._on_fault()
+
+    @contextmanager
+    def watching_threads(self) -> Iterator[None]:
+        """Report any thread that dies. Python would print to standard error, which the interface is drawn over."""
+
+        def died(fault: threading.ExceptHookArgs) -> None:
+            if fault.exc_value and not isinstance(fault.exc_value, SystemExit):
+                self.report(f"in its thread {fault.thread.name!r}" if fault.thread else "in a thread", fault.exc_value)
+
+        before, threading.excepthook = threading.excepthook, died
+        try:
+            yield
+        finally:
+            threading.excepthook = before
 
 
 class SnapshotMaker(Protocol):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from rltui.alerts.events import Event
+from rltui.alerts.news import news_of
 from rltui.model import Run
 from rltui.ui.data.state import ViewState
-from rltui.watch.events import Event
-from rltui.watch.news import news_of
 
 
 def is_unread(state: ViewState, key: str, event: Event) -> bool:

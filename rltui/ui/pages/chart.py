@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rltui.charts.drawing import Drawing
+from rltui.charts.canvas import Drawing
 from rltui.charts.view import AXES, View
 from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
-from rltui.ui.parts.drawn import view_of
+from rltui.ui.parts.drawn import ask_for_figure, view_of
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
-from rltui.ui.parts.saving import ask_for_figure
 from rltui.ui.parts.subjects import ManyRuns, Subject
 from rltui.ui.text.rows import Row, fill, paragraph
 
@@ -55,7 +54,7 @@ class ChartPage(MetricPage):
         if height < 14:
             return []
         cursor = self._view.cursor if self.of_a_run and self._view.x == "step" else None
-        findings = () if cursor is None else self.board.reports[self.board.current].findings
+        findings = () if cursor is None else self.run_list.reports[self.run_list.current].findings
         here = [one for one in findings if one.step == cursor and one.metric in (metric, None)]
         said = [row for one in here for row in paragraph(one.message, width, "warning" * (one.severity == "warning"))]
         return said[:3] or self.explanation(metric, width, explanation_height(width, height))

@@ -14,8 +14,7 @@ from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage
 from rltui.ui.text.looks import plural, type_name, value_span
-from rltui.ui.text.rows import Row, beside, fit, join, paragraph, shorten, span, tint, width_of
-from rltui.ui.text.scroll import Scroll, position
+from rltui.ui.text.rows import Row, Scroll, beside, fit, join, paragraph, position, shorten, span, tint, width_of
 
 NO_CONFIG = (
     "No config was found in this run's log or in the files beside it. A training's arguments count as config too, if"
@@ -97,7 +96,7 @@ class ConfigPage(ListPage[str]):
         lined = position(shown, len(lines))
         return [
             self.heading(
-                width, f"Config of {self.board.current_name(width // 2)}", counted, lined and f"lines {lined}"
+                width, f"Config of {self.run_list.current_name(width // 2)}", counted, lined and f"lines {lined}"
             ),
             *strip,
             *(body or nothing),

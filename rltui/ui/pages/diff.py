@@ -1,4 +1,4 @@
-"""Configs side by side, best run first: which run is best, and what was different about it."""
+"""Configs side by side, best run first: which run is best, what was different about it, and what mattered."""
 
 from __future__ import annotations
 
@@ -9,25 +9,66 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from rltui.analysis.differences import Difference, comparable, differences, short_keys
-from rltui.analysis.effects import Effects, effects
-from rltui.analysis.ranking import comparability
+from rltui.analysis.compare.differences import Difference, comparable, differences, short_keys
+from rltui.analysis.compare.effects import Effect, Effects, effects
+from rltui.analysis.compare.ranking import comparability
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.scores import scores
 from rltui.analysis.shortening import short_names
-from rltui.analysis.tasks import Tasks
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
 from rltui.ui.pages.config import full_text
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.parts.mattered import mattered_rows, mattered_text
 from rltui.ui.text.looks import STATES, best_first, plural, state_span, value_span
-from rltui.ui.text.rows import Row, Span, paragraph, shorten
+from rltui.ui.text.rows import Row, Span, fit, join, paragraph, plain, rule, shorten, span, table
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
 SAMPLE = 20  # runs whose values are measured for a key's width
+
+
+def _title(one: Effect) -> str:
+    return ", ".join(short_keys([one.key, *one.alongside]).values())
+
+
+def mattered_rows(effects: Effects, width: int, most: int, key: str) -> list[Row]:
+    """A rule, and a row for each of the first settings with as many of its values as fit whole."""
+    shown = effects.found[: max(most - 1, 0)]
+    if not shown:
+        return []
+    titles = [shorten(_title(one), width // 4) for one in shown]
+    wide = max(map(len, titles))
+    score = "normalised score" if effects.normalised else "final"
+    hidden = len(effects.found) - len(shown)
+    more = [(key, "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
+    rows = [rule(width, [("What mattered", "bold"), (f" · mean {score} (runs)", "muted")], more)]
+    for title, one in zip(titles, shown, strict=True):
+        parts: list[Row] = [
+            [
+                (f"{shorten(level.label, width // 4)}: ", "string"),
+                (number(level.mean), "good bold" if level is one.best else ""),
+                (f" ({level.n})", "muted"),
+            ]
+            for level in one.levels
+        ]
+        values = join(parts, width=width - wide - 5)
+        rest = [(" …", "muted")] * (plain(values) != plain(join(parts)))
+        rows.append([(" ", ""), *fit([span(title, "bold")], wide + 2), *values, *rest])
+    return rows
+
+
+def mattered_text(effects: Effects) -> str:
+    blocks = [effects.method]
+    for one in effects.found:
+        cells = [
+            [span(level.label), (number(level.mean), ""), (f"({level.n})", ""), ("best" * (level is one.best), "")]
+            for level in one.levels
+        ]
+        head = ", ".join([one.key, *one.alongside]) + f": spread {number(one.spread)}"
+        blocks.append("\n".join([span(head)[0], *(plain(row).rstrip() for row in table(cells, (1, 2)))]))
+    return "\n\n".join(blocks)
 
 
 @dataclass(frozen=True)
@@ -50,12 +91,12 @@ class DiffPage(ListPage[str]):
         self._by_run: bool | None = None  # settled when first drawn, so that no update turns the table over
 
     def _compared(self) -> _Compared:
-        runs, costly = self.board.compared(), self.context.costly
+        runs, frame_cache = self.run_list.compared(), self.context.frame_cache
         known = {run.key: run.name for run in runs}
-        found = costly.get(
+        found = frame_cache.get(
             "differences", known, [(run.config, len(run.metrics)) for run in runs], lambda: differences(runs)
         )
-        ranked, places, best = costly.get("best first", known, runs, lambda: _ranked(runs, self.board.tasks))
+        ranked, places, best = frame_cache.get("best first", known, runs, lambda: _ranked(runs, self.run_list.tasks))
         found = [one for one in found if self.finds(one.key)]
         found.sort(key=lambda one: (one.noise is not None, ranked[0].name not in one.values, -len(one.values)))
         return _Compared(ranked, places, best, found, short_keys([one.key for one in found]))
@@ -76,10 +117,10 @@ class DiffPage(ListPage[str]):
             few_keys = sum(_needs(one, compared.short[one.key]) for one in settings) <= room
             self._by_run = few_keys and self._run_columns(compared, width)[1] < len(runs)
         bare = sum(not (run.config or run.command) for run in runs)
-        said = comparability(runs, None, self.board.tasks)
-        said += ["Runs are ranked within each task."] * self.board.tasks.among(runs).differ
+        said = comparability(runs, None, self.run_list.tasks)
+        said += ["Runs are ranked within each task."] * self.run_list.tasks.among(runs).differ
         said += [f"{plural(bare, 'run')} with no config."] * bool(bare)
-        if kinds := self.context.costly.get("warned", len(runs), self.board.edition, lambda: _warnings(runs)):
+        if kinds := self.context.frame_cache.get("warned", len(runs), self.run_list.edition, lambda: _warnings(runs)):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
         if not found and bare < len(runs):
@@ -98,21 +139,21 @@ class DiffPage(ListPage[str]):
 
     def _names(self, runs: Sequence[Run], width: int) -> dict[str, str]:
         """What the table calls each run, in this width, by its name."""
-        labels = self.board.labels
+        labels = self.run_list.labels
         short = short_names(tuple(labels[run.name] for run in runs), width)
         return {run.name: short[labels[run.name]] for run in runs}
 
     def _effects(self) -> Effects:
-        runs = self.board.compared()
+        runs = self.run_list.compared()
         keys = [run.key for run in runs]
-        return self.context.costly.get("effects", keys, runs, lambda: effects(runs, self.board.tasks))
+        return self.context.frame_cache.get("effects", keys, runs, lambda: effects(runs, self.run_list.tasks))
 
     def _run_columns(self, compared: _Compared, width: int) -> tuple[int, int, int]:
         """The width of the keys, how many runs fit beside them, and the width of each."""
         first = max(10, min(max(map(cell_len, compared.short.values()), default=0) + 4, width // 3))
         values = max([NARROWEST, *(_needs(one, "") for one in compared.found if not one.noise)])
         count = min(len(compared.runs), max(2, (width - first - 1) // min(values, WIDEST)))
-        wanted = max(values, *(cell_len(self.board.labels[run.name]) + 2 for run in compared.runs))
+        wanted = max(values, *(cell_len(self.run_list.labels[run.name]) + 2 for run in compared.runs))
         return first, count, max(4, min((width - first - 1) // count, wanted))
 
     def _fields_of_keys(self, compared: _Compared, width: int, height: int) -> list[Field[str]]:
@@ -167,7 +208,7 @@ class DiffPage(ListPage[str]):
         ]
 
     def _state(self, run: Run) -> str:
-        return self.board.reports[run.key].status.state
+        return self.run_list.reports[run.key].status.state
 
     def hints(self) -> Sequence[str]:
         more = "left/right more" * self.is_wider
@@ -181,7 +222,7 @@ class DiffPage(ListPage[str]):
             return full_text(one.values[run.name]) if run.name in one.values else f"({_lacking(one, run)})"
 
         if self._by_run and chosen is not None:
-            run = self.board.reports[chosen].run
+            run = self.run_list.reports[chosen].run
             return "\n".join([run.name, *(f"{one.key}: {text(one, run)}" for one in compared.found)])
         if chosen is not None:
             one = next(one for one in compared.found if one.key == chosen)

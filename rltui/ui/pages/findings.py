@@ -10,13 +10,12 @@ from rltui.analysis.wording import count
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage
 from rltui.ui.text.looks import finding_sign, plural
-from rltui.ui.text.rows import Row, fit, paragraph, span, tint
-from rltui.ui.text.scroll import Scroll
+from rltui.ui.text.rows import Row, Scroll, fit, paragraph, span, tint
 
 
 def jump(context: Context, finding: Finding) -> None:
     """To the chart with its cursor on the finding's step; for a crash, to the traceback."""
-    run = context.board.reports[context.board.current].run
+    run = context.run_list.reports[context.run_list.current].run
     metric = finding.metric or run.primary or ""
     if finding.kind == "crash" and run.end and run.end.detail:
         context.act("traceback")
@@ -36,7 +35,7 @@ class FindingsPage(ListPage[Hashable]):
 
     def _found(self) -> dict[Hashable, Finding | str]:
         """The findings and warnings that match."""
-        report = self.board.reports[self.board.current]
+        report = self.run_list.reports[self.run_list.current]
         every: list[Finding | str] = [*report.findings, *report.run.warnings]
         found = (one for one in every if self.finds(one if isinstance(one, str) else f"{one.kind} {one.message}"))
         return {_identity(one): one for one in found}
@@ -45,7 +44,7 @@ class FindingsPage(ListPage[Hashable]):
         return list(self._found())
 
     def draw(self, width: int, height: int) -> list[Row]:
-        report, chosen = self.board.fresh(self.board.current), self.chosen
+        report, chosen = self.run_list.fresh(self.run_list.current), self.chosen
         rows: list[Row] = []
         owners: list[Hashable] = []
         for item, found in self._found().items():
@@ -64,7 +63,7 @@ class FindingsPage(ListPage[Hashable]):
         nothing = "Nothing matches." if self.search else "Nothing unusual so far: no NaN, collapse, jump or slowdown."
         body = self.scrollbar(rows[shown.start : shown.stop], 1, width, shown, len(rows) - 1)
         body = body or [[], *paragraph(nothing, width, "muted")]
-        return [self.heading(width, f"Findings of {self.board.current_name(width // 2)}", *counts), *body]
+        return [self.heading(width, f"Findings of {self.run_list.current_name(width // 2)}", *counts), *body]
 
     def hints(self) -> Sequence[str]:
         return "back", "open jump to it", "next_run", "filter", "copy"

@@ -7,21 +7,17 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from rltui.analysis.folding import PanelFolder, is_figure
-from rltui.analysis.metrics import Panel
-from rltui.analysis.ranking import comparability
+from rltui.analysis.compare.ranking import comparability
+from rltui.analysis.metrics import Panel, PanelFolder, is_figure
 from rltui.charts.view import View
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.drawn import chart_rows, view_of
+from rltui.ui.parts.drawn import ask_for_figure, chart_rows, view_of
 from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, panels_of
-from rltui.ui.parts.layout import CHART_HEIGHT, DENSITIES, grid
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
-from rltui.ui.parts.panels import face, framed, last_value
-from rltui.ui.parts.saving import ask_for_figure
+from rltui.ui.parts.panels import CHART_HEIGHT, DENSITIES, face, framed, grid, last_value
 from rltui.ui.parts.subjects import ManyRuns, OneRun, Subject
 from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, beside, fill, paragraph, span, spread
-from rltui.ui.text.scroll import Scroll, position
+from rltui.ui.text.rows import Row, Scroll, beside, fill, paragraph, position, span, spread
 
 # With more lines than this, a screen of this width has fewer and larger panels: easier to read, and cheaper to follow.
 _CROWD, _WIDE = 12, 120
@@ -84,7 +80,7 @@ class GridPage(MetricPage):
         value: Row = []
         signs = [("◆ ", "accent")] if tile.metric in self.state.pins else []
         if isinstance(subject, OneRun):
-            value, findings = last_value(subject, metric), self.board.reports[self.board.current].findings
+            value, findings = last_value(subject, metric), self.run_list.reports[self.run_list.current].findings
             if any(one.severity == "warning" and one.metric in tile.members for one in findings):
                 signs.append(("! ", "warning bold"))
         inside = face(subject, tile, metric, width, height)
@@ -201,15 +197,15 @@ class OverlayPage(GridPage):
         super().__init__(context, ManyRuns(context, context.metric_in_view()))
 
     def draw(self, width: int, height: int) -> list[Row]:
+        from rltui.charts.canvas import Drawing, Entry
         from rltui.charts.caption import SYMBOLS, legend_rows
-        from rltui.charts.drawing import Drawing, Entry
 
         subject = self.subject
         entries = [Entry(*parts) for parts in zip(subject.labels(), SYMBOLS, subject.colours(), strict=False)]
         legend = legend_rows(entries, width - 2, height // 5, self.context.ascii)
         below = [[(" ", ""), *row] for row in chart_rows(Drawing(tuple(legend)))]
         below += self.colour_key(width)
-        below += [[span(f" {note}", "warning")] for note in comparability(subject.runs(), None, self.board.tasks)]
+        below += [[span(f" {note}", "warning")] for note in comparability(subject.runs(), None, self.run_list.tasks)]
         explained = min(explanation_height(width, height), 1)
         rows = self.grid_rows(1, width, max(height - 1 - explained - len(below), 3))
         title = f"{plural(len(subject.every_panel()), 'metric')} of {subject.title()}"

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
-from rltui.analysis import names
-from rltui.analysis.common_step import at_common_step
-from rltui.analysis.differences import differences, short_keys, telling
-from rltui.analysis.groups import Group, group
+from rltui.analysis.compare import names
+from rltui.analysis.compare.differences import differences, short_keys, telling
+from rltui.analysis.compare.groups import Group, group
+from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, rank
 from rltui.analysis.metrics import Panel
-from rltui.analysis.ranking import Ranking, Standing, rank
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.results import MOST_DRAWN
 from rltui.analysis.wording import config_text, number
@@ -38,33 +37,33 @@ class SeedGroups(Grouped):
 
     def groups(self) -> list[Group]:
         runs = sorted(self.runs(), key=lambda run: run.name)
-        members = self.context.costly.get(
+        members = self.context.frame_cache.get(
             "groups",
             self.look(),
             [run.config for run in runs],
             lambda: {one.name: [run.key for run in one.runs] for one in group(runs, self.keys())},
         )
-        reports = self.context.board.reports
+        reports = self.context.run_list.reports
         return [Group(name, tuple(reports[key].run for key in keys)) for name, keys in members.items()]
 
     def ranking(self, metric: str) -> Ranking:
-        board = self.context.board
-        states = {run: board.reports[run.key].status.state for run in self.runs()}
+        run_list = self.context.run_list
+        states = {run: run_list.reports[run.key].status.state for run in self.runs()}
 
         def make() -> Ranking:
             if not self.context.state.common_step:
-                return rank(self.groups(), states.__getitem__, metric or None, self.statistic, tasks=board.tasks)
-            runs, state, said = at_common_step(list(states), states.__getitem__, board.tasks, metric or None)
+                return rank(self.groups(), states.__getitem__, metric or None, self.statistic, tasks=run_list.tasks)
+            runs, state, said = at_common_step(list(states), states.__getitem__, run_list.tasks, metric or None)
             cut = dict(zip(states, runs, strict=True))
             groups = [Group(one.name, tuple(cut[run] for run in one.runs)) for one in self.groups()]
-            found = rank(groups, state, metric or None, self.statistic, tasks=board.tasks)
+            found = rank(groups, state, metric or None, self.statistic, tasks=run_list.tasks)
             return replace(found, notes=(*found.notes, *said))
 
-        return self.context.costly.get("ranking", (self.look(), metric), states, make, gist=lambda: states)
+        return self.context.frame_cache.get("ranking", (self.look(), metric), states, make, gist=lambda: states)
 
     def group_colours(self, groups: Sequence[Group]) -> list[int]:
         """A group has the colour of its first run, so it keeps it when the ranking changes."""
-        return self.context.board.colours([one.runs[0] for one in groups], self.context.run_colours)
+        return self.context.run_list.colours([one.runs[0] for one in groups], self.context.run_colours)
 
     def drawn(self, metric: str) -> list[Group]:
         ranked = [one.group for one in self.ranking(metric).standings]
@@ -173,7 +172,7 @@ class GroupsPage(GroupActions, ChartPage):
             readable = all(0 < len(text) <= names.MAX_LABEL for text in texts.values())
             return texts if readable and not self.subject.keys() and list(texts) != list(texts.values()) else {}
 
-        return self.context.costly.get("settings", {one.name for one in groups}, None, make)
+        return self.context.frame_cache.get("settings", {one.name for one in groups}, None, make)
 
     def hints(self) -> Sequence[str]:
         return "back", "up/down metric", "centre", "group_by", "diff", "open ranking", "left/right cursor", "overlay"

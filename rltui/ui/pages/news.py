@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rltui.alerts.events import Event
+from rltui.alerts.news import news_of
 from rltui.analysis.wording import clock_time
 from rltui.ui.data.unread import is_unread, mark_read
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.text.looks import STATES
 from rltui.ui.text.rows import Row, Span, fill, paragraph, span
-from rltui.watch.events import Event
-from rltui.watch.news import news_of
 
 Item = tuple[str, Event]  # with its run's key
 
@@ -31,7 +31,7 @@ class NewsPage(ListPage[Item]):
         self._unread: set[Item] = set()
 
     def items(self) -> Sequence[Item]:
-        runs = [run for run in self.board.runs if self.board.shows(run)]
+        runs = [run for run in self.run_list.runs if self.run_list.shows(run)]
         found = [
             (run.key, event)
             for run in runs
@@ -44,12 +44,12 @@ class NewsPage(ListPage[Item]):
         items, now = self.items(), self.context.clock()
         self._unread.update((key, event) for key, event in items if is_unread(self.state, key, event))
         for key in dict(items) if not self.search else ():
-            mark_read(self.state, self.board.reports[key].run)
+            mark_read(self.state, self.run_list.reports[key].run)
         if not items:
             text = "Nothing matches." if self.search else _NOTHING
             return [self.heading(width, "News"), [], *paragraph(text, width, "muted")]
-        room = min(max(map(len, self.board.names)), width // 4)
-        short = self.board.short_names(room)
+        room = min(max(map(len, self.run_list.names)), width // 4)
+        short = self.run_list.short_names(room)
 
         def what(item: Item) -> Row:
             event = item[1]
@@ -65,7 +65,7 @@ class NewsPage(ListPage[Item]):
         rest = max(width - room - ages - kinds - 6, 10)
         fields: list[Field[Item]] = [
             Field("  when", ages, when),
-            Field("run", room, lambda item: [(short[self.board.reports[item[0]].run.name], "")]),
+            Field("run", room, lambda item: [(short[self.run_list.reports[item[0]].run.name], "")]),
             Field("what", kinds, what),
             Field("", rest, lambda item: [span(f" {item[1].message}")] * (item[1].event != "new")),
         ]
@@ -80,7 +80,7 @@ class NewsPage(ListPage[Item]):
         return "back", "open open the run", "filter", "copy"
 
     def copied(self) -> str | None:
-        return f"{self.board.reports[item[0]].run.name}: {item[1].message}" if (item := self.chosen) else None
+        return f"{self.run_list.reports[item[0]].run.name}: {item[1].message}" if (item := self.chosen) else None
 
     def do_open(self) -> None:
         if item := self.chosen:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 
-from rltui.analysis.differences import short_keys
+from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.drawn import smoothing_note
 from rltui.ui.parts.folds import folded
-from rltui.ui.parts.layout import CHART_HEIGHT, grid
-from rltui.ui.parts.learning_lines import annotation_line
-from rltui.ui.parts.media_line import media_line
-from rltui.ui.parts.panels import face, framed, last_value
+from rltui.ui.parts.panels import CHART_HEIGHT, face, framed, grid, last_value
 from rltui.ui.parts.progress import amount_row, finding_row, status_row, time_row
+from rltui.ui.parts.run_lines import annotation_line, media_line
 from rltui.ui.parts.subjects import OneRun
 from rltui.ui.text.looks import value_span, verdict_span
 from rltui.ui.text.rows import Row, beside, fill, join, paragraph, rule, shorten, span, spread, width_of
@@ -40,9 +38,9 @@ def preview(context: Context, y: int, width: int, height: int) -> list[Row]:
 
 
 def _facts(context: Context, width: int, height: int) -> list[Row]:
-    report = context.board.fresh(context.board.current)
+    report = context.run_list.fresh(context.run_list.current)
     run = report.run
-    name = [span(context.board.current_name(width // 2), "bold")]
+    name = [span(context.run_list.current_name(width // 2), "bold")]
     verdict = verdict_span(report)
     rows = [
         rule(
@@ -54,7 +52,7 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
     facts = [time_row(report, context.clock(), context.key("total"), width - 2)]
     if height >= 10:
         facts.insert(0, amount_row(report, min(width - 2, 100)))
-    keys = short_keys([key for key in context.board.update.config_columns if key in run.config])
+    keys = short_keys([key for key in context.run_list.update.config_columns if key in run.config])
     settings = join(
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
     )
@@ -81,9 +79,9 @@ def _panels(context: Context, width: int, height: int) -> tuple[list[Row], float
 
 
 def no_runs(context: Context, width: int) -> list[Row]:
-    snapshot = context.board.update.snapshot
+    snapshot = context.run_list.update.snapshot
     places = ", ".join("the current folder" if path == "." else f"'{path}'" for path in context.paths)
-    if context.board.loading and not snapshot.problems:
+    if context.run_list.loading and not snapshot.problems:
         return [[], *paragraph(f"Looking for runs in {places}", width, "muted")]
     rows: list[Row] = [
         [],

@@ -5,22 +5,56 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.report import Report
-from rltui.ui.pages.config_pane import config_lines, config_pane
+from rltui.model import Config
+from rltui.ui.pages.config import config_row, in_sections, key_width
 from rltui.ui.pages.findings import jump
 from rltui.ui.pages.grid import GridPage
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.layout import CHART_HEIGHT
 from rltui.ui.parts.metric_page import explanation_height
+from rltui.ui.parts.panels import CHART_HEIGHT
 from rltui.ui.parts.progress import finding_row, status_box
 from rltui.ui.parts.run_lines import run_lines
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.text.rows import Row, beside, fill, paragraph, span, spread, width_of
+from rltui.ui.text.looks import value_span
+from rltui.ui.text.rows import Row, beside, box, cut, fill, flow, paragraph, span, spread, width_of
+
+_LONGEST = 48  # cells of one setting on a line
+_NARROWEST, _WIDEST = 20, 42  # of the pane
 
 CONFIG_FROM = 120  # the screen's width from which the config shows
 FRAMED_FROM = 14  # rows from which the status gets a frame
 TALL = 30  # rows from which a metric's explanation may take a second one from the grid
 SIX_PANELS = 2 * CHART_HEIGHT + 1  # rows that the rest leaves to the grid and its line of figures
+
+
+def config_lines(config: Config, differing: Sequence[str], width: int, most: int) -> list[Row]:
+    """The whole config as `key=value`, or nothing if that takes more than `most` rows."""
+    if len(config) > most * width // 8:
+        return []
+    names = short_keys(sorted(config, key=lambda key: key not in differing))
+    settings = (
+        cut([span(f"{name}=", "bold" if key in differing else "muted"), value_span(config[key])], _LONGEST)
+        for key, name in names.items()
+    )
+    rows = [[(" ", ""), *row] for row in flow(settings, width - 2, ("  ", ""))]
+    return rows if len(rows) <= most else []
+
+
+def config_pane(config: Config, differing: Sequence[str], height: int, key: str) -> list[Row]:
+    """No larger than what it holds. If not all keys fit, those in which the runs differ come first."""
+    lines = in_sections(config)
+    fits = len(lines) <= height - 2
+    if not fits and differing:
+        lines = [("Differs between runs", None), *((name.rpartition("/")[0], name) for name in differing), *lines]
+    lines = lines[: height - 2]
+    names = key_width(lines, _WIDEST // 2)
+    body = [[(" ", ""), *config_row(config, section, name, names, differing)] for section, name in lines]
+    # One long path or list is cut, and does not widen the pane for all.
+    usual = sorted(map(width_of, body))[len(body) * 9 // 10] if body else 0
+    more = [] if fits else [(f"{key} for all {len(config)}", "muted")]
+    return box(body, min(max(usual + 3, _NARROWEST), _WIDEST), ([("Config", "")], ()), ((), more))
 
 
 class RunPage(GridPage):
@@ -33,15 +67,15 @@ class RunPage(GridPage):
         context = self.context
 
         def head() -> list[Row]:
-            now = self.board.fresh(self.board.current)
+            now = self.run_list.fresh(self.run_list.current)
             rows = status_box(context, now, width, framed=height >= FRAMED_FROM)
             return rows + run_lines(context, now, width, height // 7)
 
         def findings() -> list[Row]:  # a stall says for how long
-            return self._findings(self.board.reports[self.board.current], width, most)
+            return self._findings(self.run_list.reports[self.run_list.current], width, most)
 
         rows = context.clocks.follow(self.top, width, head(), head)
-        report = self.board.reports[self.board.current]
+        report = self.run_list.reports[self.run_list.current]
         explained = min(explanation_height(width, height), 1 if height < TALL else 2)
         spare = height - len(rows) - explained
         most = max(min(spare - SIX_PANELS, height // 7), int(spare > 4))
@@ -88,13 +122,13 @@ class RunPage(GridPage):
         config = report.run.config
         if width < CONFIG_FROM or not config:
             return [], []
-        differing = [key for key in self.board.update.config_columns if key in config]
+        differing = [key for key in self.run_list.update.config_columns if key in config]
 
         def make() -> tuple[list[Row], list[Row]]:
             under = config_lines(config, differing, width, height // 10)
             return under, [] if under else config_pane(config, differing, height, self.key("config"))
 
-        return self.context.costly.get("config", (config, differing, width, height), None, make)
+        return self.context.frame_cache.get("config", (config, differing, width, height), None, make)
 
     def settings_changed(self) -> None:
         if not self._charts and (chosen := self.subject.chosen()):
@@ -102,7 +136,7 @@ class RunPage(GridPage):
             self.context.say(f"Charts: {now}. Sparklines stay raw.")
 
     def hints(self) -> Sequence[str]:
-        report, chosen = self.board.reports[self.board.current], self.subject.chosen()
+        report, chosen = self.run_list.reports[self.run_list.current], self.subject.chosen()
         return (
             *(["traceback"] if report.run.end and report.run.end.detail and report.status.state == "crashed" else []),
             "next_run",

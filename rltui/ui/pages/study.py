@@ -10,23 +10,22 @@ from pathlib import Path
 from rich.cells import cell_len
 
 from rltui.analysis.shortening import short_names
-from rltui.analysis.study import tables
 from rltui.analysis.study.caveats import UNRELATED
-from rltui.analysis.typesetting import SIGNS, Datum, Sheet
 from rltui.charts import subplots
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
 from rltui.model import Run
+from rltui.present import rankings
+from rltui.present.typesetting import SIGNS, Datum, Sheet
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.pages.grid import GridPage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
-from rltui.ui.parts.drawn import view_of
+from rltui.ui.parts.drawn import ask_for_figure, view_of
 from rltui.ui.parts.folds import Folded
 from rltui.ui.parts.grouped import GroupActions
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.parts.saving import ask_for_figure
 from rltui.ui.parts.studied import OVERALL, Studied, letter, ranking_rows
 from rltui.ui.text.looks import plural
 from rltui.ui.text.rows import Row, paragraph, plain, span, table
@@ -44,14 +43,14 @@ class StudyActions(GroupActions):
         found, most = self.subject.study(), max(height // 4, 1)
         cut = "at the common step" * self.state.common_step
         title = f"{self.subject.title()} · {found.metric}"
-        heading = self.heading(width, title, cut, *notes, f"tasks by {self.board.tasks.source}")
+        heading = self.heading(width, title, cut, *notes, f"tasks by {self.run_list.tasks.source}")
         if found.unrelated:
             more = f", and {plural(len(found.notes) - 1, 'warning')}" * bool(found.notes[1:])
             return [heading, *paragraph(f"{UNRELATED} {self.key('report')} shows each task's{more}.", width, "muted")]
         rows = ranking_rows(self.context, found, width, most)
         if (hidden := len(found.entrants) - len(rows) + 1) > 0:
             rows.append([(f" and {hidden} more; {self.key('report')} lists all", "muted")])
-        scale = "the baselines" if self.board.baselines else "each task's worst and best final score"
+        scale = "the baselines" if self.run_list.baselines else "each task's worst and best final score"
         rows += [[(f" Normalised from 0 to 1 by {scale}.", "muted")]] * (height >= 14)
         warned = paragraph(" ".join(found.notes), width, "warning") if found.notes else []
         if len(warned) > (room := max(height // 10, 1)):
@@ -71,8 +70,8 @@ class StudyActions(GroupActions):
 
     def _in_full(self, width: int) -> str:
         found = self.subject.study()
-        blocks = [block for sheet in tables.sheets(found) for block in _blocks(sheet, width)]
-        return "\n\n".join([*filter(None, ["\n".join(found.notes)]), *blocks, "\n".join(tables.plain_method(found))])
+        blocks = [block for sheet in rankings.sheets(found) for block in _blocks(sheet, width)]
+        return "\n\n".join([*filter(None, ["\n".join(found.notes)]), *blocks, "\n".join(rankings.plain_method(found))])
 
     def do_report(self) -> None:
         text = self._in_full(self.context.size[0] - TextPage.MARGINS)
@@ -92,7 +91,9 @@ class StudyActions(GroupActions):
         found = self.subject.study()
 
         def write(path: Path) -> None:
-            path.write_text((tables.as_latex if path.suffix == ".tex" else tables.as_markdown)(found) + "\n", "utf-8")
+            path.write_text(
+                (rankings.as_latex if path.suffix == ".tex" else rankings.as_markdown)(found) + "\n", "utf-8"
+            )
 
         self.context.ask_to_save("table to", (".tex", ".md"), "the study's table", write)
 
@@ -194,7 +195,7 @@ class ScoresPage(StudyActions, ListPage[str]):
 
     def draw(self, width: int, height: int) -> list[Row]:
         found = self.subject.study()
-        sheet = self.context.costly.get("scores", found, None, lambda: tables.by_task(found))
+        sheet = self.context.frame_cache.get("scores", found, None, lambda: rankings.by_task(found))
         rows = {row[0].text: row for row in sheet.rows}
         names = short_names(tuple(rows), max(width // 4, 8))
 
@@ -209,7 +210,7 @@ class ScoresPage(StudyActions, ListPage[str]):
             )
 
         first = Field[str]("task", max(map(cell_len, ["task", *names.values()])), lambda task: [(names[task], "")])
-        below = paragraph(tables.key(found, SIGNS["best"], SIGNS["close"], "!"), width, "muted")[: height // 10]
+        below = paragraph(rankings.key(found, SIGNS["best"], SIGNS["close"], "!"), width, "muted")[: height // 10]
         y = len(self.above(width, height))
         body = self.table([first, *map(field, range(1, len(sheet.header)))], y, width, height - y - len(below), gap=2)
         return [*self.above(width, height, self.position), *body, *below]

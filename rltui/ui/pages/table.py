@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rltui.analysis.differences import is_seed
+from rltui.analysis.compare.differences import is_seed
 from rltui.analysis.query import HINT
 from rltui.analysis.report import last_end
 from rltui.analysis.wording import clock_time
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
-from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, column
+from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
 from rltui.ui.data.completion import Completer
-from rltui.ui.data.scales import Extent, shared_scales
 from rltui.ui.data.state import toggle
 from rltui.ui.data.unread import has_unread
 from rltui.ui.pages.preview import no_runs, preview
@@ -32,7 +31,7 @@ CURVE_EIGHTHS = 5  # of a row that a sparkline may fill; taller ones run into th
 
 
 class TablePage(ListPage[str]):
-    """Its items are run keys, and its cursor is the board's current run."""
+    """Its items are run keys, and its cursor is the run list's current run."""
 
     name = "table"
 
@@ -45,16 +44,16 @@ class TablePage(ListPage[str]):
         self._scales: dict[str, Extent] = {}  # by run key
 
     def items(self) -> Sequence[str]:
-        return self.board.keys
+        return self.run_list.keys
 
     def cursor_moved(self, item: str) -> None:
-        self.board.current = item
+        self.run_list.current = item
 
     def counts_seconds(self, item: str) -> bool:
-        return item in self.board.live
+        return item in self.run_list.live
 
     def stamp(self, item: str) -> object:
-        report = self.board.recent(item)
+        report = self.run_list.recent(item)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
         status, curve = report.status, self._curve(report.run, self._curve_width)
         return (
@@ -65,21 +64,23 @@ class TablePage(ListPage[str]):
             item in self.state.selection,
             self.state.news_read.get(item),
             len(report.findings),
-            self.board.names,
+            self.run_list.names,
             minute,
         )
 
     def draw(self, width: int, height: int) -> list[Row]:
-        board = self.board
-        if not board.reports:
+        run_list = self.run_list
+        if not run_list.reports:
             rows = no_runs(self.context, width)
             self._overflows = len(rows) > height
             self._empty_top = min(self._empty_top, max(len(rows) - height, 0))
             return rows[self._empty_top :]
-        if board.current not in board.keys and board.keys:
-            board.go_to(0)
-        self.choose(board.current)
-        below = 0 if height < PREVIEW_FROM or not board.keys else max(height // 3, height - 3 - len(board.reports))
+        if run_list.current not in run_list.keys and run_list.keys:
+            run_list.go_to(0)
+        self.choose(run_list.current)
+        below = (
+            0 if height < PREVIEW_FROM or not run_list.keys else max(height // 3, height - 3 - len(run_list.reports))
+        )
         room = max(height - 1 - below, 2)
         names, gap = self._names(width), 1 + (width >= 110)
         self._curve_width = max(8, min(width // 8, 28))
@@ -90,10 +91,10 @@ class TablePage(ListPage[str]):
         rows = self.table([names, *map(self._field, columns)], 0, width, room, gap=gap)
         for y, key in enumerate(self.in_view, 1):
             self.zone(0, y, 3, 1, partial(self._click_select, key))
-        if not board.keys and not self.state.filter:
+        if not run_list.keys and not self.state.filter:
             rows += [[], *paragraph(f"All runs are hidden. {self.key('show_hidden')} shows them.", width, "muted", 3)]
-        elif not board.keys:
-            problem = board.query.problem(board.runs)
+        elif not run_list.keys:
+            problem = run_list.query.problem(run_list.runs)
             rows += [[], *paragraph(f"No run matches.\n{problem or ''}", width, "warning", 3)]
             rows += paragraph(f"A filter takes {HINT}. {self.key('back')} clears it.", width, "muted", 3)
         rows = [*fill(rows, room), self._summary(self.position, width)]
@@ -101,11 +102,11 @@ class TablePage(ListPage[str]):
 
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
-        room = max(4, min(self.board.widest_name, most))
-        short = self.board.short_names(room)
+        room = max(4, min(self.run_list.widest_name, most))
+        short = self.run_list.short_names(room)
 
         def cell(key: str) -> Row:
-            run = self.board.reports[key].run
+            run = self.run_list.reports[key].run
             marks = ("◆" if key in self.state.selection else " ") + ("•" if has_unread(self.state, run) else " ")
             return [(marks, "accent"), (short[run.name], "muted" if run.hidden else "")]
 
@@ -113,7 +114,7 @@ class TablePage(ListPage[str]):
 
     def _field(self, one: Column) -> Field[str]:
         def cell(key: str) -> Row:
-            report = self.board.reports[key]
+            report = self.run_list.reports[key]
             if one.name == "sparkline":
                 return spark_row(self._curve(report.run, one.width), "run0 soft")
             return [one.cell(report)]
@@ -123,12 +124,12 @@ class TablePage(ListPage[str]):
         return Field([title], one.width, cell, one.right, partial(self._sort, one.name))
 
     def _shared_scales(self) -> dict[str, Extent]:
-        board = self.board
+        run_list = self.run_list
 
         def make() -> dict[str, Extent]:
-            return shared_scales([board.reports[key].run for key in board.keys], board.tasks)
+            return shared_scales([run_list.reports[key].run for key in run_list.keys], run_list.tasks)
 
-        return self.context.costly.get("scales", (self.state.filter, len(board.keys)), board.edition, make)
+        return self.context.frame_cache.get("scales", (self.state.filter, len(run_list.keys)), run_list.edition, make)
 
     def _curve(self, run: Run, width: int) -> str:
         if not (headline := run.metrics.get(run.primary or "")):
@@ -142,27 +143,32 @@ class TablePage(ListPage[str]):
             )[0]
 
         look = width, run.primary, self.state.shared_scale, self.state.filter
-        return self.context.costly.get(("curve", run.key), look, (headline, steps, values), make)
+        return self.context.frame_cache.get(("curve", run.key), look, (headline, steps, values), make)
 
     def _summary(self, place: str, width: int) -> Row:
-        board, parts = self.board, list[Span]()
+        run_list, parts = self.run_list, list[Span]()
         if self.state.filter:
-            parts += [span(f"/{self.state.filter}", "accent"), (f"{len(board.keys)} of {len(board.reports)} match", "")]
-            parts += [span(f"left out {board.query.error}", "warning")] if board.query.error else []
+            parts += [
+                span(f"/{self.state.filter}", "accent"),
+                (f"{len(run_list.keys)} of {len(run_list.reports)} match", ""),
+            ]
+            parts += [span(f"left out {run_list.query.error}", "warning")] if run_list.query.error else []
         else:
-            parts.append((plural(len(board.reports), "run"), "muted"))
-        if tasks := board.sorted_within():
+            parts.append((plural(len(run_list.reports), "run"), "muted"))
+        if tasks := run_list.sorted_within():
             parts.append((f"ranked within each task ({tasks.source})", "warning"))
-        if hidden := len(board.hidden):
-            parts.append((f"{hidden} hidden ({self.key('show_hidden')})", "accent" if board.shows_hidden else "muted"))
-        eventful = (board.reports[key].run for key in board.eventful)
-        if unread := sum(has_unread(self.state, run) for run in eventful if board.shows(run)):
+        if hidden := len(run_list.hidden):
+            parts.append(
+                (f"{hidden} hidden ({self.key('show_hidden')})", "accent" if run_list.shows_hidden else "muted")
+            )
+        eventful = (run_list.reports[key].run for key in run_list.eventful)
+        if unread := sum(has_unread(self.state, run) for run in eventful if run_list.shows(run)):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
         if self.state.shared_scale:
-            parts.append(("one scale for each task" if board.tasks.differ else "one scale", "accent"))
-        if selected := board.selected():
+            parts.append(("one scale for each task" if run_list.tasks.differ else "one scale", "accent"))
+        if selected := run_list.selected():
             parts.append((f"{len(selected)} selected", "accent"))
-        running = [report for key in board.live if (report := board.reports[key]).status.state == "running"]
+        running = [report for key in run_list.live if (report := run_list.reports[key]).status.state == "running"]
         if (end := last_end(running)) is not None:
             unknown = sum(report.status.ends_at is None for report in running)
             rest = f" ({unknown} with no ETA)" if unknown else ""
@@ -170,7 +176,7 @@ class TablePage(ListPage[str]):
         return spread([("   ", ""), *join([part] for part in parts)], [(f"{place} ", "muted")], width)
 
     def hints(self) -> Sequence[str]:
-        if not self.board.reports:
+        if not self.run_list.reports:
             return ["up/down scroll"] * self._overflows
         compare = "diff", "groups", "overlay"
         return (
@@ -190,70 +196,72 @@ class TablePage(ListPage[str]):
         )
 
     def copied(self) -> str | None:
-        return "\n".join(run.path for run in self.exported()[0]) if self.board.selected() else self._path()
+        return "\n".join(run.path for run in self.exported()[0]) if self.run_list.selected() else self._path()
 
     def _path(self) -> str | None:
-        return self.run.path if self.board.keys else None
+        return self.run.path if self.run_list.keys else None
 
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
-        return [self.board.reports[key].run for key in self.board.selected() or self.board.keys], ()
+        return [self.run_list.reports[key].run for key in self.run_list.selected() or self.run_list.keys], ()
 
     def _click_select(self, key: str) -> None:
-        if key in self.board.keys:
-            self.board.current = key
+        if key in self.run_list.keys:
+            self.run_list.current = key
             toggle(self.state.selection, key)
 
     def _sort(self, name: str) -> None:
         if name != "sparkline":
-            self.board.set_sort(name, not self.state.descending if name == self.state.sort else column(name).descending)
+            self.run_list.set_sort(
+                name, not self.state.descending if name == self.state.sort else column(name).descending
+            )
             self._reveal = (name,)
             self._to_top()
 
     def _to_top(self) -> None:
-        self.board.go_to(0)
+        self.run_list.go_to(0)
         self.show_top()
 
     def move(self, by: int) -> None:
-        if self.board.reports:
-            self.board.go_to(self.board.place + by)
+        if self.run_list.reports:
+            self.run_list.go_to(self.run_list.place + by)
         else:
             self._empty_top = max(self._empty_top + by, 0)
 
     def do_open(self) -> None:
-        if self.board.keys:
-            self.context.open_run(self.board.current)
+        if self.run_list.keys:
+            self.context.open_run(self.run_list.current)
 
     def do_back(self) -> None:
         if self.state.filter:
-            self.board.set_filter("")
-        elif selected := self.board.selected():
+            self.run_list.set_filter("")
+        elif selected := self.run_list.selected():
             self.state.selection.clear()
             self.context.say(f"Unselected {plural(len(selected), 'run')}.")
 
     def do_select(self) -> None:
-        self._click_select(self.board.current)
+        self._click_select(self.run_list.current)
         self.move(1)
 
     def do_select_all(self) -> None:
-        keys = self.board.keys
-        self.state.selection[:] = [] if set(self.board.selected()) == set(keys) else keys
+        keys = self.run_list.keys
+        self.state.selection[:] = [] if set(self.run_list.selected()) == set(keys) else keys
 
     def do_best(self) -> None:
         """Where tasks differ, the best run of the task that the cursor is on."""
-        board = self.board
-        before = board.reports.get(board.current)
-        board.set_sort("final", not lowest_is_best([board.reports[key].run for key in board.keys]))
-        settings = [CONFIG + key for key in board.update.config_columns if not is_seed(key)]
+        run_list = self.run_list
+        before = run_list.reports.get(run_list.current)
+        run_list.set_sort("final", not lowest_is_best([run_list.reports[key].run for key in run_list.keys]))
+        settings = [CONFIG + key for key in run_list.update.config_columns if not is_seed(key)]
         self._reveal = ("final", *settings[:REVEALED])
         self._to_top()
-        if tasks := board.sorted_within():
+        if tasks := run_list.sorted_within():
             task = tasks.of.get(before.run.name) if before else None
-            own = (at for at, key in enumerate(board.keys) if tasks.of.get(board.reports[key].run.name) == task)
-            board.go_to(next(own, 0) if task else 0)
+            own = (at for at, key in enumerate(run_list.keys) if tasks.of.get(run_list.reports[key].run.name) == task)
+            run_list.go_to(next(own, 0) if task else 0)
 
     def _every_column(self) -> dict[str, tuple[str, str]]:
         """The text and the note to offer each column by, with those of the table first."""
-        runs = self.board.runs
+        runs = self.run_list.runs
         names = [
             "name",
             *wanted_columns(self.context),
@@ -277,7 +285,7 @@ class TablePage(ListPage[str]):
             state.columns = [one for one in state.columns if one != name] + [name] * (not shown)
             state.hidden_columns = [one for one in state.hidden_columns if one != name] + [name] * shown
             if shown and state.sort == name:
-                self.board.set_sort("name", False)
+                self.run_list.set_sort("name", False)
             self._reveal = (name,)
 
         def reset() -> None:
@@ -297,18 +305,18 @@ class TablePage(ListPage[str]):
         self._sort(self.state.sort)
 
     def do_filter(self) -> None:
-        board = self.board
+        run_list = self.run_list
 
         def counted() -> str:
             if not self.state.filter:
                 return HINT
-            problem = board.query.error or (None if board.keys else board.query.problem(board.runs))
-            return " · ".join(filter(None, [problem, f"{len(board.keys)} of {len(board.reports)} match"]))
+            problem = run_list.query.error or (None if run_list.keys else run_list.query.problem(run_list.runs))
+            return " · ".join(filter(None, [problem, f"{len(run_list.keys)} of {len(run_list.reports)} match"]))
 
-        complete, history = Completer(board.runs, board.update.config_columns), self.state.filters
+        complete, history = Completer(run_list.runs, run_list.update.config_columns), self.state.filters
         self.context.ask(
             Prompt(
-                "filter", self.state.filter, board.set_filter, counted, live=True, complete=complete, history=history
+                "filter", self.state.filter, run_list.set_filter, counted, live=True, complete=complete, history=history
             )
         )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from rltui.analysis.differences import is_seed, short_keys
+from rltui.analysis.compare.differences import is_seed, short_keys
 from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, Column, column
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
@@ -33,7 +33,7 @@ class _Measured(NamedTuple):
 def wanted_columns(context: Context) -> list[str]:
     """In the table's order, but for the run's name."""
     state = context.state
-    found = [CONFIG + key for key in context.board.update.config_columns]
+    found = [CONFIG + key for key in context.run_list.update.config_columns]
     own = [name for name in (*state.columns, state.sort) if name.startswith((CONFIG, METRIC))]
     names = [*(name for name in FIXED if name not in (*LAST, "name")), *own, *found, *LAST]
     return [name for name in dict.fromkeys(names) if name not in state.hidden_columns or name == state.sort]
@@ -63,7 +63,7 @@ def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list
         return sorted(columns.values(), key=lambda one: one.name not in placed)
 
     look = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort
-    return context.costly.get("columns", look, None, make)
+    return context.frame_cache.get("columns", look, None, make)
 
 
 def _fitting(columns: dict[str, Column], order: list[str], room: int, gap: int) -> set[str]:
@@ -88,14 +88,14 @@ def _sized(one: Column, titles: dict[str, str], measured: _Measured) -> Column:
 
 
 def _measured(context: Context, name: str) -> _Measured:
-    board, one = context.board, column(name)
+    run_list, one = context.run_list, column(name)
 
     def make() -> _Measured:
-        reports = (board.reports[key] for key in board.keys or board.reports)
+        reports = (run_list.reports[key] for key in run_list.keys or run_list.reports)
         if name == "sparkline":
             return _Measured(any(report.run.primary for report in reports))
         if name == "status":
-            return _Measured(True, len("? unreachable") * bool(board.counts["unreachable"]))
+            return _Measured(True, len("? unreachable") * bool(run_list.counts["unreachable"]))
         if one.width:
             return _Measured(any(one.cell(report)[0] not in ("", "?") for report in reports))
         if name.startswith(CONFIG):
@@ -106,16 +106,20 @@ def _measured(context: Context, name: str) -> _Measured:
         else:
             having = unlike = list(reports)
         texts = {text for report in unlike if (text := one.cell(report)[0])}
-        telling = 2 * len(having) > len(board.keys) and len(texts) > 1
+        telling = 2 * len(having) > len(run_list.keys) and len(texts) > 1
         return _Measured(bool(texts), max(map(cell_len, texts), default=0), telling)
 
     def filled_anywhere() -> bool:
-        return any(one.cell(report)[0] not in ("", "?") for report in board.reports.values())
+        return any(one.cell(report)[0] not in ("", "?") for report in run_list.reports.values())
 
     # Finding a column empty takes a look at every run, which need not be repeated at each key of a filter.
     may_be_empty = context.state.filter and name in FIXED and name != "sparkline"
-    if may_be_empty and not context.costly.get(("filled", name), len(board.reports), board.edition, filled_anywhere):
+    if may_be_empty and not context.frame_cache.get(
+        ("filled", name), len(run_list.reports), run_list.edition, filled_anywhere
+    ):
         return _Measured(False)
-    look = context.state.filter, len(board.keys), len(board.reports), board.update.config_columns
+    look = context.state.filter, len(run_list.keys), len(run_list.reports), run_list.update.config_columns
     # A config hardly ever changes once it has been read, and measuring it for every run at each new point is costly.
-    return context.costly.get(("column", name), look, board.loading if name.startswith(CONFIG) else board.edition, make)
+    return context.frame_cache.get(
+        ("column", name), look, run_list.loading if name.startswith(CONFIG) else run_list.edition, make
+    )

@@ -1,4 +1,4 @@
-"""Pages of plain text: a long value, a traceback and the tail of the console log."""
+"""Pages of plain text: a long value, the traceback that ended a run, and the tail of the console log."""
 
 from __future__ import annotations
 
@@ -7,14 +7,17 @@ import sys
 from collections.abc import Sequence
 from functools import lru_cache
 
+from rltui.model import End, Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
 from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, paragraph
-from rltui.ui.text.scroll import position
+from rltui.ui.text.rows import Row, paragraph, position
 
 _ALARM = re.compile(r"^Traceback|^[\w.]*(?:Error|Exception)\b|\b(?:ERROR|CRITICAL|CANCELLED|Killed)\b")
 WHEEL_LINES = 3
+
+_LINES_BEFORE = 20  # of the log, in front of a notice, which says little by itself
+_ROWS_ABOVE = 4  # that stay in view above a cause which is followed by more than a screen
 
 
 @lru_cache(maxsize=2048)
@@ -79,10 +82,10 @@ class LogPage(TextPage):
 
     def title(self) -> str:
         held = f" · held; {self.key('last')} follows again" if self._held else ""
-        return f"Log of {self.board.current_name(self.context.size[0] // 2)}{held}"
+        return f"Log of {self.run_list.current_name(self.context.size[0] // 2)}{held}"
 
     def lines(self) -> Sequence[str]:
-        if self._held and self._held[0] != self.board.current:
+        if self._held and self._held[0] != self.run_list.current:
             self._held, self._first = None, sys.maxsize
         return self._held[1] if self._held else self.run.log
 
@@ -97,6 +100,32 @@ class LogPage(TextPage):
     def move(self, by: int) -> None:
         super().move(by)
         if self._first < self._last_first:
-            self._held = self.board.current, self.lines()
+            self._held = self.run_list.current, self.lines()
         else:
             self._held, self._first = None, sys.maxsize
+
+
+class EndingPage(TextPage):
+    def __init__(self, context: Context, run: Run, end: End) -> None:
+        lines, cause = _around_cause(run, end)
+        name = context.run_list.current_name(context.size[0] // 2)
+        super().__init__(context, f"How {name} ended", "\n".join(lines), at_end=True)
+        self._above: TextPage | None = TextPage(context, text="\n".join(lines[:cause]))
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        if self._above:  # only the first drawing knows how the lines wrap
+            self._first, self._above = max(0, len(self._above.body(width)) - _ROWS_ABOVE), None
+        return super().draw(width, height)
+
+
+def _around_cause(run: Run, end: End) -> tuple[list[str], int]:
+    """The lines to show, and the place of the cause among them."""
+    lines = end.detail.split("\n")
+    if len(lines) > 1:
+        frame = max((at for at, line in enumerate(lines) if line.startswith('  File "')), default=0)
+        return lines, next((at for at in range(frame + 1, len(lines)) if lines[at][:1].strip()), len(lines) - 1)
+    at = max((at for at, line in enumerate(run.log) if end.detail in line), default=None)
+    if at is None:
+        return lines, 0
+    start = max(0, at - _LINES_BEFORE)
+    return list(run.log[start:]), at - start

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
-from rltui.ui.data.board import Board
 from rltui.ui.data.clocks import Clocks
-from rltui.ui.data.costly import Costly
-from rltui.ui.data.easel import Easel
+from rltui.ui.data.frame_cache import FrameCache
+from rltui.ui.data.pictures import PictureState
+from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
 from rltui.ui.keymap import Keymap
 from rltui.ui.parts.dialogs import Dialog
@@ -26,11 +26,11 @@ class Zone(NamedTuple):
 
 class Context(Protocol):
     paths: Sequence[str]  # as given on the command line
-    board: Board  # the runs: their reports, order and selection
+    run_list: RunList  # the runs: their reports, order and selection
     state: ViewState  # what comes back on the next start
-    costly: Costly  # results that are kept from frame to frame
+    frame_cache: FrameCache  # results that are kept from frame to frame
     clocks: Clocks  # the rows that count seconds
-    easel: Easel  # pictures, and work off this thread
+    picture_state: PictureState  # pictures, and work off this thread
     keymap: Keymap
     clock: Callable[[], float]
     size: tuple[int, int]  # of the whole screen

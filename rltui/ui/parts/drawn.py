@@ -1,19 +1,25 @@
-"""Charts on the screen: the user's way of looking at them, and their strokes as rows."""
+"""Charts on the screen: the user's way of looking at them, their strokes as rows, and saving them as a figure."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from rltui import figures
 from rltui.analysis.metrics import Panel, summary
-from rltui.charts.drawing import Drawing
+from rltui.charts.canvas import Drawing
 from rltui.charts.view import AXES, View
 from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import Subject
+from rltui.ui.text.looks import plural
 from rltui.ui.text.rows import Row
 from rltui.ui.theme import role_of
+
+if TYPE_CHECKING:
+    from rltui.charts.subplots import Estimates, Subplot
 
 
 def chart_rows(drawing: Drawing) -> list[Row]:
@@ -55,7 +61,7 @@ def drawn(
     data = subject.data(panel, metric) if view.x in AXES else subject.runs()
     waiting: tuple[Drawing, list[Row]] | None = (Drawing(()), []) if view.compact else None
     slot = type(subject).__name__, view.compact, metric
-    return subject.context.costly.get(slot, look, data, make, waiting, lambda: _outline(subject.runs(), metric))
+    return subject.context.frame_cache.get(slot, look, data, make, waiting, lambda: _outline(subject.runs(), metric))
 
 
 def _outline(runs: Sequence[Run], metric: str) -> tuple[float, ...]:
@@ -66,3 +72,21 @@ def _outline(runs: Sequence[Run], metric: str) -> tuple[float, ...]:
     low, high = min(ends), max(ends)
     unit = math.ldexp(1, math.frexp(high / 2 - low / 2)[1] - 2) or 1.0
     return sound, unit, low // unit, high // unit
+
+
+def ask_for_figure(
+    context: Context, charts: Callable[[], Sequence[Sequence[Subplot | Estimates]]], caption: Sequence[str] = ()
+) -> None:
+    """`charts` gives the figure's sections, as `save_figure` takes them."""
+    if reason := figures.hindrance():
+        context.say(reason, "warning")
+        return
+    with context.frame_cache.up_to_date():
+        sections = [section for section in charts() if section]
+    if sections:
+        what = plural(sum(map(len, sections)), "chart")
+        context.ask_to_save(
+            "figure to", figures.SUFFIXES, what, lambda path: figures.save_figure(path, sections, caption)
+        )
+    else:
+        context.say("There is no chart to save.")

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rltui.analysis.folding import PanelFolder, fold, is_figure
-from rltui.analysis.metrics import Panel, summary
+from rltui.analysis.metrics import Panel, PanelFolder, fold, is_figure, summary
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
@@ -40,7 +39,7 @@ def folded(subject: Subject, within: str = "") -> Folded:
     """The subject's panels under a prefix. What is searched for, pinned, chosen or warned about is never a figure."""
     context, runs = subject.context, subject.runs()
     warned = [
-        one.metric for run in runs for one in context.board.reports[run.key].findings if one.severity == "warning"
+        one.metric for run in runs for one in context.run_list.reports[run.key].findings if one.severity == "warning"
     ]
     pins, unfolded = tuple(context.state.pins), context.state.figures_open
     wanted = {*pins, subject.metric, *warned}
@@ -57,7 +56,7 @@ def folded(subject: Subject, within: str = "") -> Folded:
         return Folded(fold([one for one in found if one not in figures], within, pins), list(figures))
 
     look = (subject.look(), subject.every_panel(), subject.search, within, unfolded, pins, wanted)
-    return context.costly.get("folded", look, tuple(runs), make)
+    return context.frame_cache.get("folded", look, tuple(runs), make)
 
 
 def figure_rows(figures: Sequence[Panel], run: Run | None, key: str, width: int, most: int) -> list[Row]:
@@ -97,7 +96,7 @@ def folder_tile(subject: Subject, folder: PanelFolder, width: int, height: int, 
 
     data = [run.metrics[metric] for metric in listed] if run else None
     look = (subject.look(), listed, width)
-    body = subject.context.costly.get(("folder", folder.prefix), look, data, lambda: [row(one) for one in listed])
+    body = subject.context.frame_cache.get(("folder", folder.prefix), look, data, lambda: [row(one) for one in listed])
     name = (f"› {shorten(folder.prefix, width - 6)}", "bold accent" if chosen else "bold")
     size = [(plural(len(folder.panels), "panel"), "muted")]
     return box(fill(body, max(height - 2, 1)), width, ([name], ()), ((), size), chosen=chosen)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
-from rltui.analysis.differences import differences
+from rltui.analysis.compare.differences import differences
+from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.report import warning_kinds
-from rltui.analysis.statistics import Statistic
 from rltui.analysis.wording import config_text
 from rltui.model import Run
 from rltui.ui.data.state import toggle
@@ -27,7 +27,7 @@ def place_span(place: int, runs: Sequence[Run]) -> Span:
 
 class Grouped(ManyRuns):
     def runs(self) -> Sequence[Run]:
-        return self.context.board.compared()
+        return self.context.run_list.compared()
 
     @property
     def statistic(self) -> Statistic:
@@ -51,7 +51,7 @@ class GroupActions(Page):
         self.state.common_step = not self.state.common_step
 
     def do_group_by(self) -> None:
-        chosen, runs = self.state.group_keys, self.board.compared()
+        chosen, runs = self.state.group_keys, self.run_list.compared()
         counts = {
             one.key: plural(len(set(map(config_text, one.values.values()))), "value") for one in differences(runs)
         }

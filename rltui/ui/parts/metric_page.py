@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from rltui.analysis.differences import differences
-from rltui.analysis.glossary import explain
+from rltui.analysis.compare.differences import differences
 from rltui.analysis.metrics import Panel
 from rltui.analysis.wording import config_text
-from rltui.charts.drawing import Drawing
+from rltui.charts.canvas import Drawing
 from rltui.charts.view import View
 from rltui.model import Run
+from rltui.present.glossary import explain
 from rltui.ui.data.state import toggle
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker

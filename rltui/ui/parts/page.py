@@ -11,8 +11,7 @@ from rltui.model import Run
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.parts.subjects import finds
-from rltui.ui.text.rows import Row, Span, fit, join, rule, span, width_of
-from rltui.ui.text.scroll import thumb_of
+from rltui.ui.text.rows import Row, Span, fit, join, rule, span, thumb_of, width_of
 
 TITLE_KEPT = 18  # cells of a title that its notes leave to it, at the least
 
@@ -22,13 +21,13 @@ class Page:
     of_a_run = True  # shows the current run, and so follows Tab
 
     def __init__(self, context: Context) -> None:
-        self.context, self.board, self.state = context, context.board, context.state
+        self.context, self.run_list, self.state = context, context.run_list, context.state
         self.top, self.page_size = 1, 1
         self.search = ""
 
     @property
     def run(self) -> Run:
-        return self.board.reports[self.board.current].run
+        return self.run_list.reports[self.run_list.current].run
 
     def place(self, top: int, height: int) -> None:
         self.top, self.page_size = top, max(height - 2, 1)
@@ -63,7 +62,7 @@ class Page:
 
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         """The runs in view, and their metrics in view or else none for all."""
-        return [self.run] if self.of_a_run else self.board.compared(), ()
+        return [self.run] if self.of_a_run else self.run_list.compared(), ()
 
     def zone(self, x: int, y: int, width: int, height: int, take: Callable[[], object]) -> None:
         self.context.add_zone(Zone(range(x, x + width), range(self.top + y, self.top + y + height), take))

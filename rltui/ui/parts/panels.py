@@ -1,4 +1,4 @@
-"""What a small panel looks like: its frame and figures, around a chart or a sparkline."""
+"""Small panels: how many fit in a space, and the frame and figures around each chart or sparkline."""
 
 from __future__ import annotations
 
@@ -14,14 +14,46 @@ from rltui.charts.sparkline import sparkline
 from rltui.charts.view import View
 from rltui.model import Series, printable
 from rltui.ui.parts.drawn import drawn, view_of
-from rltui.ui.parts.layout import CHART_HEIGHT
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.text.looks import from_to
 from rltui.ui.text.rows import Row, box, cut, fill, shorten, width_of
 
+# For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
+DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))
+NARROWEST, LOWEST = 26, 3
+CHART_HEIGHT = 6  # a line needs four rows inside its frame; a lower panel has a sparkline
+_SHAPE = 4  # columns to a row in a panel that looks right: cells are twice as high as wide
+
 _ARROWS = {1: "↑", 0: "→", -1: "↓"}
 _NOT_FINITE = re.compile("([×↑↓x^v]+)")
 _MEAN = re.compile(r"(?<=.)/mean(@\d+)?$")
+
+
+class Grid(NamedTuple):
+    """All panels have one size, so that equal series look equal. Spare columns become gaps between them."""
+
+    width: int  # of a panel
+    height: int
+    slots: tuple[int, ...]  # the width of each column, with its gap
+    rows: int  # in view
+
+    def beside_scrollbar(self) -> Grid:
+        """The same columns, leaving at least the last cell free."""
+        width = (sum(self.slots) - 1) // len(self.slots)
+        return Grid(width, self.height, (width,) * len(self.slots), self.rows)
+
+
+def grid(width: int, height: int, panels: int, density: int, *, charts: bool = False) -> Grid:
+    """As many panels as the density lets fit, stretched to fill the space. With `charts`, none is too low."""
+    wide, high, least_columns, least_rows = DENSITIES[max(0, min(density, len(DENSITIES) - 1))]
+    lowest = CHART_HEIGHT if charts else LOWEST
+    columns = max(width // wide, min(least_columns, width // NARROWEST), 1)
+    rows = max(height // max(high, lowest), min(least_rows, height // lowest), 1)
+    if panels <= columns * rows:
+        fitting = [(across, math.ceil(panels / across)) for across in range(math.ceil(panels / rows), columns + 1)]
+        columns, rows = max(fitting, key=lambda shape: min(width / shape[0] / _SHAPE, height / shape[1]))
+    slots = tuple(width // columns + (index < width % columns) for index in range(columns))
+    return Grid(slots[-1], min(height // rows, 3 * high), slots, rows)
 
 
 class Face(NamedTuple):
@@ -39,7 +71,7 @@ def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -
         [run] = subject.runs()
         series = run.metrics[metric]
         look = (run.key, width, rows)
-        return context.costly.get(
+        return context.frame_cache.get(
             ("sparkline", metric), look, series, lambda: _blocks(series, width, rows, context.ascii)
         )
     # A family's band is often many times as wide as its mean moves, and would flatten the line. The large chart has it.
@@ -70,7 +102,7 @@ def last_value(subject: OneRun, metric: str) -> Row:
     last = summary(series).last
     if not math.isfinite(last):
         return [(number(last), "bad bold")]
-    arrow = subject.context.costly.get(("arrow", metric), run.key, series, lambda: _ARROWS[trend(series)])
+    arrow = subject.context.frame_cache.get(("arrow", metric), run.key, series, lambda: _ARROWS[trend(series)])
     return [(number(last), "bold"), (f" {arrow}" if len(series) > 1 else "", "")]
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from rltui.analysis.progress import throughput
 from rltui.analysis.report import Finding, Report
+from rltui.analysis.status.progress import throughput
 from rltui.analysis.wording import amount, clock_time, count, duration, pace, pace_unit, percent
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
@@ -128,7 +128,7 @@ def status_box(context: Context, report: Report, width: int, *, framed: bool) ->
     if not framed:
         rows = [status, amount_row(report, width - 2), time_row(report, now, total_key, width - 2)]
         return [[(" ", ""), *row] for row in rows]
-    plot, corner = context.costly.get(
+    plot, corner = context.frame_cache.get(
         "throughput", (run.key, width), run.track, lambda: _throughput(run, width, context.ascii)
     )
     writer = _writer(run)

@@ -35,11 +35,11 @@ class Studied(Grouped):
         self.x = "step"  # of the tasks' charts
 
     def study(self) -> Study:
-        board = self.context.board
+        run_list = self.context.run_list
 
         def make() -> Study:
-            tasks = board.tasks
-            states = {run: board.reports[run.key].status.state for run in self.runs()}
+            tasks = run_list.tasks
+            states = {run: run_list.reports[run.key].status.state for run in self.runs()}
             return study(
                 list(states),
                 tasks,
@@ -47,11 +47,11 @@ class Studied(Grouped):
                 metric=self.scored,
                 by=self.keys([run for run in states if run.name in tasks.of]),
                 statistic=self.statistic,
-                baselines=board.baselines,
+                baselines=run_list.baselines,
                 common_step=self.context.state.common_step,
             )
 
-        return self.context.costly.get("study", self.look(), board.edition, make)
+        return self.context.frame_cache.get("study", self.look(), run_list.edition, make)
 
     def look(self) -> Hashable:
         """What chooses the runs, and not the runs themselves: a thousand of them may be arriving one by one.
@@ -60,7 +60,7 @@ class Studied(Grouped):
         """
         state = self.context.state
         chosen = state.filter, *state.selection, *state.group_keys, state.iqm, state.common_step, self.scored, self.x
-        return *chosen, self.context.board.loading
+        return *chosen, self.context.run_list.loading
 
     def title(self) -> str:
         found = self.study()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from rltui.analysis import names
+from rltui.analysis.compare import names
 from rltui.analysis.metrics import Panel, panels
 from rltui.charts.colouring import by_setting
 from rltui.model import Run
@@ -112,24 +112,24 @@ class OneRun(Subject):
     """The current run, whichever that is."""
 
     def runs(self) -> Sequence[Run]:
-        return [self.context.board.reports[self.context.board.current].run]
+        return [self.context.run_list.reports[self.context.run_list.current].run]
 
     def title(self) -> str:
-        return self.context.board.labels[self.runs()[0].name]
+        return self.context.run_list.labels[self.runs()[0].name]
 
     def every_panel(self) -> Sequence[Panel]:
         [run] = self.runs()
-        return self.context.costly.get("panels", (run.key, run.metrics.keys()), run, lambda: panels(run))
+        return self.context.frame_cache.get("panels", (run.key, run.metrics.keys()), run, lambda: panels(run))
 
     def data(self, panel: Panel, metric: str) -> Hashable:
-        report = self.context.board.reports[self.context.board.current]
+        report = self.context.run_list.reports[self.context.run_list.current]
         marks = tuple((finding.kind, finding.step) for finding in report.findings)
         return marks, *(report.run.metrics.get(name) for name in panel.members)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         from rltui.charts.chart import run_line
 
-        report = self.context.board.reports[self.context.board.current]
+        report = self.context.run_list.reports[self.context.run_list.current]
         return [run_line(report.run, panel if metric == panel.metric else metric, report.findings)], []
 
 
@@ -137,11 +137,11 @@ class ManyRuns(Subject):
     """The selected runs, or else the first of those that match the filter."""
 
     def runs(self) -> Sequence[Run]:
-        board = self.context.board
-        return board.compared()[: None if board.selected() else MOST_UNCHOSEN]
+        run_list = self.context.run_list
+        return run_list.compared()[: None if run_list.selected() else MOST_UNCHOSEN]
 
     def title(self) -> str:
-        shown, matching = len(self.runs()), len(self.context.board.compared())
+        shown, matching = len(self.runs()), len(self.context.run_list.compared())
         return plural(shown, "run") if shown == matching else f"the first {shown} of {matching} runs"
 
     def every_panel(self) -> Sequence[Panel]:
@@ -155,12 +155,12 @@ class ManyRuns(Subject):
             found = [Panel(name, name, None, None, None, members[name]) for name in order]
             return [HEADLINE, *found] if len({run.primary for run in runs if run.primary}) > 1 else found
 
-        return self.context.costly.get("all panels", self.look(), [len(run.metrics) for run in runs], union)
+        return self.context.frame_cache.get("all panels", self.look(), [len(run.metrics) for run in runs], union)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         from rltui.charts.chart import overlay
 
-        return overlay(self.runs(), metric or None, self.colours(), self.labels(), self.context.board.tasks)
+        return overlay(self.runs(), metric or None, self.colours(), self.labels(), self.context.run_list.tasks)
 
     def look(self) -> Hashable:
         return super().look(), self.context.state.colour_by
@@ -172,8 +172,10 @@ class ManyRuns(Subject):
     def colours(self) -> list[int]:
         if found := self.colouring():
             return found[0]
-        return self.context.board.colours(self.runs(), self.context.run_colours)
+        return self.context.run_list.colours(self.runs(), self.context.run_colours)
 
     def labels(self) -> list[str]:
         runs = self.runs()
-        return self.context.costly.get("labels", self.look(), [run.config for run in runs], lambda: names.labels(runs))
+        return self.context.frame_cache.get(
+            "labels", self.look(), [run.config for run in runs], lambda: names.labels(runs)
+        )

@@ -1,15 +1,20 @@
-"""The keys that tag, note, title and hide runs: the selected ones on the table, or else the current one."""
+"""The keys that write to runs' records: tag, note, title, hide, join and split."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from rltui import records
+from rltui import userdata
 from rltui.model import Run, printable
-from rltui.records.annotations import checked_text, split_tags
+from rltui.present.describe import describe_pieces
+from rltui.runs import resumes
+from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.dialogs import Prompt
+from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.text.looks import plural
+from rltui.userdata import RecordError
+from rltui.userdata.changes import checked_text, split_tags
 
 
 def _each(runs: Sequence[Run], change: Callable[[Run], None]) -> None:
@@ -17,7 +22,7 @@ def _each(runs: Sequence[Run], change: Callable[[Run], None]) -> None:
     try:
         for run in runs:
             change(run)
-    except records.RecordError as error:
+    except userdata.RecordError as error:
         raise ValueError(str(error)) from None
 
 
@@ -28,7 +33,7 @@ def _label(what: str, runs: Sequence[Run]) -> str:
 def ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
     """The prompt starts with the tags that all of them have. Those that only some have are left alone."""
     shared = [tag for tag in runs[0].tags if all(tag in run.tags for run in runs)]
-    known = sorted({tag for run in context.board.runs for tag in run.tags})
+    known = sorted({tag for run in context.run_list.runs for tag in run.tags})
     first = printable("".join(f"{tag}, " for tag in shared))
 
     def accept(text: str) -> None:
@@ -36,7 +41,7 @@ def ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
         add = [tag for tag in after if tag not in before]
         remove = [tag for tag in shared if not set(split_tags(printable(tag))) <= set(after)]
         if add or remove:
-            _each(runs, lambda run: records.retag(run, add, remove))
+            _each(runs, lambda run: userdata.retag(run, add, remove))
 
     def complete(text: str) -> list[str]:
         typed = text.rpartition(",")[2].lstrip()
@@ -54,22 +59,58 @@ def ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
     def accept(text: str) -> None:
         value = checked_text(name, text)
         if text != (first or ""):
-            _each(runs, lambda run: records.remember(run, **{name: value}))
+            _each(runs, lambda run: userdata.remember(run, **{name: value}))
 
     hint = "they differ now" if first is None else "empty removes it"
     context.ask(Prompt(_label(name, runs), first or "", accept, lambda: hint))
 
 
 def toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
-    board, hide = context.board, not all(run.hidden for run in runs)
+    run_list, hide = context.run_list, not all(run.hidden for run in runs)
     try:
-        _each(runs, lambda run: records.remember(run, hidden=hide))
+        _each(runs, lambda run: userdata.remember(run, hidden=hide))
     except ValueError as error:
         return context.say(printable(str(error)), "bad")
-    if hide and not board.shows_hidden:
+    if hide and not run_list.shows_hidden:
         gone = {run.key for run in runs}
         context.state.selection[:] = [key for key in context.state.selection if key not in gone]
-    undo = f"; {context.keymap.first('show_hidden', 'table')} on the table shows them" * (not board.shows_hidden)
+    undo = f"; {context.keymap.first('show_hidden', 'table')} on the table shows them" * (not run_list.shows_hidden)
     return context.say(
         f"Hid {plural(len(runs), 'run')}{undo}." if hide else f"Brought back {plural(len(runs), 'run')}."
     )
+
+
+def ask_to_join(context: Context, run: Run) -> None:
+    run_list = context.run_list
+    selected = [run_list.reports[key].run for key in run_list.selected()]
+
+    def joining(text: str, runs: Sequence[Run], done: str = "Joined.") -> Choice:
+        return Choice(text, "", partial(_store, context, partial(resumes.join, runs), done))
+
+    choices = [joining(f"Join the {len(selected)} selected runs", selected)] if len(selected) > 1 else []
+    if run.pieces:
+        why = "\n\n".join(describe_pieces(run))
+        choices += [
+            Choice("Show what was joined, and why", "", lambda: context.show(TextPage(context, "Joined pieces", why))),
+            Choice(f"Split into its {len(run.pieces)} pieces", "", partial(_split, context, run)),
+        ]
+    if run.mixed:
+        choices.append(joining("Take it as one training, and rank it", [run], "Taken as one training."))
+    others = (other for other in run_list.runs if other.key != run.key)
+    choices += [joining(f"Join with {other.name}", [run, other]) for other in others]
+    if choices:
+        context.ask(Picker(f"Join or split {printable(run_list.current_name(context.size[0] // 2))}", choices))
+    else:
+        context.say("There is no other run to join it with.")
+
+
+def _split(context: Context, run: Run) -> None:
+    _store(context, partial(resumes.split, run), f"Split into {len(run.pieces)} runs.")
+
+
+def _store(context: Context, change: Callable[[], None], done: str) -> None:
+    try:
+        change()
+    except RecordError as error:
+        return context.say(printable(str(error)), "bad")
+    return context.say(done)

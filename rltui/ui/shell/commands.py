@@ -5,30 +5,55 @@ from __future__ import annotations
 import glob
 import importlib
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
-from rltui import records
+from rltui import userdata
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
 from rltui.model import Run, printable
-from rltui.records.book import TYPED
 from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
 from rltui.ui.data.state import toggle
 from rltui.ui.pages.config import NO_CONFIG
-from rltui.ui.pages.ending import EndingPage
-from rltui.ui.pages.text import TextPage
+from rltui.ui.pages.text import EndingPage, TextPage
+from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
-from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, toggle_hidden
-from rltui.ui.shell.interfaces import Shell
-from rltui.ui.shell.joining import ask_to_join
+from rltui.ui.parts.page import Page
+from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, toggle_hidden
 from rltui.ui.text.looks import plural
-from rltui.ui.theme import load_theme, theme_names
+from rltui.ui.text.rows import Row
+from rltui.ui.theme import Theme, load_theme, theme_names
+from rltui.userdata.records import TYPED
+
+
+class Host(Protocol):
+    """What only the terminal can do."""
+
+    def bell(self) -> None: ...
+    def copy_to_clipboard(self, text: str) -> None: ...
+    def action_suspend_process(self) -> None: ...
+    def exit(self) -> None: ...
+
+
+class Shell(Context, Protocol):
+    """More than a page may know: the commands change the pages themselves."""
+
+    host: Host
+    theme: Theme
+    pages: list[Page]  # the table of runs first, and the one in view last
+
+    @property
+    def page(self) -> Page: ...
+    def set_theme(self, theme: Theme) -> None: ...
+    def handler(self, action: str) -> Callable[[], None] | None: ...
+    def draw(self) -> list[Row]: ...
 
 
 class Commands:
     def __init__(self, session: Shell) -> None:
-        self._session, self._board = session, session.board
+        self._session, self._board = session, session.run_list
 
     def _current(self) -> Report | None:
         on_table = self._session.page.name == "table"
@@ -36,15 +61,15 @@ class Commands:
 
     def _step(self, by: int) -> None:
         """Along the tab strip. A page about one run, such as a chart, stays open and shows the next."""
-        session, board = self._session, self._board
-        if not board.keys:
+        session, run_list = self._session, self._board
+        if not run_list.keys:
             return
         if session.page.name == "table" or not session.page.of_a_run:
-            session.open_run(board.keys[0 if by > 0 else -1])
-        elif session.page.name == "run" and not 0 <= board.place + by < len(board.keys):
+            session.open_run(run_list.keys[0 if by > 0 else -1])
+        elif session.page.name == "run" and not 0 <= run_list.place + by < len(run_list.keys):
             self.do_all_runs()
         else:
-            board.go_to((board.place + by) % len(board.keys))
+            run_list.go_to((run_list.place + by) % len(run_list.keys))
             if type(session.page) in (TextPage, EndingPage):
                 session.pages.pop()
 
@@ -166,8 +191,8 @@ class Commands:
 
         def accept(text: str) -> None:
             try:
-                records.remember(run, total=parse_amount(text) if text.strip() else None)
-            except records.RecordError as error:
+                userdata.remember(run, total=parse_amount(text) if text.strip() else None)
+            except userdata.RecordError as error:
                 raise ValueError(str(error)) from None
 
         typed = run.total if run.total_source == TYPED else None
@@ -193,7 +218,7 @@ class Commands:
             self._session.say(NO_CONFIG)
 
     def do_export(self) -> None:
-        from rltui.analysis.export import write_points
+        from rltui.present.export import write_points
 
         session = self._session
         runs, metrics = session.page.exported()
@@ -211,6 +236,6 @@ class Commands:
         from rltui.ui.shell.svg import screen_svg
 
         session = self._session
-        with session.costly.up_to_date():
+        with session.frame_cache.up_to_date():
             picture = screen_svg(session.draw(), session.theme)
         session.ask_to_save("screenshot to", (".svg",), "the screen", lambda path: path.write_text(picture, "utf-8"))

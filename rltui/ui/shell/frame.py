@@ -1,21 +1,27 @@
-"""The first and last line of every screen: the tab strip and the footer."""
+"""What surrounds every page: the tab strip, the footer, and short messages in the corner."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
+from rltui.analysis.report import Report
 from rltui.analysis.shortening import differing_parts
 from rltui.analysis.wording import duration, percent
 from rltui.ui.actions import ACTIONS
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
 from rltui.ui.text.looks import STATES
-from rltui.ui.text.rows import Row, Span, cut, join, spread, tint, width_of
+from rltui.ui.text.rows import Row, Span, box, cut, join, lay_over, paragraph, shorten, spread, tint, width_of
 
 _BAR: Span = ("│", "border")
 _AROUND_A_NAME = 5  # cells of a tab for its bar, sign and spaces
 _MORE = 6  # cells kept at each end of the strip for the number of tabs beyond it
+
+REPLY_SECONDS = 5.0  # an answer to a key press
+NEWS_SECONDS = 60.0  # long, since the user may be in another window; any key clears it
+MOST, WIDTH, LINES = 3, 60, 4
 
 
 class TabStrip:
@@ -25,7 +31,7 @@ class TabStrip:
 
     def draw(self, page: Page, width: int, behind: float = 0.0) -> Row:
         """`behind` is the seconds by which the figures lag, where that is worth saying."""
-        context, board = self._context, self._context.board
+        context, run_list = self._context, self._context.run_list
         on_run = page.of_a_run and page.name != "table"
         counts = self._counts(width, behind)
         row: Row = []
@@ -38,19 +44,22 @@ class TabStrip:
         title = " All runs " if width >= 60 else " All "
         add([(title, "" if on_run else "bold accent reverse")], partial(context.act, "all_runs"))
         room = width - len(title) - width_of(counts) - 1
-        keys = [board.current] if on_run and board.current not in board.keys else board.keys
-        labels = (board.labels[board.reports[key].run.name] for key in keys)
-        names = board.names if len(keys) == len(board.names) else tuple(sorted(labels))
+        keys = [run_list.current] if on_run and run_list.current not in run_list.keys else run_list.keys
+        labels = (run_list.labels[run_list.reports[key].run.name] for key in keys)
+        names = run_list.names if len(keys) == len(run_list.names) else tuple(sorted(labels))
         usual = max(4, min(max(width // 6, 18), 32, room - 2 * _MORE - _AROUND_A_NAME))
         short = differing_parts(
             names, max(usual, room // max(len(keys), 1) - _AROUND_A_NAME)
         )  # few tabs share the room
 
         def tab(index: int) -> Row:
-            report = board.reports[keys[index]]
+            report = run_list.reports[keys[index]]
             sign, role = STATES[report.status.state]
-            label = [(f" {sign} ", role), (f"{short[board.labels[report.run.name]]} ", "")]
-            return [_BAR, *(tint(label, "bold accent reverse") if on_run and keys[index] == board.current else label)]
+            label = [(f" {sign} ", role), (f"{short[run_list.labels[report.run.name]]} ", "")]
+            return [
+                _BAR,
+                *(tint(label, "bold accent reverse") if on_run and keys[index] == run_list.current else label),
+            ]
 
         def fitting(first: int) -> range:
             spare, last = room - (_MORE if first else 0), first
@@ -59,7 +68,7 @@ class TabStrip:
             return range(first, max(last, min(first + 1, len(keys))))
 
         if on_run:
-            place = board.place
+            place = run_list.place
             self._first = max(min(self._first, place), place - width // 8)
             while self._first < place and min(place + 1, len(keys) - 1) not in fitting(self._first):
                 self._first += 1
@@ -73,12 +82,12 @@ class TabStrip:
         return spread(row, counts, width)
 
     def _counts(self, width: int, behind: float) -> Row:
-        board = self._context.board
-        if board.loading:
-            return [(f"loading {percent(board.update.snapshot.loaded)} ", "accent")]
+        run_list = self._context.run_list
+        if run_list.loading:
+            return [(f"loading {percent(run_list.update.snapshot.loaded)} ", "accent")]
         if behind:
             return [(f"{duration(behind)} behind ", "warning bold")]
-        counted = [(state, board.counts[state], *look) for state, look in STATES.items() if board.counts[state]]
+        counted = [(state, run_list.counts[state], *look) for state, look in STATES.items() if run_list.counts[state]]
         row = join([(f"{number} {state}", role)] for state, number, _, role in counted)
         most = width // 3 if width >= 60 else width // 6
         if width_of(row) > most:
@@ -99,7 +108,7 @@ def footer(context: Context, page: Page, width: int, y: int) -> Row:
     room = width + 1 - sum(width_of(piece) for _, piece in always)
     hints = []
     for action, piece in map(hint, filter(None, page.hints())):
-        if width_of(piece) <= room and (action != "next_run" or len(context.board.reports) > 1):
+        if width_of(piece) <= room and (action != "next_run" or len(context.run_list.reports) > 1):
             hints.append((action, piece))
             room -= width_of(piece)
     row: Row = []
@@ -108,3 +117,49 @@ def footer(context: Context, page: Page, width: int, y: int) -> Row:
         context.add_zone(Zone(range(start, start + width_of(piece)), range(y, y + 1), partial(context.act, action)))
         row += piece
     return cut(row, width, "")
+
+
+class Toast(NamedTuple):
+    title: str
+    text: str
+    role: str
+    until: float
+
+
+class News:
+    """Tells what has happened to a run since it was first read to its end."""
+
+    def __init__(self, started: float) -> None:
+        self._started = started
+        self._told: dict[str, set[tuple[str, str | None]]] = {}
+
+    def between(self, old: Report | None, new: Report, now: float, loading: bool) -> Iterator[Toast]:
+        """`loading` says that the first reading is under way, in which any of a run's files may still be unread."""
+        run, state = new.run, new.status.state
+        warnings = {(one.kind, one.metric): one for one in new.findings if one.severity == "warning"}
+        told = self._told.setdefault(run.key, set()) if warnings else set()
+        untold = [one for key, one in warnings.items() if key not in told and one.kind not in ("crash", "stall")]
+        told.update(warnings)
+        if old is None or old.run.loading or loading:
+            # A job that dies at once is already dead when it is first seen.
+            if state != "crashed" or not self._started < (run.active_at or 0) <= now:
+                return
+        elif old.status.state == state:
+            state = "running"
+        if state in ("finished", "crashed", "stalled", "stopped", "ended"):
+            sign, role = STATES[state]
+            yield Toast(f"{sign} {run.name} {state}", new.status.evidence, role, now + NEWS_SECONDS)
+        for finding in untold:
+            yield Toast(f"! {run.name}", finding.message, "warning", now + NEWS_SECONDS)
+
+
+def draw_toasts(toasts: list[Toast], screen: list[Row], width: int) -> None:
+    bottom, most = len(screen) - 1, min(WIDTH, width)
+    for toast in reversed(toasts):
+        title = [(shorten(toast.title, most - 4), f"{toast.role} bold")] if toast.title else []
+        body = paragraph(toast.text, most - 2)[:LINES] if toast.text else []
+        size = min(most, max([width_of(title) + 4, *(width_of(row) + 3 for row in body)]))
+        block = box(body, size, (title, ()), role=toast.role)
+        bottom -= len(block)
+        if bottom >= 0:
+            lay_over(screen, block, width - size, bottom)

@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from rltui.alerts.background import Watch
+from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
 from rltui.model import printable
 from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES
-from rltui.ui.data.board import Board
 from rltui.ui.data.clocks import Clocks
-from rltui.ui.data.costly import Costly
-from rltui.ui.data.easel import Easel
 from rltui.ui.data.feed import Feed
+from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pacing import DrawingPace
+from rltui.ui.data.pictures import PictureState
+from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
 from rltui.ui.data.unread import mark_read
 from rltui.ui.keymap import Keymap
@@ -24,15 +26,11 @@ from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Drawable, Zone
 from rltui.ui.parts.dialogs import Dialog, Prompt
 from rltui.ui.parts.page import Page
-from rltui.ui.shell.commands import Commands
-from rltui.ui.shell.frame import TabStrip, footer
-from rltui.ui.shell.interfaces import Host
+from rltui.ui.shell.commands import Commands, Host
+from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, News, TabStrip, Toast, draw_toasts, footer
 from rltui.ui.shell.output import Saver, suggested
-from rltui.ui.shell.toasts import MOST, NEWS_SECONDS, REPLY_SECONDS, News, Toast, draw_toasts
 from rltui.ui.text.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.theme import TRUE_COLOUR, Theme
-from rltui.watch.alerts import Alerts
-from rltui.watch.background import Watch
 
 
 class Session:
@@ -59,10 +57,10 @@ class Session:
         self.ascii, self.colour, self._bell = ascii, colour, bell
         self._depth = depth
         self.set_theme(theme)
-        self.board = Board(state, self.clock, self._run_changed)
-        self.costly = Costly(DrawingPace(feed.timers, lambda: feed.crowded) if feed.timers else None)
+        self.run_list = RunList(state, self.clock, self._run_changed)
+        self.frame_cache = FrameCache(DrawingPace(feed.timers, lambda: feed.crowded) if feed.timers else None)
         self.saver = Saver(lambda: feed.listener())
-        self.easel, self.clocks = Easel(), Clocks()
+        self.picture_state, self.clocks = PictureState(), Clocks()
         self.watch = Watch(paths, alerts or Alerts(), lambda: feed.latest.snapshot, self.clock)
         state.first_opened = state.first_opened or float(self.clock())
         self.commands = Commands(self)
@@ -76,7 +74,7 @@ class Session:
         self._opening = True  # whether the runs that arrive still decide the page and the cursor
         self._focus: str | None = None
         self._frame: list[Row] = []
-        self._frame_edition: int | None = None  # the board's, unless the frame told of a lag
+        self._frame_edition: int | None = None  # the run list's, unless the frame told of a lag
 
     @property
     def page(self) -> Page:
@@ -92,8 +90,8 @@ class Session:
         self.tinted = self.theme.tinted and not self.ascii
 
     def open_run(self, key: str) -> None:
-        if key in self.board.reports:
-            self.board.current = key
+        if key in self.run_list.reports:
+            self.run_list.current = key
             self.pages = [self.table, self.run_page]
 
     def open_metric(self, name: str, step: float | None = None) -> None:
@@ -107,7 +105,7 @@ class Session:
         """Open a page on top; one of its kind that is open already makes way, with all above it."""
         assert isinstance(page, Page)
         if type(page) is TextPage:  # a text belongs to the page that it was opened from
-            page.of_a_run = self.page.of_a_run and bool(self.board.reports)
+            page.of_a_run = self.page.of_a_run and bool(self.run_list.reports)
         kinds, kind = [(type(one), one.of_a_run) for one in self.pages], (type(page), page.of_a_run)
         self.pages = [*self.pages[: kinds.index(kind) if kind in kinds else None], page]
 
@@ -128,10 +126,10 @@ class Session:
 
     def ask_to_save(self, label: str, suffixes: Sequence[str], what: str, write: Callable[[Path], object]) -> None:
         def accept(name: str) -> None:
-            self.saver.start(name, suffixes, self.board.runs, what, write)
+            self.saver.start(name, suffixes, self.run_list.runs, what, write)
             self.say("Writing the file.")
 
-        name = suggested(suffixes[0], self.board.runs, self.clock())
+        name = suggested(suffixes[0], self.run_list.runs, self.clock())
         self.ask(Prompt(label, name, accept, lambda: f"{what}; {' or '.join(suffixes)}"))
 
     def add_zone(self, zone: Zone) -> None:
@@ -148,36 +146,36 @@ class Session:
         while self.saver.results:
             text, written = self.saver.results.popleft()
             self.say(text, "good" if written else "bad")
-        board, current = self.board, self.board.current
-        if self.feed.latest is board.update:
+        run_list, current = self.run_list, self.run_list.current
+        if self.feed.latest is run_list.update:
             return
-        behind = board.update.behind
-        board.take(self.feed.latest)
-        if behind and not board.update.behind:
-            self.costly.start_afresh()
-        if self._opening and board.reports:
-            in_view = [board.reports[key].status.state for key in board.keys[: self.size[1] // 2]]
-            board.go_to(in_view.index("running") if "running" in in_view and not board.loading else 0)
+        behind = run_list.update.behind
+        run_list.take(self.feed.latest)
+        if behind and not run_list.update.behind:
+            self.frame_cache.start_afresh()
+        if self._opening and run_list.reports:
+            in_view = [run_list.reports[key].status.state for key in run_list.keys[: self.size[1] // 2]]
+            run_list.go_to(in_view.index("running") if "running" in in_view and not run_list.loading else 0)
             self.table.show_top()
-            alone = len(board.update.snapshot.runs) == 1 and board.keys
+            alone = len(run_list.update.snapshot.runs) == 1 and run_list.keys
             self.pages = [self.table, self.run_page] if alone else [self.table]
-            self._opening = board.loading or bool(alone)  # a lone run may be the first of a sweep
+            self._opening = run_list.loading or bool(alone)  # a lone run may be the first of a sweep
         elif any(page.of_a_run for page in self.pages[1:]):
-            gone = current not in board.reports
-            if gone or not board.current:  # none is current once the last run is hidden
+            gone = current not in run_list.reports
+            if gone or not run_list.current:  # none is current once the last run is hidden
                 self.pages, self._dialog = [self.table], None
             if gone:
                 self.say("The run's files are gone.", "warning")
 
     def tick(self) -> None:
-        self.board.sweep()
+        self.run_list.sweep()
         while self.watch.complaints:
             toast = Toast("! alerts", printable(self.watch.complaints.popleft()), "bad", self.clock() + NEWS_SECONDS)
             self._add_toasts(toast)
         self.toasts = [toast for toast in self.toasts if toast.until > self.clock()]
 
     def _run_changed(self, old: Report | None, new: Report) -> None:
-        if news := list(self._news.between(old, new, self.clock(), self.board.loading)):
+        if news := list(self._news.between(old, new, self.clock(), self.run_list.loading)):
             self._add_toasts(*news)
             if self._bell:
                 self.host.bell()
@@ -198,7 +196,7 @@ class Session:
 
     def _note_looking(self) -> None:
         """A tab that stood open all night has not been looked at until a key is pressed."""
-        if self.page is self.run_page and (report := self.board.reports.get(self.board.current)):
+        if self.page is self.run_page and (report := self.run_list.reports.get(self.run_list.current)):
             mark_read(self.state, report.run)
 
     def handler(self, action: str) -> Callable[[], None] | None:
@@ -230,11 +228,11 @@ class Session:
     def draw(self) -> list[Row]:
         width, height = self.size
         self.zones = []
-        self.costly.begin_frame()
+        self.frame_cache.begin_frame()
         self.clocks.begin_frame()
-        self.easel.begin_frame(covered=bool(self.dialog or self.toasts))
-        problems = self.board.update.snapshot.problems if self.board.reports and height > 8 else ()
-        problems = (*self.feed.faults.tracebacks, *self.board.task_problems, *problems)
+        self.picture_state.begin_frame(covered=bool(self.dialog or self.toasts))
+        problems = self.run_list.update.snapshot.problems if self.run_list.reports and height > 8 else ()
+        problems = (*self.feed.faults.tracebacks, *self.run_list.task_problems, *problems)
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         banner = [[span(f" ! {problem}{more}", "warning")] for problem in problems[:1]]
         page, room = self.page, max(height - 2 - len(banner), 1)
@@ -251,16 +249,16 @@ class Session:
         draw_toasts(self.toasts, rows, width)
         if self.dialog:
             self.dialog.draw(rows, width)
-        if (focus := self.board.current or None) != self._focus:
+        if (focus := self.run_list.current or None) != self._focus:
             self._focus = focus
             self.feed.source.focus(focus)
-        self._frame, self._frame_edition = rows, None if behind else self.board.edition
+        self._frame, self._frame_edition = rows, None if behind else self.run_list.edition
         return self._for_terminal(rows)
 
     def move_clocks(self) -> list[Row] | None:
         """The last frame with its clocks as of now; None if more than those has changed."""
         rows = self.clocks.moved(self._frame)
-        same = self._frame_edition == self.board.edition and not self.feed.behind_by
+        same = self._frame_edition == self.run_list.edition and not self.feed.behind_by
         return self._for_terminal(rows) if rows and same else None
 
     def _for_terminal(self, rows: list[Row]) -> list[Row]:

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 from textual.app import App, SuspendNotSupported
 from textual.geometry import Region
 
-from rltui.ui.data.easel import Easel, Placement, Plotter
+from rltui.ui.data.pictures import PictureState, Placement, Plotter
 from rltui.ui.terminal.canvas import Canvas
 
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ class Graphics:
     the interface's thread, draw over each other when two stand side by side, and need a newer kitty.
     """
 
-    def __init__(self, app: App[None], easel: Easel) -> None:
-        self._app, self._easel = app, easel
+    def __init__(self, app: App[None], picture_state: PictureState) -> None:
+        self._app, self._easel = app, picture_state
         self._pace = LinkPace()
         self._asked = self._kitty = False
         self._placed: list[Placement] = []
@@ -88,13 +88,13 @@ class Graphics:
 
     def show(self) -> None:
         """Take what the page has placed in the frame that was just drawn."""
-        easel = self._easel
-        easel.behind = self._pace.behind
-        if easel.wanted and not self._asked:
+        picture_state = self._easel
+        picture_state.behind = self._pace.behind
+        if picture_state.wanted and not self._asked:
             self._asked = True
             self._app.app_resume_signal.subscribe(self._app.screen, lambda _: self._resumed())
             self._app.call_later(self._find_graphics)
-        before, self._placed = self._placed, easel.placed
+        before, self._placed = self._placed, picture_state.placed
         if list(map(_region, before)) != list(map(_region, self._placed)):
             self._app.query_one(Canvas).refresh()  # text is what wipes sixels out
         elif before != self._placed:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from rich.color import ANSI_COLOR_NAMES, Color
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
@@ -18,18 +19,36 @@ from rltui.ui.data.state import StateFile
 from rltui.ui.keymap import key_name
 from rltui.ui.shell.session import Session
 from rltui.ui.terminal.canvas import Canvas
-from rltui.ui.terminal.colours import css_variables
 from rltui.ui.terminal.graphics import Graphics
 from rltui.ui.terminal.signals import stop_job
+from rltui.ui.theme import Theme
 
 if TYPE_CHECKING:
     from textual.widgets import OptionList
 
     from rltui.ui.terminal.typing import Editor
 
+_OWN_COLOURS = {number: name for name, number in ANSI_COLOR_NAMES.items() if number < 16}  # the terminal's sixteen
+
 TICK_SECONDS = 1.0  # countdowns show whole seconds
 STILL_SECONDS = 5.0  # between whole frames while only time passes
 WARM_UP_SECONDS = 0.2  # from the first key to importing the charts, so that the key's own frame is not delayed
+
+
+def css_variables(theme: Theme) -> dict[str, str]:
+    colours = theme.colours
+    return {f"rl-{role}": _css(colours[role]) for role in ("text", "background", "muted", "accent", "highlight")} | {
+        "rl-muted-style": "dim" if colours["muted"].is_default else "none",
+        "rl-highlight-style": "reverse" if colours["highlight"].is_default else "bold",
+    }
+
+
+def _css(colour: Color) -> str:
+    if colour.is_default:
+        return "ansi_default"
+    if colour.number in _OWN_COLOURS:
+        return f"ansi_{_OWN_COLOURS[colour.number]}"
+    return colour.get_truecolor().hex
 
 
 def _warm_up() -> None:
@@ -52,7 +71,7 @@ class Window(App[None], inherit_bindings=False):
         self._editor: Editor | None = None
         self._last_key = ""
         session.host = self
-        self.graphics = Graphics(self, session.easel)
+        self.graphics = Graphics(self, session.picture_state)
         self.canvas = Canvas(session.theme, self._mouse)
         self._events: asyncio.AbstractEventLoop | None = None
         self._next_frame: asyncio.TimerHandle | None = None
@@ -70,7 +89,7 @@ class Window(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._events = asyncio.get_running_loop()
-        self.session.feed.listener = self.session.easel.wake = lambda: self.from_thread(self._ask_frame)
+        self.session.feed.listener = self.session.picture_state.wake = lambda: self.from_thread(self._ask_frame)
         # After `fg` the terminal is blank, and a frame sends only the rows that have changed.
         self.app_resume_signal.subscribe(self, lambda _: self.refresh())
         self.set_interval(TICK_SECONDS, self.tick)
@@ -86,7 +105,7 @@ class Window(App[None], inherit_bindings=False):
 
     def post_display_hook(self) -> None:
         self.graphics.displayed()
-        if any(report.run.metrics for report in self.session.board.reports.values()):
+        if any(report.run.metrics for report in self.session.run_list.reports.values()):
             self.session.feed.shown()
 
     def from_thread(self, call: Callable[[], object]) -> None:
@@ -97,7 +116,7 @@ class Window(App[None], inherit_bindings=False):
 
     def tick(self) -> None:
         session, toasts = self.session, self.session.toasts
-        live = bool(session.board.live)
+        live = bool(session.run_list.live)
         session.tick()
         whole = self._touched or toasts or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS
         if (whole or live) and not self._followed:  # a stream of points has redrawn the screen in this second already
@@ -124,7 +143,7 @@ class Window(App[None], inherit_bindings=False):
         session, self._frame_asked = self.session, False
         self._drawn_at = session.clock()
         session.size = self.size.width, self.size.height
-        self._followed |= session.feed.streaming and session.feed.latest is not session.board.update
+        self._followed |= session.feed.streaming and session.feed.latest is not session.run_list.update
         session.catch_up()
         self.canvas.show(session.draw(), session.theme)
         self.graphics.show()
@@ -134,8 +153,8 @@ class Window(App[None], inherit_bindings=False):
             self._editor.place()
         if self._next_frame:
             self._next_frame.cancel()
-        if (delay := session.easel.again_in or session.costly.again_in) is not None and self._events:
-            if delay and session.feed.streaming and not (session.feed.crowded or session.easel.again_in):
+        if (delay := session.picture_state.again_in or session.frame_cache.again_in) is not None and self._events:
+            if delay and session.feed.streaming and not (session.feed.crowded or session.picture_state.again_in):
                 delay = max(delay, TICK_SECONDS)  # the stream's next frame will do
             # Textual paints 60 times a second. Waiting 0.02 s lets it paint this frame before the next is drawn.
             self._next_frame = self._events.call_later(max(delay, 0.02), self._ask_frame)

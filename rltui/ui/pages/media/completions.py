@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-from rltui.analysis.media.samples import Samples
+from rltui.analysis.media import Samples
 from rltui.analysis.wording import number
 from rltui.model import MediaTable
 from rltui.model.media import MediaContent
-from rltui.ui.pages.media.hunt import Hunt
+from rltui.ui.pages.media.loading import StepSearch
 from rltui.ui.pages.media.reader import FullText, Section
 from rltui.ui.pages.media.sample_list import SampleList
 from rltui.ui.pages.media.view import ItemView, Pane, Steps
@@ -42,7 +42,7 @@ class CompletionsView(ItemView):
         self._mode: _Mode = "list"
         self._pane: Pane | None = None
         self._pair: _Pair | None = None
-        self._hunt: Hunt | None = None
+        self._search: StepSearch | None = None
 
     @staticmethod
     def prepare(content: MediaContent) -> Samples:
@@ -58,7 +58,7 @@ class CompletionsView(ItemView):
     def draw(self, panes: Sequence[Pane], top: int, width: int, height: int) -> list[Row]:
         pane = panes[0]
         if self._pane and pane.item != self._pane.item and self._mode == "steps":
-            self._mode, self._hunt = "list", None
+            self._mode, self._search = "list", None
         self._pane, samples = pane, pane.content
         self._list.take(samples, keep_prompt=self._mode != "list")
         if samples is None:
@@ -91,16 +91,16 @@ class CompletionsView(ItemView):
         )
 
     def _follow_hunt(self) -> None:
-        hunt, pair = self._hunt, self._pair
-        if hunt and pair and (done := hunt.outcome(self.page.chores)):
-            self._hunt = None
+        search, pair = self._search, self._pair
+        if search and pair and (done := search.outcome(self.page.background)):
+            self._search = None
             if done.value:
-                there = replace(pair.here, stream=hunt.stream, index=done.value[0], content=done.value[1])
+                there = replace(pair.here, stream=search.stream, index=done.value[0], content=done.value[1])
                 self._pair = replace(pair, there=there)
                 return
             self._mode = "steps" if pair.there else "list"
             self.context.say(
-                done.fault or f"No {'further' if pair.there else 'other'} step has this prompt.{hunt.gaps}"
+                done.fault or f"No {'further' if pair.there else 'other'} step has this prompt.{search.gaps}"
             )
 
     def notes(self) -> Sequence[str]:
@@ -108,7 +108,7 @@ class CompletionsView(ItemView):
         if samples is None:
             return ()
         if self._mode != "list":
-            return self._hunt.progress if self._hunt else "", self._reader.position
+            return self._search.progress if self._search else "", self._reader.position
         counted = f"{len(samples.rows):,} {'rows' if samples.response is None else 'samples'}"
         if self.page.search:
             return ("searching" if self._list.searching else f"{found:,} of {counted}",)
@@ -133,7 +133,7 @@ class CompletionsView(ItemView):
 
     def _enter(self, mode: _Mode) -> None:
         self.page.hold()
-        self._mode, self._hunt = "list" if mode == self._mode else mode, None
+        self._mode, self._search = "list" if mode == self._mode else mode, None
 
     def _with_prompt(self) -> tuple[Samples, int] | None:
         samples, row = self._list.samples, self._list.chosen
@@ -146,7 +146,7 @@ class CompletionsView(ItemView):
             self._enter("sample")
 
     def do_back(self) -> bool:
-        mode, self._mode, self._hunt = self._mode, "list", None
+        mode, self._mode, self._search = self._mode, "list", None
         return mode != "list"
 
     def do_next_part(self) -> None:
@@ -200,7 +200,7 @@ class CompletionsView(ItemView):
 
     def _other_step(self, by: int) -> bool:
         pair, pane = self._pair, self._pane
-        if self._mode == "steps" and pair and pair.there and pane and not self._hunt:
+        if self._mode == "steps" and pair and pair.there and pane and not self._search:
             onward = range(pair.there.index + by, len(pane.stream) if by > 0 else -1, by)
             self._look_for_prompt([index for index in onward if index != pair.here.index])
         return self._mode == "steps"
@@ -210,7 +210,7 @@ class CompletionsView(ItemView):
         assert self._pane
         samples = self._pair.here.content
         prompt = samples.text(self._pair.row, samples.prompt)
-        self._hunt = Hunt(self._pane.stream, indices, self.prepare, lambda other: bool(other.answers(prompt)))
+        self._search = StepSearch(self._pane.stream, indices, self.prepare, lambda other: bool(other.answers(prompt)))
 
 
 def _scored(samples: Samples, prompt: str) -> list[int]:

@@ -7,10 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
-from rltui.analysis.media.files import step_words
-from rltui.analysis.media.histograms import TAIL, extent, quantile, rebinned
+from rltui.analysis.media import TAIL, extent, quantile, rebinned
 from rltui.analysis.wording import count, number
 from rltui.model import Floats, Histogram, MediaError, MediaItem, MediaStream
+from rltui.present.media import step_words
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
 from rltui.ui.text.rows import Row, fill, fit, join, rule, spread
 
@@ -37,7 +37,9 @@ class HistogramView(ItemView):
         # Two runs share their scales, or they could not be compared by eye.
         now = extent(at_step) if at_step else (0.0, 1.0)
         key = tuple(map(id, over_time))
-        ever = self.context.costly.get("heat scale", None, key, lambda: extent(over_time, TAIL) if over_time else now)
+        ever = self.context.frame_cache.get(
+            "heat scale", None, key, lambda: extent(over_time, TAIL) if over_time else now
+        )
         blocks = []
         for side, (pane, columns) in enumerate(zip(panes, maps, strict=True)):
             rows = self._distribution(pane.content, now, plot, upper) if pane.content else pane.absence(inner)
@@ -63,23 +65,23 @@ class HistogramView(ItemView):
 
     def _columns(self, side: int, pane: Pane, width: int) -> _Columns | None:
         """A histogram for each column, at even distances in steps. Only those that are drawn are read."""
-        stream, chores = pane.stream, self.page.chores
+        stream, background = pane.stream, self.page.background
         key = (pane.run.key, pane.name, width), len(stream), stream[-1]
 
         def load() -> _Columns:
             known, items = self._read.get(side, {}), [stream[index] for index in _sampled(stream, width).tolist()]
             read: dict[MediaItem, Histogram | None] = {}
             for item in dict.fromkeys(items):
-                if not chores.wanted(("heat", side), key):
+                if not background.wanted(("heat", side), key):
                     self._read[side] = {**known, **read}
                     raise MediaError("interrupted")
                 read[item] = known.get(item) or _loaded(item)
             self._read[side] = read
             return [read[item] for item in items]
 
-        done = chores.get(("heat", side), key, load)
+        done = background.get(("heat", side), key, load)
         if done and done.fault == "interrupted" and done.key == key:
-            chores.drop(("heat", side))
+            background.drop(("heat", side))
         return done.value if done and isinstance(done.key, tuple) and done.key[0] == key[0] else None
 
     def _heat(
@@ -97,7 +99,9 @@ class HistogramView(ItemView):
             cells = {id(one): _shaded(one, scale, tall, shades) for one in {id(one): one for one in columns}.values()}
             return ["".join(line) for line in zip(*(cells[id(one)] for one in columns), strict=True)][::-1]
 
-        lines = self.context.costly.get(("heat", side), (tall, width, scale, pane.name, pane.run.key), columns, paint)
+        lines = self.context.frame_cache.get(
+            ("heat", side), (tall, width, scale, pane.name, pane.run.key), columns, paint
+        )
         here = int(np.abs(_sampled(stream, width) - pane.index).argmin())
         mine = (_sampled(stream, width) == _sampled(stream, width)[here]).tolist()
         labels = {tall // 2: scale[0] / 2 + scale[1] / 2} if tall % 2 else {}

@@ -8,17 +8,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from rltui.analysis.media.files import as_files, span_words, suffixes
-from rltui.analysis.media.opening import opening
+from rltui.analysis.media import opening
 from rltui.model import MediaStream, Run
-from rltui.ui.pages.media import strips
+from rltui.present.media import as_files, span_words, suffixes
 from rltui.ui.pages.media.completions import CompletionsView
 from rltui.ui.pages.media.histograms import HistogramView
-from rltui.ui.pages.media.hunt import Hunt
-from rltui.ui.pages.media.loading import Loader
+from rltui.ui.pages.media.loading import Loader, StepSearch
 from rltui.ui.pages.media.pictures import PictureView
 from rltui.ui.pages.media.reader import TextView
-from rltui.ui.pages.media.view import ItemView, Pane, pane_width, side_by_side
+from rltui.ui.pages.media.view import ItemView, Pane, index_on_track, pane_width, side_by_side, stream_tabs, track
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
@@ -55,13 +53,13 @@ class MediaPage(Page):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.chores = context.easel.chores()
+        self.background = context.picture_state.background()
         self.view: ItemView | None = None
         self._held: tuple[float, int] | None = None  # a step, and which of its items; None follows the newest
         self._other = ""  # the key of the run that stands beside this one
         self._panes: list[Pane] = []
-        self._loaders = [Loader(self.chores, context.clock) for _ in range(2)]
-        self._hunt: Hunt | None = None
+        self._loaders = [Loader(self.background, context.clock) for _ in range(2)]
+        self._search: StepSearch | None = None
         self._name, step, remark = opening(self.run, context.step_in_view())
         if step is not None:
             self._go_to(self.run.media[self._name].nearest(step), follow=False)
@@ -82,7 +80,7 @@ class MediaPage(Page):
 
     def _go_to(self, index: int, follow: bool = True) -> None:
         if chosen := self._chosen():
-            stream, self._hunt = chosen[1], None
+            stream, self._search = chosen[1], None
             index = max(0, min(index, len(stream) - 1))
             step = stream.steps[index]
             newest = follow and index == len(stream) - 1
@@ -100,7 +98,7 @@ class MediaPage(Page):
         before = self._chosen()
         if before and name in self.run.media and before[1].unit != self.run.media[name].unit:
             self._held = None
-        self._name, self._hunt = name, None
+        self._name, self._search = name, None
 
     def _next_stream(self, by: int) -> None:
         if chosen := self._chosen():
@@ -108,7 +106,7 @@ class MediaPage(Page):
             self._show_stream(names[(names.index(chosen[0]) + by) % len(names)])
 
     def draw(self, width: int, height: int) -> list[Row]:
-        title = f"Media of {self.board.current_name(width // 3)}"
+        title = f"Media of {self.run_list.current_name(width // 3)}"
         if (chosen := self._chosen()) is None:
             self.view, self._panes = None, []
             return [self.heading(width, title), [], *paragraph(NOTHING, width, "muted")]
@@ -124,12 +122,12 @@ class MediaPage(Page):
         rows = [self._tabs(name, width)] if height > 12 else []
         rows.append(self._steps(panes, 1 + len(rows), width))
         rows += self.view.draw(panes, self.top + 1 + len(rows), width, max(height - 1 - len(rows), 1))
-        notes = self._hunt.progress if self._hunt else "", *self.view.notes(), stream.kind
+        notes = self._search.progress if self._search else "", *self.view.notes(), stream.kind
         return [self.heading(width, title if height > 12 else name, *notes), *rows]
 
     def _tabs(self, name: str, width: int) -> Row:
         row: Row = [(" ", "")]
-        for target, label in strips.stream_tabs(self.run.media, name, width - 1):
+        for target, label in stream_tabs(self.run.media, name, width - 1):
             self.zone(width_of(row), 1, width_of([label]), 1, partial(self._show_stream, target))
             row.append(label)
         return row
@@ -139,7 +137,7 @@ class MediaPage(Page):
         place = f"  {pane.index + 1:,} of {len(pane.stream):,}"
         state = [("  following", "accent")] if self._held is None else []
         if len(panes) > 1:
-            names = self.board.short_names(max(inner // 2, 4))
+            names = self.run_list.short_names(max(inner // 2, 4))
             labels = [[span(f" {names[one.run.name]}", "bold"), span(f" · {one.step}")] for one in panes]
             return side_by_side([[[*labels[0], (place, "muted"), *state]], [labels[1]]], width, 1)[0]
         row = [span(f" {pane.step}", "bold"), (place, "muted")]
@@ -148,28 +146,28 @@ class MediaPage(Page):
         if room < 4 or count < 2:
             return [*row, *state]
         for cell in range(min(room, count)):
-            self.zone(start + cell, y, 1, 1, partial(self._go_to, strips.index_on_track(count, cell, room)))
-        return [*row, (" " * (start - width_of(row)), ""), *strips.track(count, pane.index, room), *state]
+            self.zone(start + cell, y, 1, 1, partial(self._go_to, index_on_track(count, cell, room)))
+        return [*row, (" " * (start - width_of(row)), ""), *track(count, pane.index, room), *state]
 
     def _others(self, name: str, stream: MediaStream) -> dict[str, Run]:
         """The runs that have a like stream."""
         return {
             run.key: run
-            for run in self.board.runs
+            for run in self.run_list.runs
             if run.key != self.run.key
             and (theirs := run.media.get(name))
             and (theirs.kind, theirs.unit) == (stream.kind, stream.unit)
         }
 
     def _follow_hunt(self, stream: MediaStream) -> None:
-        if self._hunt and self._hunt.stream[0] != stream[0]:
-            self._hunt = None
-        if (hunt := self._hunt) and (done := hunt.outcome(self.chores)):
-            self._hunt = None
+        if self._search and self._search.stream[0] != stream[0]:
+            self._search = None
+        if (search := self._search) and (done := search.outcome(self.background)):
+            self._search = None
             if done.value:
                 self._go_to(done.value[0], follow=False)
             else:
-                self.context.say(done.fault or f"No other step has {self.search}.{hunt.gaps}")
+                self.context.say(done.fault or f"No other step has {self.search}.{search.gaps}")
 
     def _search_on(self, by: int) -> None:
         """Through the later or the earlier steps, and then round from the other end."""
@@ -179,7 +177,7 @@ class MediaPage(Page):
             stream, index, test = self._panes[0].stream, self._panes[0].index, partial(finds, self.search)
             onward = [(index + by * distance) % len(stream) for distance in range(1, len(stream))]
             self.hold()
-            self._hunt = Hunt(stream, onward, view.prepare, lambda prepared: view.holds(prepared, test))
+            self._search = StepSearch(stream, onward, view.prepare, lambda prepared: view.holds(prepared, test))
 
     def hints(self) -> Sequence[str]:
         if self.view is None:
@@ -192,7 +190,7 @@ class MediaPage(Page):
             *self.view.hints(),
             "previous_stream/next_stream stream" if len(self.run.media) > 1 else "",
             searching if self.view.searches and not self.search else "",
-            "beside" if self.view.pairs and len(self.board.reports) > 1 else "",
+            "beside" if self.view.pairs and len(self.run_list.reports) > 1 else "",
             "last follow" if self._held else "",
             "streams" if len(self.run.media) > 1 else "",
             "next_run",
@@ -206,8 +204,8 @@ class MediaPage(Page):
         return self.view.copied() if self.view else None
 
     def _back(self) -> None:
-        if self._hunt:
-            self._hunt = None
+        if self._search:
+            self._search = None
         elif len(self._panes) > 1 and not self.search:
             self._other = ""
         else:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
-from rltui.analysis.media.files import step_words
-from rltui.formats.media.reach import INSTALL
+from rltui.formats.media.contents import INSTALL
 from rltui.model import Picture
 from rltui.model.media import MediaContent
-from rltui.ui.data.easel import RATE, Placement
+from rltui.present.media import step_words
+from rltui.ui.data.pictures import RATE, Placement
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
 from rltui.ui.text.rows import Row, fill, join, paragraph, span
 
@@ -86,16 +86,18 @@ class PictureView(ItemView):
                 continue
             frames.append(frame)
             rows, left = frame.tiled.rows, (inner - frame.tiled.width) // 2
-            if frame.tiled.image and not self.context.easel.covered:
+            if frame.tiled.image and not self.context.picture_state.covered:
                 x = side * (inner + 3) + left
-                self.context.easel.placed.append(Placement(x, top, frame.tiled.width, len(rows), frame.tiled.image))
+                self.context.picture_state.placed.append(
+                    Placement(x, top, frame.tiled.width, len(rows), frame.tiled.image)
+                )
                 rows = [[] for _ in rows]
             shown = [[(" " * left, ""), *row] for row in rows]
             blocks.append([*fill(shown, height - 1), [(" ", ""), *self._status(pane, frame, inner - 2)]])
         self._frames = frames
-        easel = self.context.easel
-        easel.wanted = any(pane.content for pane in panes) and self._signs == "blocks"
-        easel.playing = self._playing and self._length > 0
+        picture_state = self.context.picture_state
+        picture_state.wanted = any(pane.content for pane in panes) and self._signs == "blocks"
+        picture_state.playing = self._playing and self._length > 0
         return side_by_side(blocks, width, height)
 
     @property
@@ -105,15 +107,20 @@ class PictureView(ItemView):
     def _frame(self, side: int, pane: Pane, second: float, width: int, height: int) -> _Frame | str | None:
         """The newest frame that is ready, or why there is none."""
         reel: Reel = pane.content
-        chores, easel, slot, signs = self.page.chores, self.context.easel, ("frame", side), self._signs
+        background, picture_state, slot, signs = (
+            self.page.background,
+            self.context.picture_state,
+            ("frame", side),
+            self._signs,
+        )
         last = len(reel.films) - 1
         which = range(min(last + 1, MOST_TILES)) if self._only is None else [min(self._only, last)]
-        look = (reel, which, width, height, plotter := easel.plotter, signs)
+        look = (reel, which, width, height, plotter := picture_state.plotter, signs)
         before = self._keys.get(side)
         if before and before[0] == look:
             films = [film for index in which if (film := reel.films[index])]
             same = all(film.index_at(second) == film.index_at(before[1]) for film in films)
-            if same or (self._playing and (easel.behind or chores.busy(slot))):
+            if same or (self._playing and (picture_state.behind or background.busy(slot))):
                 second = before[1]
         self._keys[side] = look, second
 
@@ -129,7 +136,7 @@ class PictureView(ItemView):
             longest, captions = max(films, key=len), tuple(reel.content[index].caption for index in which)
             return _Frame(tiled(images, width, height, plotter, signs), longest, longest.index_at(second), captions)
 
-        done = chores.get(slot, (look, second), decode, wait=not (before and before[0] == look and self._playing))
+        done = background.get(slot, (look, second), decode, wait=not (before and before[0] == look and self._playing))
         return done.value or done.fault if done and isinstance(done.key, tuple) and done.key[0] == look else None
 
     def _status(self, pane: Pane, frame: _Frame, width: int) -> Row:

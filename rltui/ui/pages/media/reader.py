@@ -7,8 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
-from rltui.ui.text.rows import Row, paragraph, rule, span, wrap
-from rltui.ui.text.scroll import position
+from rltui.ui.text.rows import Row, paragraph, position, rule, span, wrap
 
 Section: TypeAlias = tuple[str, str]  # a title, which may be empty, and a text
 _TAB = 4
@@ -65,7 +64,7 @@ class FullText:
             match = next(matches, start) if pattern else start
             return rows, start if start <= match < start + height else max(match - height // 3, 0)
 
-        done = self._page.chores.now("reader", (above, columns, width, height, pattern), lay_out)
+        done = self._page.background.now("reader", (above, columns, width, height, pattern), lay_out)
         if not done or not done.value:
             return [[], [span(f" {done.fault}" if done else " Loading…", "muted")]]
         rows, start = done.value

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from rltui.analysis.media.samples import LENGTH, NUMBER, Samples
+from rltui.analysis.media import LENGTH, NUMBER, Samples
 from rltui.analysis.wording import number
 from rltui.model import printable
 from rltui.ui.pages.media.reader import marked, search_pattern
@@ -61,7 +61,7 @@ class SampleList(ListPage[int]):
             rows = samples.matching(partial(finds, search)) if search else range(len(samples.rows))
             return samples.ordered(rows, column, descending)
 
-        done = self._page.chores.now("order", (samples, search, column, descending), order)
+        done = self._page.background.now("order", (samples, search, column, descending), order)
         self.searching = done is None
         if done and done.value is not None and done.value is not self._order:
             self._order = done.value

@@ -1,0 +1,1 @@
+"""Runs beside each other: their settings, tasks, groups of seeds and rankings."""

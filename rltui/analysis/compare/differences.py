@@ -1,0 +1,129 @@
+"""The config keys that differ between runs, and which of them are only per-run noise."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from rltui.analysis.compare.known import has_arguments, hints, own_keys
+from rltui.model import Config, Run, Value
+from rltui.model.process import COMMAND
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, Noise, comparable, is_seed, noise_of, setting
+
+__all__ = ["SEED_IN_TEXT", "TIMESTAMP", "comparable", "is_seed", "setting"]  # offered beside this module's own
+
+
+class Difference(NamedTuple):
+    key: str
+    values: Mapping[str, Value]  # by run name; a run that lacks the key is left out
+    noise: Noise | None  # why the key differs from one seed to the next; None for a real setting
+    unknown: frozenset[str] = frozenset()  # the runs for which lacking the key says nothing
+
+
+def differences(runs: Sequence[Run]) -> list[Difference]:
+    """Every key whose value is not the same in all the runs: real settings first, then seeds, then other noise.
+
+    A run with no config, or whose command line was never seen, is unknown there and not different. Where configs
+    do not tell runs apart, their scripts and logged constants are listed too.
+    """
+    table: dict[str, dict[str, Value]] = {}
+    for run in runs:
+        for key, value in run.config.items():
+            table.setdefault(key, {})[run.name] = value
+    no_config = frozenset(run.name for run in runs if not own_keys(run))
+    no_arguments = frozenset(run.name for run in runs if not has_arguments(run))
+    found = []
+    for key, values in table.items():
+        unknown = no_arguments if key.startswith(COMMAND) else no_config
+        known = len(runs) - len(unknown)
+        if len(values) < known or not _same(list(values.values())):
+            found.append(Difference(key, values, noise_of(key, list(values.values()), known), unknown))
+    logged = {_leaf(one.key): one for one in found if not one.key.startswith(COMMAND)}
+    found = [one for one in found if not (one.key.startswith(COMMAND) and _repeats(one, logged.get(_leaf(one.key))))]
+    names = frozenset(run.name for run in runs)
+    for key, values in hints(runs):
+        if key not in table and _tells_more(values, [one for one in found if not one.noise]):
+            found.append(Difference(key, values, None, names.difference(values)))
+    return sorted(found, key=lambda one: (one.noise is not None, one.noise != "seed"))
+
+
+def _leaf(key: str) -> str:
+    return key.replace(".", "/").rpartition("/")[2]
+
+
+def _repeats(argument: Difference, logged: Difference | None) -> bool:
+    """The log's own config wins over an argument of the same name."""
+    return logged is not None and argument.values.keys() <= logged.values.keys()
+
+
+def _tells_more(values: Mapping[str, Value], found: Sequence[Difference]) -> bool:
+    """Whether these values differ between two runs that nothing in `found` is known to tell apart."""
+    if len(set(values.values())) < 2:
+        return False
+    told = [one for one in found if one.unknown.isdisjoint(values)]
+    classes: dict[Hashable, Value] = {}
+    rows = (tuple((name in one.values, comparable(one.values.get(name))) for one in told) for name in values)
+    return any(classes.setdefault(row, value) != value for row, value in zip(rows, values.values(), strict=True))
+
+
+def _same(values: list[Value]) -> bool:
+    # Most keys are the same everywhere, and the first test settles those without a Python call for each run.
+    plainly = values.count(values[0]) == len(values) and len(set(map(type, values))) == 1
+    return plainly or len(set(map(comparable, values))) == 1
+
+
+def telling(found: Sequence[Difference]) -> list[Difference]:
+    """In order, those that tell some runs apart which the ones before them do not."""
+    names = list(dict.fromkeys(name for one in found for name in one.values))
+    classes = [0] * len(names)
+    chosen = []
+    # A key that every run has comes first: it names each of them, where another would leave blanks.
+    for one in sorted(found, key=lambda one: (one.noise is not None, len(one.values) < len(names))):
+        ids: dict[Hashable, int] = {}
+        refined = [
+            ids.setdefault((old, name in one.values, setting(one.key, one.values.get(name))), len(ids))
+            for old, name in zip(classes, names, strict=True)
+        ]
+        if len(ids) > len(set(classes)):
+            classes = refined
+            chosen.append(one)
+    return chosen
+
+
+def columns(runs: Sequence[Run], limit: int = 6) -> list[str]:
+    """The keys that are worth a column in a table of these runs: settings that differ, then the seed.
+
+    Those that most runs have come first, and a key that differs only by being absent is left out.
+    """
+    found = [
+        one
+        for one in differences(runs)
+        if one.noise in (None, "seed")
+        and any(one.key in run.config for run in runs)
+        and len({setting(one.key, value) for value in one.values.values()}) > 1
+    ]
+    found.sort(key=lambda one: (one.noise is not None, -len(one.values)))
+    return [one.key for one in found[:limit]]
+
+
+def short_keys(keys: Sequence[str]) -> dict[str, str]:
+    """Each key by its last part, or in full where two would read the same: `Algo Configs/lr` is `lr`."""
+    taken = Counter(key.rpartition("/")[2] for key in keys)
+    return {key: last if taken[last := key.rpartition("/")[2]] == 1 else key for key in keys}
+
+
+def find_key(config: Config, name: str) -> str | None:
+    """The key that a user means by `name`: whole or by its last parts, in any case, the least nested first.
+
+    `lr` and `learning_rate` stand for each other.
+    """
+    if name in config:
+        return name
+    name = name.lower()
+    for wanted in (name, {"lr": "learning_rate", "learning_rate": "lr"}.get(name)):
+        if wanted:
+            endings = ("/" + wanted, "." + wanted)
+            if keys := [key for key in config if (lower := key.lower()) == wanted or lower.endswith(endings)]:
+                return min(keys, key=lambda key: (key.startswith(COMMAND), key.count("/")))
+    return None

@@ -1,0 +1,244 @@
+"""Runs grouped over seeds, and each group's curve along the steps or the time trained."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltui.analysis.compare.differences import (
+    Difference,
+    comparable,
+    differences,
+    find_key,
+    is_seed,
+    setting,
+    short_keys,
+    telling,
+)
+from rltui.analysis.compare.known import FULL_CONFIG, has_arguments, own_keys
+from rltui.analysis.compare.names import MAX_LABEL_KEYS, label, stem
+from rltui.analysis.compare.statistics import BAND_RESAMPLES, Statistic, centre, interval
+from rltui.analysis.reduce import summarise
+from rltui.analysis.traces import between, standing
+from rltui.analysis.wording import config_text
+from rltui.model import DATED, Floats, Run, Series
+
+_Row = tuple[Hashable, ...]  # None where unknown
+
+# About one point for each braille dot across a wide terminal.
+GRID = 256
+
+
+def alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
+    """Runs that agree in all of `found`. One with unknown settings joins those that it fits, if no others fit too."""
+    classes: dict[tuple[bool, bool, str, _Row], list[Run]] = {}
+    for run in runs:
+        row: _Row = tuple(
+            None if run.name in one.unknown else (run.name in one.values, setting(one.key, one.values.get(run.name)))
+            for one in found
+        )
+        name = "" if run.config or run.command else stem(run.name)
+        classes.setdefault((bool(own_keys(run)), has_arguments(run), name, row), []).append(run)
+    stems = {key: {stem(run.name) for run in members} for key, members in classes.items()}
+    for key in sorted(classes, key=lambda key: (key[3].count(None), not key[1])):
+        configured, argued, _, row = key
+        if argued and None not in row:
+            continue
+        members = classes[key]
+        fitting = [
+            other
+            for other in classes
+            if other[0] == configured
+            and (other[3].count(None), not other[1]) < (row.count(None), not argued)
+            and all(mine is None or mine == its for mine, its in zip(row, other[3], strict=True))
+        ]
+        namesakes = [other for other in fitting if stems[other] & stems[key]]
+        # With no name in common, it takes a full config, or names that say nothing even among the others.
+        full = own_keys(members[0]) >= FULL_CONFIG
+        chosen = namesakes or [other for other in fitting if len(fitting) == 1 and (full or len(stems[other]) > 1)]
+        if len(chosen) == 1:
+            classes[chosen[0]] += classes.pop(key)
+    places = {run: place for place, run in enumerate(runs)}
+    return sorted((sorted(members, key=places.__getitem__) for members in classes.values()), key=lambda m: places[m[0]])
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str  # unique among the groups; raw text from the logs
+    runs: tuple[Run, ...]
+
+
+def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
+    """Runs that differ only in their seed; or, with `by`, that agree on those config keys.
+
+    A key is named as in the filter language. ValueError if no run has it.
+    """
+    if by:
+        return _by_keys(runs, by)
+    found = [one for one in differences(runs) if one.noise is None]
+    seeds: list[list[Run]] = []
+    for some in alike(runs, found):
+        seeds += _split(some, lambda run: stem(run.name)) if _names_know_more(some) else [some]
+
+    chosen = telling(found)[:MAX_LABEL_KEYS]
+    short = short_keys([one.key for one in chosen])
+    stems = [{stem(run.name) for run in members} for members in seeds]
+    taken = Counter(name for names in stems for name in names)
+    titles = []
+    for members, names in zip(seeds, stems, strict=True):
+        first, name = label(members[0]), min(names)
+        values = {d.key: d.values[run.name] for d in chosen for run in reversed(members) if run.name in d.values}
+        settings = " ".join(f"{short[key]}={config_text(value)}" for key, value in values.items())
+        if len(names) == 1 and name and taken[name] == 1:
+            titles.append(name if len(members) > 1 else first)
+        else:
+            titles.append(settings or (first if len(members) == 1 else f"{first} and {len(members) - 1} more"))
+    return _named(titles, seeds)
+
+
+def _split(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
+    parts: dict[Hashable, list[Run]] = {}
+    for run in runs:
+        parts.setdefault(key(run), []).append(run)
+    return list(parts.values())
+
+
+def _names_know_more(runs: list[Run]) -> bool:
+    """Whether runs with the same settings may yet be different experiments, as the config lacks what was varied."""
+    config = max((run.config for run in runs), key=len)
+    keys = [key for key in config if is_seed(key)]
+    if len({tuple(comparable(run.config.get(key)) for key in keys) for run in runs}) == len(runs):
+        return False
+    return len(config) < FULL_CONFIG or len({stem(run.name) for run in runs}) < len(runs)
+
+
+def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
+    # A config key of the same name comes first.
+    tagged = [
+        name for name in by if name.lower() in ("tag", "tags") and not any(find_key(r.config, name) for r in runs)
+    ]
+    configs = {
+        run: {**run.config, **dict.fromkeys(tagged if run.tags else (), ",".join(sorted(run.tags)))} for run in runs
+    }
+    keys = {run: [find_key(configs[run], name) for name in by] for run in runs}
+    for index, name in enumerate(by):
+        if runs and all(found[index] is None for found in keys.values()):
+            raise ValueError("no run has a tag" if name in tagged else f"no run has a config key named {name}")
+    parts = _split(runs, lambda run: tuple(key and (comparable(configs[run][key]),) for key in keys[run]))
+    titles = [
+        " ".join(
+            f"{name}={config_text(configs[first][key])}" if key else f"no {name}"
+            for name, key in zip(by, keys[first], strict=True)
+        )
+        for first, *_ in parts
+    ]
+    return _named(titles, parts)
+
+
+def _named(titles: list[str], parts: list[list[Run]]) -> list[Group]:
+    taken = Counter(titles)
+    return [
+        Group(title if taken[title] == 1 else f"{title} ({runs[0].name})", tuple(runs))
+        for title, runs in zip(titles, parts, strict=True)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A group's statistic on a common grid of steps. The band is NaN where fewer than two runs have a value."""
+
+    centre: Series
+    low: Series
+    high: Series
+    count: Floats  # the runs that have a value at each step
+
+
+def curve(members: Sequence[Series], statistic: Statistic = "mean") -> Curve:
+    """Over one or more series. Each counts from its first step to its last, and no further."""
+    key = (statistic, *members)
+    known, result = members[0].memo.get("curve", ((), None))
+    if known != key:
+        result = _curve(members, statistic)
+        members[0].memo["curve"] = key, result
+    assert isinstance(result, Curve)
+    return result
+
+
+def _curve(members: Sequence[Series], statistic: Statistic) -> Curve:
+    histories = [standing(series) for series in members]
+    ends = np.array([points.step[[ranges[0][0], ranges[-1][1] - 1]] for points, ranges in histories])
+    span = float(ends.min()), float(ends.max())
+    grid = np.unique(np.clip(between(np.linspace(0, 1, GRID), span), *span))
+    if max(map(len, members)) <= GRID:
+        logged = np.unique(np.concatenate([series.step for series in members]))
+        grid = logged if len(logged) <= GRID else grid
+    values = np.array([on_grid(points, ranges, grid) for points, ranges in histories])
+    values = np.sort(np.where(np.isfinite(values), values, np.nan), axis=0)  # NaN sorts last
+    count = np.isfinite(values).sum(axis=0)
+    rows = np.full((3, len(grid)), np.nan)
+    for n in np.unique(count[count > 0]):
+        there = values[:n, count == n]
+        rows[0, count == n] = centre(there, statistic)
+        if n > 1:
+            rows[1:, count == n] = interval(there, statistic, BAND_RESAMPLES)
+    covered = ((ends[:, :1] <= grid) & (grid <= ends[:, 1:])).any(axis=0)
+    step, time = grid[covered], np.full(covered.sum(), np.nan)
+    middle, low, high = (Series(step, time, row[covered], members[0].unit) for row in rows)
+    return Curve(middle, low, high, count[covered].astype(float))
+
+
+def on_grid(points: Series, ranges: list[tuple[int, int]], grid: Floats) -> Floats:
+    """Interpolated at each step; where the points are denser than the grid, their mean around it."""
+    edges = np.concatenate([[-np.inf], grid[:-1] / 2 + grid[1:] / 2, [np.inf]])
+    steps, values = [], []
+    for start, stop in ranges:
+        at = np.unique(start + np.searchsorted(points.step[start:stop], edges))
+        steps.append(points.step[at[:-1]] / 2 + points.step[at[1:] - 1] / 2)
+        values.append(summarise(points, at[:-1], at[1:]).mean)
+    result = np.interp(grid, np.concatenate(steps), np.concatenate(values))
+    return np.where((grid < points.step[ranges[0][0]]) | (grid > points.step[ranges[-1][1] - 1]), np.nan, result)
+
+
+def is_timed(run: Run, series: Series) -> bool:
+    return _by_seconds(run, series) is not None
+
+
+def timed_curve(members: Sequence[tuple[Run, Series]], statistic: Statistic = "mean") -> Curve:
+    """As `curve`, on a common grid of elapsed seconds. Its steps are the mean of those reached by then.
+
+    At least one member `is_timed`; the others take no part.
+    """
+    timed = [found for run, series in members if (found := _by_seconds(run, series))]
+    values = curve([value for value, _ in timed], statistic)
+    known, result = timed[0][0].memo.get("timed curve", (None, None))
+    if known is not values:
+        seconds = values.centre.step
+        reached = np.array([on_grid(*standing(steps), seconds) for _, steps in timed])
+        # Steps that fell back, as their mean does when a quick seed ends, would be drawn as a restart.
+        step = np.fmax.accumulate(np.nansum(reached, axis=0) / np.maximum(np.isfinite(reached).sum(axis=0), 1))
+        unit = members[0][1].unit
+        middle, low, high = (Series(step, seconds, one.value, unit) for one in (values.centre, values.low, values.high))
+        result = Curve(middle, low, high, values.count)
+        timed[0][0].memo["timed curve"] = values, result
+    assert isinstance(result, Curve)
+    return result
+
+
+def _by_seconds(run: Run, series: Series) -> tuple[Series, Series] | None:
+    """Its values and its steps, each with the elapsed seconds in the place of the steps."""
+    length, found = series.memo.get("by seconds", (None, None))
+    if length != len(series):
+        timed, found = np.isfinite(series.time), None
+        if timed.any():
+            time = series.time[timed]
+            if time[0] >= DATED:
+                time = time - min(time[0], run.track.time[0] if run.track and run.track.time[0] >= DATED else np.inf)
+            else:  # a clock that counts from the launch starts again at a resume
+                time = time + np.append(0, np.where(time[1:] < time[:-1] / 2, time[:-1], 0)).cumsum()
+            found = Series(time, time, series.value[timed]), Series(time, time, series.step[timed])
+        series.memo["by seconds"] = len(series), found
+    result: tuple[Series, Series] | None = found
+    return result

@@ -1,1 +1,0 @@
-"""What is worked out from media once they are loaded: completions, histograms, and items as ordinary files."""

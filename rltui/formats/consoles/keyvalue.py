@@ -1,0 +1,344 @@
+"""Home-made `key=value` lines, and the consoles that are built like them: the last resort."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rltui.formats.base import BUFFERED, Claim, Format, console_claim
+from rltui.formats.consoles.keyvalue_bars import Redraws, first_lines
+from rltui.formats.consoles.keyvalue_bulk import Axis, Meaning, Readings, Recipe, read_lines, recipe_of
+from rltui.formats.consoles.keyvalue_lines import (
+    EVALUATION,
+    Lines,
+    Pairs,
+    Style,
+    is_evaluation,
+    mark_of,
+    message,
+    settings_in,
+    style_of,
+)
+from rltui.formats.grammars.console import ConsoleReader
+from rltui.formats.grammars.dates import all_unix_seconds, unix_seconds
+from rltui.formats.grammars.documents import indented
+from rltui.formats.grammars.homemade import fitted, is_clock, is_step, rises
+from rltui.formats.grammars.numbers import number
+from rltui.formats.grammars.pairs import plain_signs
+from rltui.formats.grammars.rows import ORDINAL, RECORDS, Axes, squash
+from rltui.formats.text.values import NAN, literal
+from rltui.frameworks import event_name
+from rltui.model import DATED, Budget, Floats, Recording, limits
+from rltui.model.text import regex
+from rltui.vocabulary import Kind, is_held_out, kind_of, tells_of_learning, words
+from rltui.vocabulary.merit import Merit, merit_of
+
+HINT_WORDS = (
+    r"reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :])"
+)
+# A word of training with a number close behind it. Prose has the words alone, and is spared the study of its lines.
+_HINT = regex(
+    rf"(?:{HINT_WORDS})"
+    r"(?:[^\n:=]{0,60}[:=\uff1a]\s{0,40}(?:[\w.]{1,20}\()?|\S{0,60} {1,20}(?:is )?)[-+.#\[ ]{0,9}(?:\d|nan|inf)"
+)
+_HINT_REACH = 120  # characters on each side of a hint, which hold its name and its number
+_SHORT_TEXT = 16_000  # characters, which are quickly studied
+_DIGITS = regex(r"\d+")
+_OWN_STEP = regex(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
+_BEHAVIOUR = regex(r"(\S+)\. $")
+_DONE = regex(
+    r"\W*(?:(?:(?:training|run) (?:is )?(?:completed?|finished|done)|finished training)\b(?! (?:for |on )?ep)"
+    r"|\{'best_re(?:sult|ward)': )",
+    re.IGNORECASE,
+)
+_LONGEST_LINE = 20_000  # a longer one is data
+_CONFIG_LINES = 500
+# A plain word on a line of its own is prose, such as a model's answer, until it has come this often.
+_STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
+
+
+def _is_result(name: str) -> bool:
+    """Whether the name alone shows a training. `return: 0` and `packet loss: 0%` do not."""
+    if kind_of(name) is Kind.LOSS:
+        return " " not in name and words(name)[-1] == "loss"
+    return "reward" in name.lower() or (len(words(name)) > 1 and merit_of(name) <= Merit.REWARD)
+
+
+class Console(ConsoleReader):
+    def __init__(self, out: Recording, axes: Axes, style: Style) -> None:
+        super().__init__(out)
+        out.steps_from = next(iter(axes.steps), None)
+        self._axis, out.unit = next(((squash(name), unit) for name, unit in axes.steps.items()), ("", RECORDS))
+        self._clock = next(map(squash, axes.clocks), "")
+        self._step: float | None = None
+        self._time, self._offset = NAN, 0
+        self._counts: Counter[str] = Counter()
+        self._waiting: dict[str, list[tuple[float, float, float]]] = {}  # a key is a metric only when it recurs
+        self._steps = 0
+        self._beside_step: set[str] = set()
+        self._redraws = Redraws()
+        self._written: dict[str, tuple[str, float]] | None = None  # by key, if the last line gave only its points
+        self._block: list[str] | None = None  # ML-Agents' indented config
+        self._behaviour = ""
+        self._evaluating = False
+        self._total: float | None = None  # of the axis
+        self._lines, self._mark = Lines(style), style.mark
+
+    def holding(self) -> bool:
+        return bool(self._redraws.waiting)
+
+    def finish(self) -> None:
+        self.line(self._redraws.waiting)
+
+    def lines(self, text: str) -> None:
+        read_lines(self._redraws.lines(text), self)
+
+    def line(self, line: str) -> None:
+        self._written = None
+        if line and len(line) <= _LONGEST_LINE and not self._config_block(line):
+            self._read(line)
+
+    def _config_block(self, line: str) -> bool:
+        if self._block is not None and line[:1] in (" ", "\t") and len(self._block) < _CONFIG_LINES:
+            self._block.append(line)
+            return True
+        if self._block:
+            self.out.configure(indented(self._block))
+        self._block = [] if "Hyperparameters for behavior name" in line else None
+        return False
+
+    def _read(self, line: str) -> None:
+        if "Namespace(" in line and isinstance(arguments := literal(line[line.index("Namespace(") :]), dict):
+            return self.out.configure(arguments)
+        pairs = self._lines.read(line)
+        names = {squash(name): name for name in pairs.values} if pairs else {}
+        for name, doubt in pairs.doubts.items() if pairs else ():
+            if name in self._counts:
+                self.out.warn(doubt)
+        if _DONE.match(line if self._axis in names else message(line)):
+            return self.endings.close("finished", "the log says that training is done")
+        if (
+            self._step is None
+            and self._axis not in names
+            and not (pairs and not self._axis and any(map(_is_result, pairs.values)))
+        ):
+            if len(self.out.config) < _CONFIG_LINES and (settings := settings_in(line, self._lines.parents)):
+                self.out.configure(settings)
+        elif pairs and (pairs.values or pairs.clocks):
+            self._record(pairs, names)
+        else:
+            self._written = None if self._lines.plan else {}
+            self._evaluating = self._evaluating or bool(EVALUATION.match(message(line).lstrip("-=*[ ")))
+        return None
+
+    def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
+        values, prefix = pairs.values, ""
+        # `Walker. Step: 500. Time Elapsed: 4 s. ...`, where the lines of several agents take turns.
+        if pairs.lead.endswith(". ") and any(map(is_clock, values)) and (behaviour := _BEHAVIOUR.search(pairs.lead)):
+            self._behaviour = self._behaviour or behaviour[1]
+            prefix = "" if behaviour[1] == self._behaviour else f"{behaviour[1]}/"
+        total = pairs.totals.get(names.get(self._axis, ""))
+        # `Testing...` and then `Episode 1/5`, in a training of 200.
+        recount = self._evaluating and total is not None and total < (self._total or 0)
+        evaluation = recount or is_evaluation(pairs.lead, next(iter(values), ""))
+        time = NAN if self._clock and pairs.time < DATED else pairs.time  # a time of day would start at another zero
+        time = unix_seconds(values.pop(names[self._clock])) if self._clock in names else time
+        time = next((seconds for name, seconds in pairs.clocks.items() if squash(name) == self._clock), time)
+        step = values.pop(names[self._axis]) if self._axis in names else None
+        if step is not None and not (evaluation or prefix):
+            self._advance(step, time, total)
+        elif self._step is None:
+            self._step = 0.0
+        for name, total in () if self._total else pairs.totals.items():  # `Episode 3/200` beside a better axis
+            if not (evaluation or prefix) and name in values and (unit := f"{name.lower()}s") in ORDINAL:
+                steps = pairs.totals.get("step") if pairs.in_epoch else None  # an epoch under way is not done
+                self.out.mark(total * values.get("step", NAN) / steps if steps else values[name], time, unit)
+                self.out.budget = Budget(total, unit)
+        at = self._step or 0.0 if step is None else step
+        stray = step is None and not evaluation and not any(map(tells_of_learning, values))
+        written: dict[str, tuple[str, float]] = {}
+        for name, value in values.items():
+            if step is not None and len(self._beside_step) < limits.METRICS:
+                self._beside_step.add(name)
+            apart = evaluation or (self._evaluating and step is None and name in self._beside_step)
+            full = prefix + ("eval/" + name if apart and not is_held_out(name) else name)
+            # A setting with its old value is the start of a later launch.
+            if step is not None or self.out.config.get(name.removeprefix("args.")) != value:
+                self._point(full, at, self._time if time != time else time, value, stray and "_" not in name)
+            written[name] = full, value
+        counts_on = not self._total and any(f"{name.lower()}s" in ORDINAL for name in pairs.totals)
+        if not (prefix or pairs.in_epoch or pairs.doubts or counts_on or (evaluation and step is not None)):
+            self._written = written
+
+    def _advance(self, step: float, time: float, total: float | None) -> None:
+        if self._step is None:
+            self._offset = int(step == 0 and self.out.unit in ORDINAL)
+        self._steps += step != self._step
+        self._step, self._time, self._evaluating = step, time, False
+        self.out.mark(step + self._offset, time)
+        self.advanced(step)
+        if total:
+            self._total, self.out.budget = total, Budget(total, self.out.unit)
+
+    def _point(self, name: str, step: float, time: float, value: float, stray: bool) -> None:
+        if name not in self._counts and (
+            len(self._counts) >= 2 * limits.METRICS or (self.after_traceback and not tells_of_learning(name))
+        ):
+            return
+        self._counts[name] += 1
+        if not self._axis:
+            step = self._counts[name]
+            if step > (self._step or 0):
+                self._advance(step, time, None)
+        if self._counts[name] == 1 and not tells_of_learning(name):
+            self._waiting[name] = [(step, time, value)]
+        elif name not in self._waiting:
+            self.out.row(step, time, {name: value})
+        else:
+            self._waiting[name].append((step, time, value))
+            if not stray or self._counts[name] >= min(_STRAY_SHARE * self._steps, _STRAY_TIMES):
+                for step, time, value in self._waiting.pop(name):
+                    self.out.row(step, time, {name: value})
+
+    def context(self) -> object:
+        busy = self._evaluating or self._lines.in_block or self._block is not None or self.after_traceback
+        if busy or self._step is None or not self._axis or self.out.end:
+            return None
+        return self._total, self.out.config, self._lines.dated
+
+    def recipe(self, line: str) -> Recipe | None:
+        written, plan = self._written, self._lines.plan
+        if not line or (written is not None and not plan):
+            return recipe_of(line, None, (), lambda place, digits: False)
+        if written is None or not plan or self._mark != "." or len(plain_signs(line)) != len(line):
+            return None
+        names, meanings = self._lines.names, list[Meaning | None]()
+        for name, place in zip(names, plan.places, strict=True):
+            if not name:
+                meanings.append(None)
+            elif squash(name) == self._clock:
+                meanings.append(Axis.CLOCK if line[place.value].replace(".", "").isdigit() else Axis.SPELT_CLOCK)
+            elif squash(name) == self._axis:
+                meanings.append(Axis.STEP)
+            elif name in written and written[name][0] in self._counts and written[name][0] not in self._waiting:
+                meanings.append(written[name][0])
+            elif place.only_time:
+                meanings.append(None)
+            else:
+                return None
+        if Axis.STEP not in meanings and any(name.removeprefix("args.") in self.out.config for name in names):
+            return None
+        if len(set(map(squash, names))) < len(names):
+            return None
+
+        def fits(place: int, digits: str) -> bool:
+            """Not so where a unit has scaled them, which 0 does not show."""
+            if line[plan.places[place].value] == digits:
+                return True
+            return names[place] in written and 0 != number(digits) == written[names[place]][1]
+
+        return recipe_of(line, plan, meanings, fits)
+
+    def times(self, axis: Axis, texts: Sequence[str]) -> Floats:
+        if axis is not Axis.STAMP:
+            return self._lines.times(self._clock, texts)
+        times = self._lines.times("", texts)
+        return np.where(times < DATED, NAN, times) if self._clock or self._lines.dated else times
+
+    def write_all(self, count: int, found: Mapping[Meaning, Readings]) -> None:
+        """As `_record` for each of so many lines."""
+        time = np.full(count, NAN)
+        for axis in filter(found.__contains__, (Axis.STAMP, Axis.CLOCK, Axis.SPELT_CLOCK)):
+            time[found[axis].lines] = all_unix_seconds(found[axis].values)
+        stepped, done = found.get(Axis.STEP) or Readings(np.empty(0, np.intp), np.empty(0))
+        # Each line belongs to the last step, and has that one's time if it has none.
+        steps, times = np.append(self._step or 0.0, done), np.append(self._time, time[stepped])
+        last = np.bincount(stepped, minlength=count).cumsum()
+        step, time = steps[last], np.where(np.isnan(time), times[last], time)
+        for name, (lines, values) in found.items():
+            if isinstance(name, str):
+                self._counts[name] += len(values)
+                self.out.add(name, step[lines], time[lines], values)
+        if len(done):
+            self._steps += int(np.count_nonzero(np.diff(steps)))
+            self._step, self._time = float(steps[-1]), float(times[-1])
+            self.out.add_marks(done + self._offset, times[1:])
+            self.endings.trained_all(done, times[1:])
+
+
+def _recurring(lines: Iterable[Pairs]) -> dict[str, list[float]]:
+    columns: defaultdict[str, list[float]] = defaultdict(list)
+    for pairs in lines:
+        for name, value in (pairs.values | pairs.clocks).items():
+            columns[name].append(value)
+    return {name: values for name, values in columns.items() if len(values) > 1}
+
+
+def _axes(recurring: dict[str, list[float]]) -> Axes | None:
+    return fitted({name: values for name, values in recurring.items() if len(set(values)) > 1})
+
+
+def _by_step(lines: list[Pairs], axes: Axes | None) -> Iterator[tuple[float, tuple[tuple[str, str], ...]]]:
+    step = -1.0
+    for pairs in lines:
+        step = pairs.values.get(next(iter(axes.steps)), step) if axes else step + 1
+        if not EVALUATION.search(pairs.lead):  # an evaluation's keys are set apart in any case
+            yield step, pairs.headings
+
+
+def _worth_a_study(text: str) -> bool:
+    """Whether a name of training recurs. A full study of text such as a model's answers takes a second a MB."""
+    hints = _HINT.finditer(text.replace("\u0130", "I").lower())  # the one letter that grows in lower case
+    if len(text) < _SHORT_TEXT:
+        return any(hints)
+    seen: set[str] = set()
+    read_to = 0
+    for hint in hints:
+        if hint.end() + _HINT_REACH // 2 < read_to:
+            continue
+        before = text[max(hint.start() - _HINT_REACH, 0) : hint.start()].rpartition("\n")[2]
+        after = text[hint.start() : hint.end() + _HINT_REACH].partition("\n")[0]
+        read_to = hint.start() + len(after)
+        pairs = Lines(Style()).read(before + after)
+        keys = [*pairs.values, *pairs.doubts] if pairs else []
+        names = {_DIGITS.sub("", key) for key in keys if tells_of_learning(key) or is_step(key) or _is_result(key)}
+        if names & seen:
+            return True
+        seen |= names
+    return False
+
+
+def _last_resort(text: str) -> Claim | None:
+    """A log of training has a step that rises beside a key that recurs, or else a reward that recurs."""
+    if not _worth_a_study(text):
+        return None
+    lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
+    style = Style(mark_of(text))
+    read = list(filter(None, map(Lines(style).read, lines)))
+    axes = _axes(recurring := _recurring(read))
+    counts = [pairs.count for pairs in read if pairs.count is not None]
+    if not axes and len(set(counts)) > max(len(counts) / 4, 2) and rises(counts, 0.9):  # unlike a rank's label
+        style = replace(style, counted=True)
+        read = list(filter(None, map(Lines(style).read, lines)))
+        axes = _axes(recurring := _recurring(read))
+    if (better := style_of(style, _by_step(read, axes))) != style:
+        style, recurring = better, _recurring(filter(None, map(Lines(better).read, lines)))
+    if axes:
+        step = next(iter(axes.steps))
+        others = [name for name in recurring if name != step]
+        # `step` alone counts many things. Beside a count of episodes it is a training's.
+        own = [
+            name for name in recurring if is_step(name) and _OWN_STEP.search(squash(name)) and rises(recurring[name])
+        ]
+        if any(map(tells_of_learning, others)) or (set(others) - {*own[:1]} and own and max(recurring[step]) < 1e9):
+            return console_claim(Console, axes, style, slack=BUFFERED)
+    if any(_is_result(name) and len(values) > 2 for name, values in recurring.items()):
+        return console_claim(Console, Axes({}), style, slack=BUFFERED)
+    return None
+
+
+FORMAT = Format("keyvalue", last_resort=_last_resort, event_name=event_name, generic=True)

@@ -1,0 +1,81 @@
+"""A training's command line: which program it runs, its settings, and the same words with secrets masked."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rltui.formats.text.values import typed
+from rltui.model import Value
+from rltui.model.config import masked
+from rltui.model.secrets import masked_words
+from rltui.model.text import regex
+
+MOST_WORDS, LONGEST_WORD = 2000, 4000  # a shell's `*` can put thousands of files on a command line
+
+_PYTHON = regex(r"(?:python|pypy)[\d.]*[a-z]?(?:\.exe)?", re.IGNORECASE)
+_OPTION = regex(r"--?([A-Za-z][\w.:/-]*)(?:=(.*))?", re.DOTALL)
+_OVERRIDE = regex(r"\+{0,2}([A-Za-z_][\w.@/-]*)=(.*)", re.DOTALL)  # Hydra's, and Sacred's after `with`
+_SWITCHES = ("multirun", "m", "headless")  # are followed by overrides, which are not their values
+_GROUPED = regex(r"\d{1,3}(?:_\d{3})+")
+
+
+class Program(NamedTuple):
+    name: str  # a script's path, a module after -m, or the executable; empty for code after -c
+    is_module: bool
+    arguments: tuple[str, ...]
+
+
+def is_python(executable: str) -> bool:
+    return bool(_PYTHON.fullmatch(posixpath.basename(executable)))
+
+
+def program_of(command: Sequence[str]) -> Program:
+    """Python's own options are no settings of the training."""
+    if not command or not is_python(command[0]):
+        return Program(command[0] if command else "", False, tuple(command[1:]))
+    words = iter(command[1:])
+    for word in words:
+        if not word.startswith("-") or word == "-":
+            return Program(word, False, tuple(words))
+        if found := re.fullmatch(r"-[A-VYZabd-ln-z]*([cmWX])(.*)", word, re.DOTALL):
+            value = found[2] or next(words, "")
+            if found[1] in "cm":
+                return Program(value if found[1] == "m" else "", found[1] == "m", tuple(words))
+    return Program("", False, ())
+
+
+def settings_of(command: Sequence[str]) -> dict[str, tuple[str, Value]]:
+    """Each setting by its name, with `_` for `-`: how it was spelled, and its value. The last of a name counts."""
+    return {name.replace("-", "_"): (spelled, value) for name, spelled, value in _read(program_of(command).arguments)}
+
+
+def _read(words: Sequence[str]) -> Iterator[tuple[str, str, Value]]:
+    at = 0
+    while at < len(words):
+        word, at = words[at], at + 1
+        if not (found := _OPTION.fullmatch(word) or _OVERRIDE.fullmatch(word)):
+            continue
+        texts = [] if found[2] is None else [found[2]]
+        while found[2] is None and at < len(words) and _is_value(words[at], not texts and found[1] not in _SWITCHES):
+            texts.append(words[at])
+            at += 1
+        values = [_value(found[1], text) for text in texts]
+        yield found[1], word.partition("=")[0], values[0] if len(values) == 1 else values or True
+
+
+def _is_value(word: str, first: bool) -> bool:
+    return word != "--" and not _OPTION.fullmatch(word) and (first or not _OVERRIDE.fullmatch(word))
+
+
+def _value(name: str, text: str) -> Value:
+    try:
+        return masked(name, int(text) if _GROUPED.fullmatch(text) else typed(text))
+    except ValueError:  # past a limit on config
+        return text
+
+
+def without_secrets(command: Sequence[str]) -> tuple[str, ...]:
+    return tuple(masked_words([word[:LONGEST_WORD] for word in command[:MOST_WORDS]], is_command=True))

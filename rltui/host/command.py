@@ -1,0 +1,106 @@
+"""What the way a run was started says: settings under `command/`, and a budget for a log that states none."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from rltui.formats.text.arguments import program_of, settings_of
+from rltui.host.sighting import Sighting
+from rltui.model import DATED, Budget, Launch, Run, Value
+from rltui.model.process import COMMAND, FROM_COMMAND
+from rltui.model.text import regex
+
+# Only names that mean the whole training: `--max-steps` is as often an episode's cap, and `--n-steps` a rollout.
+_NAMES = {
+    "steps": r"(?:total|train|training)_(?:env_|train_|training_)?(?:time_?)?steps|(?:n_|num_|max_)?time_?steps"
+    r"|(?:num|max)_(?:env|train|training)_steps",
+    "frames": r"(?:total|max)_frames",
+    "iterations": r"(?:total|max|num|n)_iter(?:ation)?s",
+    "episodes": r"(?:total|max|num|n)_episodes|episodes",
+    "epochs": r"(?:total|max|num|num_train)_epochs|epochs",
+}
+_OTHER_PHASE = regex(r"eval|test|warm|pretrain|buffer", re.IGNORECASE)
+_OPENING, _FROM_ZERO = 4, 2.5  # a launch's first points; one from scratch begins within this many spacings of zero
+_OVERSHOOT, _POINTS_BEYOND = 1.5, 3  # a last rollout passes a budget, but not this far and with this many points
+
+GIVEN = "--total"
+
+
+def budget_for(
+    run: Run, settings: Mapping[str, tuple[str, Value]], sighting: Sighting | None, given: bool
+) -> Budget | None:
+    """A total `given` with --total gives way to the run's own arguments, but not to a reading of its script."""
+    if run.counts_calls:
+        return None
+    found = list(_named(settings, run.total_unit))
+    if sighting and sighting.total and run.total_unit == "steps":
+        found += [Budget(sighting.total, source=sighting.total_source)]
+    usable = [one for one in found if not given or one.source.startswith(FROM_COMMAND)]
+    if sighting and sighting.counts_on and run.total_unit == "steps":
+        start = _start_of_launch(run, sighting.started)
+        usable = [] if start is None else [replace(one, total=one.total + start) for one in usable]
+    return next((one for one in usable if not _outrun(run, one.total)), None)
+
+
+def _named(settings: Mapping[str, tuple[str, Value]], unit: str) -> Iterator[Budget]:
+    for name, (spelled, value) in settings.items():
+        section, _, leaf = name.rpartition(".")
+        fitting = (
+            unit in _NAMES and re.fullmatch(_NAMES[unit], leaf, re.IGNORECASE) and not _OTHER_PHASE.search(section)
+        )
+        if fitting and isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf:
+            yield Budget(float(value), unit, source=FROM_COMMAND + spelled)
+
+
+def _start_of_launch(run: Run, started: float) -> float | None:
+    """The step from which the process set out, to within the spacing of its points. None until two of them show it."""
+    if run.track is None:
+        return None
+    done, time = run.track.done, run.track.time
+    own = done[int(np.searchsorted(time, started)) if time[-1] >= DATED else 0 :][:_OPENING]
+    if len(own) < 2:
+        return None
+    spacing = float(np.diff(own).max())
+    return float(own[0]) - spacing if own[0] > _FROM_ZERO * spacing else 0.0
+
+
+def _outrun(run: Run, total: float) -> bool:
+    """Then the number meant something else, or counted on from a checkpoint."""
+    if run.track is None or run.track.reached <= total:
+        return False
+    if run.track.reached <= _OVERSHOOT * total and run.track.done[0] <= total:
+        return False
+    return int(np.count_nonzero(run.track.done[-_POINTS_BEYOND:] > total)) == _POINTS_BEYOND
+
+
+@lru_cache(maxsize=1024)
+def _read(command: tuple[str, ...]) -> tuple[dict[str, tuple[str, Value]], dict[str, Value]]:
+    settings = settings_of(command)
+    return settings, {COMMAND + name: value for name, (_, value) in settings.items()}
+
+
+def launch_of(launches: Iterable[Launch | None]) -> Launch | None:
+    """What a run's files say of its process, together. A later file's word counts."""
+    fields = {name: value for launch in launches if launch for name, value in vars(launch).items() if value}
+    return Launch(**fields) if fields else None
+
+
+def with_command(run: Run, sighting: Sighting | None) -> Run:
+    """The process's own word comes before a tracker's. The log's config and budget come before both."""
+    command = tuple(sighting.command if sighting else ()) or (run.launch.command if run.launch else ())
+    usage = run.launch.usage if run.launch else None
+    if not command:
+        return replace(run, usage=usage) if usage else run
+    settings, config = _read(command)
+    added = {key: value for key, value in config.items() if key not in run.config}
+    program = program_of(command).name
+    run = replace(run, command=command, program=program, usage=usage, config={**run.config, **added})
+    given = run.total_source == GIVEN
+    budget = budget_for(run, settings, sighting, given) if given or run.total is None else None
+    return replace(run, total=budget.total, total_source=budget.source) if budget else run

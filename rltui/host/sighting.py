@@ -1,0 +1,95 @@
+"""What is kept of a process in its run's record."""
+
+from __future__ import annotations
+
+import socket
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeVar, get_type_hints
+
+from rltui import userdata
+from rltui.model import Run
+
+SAME_START = 2.0  # seconds by which two readings of one process's start may differ, as the clock is adjusted
+T = TypeVar("T")
+
+
+def this_host() -> str:
+    return socket.gethostname()
+
+
+@dataclass(frozen=True)
+class Sighting:
+    KEY: ClassVar[str] = "process"
+
+    host: str
+    pid: int
+    started: float
+    command: list[str]  # with secrets masked; empty where it says nothing about the training
+    total: float = 0.0  # from its script
+    total_source: str = ""
+    counts_on: bool = False  # its script can resume so that the total counts from the checkpoint's step
+    console: str = ""  # the file that its output goes to
+    errors: str = ""  # and the one for its standard error, which may be the same
+    errors_from: int = 0  # that file's size at the sighting: a traceback before it is another training's
+    job: str = ""  # SLURM's id
+
+    def is_of(self, pid: int, started: float) -> bool:
+        return self.pid == pid and abs(self.started - started) < SAME_START
+
+
+@dataclass(frozen=True)
+class Exit:
+    KEY: ClassVar[str] = "exit"
+
+    pid: int
+    started: float
+    at: float
+    code: int | None = None
+    outcome: str = ""  # this and the next two are the ending in its console, which may be written over tomorrow
+    reason: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Departure:
+    """The process went on to another run."""
+
+    KEY: ClassVar[str] = "departure"
+
+    pid: int
+    started: float
+    last_write: float  # of the run that it left; a later one shows that it came back
+
+
+def written_at(run: Run) -> float:
+    return max((origin.mtime for origin in run.origins), default=0.0)
+
+
+def keep(run: Run, *facts: Any) -> None:
+    """Store each dataclass under its `KEY`. With nowhere to write, it is known only for as long as rltui runs."""
+    if values := {fact.KEY: vars(fact) for fact in facts if fact}:
+        with suppress(userdata.RecordError):
+            userdata.remember(run, **values)
+
+
+_types: dict[type, dict[str, Any]] = {}
+
+
+def kept(run: Run, kind: type[T]) -> T | None:
+    """The value under `kind.KEY` in the run's record, if it has the fields and types of that dataclass."""
+    stored = run.record.values.get(kind.KEY)  # type: ignore[attr-defined]
+    if not isinstance(stored, dict):
+        return None
+    types = _types.get(kind) or _types.setdefault(kind, get_type_hints(kind))
+    known = {name: value for name, value in stored.items() if name in types}
+    try:
+        return kind(**known) if all(_is_a(value, types[name]) for name, value in known.items()) else None
+    except TypeError:
+        return None
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    if kind == list[str]:
+        return isinstance(value, list) and all(isinstance(one, str) for one in value)
+    return isinstance(value, int | float if kind is float else kind)

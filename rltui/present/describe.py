@@ -1,0 +1,104 @@
+"""A run as `ls` and `show` give it: its JSON, and the same in words."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from rltui.analysis.metrics import summary
+from rltui.analysis.report import Report
+from rltui.analysis.wording import amount, count, percent
+from rltui.model import Run, RunPiece, Series, printable
+from rltui.present.machine import job_json, process_json
+from rltui.present.media import stream_json
+
+
+def describe_pieces(run: Run) -> list[str]:
+    """A printable line for each piece: its name, its steps, how it ended, and why it was joined to the one before."""
+    return [printable(_described(piece)) for piece in run.pieces]
+
+
+def _described(piece: RunPiece) -> str:
+    track, end = piece.run.track, piece.run.end
+    facts = [f"{count(track.done[0])} to {count(track.reached)} {track.unit}" if track else "no point"]
+    facts += [end.reason] if end and end.reason else []
+    return f"{piece.run.name}: {', '.join(facts)}" + (f" ({piece.why})" if piece.why else "")
+
+
+def as_json(report: Report, whole: bool) -> dict[str, Any]:
+    run, progress, learning = report.run, report.progress, report.learning
+    details = (
+        {
+            "metrics": {name: _figures(series) for name, series in run.metrics.items()},
+            "config": dict(run.config),
+            "media": {name: stream_json(stream) for name, stream in run.media.items()},
+        }
+        if whole
+        else {}
+    )
+    return {
+        "name": run.name,
+        "path": run.path,
+        "title": run.title,
+        "tags": list(run.tags),
+        "note": run.note,
+        "hidden": run.hidden,
+        "pieces": [{"name": one.run.name, "path": one.run.path, "why": one.why or None} for one in run.pieces],
+        "mixed": run.mixed,
+        "formats": list(run.formats),
+        "status": report.status.state,
+        "evidence": report.status.evidence,
+        "progress": {
+            "done": _whole(progress.done),
+            "total": _whole(progress.total),
+            "total_source": run.total_source,
+            "unit": progress.unit,
+            "rate": progress.rate,
+            "elapsed_seconds": progress.elapsed_seconds,
+            "remaining_seconds": progress.remaining_seconds,
+            "remaining_low": progress.remaining_low,
+            "remaining_high": progress.remaining_high,
+        },
+        "primary": run.primary,
+        "learning": {
+            "state": learning.state,
+            "since_step": _whole(learning.since_step),
+            "evidence": learning.evidence,
+        },
+        "process": process_json(run),
+        "job": job_json(run, time.time()),
+        **details,
+        "findings": [
+            {"kind": f.kind, "severity": f.severity, "metric": f.metric, "step": _whole(f.step), "message": f.message}
+            | ({"advice": f.advice} if f.advice else {})
+            for f in report.findings
+        ],
+        "warnings": list(run.warnings),
+    }
+
+
+def _figures(series: Series) -> dict[str, Any]:
+    found = summary(series)
+    return {
+        "count": found.count,
+        "first": found.first,
+        "last": found.last,
+        "min": found.min,
+        "max": found.max,
+        "first_step": _whole(found.first_step),
+        "last_step": _whole(found.last_step),
+    }
+
+
+def _whole(value: float | None) -> float | None:
+    return int(value) if value is not None and abs(value) < 2**63 and value == int(value) else value
+
+
+def amount_done(report: Report) -> str:
+    """`26% 2.6M/10M steps`, or `2.6M steps` where there is no total."""
+    progress = report.progress
+    if progress.done is None:
+        return "-"
+    if progress.fraction is None:
+        return amount(progress.done, progress.unit)
+    return f"{percent(report.share_done)} {count(progress.done)}/{count(progress.total)} {progress.unit}"

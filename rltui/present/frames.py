@@ -1,0 +1,80 @@
+"""`rltui.compare`: the tables of `rltui compare` as pandas frames."""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from rltui.analysis.compare.groups import group
+from rltui.analysis.compare.ranking import at_common_step, rank
+from rltui.analysis.compare.statistics import Statistic
+from rltui.analysis.compare.tasks import NO_TASK, find_tasks
+from rltui.analysis.report import assess
+from rltui.analysis.study import Baselines, check_baselines, study
+from rltui.model import Run
+from rltui.present import rankings
+from rltui.userdata.baselines import read_baselines
+
+
+def comparison(
+    runs: list[Run],
+    across: bool | None,
+    task: str | None,
+    baselines: str | os.PathLike[str] | Baselines | None,
+    metric: str | None,
+    group_by: str | Sequence[str],
+    statistic: Statistic,
+    better: str | None,
+    common_step: bool,
+) -> pd.DataFrame:
+    if statistic not in ("mean", "iqm") or better not in (None, "higher", "lower"):
+        raise ValueError("statistic is 'mean' or 'iqm', and better is 'higher' or 'lower'")
+    if not any((metric or run.primary) in run.metrics for run in runs):
+        raise ValueError(f"no run has a metric {metric}" if metric else "no run has a headline metric")
+    if len({run.name for run in runs}) < len(runs):
+        raise ValueError("two runs have the same name; load their folders in one call: rltui.load(first, second)")
+    by = [key.strip() for key in group_by.split(",")] if isinstance(group_by, str) else group_by
+    tasks, lower, now = find_tasks(runs, task), better == "lower" if better else None, time.time()
+
+    def present(run: Run) -> str:
+        return assess(run, now).status.state
+
+    if across or baselines is not None or (across is None and tasks.differ):
+        if not tasks.of:
+            raise ValueError(f"{NO_TASK}; give task= a config key")
+        scales = baselines if baselines is None or isinstance(baselines, Mapping) else read_baselines(baselines)
+        if any(low == high for low, high in (scales or {}).values()):
+            raise ValueError("a baseline's low and high are equal")
+        check_baselines(scales, tasks)
+        found = study(
+            runs,
+            tasks,
+            present,
+            metric=metric,
+            by=by,
+            statistic=statistic,
+            lower=lower,
+            baselines=scales,
+            common_step=common_step,
+        )
+        return _frame(
+            rankings.study_records(found), [one.notes for one in found.entrants], [*found.method, *found.notes]
+        )
+    if mixed := tasks.warning():
+        warnings.warn(mixed, stacklevel=3)
+    runs, state, cut = at_common_step(runs, present, tasks, metric) if common_step else (runs, present, [])
+    ranking = rank(group(runs, by), state, metric, statistic, lower, tasks)
+    return _frame(rankings.ranking_records(ranking), [one.notes for one in ranking.standings], [*cut, *ranking.notes])
+
+
+def _frame(records: list[dict[str, Any]], own_notes: list[tuple[str, ...]], notes: list[str]) -> pd.DataFrame:
+    frame = pd.json_normalize(records)
+    frame = frame.astype(dict.fromkeys(frame.columns.difference(["group", "runs", "metric", "n"]), float))
+    frame = frame.assign(notes=[", ".join(own) for own in own_notes])
+    frame.attrs["notes"] = notes
+    return frame

@@ -1,0 +1,233 @@
+"""A run, from what its files have said: its metrics, config, console text, ending and last sign of life."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rltui.formats.base import Format, Rank, Role
+from rltui.formats.headline import matching
+from rltui.frameworks.catalogue import Recognised, headline_of, leading_of, recognise
+from rltui.model import DATED, Budget, Column, Config, End, Run, Series, Track, Value, limits
+from rltui.model.run import gravest
+from rltui.runs.interpretation import Recounter, budget_of_run, counts_calls, why_this_step, without_budget
+from rltui.runs.merge import Merger, Part, Source, metrics_of, track_of
+from rltui.runs.snapshot import Options
+from rltui.vocabulary import is_cost
+
+_OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after a failure
+_GRACE = 15.0  # seconds by which a point's date may follow the ending: a file server's clock is not the node's
+_QUARTER_HOUR, _HALF_HOUR = 900.0, 1800.0  # all zones differ by the one, and nearly all by the other,
+_ZONE_REACH = 26 * 3600.0  # and by this at most
+_ZONE_SLACK, _BETWEEN_POINTS = 5.0, 600.0  # seconds from a log's last date to its last write
+
+_ENDING = 3  # lines, which are enough to recognise the end of one log inside another
+
+
+class Assembler:
+    """Keeps what outlasts one snapshot of a run: joined series, and the times at which a clockless log grew."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._merger = Merger()
+        self._recounter = Recounter()
+        self._watched: Column | None = None
+
+    def run(self, blank: Run, parts: Sequence[Part]) -> Run:
+        """`blank` with all that the files say."""
+        logs = [part for part in parts if part.claim.role in (Role.MEMBER, Role.SOLO)]
+        sources = self._merger.sources(logs)
+        config = _config(parts)
+        writers = tuple(filter(None, (part.recording.writer for part in logs)))
+        recognised = recognise(tuple(name for source in sources for name in source.metrics), tuple(config), writers)
+        sources = self._recounter.recounted(sources, recognised, config)
+        metrics = metrics_of(sources)
+        formats = list({s.format.name: s.format for s in sources if s.metrics}.values()) or [logs[0].format]
+        primary, why_headline = self._headline(formats, metrics, recognised)
+        unit = _main_unit(sources, metrics[primary].unit if primary else "steps")
+        budget = budget_of_run(parts, sources, config, metrics, recognised, unit)
+        if budget is None and self._options.total:
+            budget = Budget(self._options.total, unit, source="--total")
+        metrics = without_budget(metrics, budget)
+        track = track_of(sources, budget.unit if budget else unit)
+        warnings = [*blank.warnings, *(line for part in parts for line in _warnings(part))]
+        warnings += _console_warnings(sources, primary, recognised)
+        if len(metrics) >= limits.METRICS and len(sources) > 1:
+            warnings.append(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
+        told = sorted((part for part in parts if part.recording.log), key=lambda part: part.name.endswith(".err"))
+        return replace(
+            blank,
+            formats=tuple(format.name for format in formats),
+            metrics=metrics,
+            primary=primary,
+            lower_is_better=primary is not None and self._lower_is_better(primary),
+            config=config,
+            track=self._with_clock(track, logs),
+            total=budget.total if budget else None,
+            total_unit=budget.unit if budget else unit,
+            total_source=budget.source if budget else None,
+            counts_calls=counts_calls(sources) and not any(found.framework.step for found in recognised),
+            leading=leading_of(metrics, recognised),
+            reasons={"headline": why_headline, "step": why_this_step(sources, primary, unit, recognised)},
+            end=end_of(parts, sources),
+            phases=next((tuple(part.recording.phases) for part in logs if part.recording.phases), ()),
+            active_at=active_at(logs),
+            slack=min((_slack(source.parts[-1]) for source in sources if source.metrics), default=_slack(logs[0])),
+            log=joined_tails(part.recording.log for part in told[-2:]),
+            warnings=tuple(warnings),
+            title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
+            tags=tuple(dict.fromkeys(tag for part in parts for tag in part.recording.tags)),
+        )
+
+    def _headline(
+        self, formats: Sequence[Format], metrics: Mapping[str, Series], recognised: Sequence[Recognised]
+    ) -> tuple[str | None, str]:
+        if chosen := next(matching(self._options.headlines, metrics), None):
+            return chosen, "`headline` in your settings names it"
+        for format in sorted(formats, key=lambda format: format.generic):
+            if chosen := format.headline(metrics):
+                return chosen, f"the format {format.name} names it"
+        return headline_of(metrics, recognised)
+
+    def _lower_is_better(self, name: str) -> bool:
+        rules = self._options.lower_is_better.items()
+        return next((lower for glob, lower in rules if any(matching([glob], [name]))), is_cost(name))
+
+    def _with_clock(self, track: Track | None, logs: Sequence[Part]) -> Track | None:
+        """A log with no clock is timed by when it was seen to grow."""
+        seen = max((part.grew_at for part in logs if part.grew_at), default=None)
+        if track is None or seen is None or np.isfinite(track.time[-50:]).any():
+            return track
+        if self._watched is None or self._watched.unit != track.unit:
+            self._watched = Column(track.unit)
+        known = self._watched.series()
+        if not len(known) or (known.step[-1] != track.reached and seen > known.time[-1]):
+            done = np.array([track.reached])
+            self._watched.extend(done, np.array([seen]), done)
+            known = self._watched.series()
+        return replace(track, done=known.step, time=known.time, watched=True) if len(known) > 1 else track
+
+
+def _slack(part: Part) -> float:
+    return max(part.claim.slack, part.recording.slack)
+
+
+def _config(parts: Sequence[Part]) -> Config:
+    """A later file's value wins. One that only repeats a setting under another section's name is left out."""
+    configs = [part.recording.config for part in parts if part.recording.config]
+    if len(configs) < 2:
+        return configs[0] if configs else {}
+    merged: dict[str, Value] = {}
+    for config in configs:
+        known = {(key.rpartition("/")[2], repr(value)) for key, value in merged.items()}
+        parents = {key.rpartition("/")[2] for key in merged if isinstance(merged[key], list | dict)}
+        merged.update(
+            (key, value)
+            for key, value in config.items()
+            if key.count("/") > 1 or ((leaf := key.rpartition("/")[2]), repr(value)) not in known or leaf in parents
+        )
+    return merged
+
+
+def _main_unit(sources: Sequence[Source], headline_unit: str) -> str:
+    units = [unit for source in sources for unit in source.tracks]
+    return headline_unit if headline_unit in units or not units else units[0]
+
+
+def _console_warnings(sources: Sequence[Source], primary: str | None, recognised: Sequence[Recognised]) -> list[str]:
+    best = next((source for source in sources if primary in source.metrics), None)
+    if best is None or best.claim.rank is not Rank.CONSOLE:
+        return []
+    return [f"{best.parts[0].name}: {text}" for found in recognised if (text := found.framework.console_warning)]
+
+
+def _warnings(part: Part) -> Iterator[str]:
+    recording = part.recording
+    for warning in recording.warnings:
+        yield f"{part.name}{' ' if warning.startswith(('line ', 'byte ')) else ': '}{warning}"
+    if (more := recording.warning_count - len(recording.warnings)) > 0:
+        yield f"{part.name}: {more:,} more warnings"
+
+
+def end_of(parts: Sequence[Part], sources: Sequence[Source]) -> End | None:
+    """The gravest ending that later records have not overtaken. Of files that follow each other, the last speaks."""
+    beside = [part for part in parts if part.claim.role in (Role.COMPANION, Role.INDEX)]
+    speaking = [source.parts[-1] for source in sources] + beside
+    return gravest(end for part in speaking if (end := part.recording.end) and not _overtaken(part, end, parts))
+
+
+def _overtaken(part: Part, end: End, parts: Sequence[Part]) -> bool:
+    """Whether another file shows training after this ending."""
+    others = [other for other in parts if other is not part and other.recording.points]
+    if end.stamp is not None:
+        return any((other.recording.stamp or 0) > end.stamp for other in others)
+    if end.outcome not in ("crashed", "stopped"):  # a closing evaluation comes later too, but goes no further
+        return any(_last_point_at(other) > part.mtime + _GRACE and _further(other, part) for other in others)
+    return any(other.mtime > part.mtime + _OUTLIVED or _last_point_at(other) > part.mtime + _GRACE for other in others)
+
+
+def _last_point_at(part: Part) -> float:
+    """By its own date, or else by when it was seen to arrive; 0 where neither is known."""
+    date = _last_date(part)
+    return min(date, part.mtime) if date else (part.grew_at or 0) - part.claim.slack
+
+
+def _further(part: Part, than: Part) -> bool:
+    ours, theirs = part.recording.tracks, than.recording.tracks
+    return any(ours[unit].series().step[-1] > theirs[unit].series().step[-1] for unit in ours.keys() & theirs.keys())
+
+
+def active_at(logs: Sequence[Part]) -> float:
+    logs = [part for part in logs if part.recording.points] or logs
+    dates = [date for part in logs if (date := _own_date(part)) is not None] or [part.mtime for part in logs]
+    return max([*dates, *(part.grew_at for part in logs if part.grew_at)])
+
+
+def _last_date(part: Part) -> float | None:
+    if (stamp := part.recording.stamp) is not None and stamp >= DATED:
+        return stamp
+    last = max((track.series().time[-1] for track in part.recording.tracks.values()), default=0.0)
+    return float(last) if last >= DATED else None
+
+
+def _own_date(part: Part) -> float | None:
+    """A date in text names no zone. One that lies a zone's offset before the file's time was written in another."""
+    if (date := _last_date(part)) is None:
+        return None
+    lead = part.mtime - date + _ZONE_SLACK / 2
+    if 0 < lead < _ZONE_REACH and part.claim.rank is not Rank.SINGLE:
+        if lead % _QUARTER_HOUR < _ZONE_SLACK:
+            return part.mtime
+        # A console is also written to between its points, and its buffer cuts the last one off.
+        if part.claim.rank is Rank.CONSOLE and lead % _HALF_HOUR < min(2 * _longest_gap(part), _BETWEEN_POINTS):
+            return min(date + lead // _HALF_HOUR * _HALF_HOUR, part.mtime)
+    return min(date, part.mtime)
+
+
+def _longest_gap(part: Part) -> float:
+    gaps = (np.fmax.reduce(np.diff(one.series().time[-10:]), initial=0) for one in part.recording.tracks.values())
+    return float(max(gaps, default=0))
+
+
+def joined_tails(logs: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    """One after the other. Where two are copies of one stream, as W&B keeps them, their common lines show once."""
+    lines: list[str] = []
+    for log in map(list, logs):
+        if lines and log and _same_stream(lines, log):
+            behind, ahead = (log, lines) if _ends_in(log, lines) else (lines, log)
+            known = set(map(str.strip, ahead))
+            lines = [line for line in behind if line.strip() and line.strip() not in known] + ahead
+        else:
+            lines += log
+    return tuple(lines)
+
+
+def _ends_in(log: list[str], other: list[str]) -> bool:
+    return set([line.strip() for line in log if line.strip()][-_ENDING:]) <= set(map(str.strip, other))
+
+
+def _same_stream(one: list[str], other: list[str]) -> bool:
+    first, second = set(map(str.strip, one)), set(map(str.strip, other))
+    return 2 * len(first & second) > min(len(first), len(second)) or _ends_in(one, other) or _ends_in(other, one)

@@ -1,0 +1,37 @@
+"""What is asked of the sources layer, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rltui.formats.base import Format
+from rltui.model import Run
+from rltui.scan.cache.folder import CacheFolder
+
+
+@dataclass(frozen=True)
+class Options:
+    total: float | None = None  # the budget for logs that state none
+    formats: tuple[Format, ...] = ()  # the user's own, tried before the built-in ones
+    headlines: tuple[str, ...] = ()  # globs; the first that a run has is its headline
+    lower_is_better: Mapping[str, bool] = field(default_factory=dict)  # by glob of the headline's name
+    slurm: bool = True  # ask `squeue`, where there is one, for the user's jobs
+    cache: CacheFolder | None = None  # where what was parsed from quiet files is kept
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What became of one file or folder."""
+
+    path: str
+    format: str | None  # None where it was passed over
+    reason: str  # why it was passed over, or the name of the run that it belongs to
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    runs: tuple[Run, ...] = ()  # by name, with numbers in their natural order
+    loaded: float = 1.0  # the share of the first reading that is done
+    problems: tuple[str, ...] = ()  # one line each for a path that cannot be read or reached
+    verdicts: tuple[Verdict, ...] = ()  # filled on request, and whenever there is no run

@@ -1,0 +1,1 @@
+"""Finding the files under a path, and following them as they change."""

@@ -1,0 +1,215 @@
+"""The folders and files under one given path, kept up to date without walking them all again."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rltui.formats.base import Format, Probe
+from rltui.formats.registry import first_claim
+from rltui.model import limits
+from rltui.scan import skip
+from rltui.scan.cache.files import CachedFile
+from rltui.scan.cache.folder import CacheFolder
+from rltui.scan.cache.parsed import ParsedFiles
+from rltui.scan.follow import FollowedFile
+from rltui.scan.media_folders import MediaFolders
+from rltui.storage.store import Entry, Info, Store
+
+_RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
+
+
+@dataclass
+class Folder:
+    linked: bool  # reached through a link, where no event comes from
+    info: Info | None = None
+    changed_at: float = 0.0
+    listed_at: float = 0.0
+    names: set[str] = field(default_factory=set)  # of the entries that are followed
+    has_folders: bool = False
+    misses: Counter[str | None] = field(default_factory=Counter)  # by family of names; negative once one is claimed
+    fault: str | None = None
+    only_videos: bool = False  # no file at or below it is taken for a log
+
+
+class Tree:
+    def __init__(
+        self, store: Store, top: str, only: str | None, formats: Sequence[Format], once: bool, cache: CacheFolder | None
+    ) -> None:
+        self.store, self.top, self.only = store, top, only  # `only` is the one file that was asked for
+        self.folders: dict[str, Folder] = {top: Folder(linked=False)}
+        self.files: dict[str, FollowedFile] = {}
+        self.linked: set[str] = set()  # files
+        self.media_folders = MediaFolders(store)
+        self._formats, self._once = formats, once
+        self._cache = cache and ParsedFiles(cache, formats, store.local, helped=once and store.local)
+        self._real: dict[Hashable, str] = {}
+
+    def look(self, path: str, now: float, force: bool) -> list[tuple[str, Entry]]:
+        """Drop what has gone from a folder, and return what is new in it."""
+        folder = self.folders[path]
+        info = self.store.stat(path)
+        if info.kind != "folder":
+            raise NotADirectoryError(path)
+        settled = self.store.folder_times and folder.listed_at - folder.changed_at > _RACY
+        if (
+            info == folder.info
+            and settled
+            and not force
+            and not folder.fault
+            and path not in self.media_folders.undecided
+        ):
+            return []
+        entries = {entry.name: entry for entry in self.store.list(path)}
+        if skip.contents_reason(entries) and path != self.top:
+            entries = {}
+        shelved = {} if self.only else self.media_folders.take(path, entries)
+        for name in [name for name in folder.names if name not in entries or name in shelved]:
+            self.drop(posixpath.join(path, name))
+        new = [
+            entry
+            for name, entry in sorted(entries.items())
+            if name not in folder.names and name not in shelved and not self._reason(path, entry, entries)
+        ]
+        if folder.info is None:
+            folder.changed_at = min(info.mtime, now) if self.store.folder_times else now
+        elif info != folder.info or path in self.media_folders.changed or any(entry.kind == "folder" for entry in new):
+            folder.changed_at = now
+        folder.info, folder.listed_at, folder.fault = info, now, None
+        self._real.setdefault(info.identity, path)
+        return [(posixpath.join(path, entry.name), entry) for entry in new]
+
+    def add(self, path: str, entry: Entry, now: float) -> bool:
+        """Begin to follow a new entry, unless it is one that is followed already by another path."""
+        parent = self.folders.get(posixpath.dirname(path))
+        if parent is None or entry.name in parent.names or self.in_data_set(path):
+            return False
+        info = entry.info or self.store.stat(path)
+        if info.kind == "other" or self._twin(path, info):
+            return False
+        self._real[info.identity] = path
+        parent.names.add(entry.name)
+        if info.kind == "folder":
+            only_videos = parent.only_videos or skip.holds_only_videos(entry.name)
+            self.folders[path], parent.has_folders = Folder(parent.linked or entry.link, only_videos=only_videos), True
+            return True
+        self.files[path] = file = self._follower(path, info, now)
+        if skip.file_reason(entry.name) and entry.name != self.only:
+            probe = self._probe(path)
+            claimed = first_claim((format, format.marker(probe)) for format in self._formats)
+            file.marker = claimed if claimed and claimed[1].unread else None
+        if parent.linked or entry.link:
+            self.linked.add(path)
+        return True
+
+    def drop(self, path: str) -> None:
+        folder, file = self.folders.get(path), self.files.pop(path, None)
+        for name in list(folder.names) if folder else ():
+            self.drop(posixpath.join(path, name))
+        if (info := folder.info if folder else file.info if file else None) and self._real.get(info.identity) == path:
+            del self._real[info.identity]
+        self.linked.discard(path)
+        if folder:
+            self.media_folders.drop(path)
+        if path == self.top and folder:
+            folder.info = None
+            return
+        self.folders.pop(path, None)
+        if parent := self.folders.get(posixpath.dirname(path)):
+            parent.names.discard(posixpath.basename(path))
+            parent.info = None if parent.info is None else parent.info._replace(version=None)  # list it again
+
+    def identify(self, file: FollowedFile, info: Info) -> None:
+        """Keep track of which real file a path leads to."""
+        if info.identity != file.info.identity:
+            if self._real.get(file.info.identity) == file.path:
+                del self._real[file.info.identity]
+            self._real[info.identity] = file.path
+
+    def note_first_look(self, file: FollowedFile) -> None:
+        folder, name = posixpath.split(file.path)
+        misses, family = self.folders[folder].misses, skip.family(name)
+        misses[family] = (
+            -1 if file.content or misses[family] < 0 or not family or not file.info.size else misses[family] + 1
+        )
+
+    def in_data_set(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        misses = self.folders[folder].misses
+        return bool(misses) and misses[skip.family(name)] >= limits.LIKE_NAMED
+
+    def data_sets(self) -> Iterator[tuple[str, str]]:
+        """Each folder whose like-named files are no longer looked at, with a warning, since one may be a log."""
+        for path, folder in self.folders.items():
+            for family, misses in folder.misses.items():
+                if misses >= limits.LIKE_NAMED:
+                    found = f"none of the first {limits.LIKE_NAMED:,} files named like {family} is a log"
+                    yield path, f"{found}, so any others are not read; name a file to have it read"
+
+    def passed_over(self) -> Iterator[tuple[str, str]]:
+        """Each entry that is not followed, and why. Not remembered, since a tree can hold millions."""
+        for path, folder in list(self.folders.items()):
+            try:
+                entries = {entry.name: entry for entry in self.store.list(path)}
+            except OSError:
+                continue
+            if (reason := skip.contents_reason(entries)) and path != self.top:
+                yield path, reason
+                continue
+            for name, entry in entries.items():
+                if (
+                    name not in folder.names
+                    and not self.only
+                    and not self.media_folders.holds(posixpath.join(path, name))
+                ):
+                    inner = posixpath.join(path, name)
+                    other = (
+                        "one of a data set" if self.in_data_set(inner) else "the same as another path, which is read"
+                    )
+                    yield inner, self._reason(path, entry, entries) or other
+
+    def _reason(self, folder: str, entry: Entry, siblings: dict[str, Entry]) -> str | None:
+        path = posixpath.join(folder, entry.name)
+        if entry.kind == "other":
+            return "not a regular file: a pipe, socket, device or broken link"
+        if self.only:
+            beside = entry.kind == "file" and skip.suffix(entry.name) in ("json", "yaml", "yml")
+            return None if entry.name == self.only or beside else "not asked for"
+        if entry.kind == "folder":
+            return skip.folder_reason(tuple(path.split("/")), siblings)
+        reason = skip.file_reason(entry.name)
+        if self.folders[folder].only_videos:
+            return reason or "in a folder of videos"
+        if reason and reason != "hidden" and skip.has_free_names(folder):
+            return None
+        if reason and reason not in ("media", "source code"):
+            probe = self._probe(path)
+            if first_claim((format, format.marker(probe)) for format in self._formats):
+                return "part of a replay buffer" if skip.in_replay_buffer(entry.name, siblings) else None
+        return reason
+
+    def _probe(self, path: str) -> Probe:
+        return Probe(tuple(path.strip("/").split("/")), lambda: b"")
+
+    def _twin(self, path: str, info: Info) -> bool:
+        other = self._real.get(info.identity)
+        if other is None or other == path:
+            return False
+        try:
+            if self.store.stat(other).identity == info.identity:
+                return True
+        except (FileNotFoundError, NotADirectoryError):
+            self.drop(other)  # it has moved here
+        return False
+
+    def _follower(self, path: str, info: Info, now: float) -> FollowedFile:
+        folder, name = posixpath.split(path)
+        file = self.store, path, self._formats, info, now, self._once
+        if not skip.is_database(name) or skip.has_free_names(folder):
+            return CachedFile(*file, self._cache) if self._cache else FollowedFile(*file)
+        from rltui.scan.cache.files import CachedDatabase
+        from rltui.scan.follow_database import FollowedDatabase
+
+        return CachedDatabase(*file, self._cache) if self._cache else FollowedDatabase(*file)

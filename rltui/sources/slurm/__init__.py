@@ -1,1 +1,0 @@
-"""The user's SLURM jobs, and which run each of them writes."""

@@ -1,1 +1,0 @@
-"""A run is one training: pieces of one are joined, and two in one place are parted or flagged."""

@@ -1,0 +1,64 @@
+"""Writing to a run's record. Each call is one atomic change, and raises RecordError if it cannot be stored."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from rltui.model import Run
+from rltui.userdata.identity import mark_of
+from rltui.userdata.record_store import Change, RecordError, RecordStore, folder_name
+
+LONGEST = {"tag": 100, "title": 200, "note": 10_000}  # characters
+
+# A change is filed under each log of the run, so that any one of them finds it. Of more than twice this many, the
+# first and the last take it: `add_scalars` makes an event file for every curve.
+_COPIES = 8
+
+_listeners: weakref.WeakSet[threading.Event] = weakref.WeakSet()
+
+
+def checked_text(name: str, text: str) -> str | None:
+    """None for an empty text, which removes the old one. ValueError for one that is too long."""
+    if len(text) > LONGEST[name]:
+        raise ValueError(f"a {name} may have {LONGEST[name]:,} characters, and this has {len(text):,}")
+    return text.strip() or None
+
+
+def split_tags(text: str) -> list[str]:
+    """Commas separate tags, as they do in a filter."""
+    return list(dict.fromkeys(filter(None, (checked_text("tag", part) for part in text.split(",")))))
+
+
+def remember(run: Run, **values: Any) -> None:
+    """Set values, which must be plain JSON; None forgets one. `title`, `note`, `hidden` and `total` show on the run."""
+    _store(run, Change(values=values))
+
+
+def retag(run: Run, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+    """Tags that came from a tracker can be removed too."""
+    tags = dict.fromkeys(add, True) | dict.fromkeys(remove, False)
+    _store(run, Change(tags=tags))
+
+
+def add_event(run: Run, event: Mapping[str, Any], once: str = "") -> None:
+    """Add to the run's history. Of the events with the same `once`, from whichever rltui, the first is kept."""
+    _store(run, Change(event=event, once=once))
+
+
+def notify(listener: threading.Event) -> None:
+    """Have this set after each change that this process makes. Those of others are found by polling."""
+    _listeners.add(listener)
+
+
+def _store(run: Run, entry: Change) -> None:
+    if not run.origins:
+        raise RecordError(f"{run.name} has no log to keep a record by")
+    over = run.end is not None or (run.writer is not None and run.writer.state == "exited")
+    origins = run.origins[:_COPIES] + run.origins[_COPIES:][-_COPIES:]
+    RecordStore().write({folder_name(one.path, one.part): replace(entry, mark=mark_of(one, over)) for one in origins})
+    for listener in list(_listeners):
+        listener.set()
