@@ -1,0 +1,28 @@
+"""A decision as a value, and the user's word that overrules it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+T = TypeVar("T")
+# Surest first: the user said so; a framework or the file does; names and values bear it out; nothing better is known.
+Basis = Literal["user", "stated", "inferred", "guess"]
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    value: T
+    reason: str  # for people, such as "`headline` in your settings names it"
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The user's word on how to read a run. None leaves the choice to rltui."""
+
+    step: str | None = None  # a name in its files
+    clock: str | None = None
+    headline: str | None = None
+    lower_is_better: bool | None = None
+    total: float | None = None
