@@ -1,12 +1,13 @@
-"""What is asked of the sources layer, and what it answers."""
+"""What is asked of a reading, and what it answers."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from rltui.formats.base import Format
 from rltui.model import Run
+from rltui.model.choice import Overrides
 from rltui.scan.cache.folder import CacheFolder
 
 
@@ -18,6 +19,7 @@ class Options:
     lower_is_better: Mapping[str, bool] = field(default_factory=dict)  # by glob of the headline's name
     slurm: bool = True  # ask `squeue`, where there is one, for the user's jobs
     cache: CacheFolder | None = None  # where what was parsed from quiet files is kept
+    overrides: Callable[[str], Overrides] = lambda path: Overrides()  # the user's word on a file or run
 
 
 @dataclass(frozen=True)

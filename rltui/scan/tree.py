@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rltui.formats.base import Format, Probe
 from rltui.formats.registry import first_claim
 from rltui.model import limits
+from rltui.model.choice import Overrides
 from rltui.scan import skip
 from rltui.scan.cache.files import CachedFile
 from rltui.scan.cache.folder import CacheFolder
@@ -36,14 +37,21 @@ class Folder:
 
 class Tree:
     def __init__(
-        self, store: Store, top: str, only: str | None, formats: Sequence[Format], once: bool, cache: CacheFolder | None
+        self,
+        store: Store,
+        top: str,
+        only: str | None,
+        formats: Sequence[Format],
+        once: bool,
+        cache: CacheFolder | None,
+        overrides: Callable[[str], Overrides] = lambda path: Overrides(),
     ) -> None:
         self.store, self.top, self.only = store, top, only  # `only` is the one file that was asked for
         self.folders: dict[str, Folder] = {top: Folder(linked=False)}
         self.files: dict[str, FollowedFile] = {}
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
-        self._formats, self._once = formats, once
+        self._formats, self._once, self._overrides = formats, once, overrides
         self._cache = cache and ParsedFiles(cache, formats, store.local, helped=once and store.local)
         self._real: dict[Hashable, str] = {}
 
