@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 MOST_BLOCKS = 512  # places an event to within 0.4 % of the run
 
@@ -26,6 +27,9 @@ class Blocks(NamedTuple):
     gapless: bool  # every block has a finite point
 
 
+_TABLES = SeriesMemo[Floats]()
+
+
 def blocks(series: Series) -> Blocks:
     length = len(series.value)
     if length <= MOST_BLOCKS:
@@ -36,18 +40,17 @@ def blocks(series: Series) -> Blocks:
             value = np.where(finite, value, np.nan)
         return Blocks(1, series.step, value, value, value, bool(gapless))
     size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
-    covered, old_size, table = series.memo.get("blocks", (0, 0, None))
-    if covered != length:
-        kept = min(covered, length) // size if old_size == size else 0
-        whole = length - length % size
-        parts = [table[:, :kept]] if kept else []
+
+    def extend(table: Floats, start: int) -> Floats:
+        kept, whole = start // size, length - length % size
+        parts = [table[:, :kept]]
         if whole > kept * size:
             parts.append(_reduce(series.value[kept * size : whole].reshape(-1, size)))
         if whole < length:
             parts.append(_reduce(series.value[None, whole:]))
-        table = np.concatenate(parts, axis=1)
-        if length > covered:
-            series.memo["blocks"] = length, size, table
+        return np.concatenate(parts, axis=1)
+
+    table = _TABLES.extended(series, size, np.empty((3, 0)), extend)
     return Blocks(size, series.step[::size], table[0], table[1], table[2], not np.count_nonzero(np.isnan(table[0])))
 
 

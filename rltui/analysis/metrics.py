@@ -13,6 +13,7 @@ import numpy as np
 
 from rltui.analysis.blocks import blocks
 from rltui.model import Run, Series
+from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
 from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, kind_of, words
 
@@ -61,23 +62,24 @@ def differ(low: float, high: float) -> bool:
     return high / 2 - low / 2 > ROUNDING * abs(high)
 
 
+_NO_POINTS = Summary(0, *[math.nan] * 6)
+_SUMMARIES = SeriesMemo[Summary]()
+
+
 def summary(series: Series) -> Summary:
-    value, step = series.value, series.step
-    known: Summary | None = series.memo.get("summary")
-    if known is not None and known.count == len(value):
-        return known
-    seen = known.count if known is not None and known.count < len(value) else 0
-    # On a short array these take a third of the time of min() and max().
-    fresh = value[seen:]
-    low, high = fresh.item(fresh.argmin()), fresh.item(fresh.argmax())
-    if known is not None and seen and math.isfinite(high - low):
-        low, high = min(low, known.min), max(high, known.max)
-    elif not math.isfinite(high - low):
-        reduced = blocks(series)
-        low, high = float(np.fmin.reduce(reduced.low)), float(np.fmax.reduce(reduced.high))
-    known = Summary(len(value), value.item(0), value.item(-1), low, high, step.item(0), step.item(-1))
-    series.memo["summary"] = known
-    return known
+    def extend(known: Summary, start: int) -> Summary:
+        low, high = known.min, known.max
+        value, step = series.value, series.step
+        # A live run mostly gains one point, for which numpy's calls cost many times the comparison.
+        new = value[start:]
+        if len(new) > 1:
+            new = new[np.isfinite(new)]
+            new = new[[new.argmin(), new.argmax()]] if len(new) else new
+        for one in filter(math.isfinite, new.tolist()):
+            low, high = min(one, low), max(one, high)  # in this order, both pass over a NaN
+        return Summary(len(value), value.item(0), value.item(-1), low, high, step.item(0), step.item(-1))
+
+    return _SUMMARIES.extended(series, (), _NO_POINTS, extend)
 
 
 @np.errstate(all="ignore")

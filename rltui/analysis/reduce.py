@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -132,10 +133,13 @@ def _combine(rows: Floats, offsets: Indices) -> Floats:
     )
 
 
+_LEVELS = SeriesMemo[Growing](most=8)  # enough for a trillion points
+
+
 def _blocks(series: Series, level: int, below: Floats | None) -> Floats:
     def compute(start: int, stop: int) -> Floats:
         rows = _entries(series, below, slice(start * BLOCK, stop * BLOCK))
         return _combine(rows, np.arange(stop - start) * BLOCK)
 
-    kept: Growing = series.memo.setdefault(("blocks", level), Growing(len(_NOTHING)))
+    kept = _LEVELS.lasting(series, level, lambda: Growing(len(_NOTHING)))
     return kept.up_to(len(series) // BLOCK**level, compute, CHUNK // BLOCK)

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rltui.analysis.findings import Finding, examine, with_status
+from rltui.analysis.findings.course import Course
 from rltui.analysis.findings.pace import time_limit
+from rltui.analysis.findings.scaled import scaled_of
 from rltui.analysis.findings.verdict import Learning, learning_of
 from rltui.analysis.status.progress import Progress, carried_on, measure
 from rltui.analysis.status.state import Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.model import Run
 
-__all__ = ["Finding", "Learning", "Progress", "Report", "Status", "assess", "last_end", "with_total"]
+__all__ = ["Finding", "Learning", "Progress", "Report", "Status", "assess", "last_end"]
 
 
 class Examination(NamedTuple):
@@ -28,11 +30,11 @@ class Examination(NamedTuple):
     cadence: Cadence | None
     findings: tuple[Finding, ...]
     learning: Learning
+    course: Course | None  # of the headline, by which it is compared with its seeds
 
 
 # No value refers to its key, so an entry goes when its run does. Two threads at worst do the same work twice.
-_studied: WeakKeyDictionary[Run, Examination] = WeakKeyDictionary()
-_budgeted: WeakKeyDictionary[Run, Run] = WeakKeyDictionary()
+_examinations: WeakKeyDictionary[Run, Examination] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -55,33 +57,40 @@ class Report:
 
 
 def examination_of(run: Run) -> Examination:
-    study = _studied.get(run)
-    if study is None:
-        # Logs hold NaN, infinities and 1e308. The rules are written so that a NaN result finds nothing.
-        with np.errstate(all="ignore"):
-            timeline = lay_out(run.track) if run.track else None
-            cadence = timeline.cadence if timeline else None
-            study = _studied[run] = Examination(
-                measure(run, timeline), cadence, examine(run, timeline), learning_of(run)
-            )
-    return study
+    if run not in _examinations:
+        _examinations[run] = _examine(run)
+    return _examinations[run]
+
+
+# Logs hold NaN, infinities and 1e308. The rules are written so that a NaN result finds nothing.
+@np.errstate(all="ignore")
+def _examine(run: Run) -> Examination:
+    timeline = lay_out(run.track) if run.track else None
+    scaled = scaled_of(run, run.primary) if run.primary and run.primary in run.metrics else None
+    return Examination(
+        progress=measure(run, timeline),
+        cadence=timeline.cadence if timeline else None,
+        findings=examine(run, timeline),
+        learning=learning_of(run),
+        course=scaled.course if scaled else None,
+    )
 
 
 def recall(run: Run, examination: Examination) -> None:
     """Take over what was found in an equal run."""
-    _studied[run] = examination
+    _examinations[run] = examination
 
 
 def stand_in(run: Run, earlier: Run) -> Run:
     """A copy of the run, which `assess` gives the findings, verdict and pace of an earlier form of it."""
     twin, study = copy.copy(run), examination_of(earlier)
-    _studied[twin] = study._replace(progress=carried_on(study.progress, earlier, run))
+    _examinations[twin] = study._replace(progress=carried_on(study.progress, earlier, run))
     return twin
 
 
 def assess(run: Run, now: float) -> Report:
     """What does not depend on `now` is worked out once for each Run object."""
-    progress, cadence, findings, _ = examination_of(run)
+    progress, cadence, findings, *_ = examination_of(run)
     status = judge(run, progress, cadence, now)
     if cut := time_limit(run, progress, status):
         findings = (cut, *findings)
@@ -92,16 +101,6 @@ def warning_kinds(run: Run) -> list[str]:
     """The warnings that cast doubt on its score. Those about its speed or its ending do not."""
     found = (one.kind for one in assess(run, 0).findings if one.severity == "warning")
     return [kind for kind in dict.fromkeys(found) if kind not in ("crash", "stall", "slowdown", "time_limit")]
-
-
-def with_total(run: Run, total: float | None) -> Run:
-    """The run with a budget that the user gave; the same object each time, so that `assess` stays cheap."""
-    if total is None or total == run.total:
-        return run
-    budgeted = _budgeted.get(run)
-    if budgeted is None or budgeted.total != total:
-        budgeted = _budgeted[run] = replace(run, total=total)
-    return budgeted
 
 
 def last_end(reports: Iterable[Report]) -> float | None:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import summarise
 from rltui.analysis.traces import between, standing
 from rltui.model import Run, Series
+from rltui.model.series import SeriesMemo
 from rltui.vocabulary import is_cost
 
 FINAL_SHARE = 0.1
+_FINALS = SeriesMemo[float]()
 
 
 class Scores(NamedTuple):
@@ -35,12 +38,9 @@ def scores(run: Run, metric: str | None = None) -> Scores | None:
     series = run.metrics.get(metric or run.primary or "")
     if not series or run.mixed:
         return None
-    length, low, high, final = series.memo.get("scores", (0, 0, 0, 0))
-    if length != len(series):
-        whole = summarise(series, np.array([0]), np.array([len(series)]))
-        low, high, final = float(whole.low[0]), float(whole.high[0]), _final(series)
-        series.memo["scores"] = len(series), low, high, final
-    return Scores(float(series.value[-1]), low if lower_is_better(run, metric) else high, final)
+    figures = summary(series)
+    best = figures.min if lower_is_better(run, metric) else figures.max
+    return Scores(figures.last, best, _FINALS.get(series, (), lambda: _final(series)))
 
 
 def _final(series: Series) -> float:

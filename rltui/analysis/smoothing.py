@@ -17,11 +17,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rltui.analysis.reduce import Columns, Growing, Indices
 from rltui.analysis.traces import Cut, between, fraction
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 # TensorBoard's own slider stops here; at 1 the average would never leave zero.
 MAX_WEIGHT = 0.999
-# Each weight costs 8 bytes a point. Two let a panel and a full chart of one series differ.
-WEIGHTS_KEPT = 2
 
 FEWEST_POINTS = 16  # with fewer, noise cannot be told from shape
 CALM = 0.008  # the noise left in the line, as a share of the values' range: under one dot of a tall chart
@@ -33,11 +32,17 @@ _BELL = 2 * math.sqrt(math.pi)  # a bell of deviation 1 calms noise as the mean 
 
 
 @dataclass
-class _Kept:
+class _Average:
+    """The smoothed values so far, and the state to go on from."""
+
     values: Growing = field(default_factory=lambda: Growing(1))
     memo: dict[Any, Any] = field(default_factory=dict)
     average: float = 0.0
     debias: float = 0.0  # 1 - w**n
+
+
+# Each weight costs 8 bytes a point. Two let a panel and a full chart of one series differ.
+_AVERAGES = SeriesMemo[_Average](most=2)
 
 
 def smooth(series: Series, weight: float) -> Series:
@@ -48,11 +53,7 @@ def smooth(series: Series, weight: float) -> Series:
     weight = min(weight, MAX_WEIGHT)
     if not weight > 0:
         return series
-    known: dict[float, _Kept] = series.memo.get("smoothed", {})
-    kept = known.get(weight) or _Kept()
-    series.memo["smoothed"] = dict(
-        [*(pair for pair in known.items() if pair[0] != weight), (weight, kept)][-WEIGHTS_KEPT:]
-    )
+    kept = _AVERAGES.lasting(series, weight, _Average)
 
     def compute(start: int, stop: int) -> Floats:
         value = series.value[start:stop]

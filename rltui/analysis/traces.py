@@ -10,6 +10,7 @@ import numpy as np
 
 from rltui.analysis.reduce import Columns, Flags, Indices, summarise
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 # More turns than any chain of resumed jobs makes: such points are interleaved, and are sorted into one segment.
 MAX_SEGMENTS = 64
@@ -38,32 +39,36 @@ class Trace:
 
     def arrange(self, series: Series) -> Series:
         """The series that this trace was made from, or one with the same points, in the order of `x`."""
-        if self.order is None:
+        order = self.order
+        if order is None:
             return series
-        arranged: Series
-        order, arranged = series.memo.get("arranged", (None, series))
-        if order is not self.order:
-            arranged = Series(series.step[self.order], series.time[self.order], series.value[self.order], series.unit)
-            series.memo["arranged"] = self.order, arranged
-        return arranged
+
+        def arranged() -> tuple[Indices, Series]:
+            return order, Series(series.step[order], series.time[order], series.value[order], series.unit)
+
+        return _ARRANGED.get(series, id(order), arranged)[1]  # the entry holds the array, so its id is not used again
+
+
+_ARRANGED = SeriesMemo[tuple[Indices, Series]]()
+_BREAKS = SeriesMemo[Indices](most=2)
+_SORTED = SeriesMemo[Trace | None](most=3)
 
 
 def _breaks(series: Series, axis: str) -> Indices:
     """The positions at which an axis falls back or is unknown."""
     x: Floats = getattr(series, axis)
-    known, found = series.memo.get(("breaks", axis), (0, np.empty(0, np.intp)))
-    if known < len(x):
-        start = max(known, 1)
-        found = np.concatenate([found, start + np.flatnonzero(~(x[start:] >= x[start - 1 : -1]))])
-        series.memo["breaks", axis] = len(x), found
-    breaks: Indices = found[: np.searchsorted(found, len(x))]
-    return breaks
+
+    def extend(found: Indices, start: int) -> Indices:
+        start = max(start, 1)
+        return np.concatenate([found, start + np.flatnonzero(~(x[start:] >= x[start - 1 : -1]))])
+
+    return _BREAKS.extended(series, axis, np.empty(0, np.intp), extend)
 
 
 def by_step(series: Series) -> Trace | None:
     breaks = _breaks(series, "step")
     if len(breaks) >= MAX_SEGMENTS:
-        return _rearranged(series, "step", series.step)
+        return _SORTED.get(series, "step", lambda: _sorted(series, series.step))
     return Trace(series.step, (0, *breaks.tolist(), len(series))) if len(series) else None
 
 
@@ -76,36 +81,24 @@ def by_time(series: Series) -> Trace | None:
         breaks = np.union1d(turns, restarts) if len(restarts) < MAX_SEGMENTS else turns
         if np.isfinite(series.time[[0, -1, *breaks, *(breaks - 1)]]).all():
             return Trace(series.time, (0, *breaks.tolist(), len(series)))
-    return _rearranged(series, "time", series.time)
+    return _SORTED.get(series, "time", lambda: _sorted(series, series.time))
 
 
 def by_metric(series: Series, other: Series) -> Trace | None:
     """Against another metric's value at the same step, without the points that lie outside its steps."""
-    against, trace = series.memo.get("against", (None, None))
-    if against != (len(series), other):
-        x = other.value
-        if not np.array_equal(series.step, other.step):
-            points, ranges = standing(other)
-            kept = np.concatenate([np.arange(start, stop) for start, stop in ranges])
-            x = np.interp(series.step, points.step[kept], points.value[kept], np.nan, np.nan)
-        trace = _sorted(x, restarts=_breaks(series, "step"))
-        series.memo["against"] = (len(series), other), trace
-    result: Trace | None = trace
-    return result
+    return _SORTED.get(series, other, lambda: _sorted(series, _values_at(series.step, other)))
 
 
-def _rearranged(series: Series, axis: str, x: Floats) -> Trace | None:
-    length, trace = series.memo.get(("rearranged", axis), (None, None))
-    if length != len(series):
-        trace = _sorted(x, restarts=_breaks(series, "step"))
-        series.memo["rearranged", axis] = len(series), trace
-    result: Trace | None = trace
-    return result
+def _values_at(steps: Floats, series: Series) -> Floats:
+    if np.array_equal(steps, series.step):
+        return series.value
+    points = standing_points(series)
+    return np.interp(steps, points.step, points.value, np.nan, np.nan)
 
 
-def _sorted(x: Floats, restarts: Indices) -> Trace | None:
+def _sorted(series: Series, x: Floats) -> Trace | None:
     """The points with a finite x, in rising order from each restart to the next."""
-    order = np.flatnonzero(np.isfinite(x))
+    order, restarts = np.flatnonzero(np.isfinite(x)), _breaks(series, "step")
     if not len(order):
         return None
     segment = np.searchsorted(restarts if len(restarts) < MAX_SEGMENTS else restarts[:0], order, "right")
@@ -124,6 +117,14 @@ def standing(series: Series) -> tuple[Series, list[tuple[int, int]]]:
             ranges.append((start, end))
             limit = trace.x[start]
     return trace.arrange(series), ranges[::-1]
+
+
+def standing_points(series: Series, until: float = np.inf) -> Series:
+    """A copy of those points alone, up to a step."""
+    points, ranges = standing(series)
+    kept = np.concatenate([np.arange(start, stop) for start, stop in ranges])
+    kept = kept[points.step[kept] <= until]
+    return Series(points.step[kept], points.time[kept], points.value[kept], series.unit)
 
 
 def fraction(x: Floats | float, span: tuple[float, float]) -> Floats:

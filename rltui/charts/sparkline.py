@@ -10,6 +10,7 @@ from rltui.analysis.metrics import differ
 from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import Trace, by_step, cut, fraction
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 # From empty to full, and then NaN, infinity and minus infinity.
 _BLOCKS = " ▁▂▃▄▅▆▇█×↑↓"
@@ -19,8 +20,7 @@ _LEVELS = 8
 # The extremes of plain noise vary by less, once a column holds a few hundred points.
 STANDS_OUT = 0.25
 _NEARBY = np.arange(-4, 5)
-# Sizes kept for each series: the table, the preview and a panel.
-_KEPT = 4
+_DRAWN = SeriesMemo[list[str]](most=4)  # the table, the preview and a panel
 
 _METER, _ASCII_METER = "▁▂▃▄▅▆▇█", "_.-:=+*#"
 
@@ -41,17 +41,16 @@ def sparkline(
     points, or the spike or dip among them. A gap in the steps is blank, NaN is `×`, and infinities are arrows.
     `limits` are the values at the bottom and the top, and `eighths` is how much of the top row the highest one fills.
     """
-    key = (len(series), width, height, ascii, span, limits, eighths)
-    known: dict[object, list[str]] = series.memo.get("sparklines", {})
-    if key not in known:
+
+    def make() -> list[str]:
         trace = by_step(series)
         if trace is None or width < 1 or height < 1:
             return [" " * width] * height
         rows = _draw(*_columns(trace, trace.arrange(series), span or trace.extent, width), height, limits, eighths)
         glyphs = _ASCII if ascii else _BLOCKS
-        text = ["".join([glyphs[cell] for cell in row]) for row in rows]
-        known = series.memo["sparklines"] = dict([*known.items(), (key, text)][-_KEPT:])
-    return list(known[key])
+        return ["".join([glyphs[cell] for cell in row]) for row in rows]
+
+    return list(_DRAWN.get(series, (width, height, ascii, span, limits, eighths), make))
 
 
 def _columns(trace: Trace, series: Series, span: tuple[float, float], width: int) -> tuple[Floats, Indices]:

@@ -15,6 +15,7 @@ from rltui.analysis.study.results import MOST_DRAWN
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.lines import Band, Line, Mark, group_lines
 from rltui.charts.view import View
+from rltui.model import Series
 
 NORMALISED = "normalised score"
 CURVE, PROFILE = "IQM over all tasks", "Performance profile"
@@ -85,7 +86,7 @@ def curve_subplot(study: Study, view: View) -> Subplot:
 def profile_subplot(study: Study, view: View) -> Subplot:
     """The shares are exact, so they are never smoothed."""
     lines = [
-        replace(line, metrics={NORMALISED: replace(line.series, value=line.series.step, memo={})})
+        replace(line, metrics={NORMALISED: Series(line.series.step, line.series.time, line.series.step)})
         for line, _ in _lines(study, profiles(study))
     ]
     exact = replace(view, x=NORMALISED, smoothing=0.0, trend=False, log=False, ignore_outliers=False)

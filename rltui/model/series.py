@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+T = TypeVar("T")
 
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
@@ -23,9 +25,7 @@ class Series:
     """Points in the order in which they were written. The arrays never change.
 
     Steps are finite; where one is smaller than the one before, a new segment begins. An unknown time is NaN.
-    `memo` is shared by all the series that differ only by appended points, so that work done on the first n
-    points can be kept there and an append costs only the new ones. Threads share it and may hold an older,
-    shorter series: store each result whole, with the length that it covers.
+    `memo` is shared by all the series that differ only by appended points. Only `SeriesMemo` looks inside it.
     """
 
     step: Floats
@@ -40,6 +40,46 @@ class Series:
     def copy(self) -> Series:
         """With arrays of its own. The metrics of one table share their steps and times."""
         return Series(self.step.copy(), self.time.copy(), self.value.copy(), self.unit)
+
+
+class SeriesMemo(Generic[T]):
+    """One kind of result, kept with each series for the last `most` inputs. It goes when the series' column does.
+
+    Threads share a series' memo, and one may hold an older, shorter series. So entries are replaced and never
+    changed, and two threads at worst do the same work twice.
+    """
+
+    def __init__(self, most: int = 1) -> None:
+        self._most = most
+
+    def get(self, series: Series, inputs: Hashable, make: Callable[[], T]) -> T:
+        """Made again when the series has grown."""
+        return self.lasting(series, (len(series), inputs), make)
+
+    def lasting(self, series: Series, inputs: Hashable, make: Callable[[], T]) -> T:
+        """For a result that appended points leave valid."""
+        kept = self._entries(series).get(inputs)
+        return kept[1] if kept else self._keep(series, inputs, make())
+
+    def extended(self, series: Series, inputs: Hashable, empty: T, extend: Callable[[T, int], T]) -> T:
+        """`extend(result, start)` adds the points from `start` on to the result of those before, at first `empty`."""
+        length, result = self._entries(series).get(inputs, (0, empty))
+        if length == len(series):
+            return result
+        if length > len(series):
+            return extend(empty, 0)
+        return self._keep(series, inputs, extend(result, length))
+
+    def _entries(self, series: Series) -> dict[Hashable, tuple[int, T]]:
+        entries: dict[Hashable, tuple[int, T]] = series.memo.get(self, {})
+        return entries
+
+    def _keep(self, series: Series, inputs: Hashable, result: T) -> T:
+        entries = {**self._entries(series), inputs: (len(series), result)}
+        if len(entries) > self._most:
+            del entries[next(iter(entries))]
+        series.memo[self] = entries
+        return result
 
 
 class Column:

@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from rltui.model import Series
+from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
 from rltui.vocabulary.kinds import NAMES_CACHED, Kind, is_held_out, kind_of, spaced_words, words
 
@@ -110,10 +111,14 @@ def is_training_result(name: str) -> bool:
     return merit_of(name) <= Merit.SCORE and not is_held_out(name)
 
 
+_VARIES = SeriesMemo[bool]()
+
+
 def varies(series: Series) -> bool:
-    if not series.memo.get("varies"):
-        series.memo["varies"] = bool(np.fmax.reduce(series.value) > np.fmin.reduce(series.value))
-    return bool(series.memo["varies"])
+    def extend(known: bool, _: int) -> bool:
+        return known or bool(np.fmax.reduce(series.value) > np.fmin.reduce(series.value))
+
+    return _VARIES.extended(series, (), False, extend)
 
 
 def merit_of(name: str) -> Merit:

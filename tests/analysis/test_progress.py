@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 
-from rltui.analysis.report import assess, last_end, with_total
+from rltui.analysis.report import assess, last_end
 from rltui.analysis.status.progress import throughput
 from rltui.model import Run
 from tests.analysis.made_up import NOW, paced, timed
@@ -127,8 +129,7 @@ def test_an_overshot_budget_leaves_nothing():
 def test_a_typed_total_and_the_last_end():
     run = paced([10] * 10, active_at=NOW)
     assert progress(run).remaining_seconds is None
-    assert with_total(run, 20_000) is with_total(run, 20_000)
-    reports = [assess(with_total(run, total), NOW) for total in (20_000, 50_000, None)]
+    reports = [assess(replace(run, total=total), NOW) for total in (20_000, 50_000, None)]
     assert last_end(reports) == approx(NOW + 400, abs=0.01)
     assert last_end(reports[2:]) is None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from rltui.analysis.report import assess, with_total
+from rltui.analysis.report import assess
 from rltui.model import End, Run, Writer
 from tests.analysis.made_up import NOW, paced, series, timed
 
@@ -144,7 +144,7 @@ def test_the_countdown_runs_until_a_point_is_late():
 
 def test_the_caches_let_a_run_go():
     run = paced([1] * 10)
-    budgeted = with_total(run, 5)
+    budgeted = replace(run, total=5)
     assess(run, NOW), assess(budgeted, NOW)
     references = weakref.ref(run), weakref.ref(budgeted)
     del run, budgeted

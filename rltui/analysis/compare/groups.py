@@ -25,6 +25,7 @@ from rltui.analysis.reduce import summarise
 from rltui.analysis.traces import between, standing
 from rltui.analysis.wording import config_text
 from rltui.model import DATED, Floats, Run, Series
+from rltui.model.series import SeriesMemo
 
 _Row = tuple[Hashable, ...]  # None where unknown
 
@@ -156,15 +157,14 @@ class Curve:
     count: Floats  # the runs that have a value at each step
 
 
+_CURVES = SeriesMemo[Curve]()
+_TIMED_CURVES = SeriesMemo[Curve]()
+_BY_SECONDS = SeriesMemo[tuple[Series, Series] | None]()
+
+
 def curve(members: Sequence[Series], statistic: Statistic = "mean") -> Curve:
     """Over one or more series. Each counts from its first step to its last, and no further."""
-    key = (statistic, *members)
-    known, result = members[0].memo.get("curve", ((), None))
-    if known != key:
-        result = _curve(members, statistic)
-        members[0].memo["curve"] = key, result
-    assert isinstance(result, Curve)
-    return result
+    return _CURVES.get(members[0], (statistic, *members), lambda: _curve(members, statistic))
 
 
 def _curve(members: Sequence[Series], statistic: Statistic) -> Curve:
@@ -213,32 +213,31 @@ def timed_curve(members: Sequence[tuple[Run, Series]], statistic: Statistic = "m
     """
     timed = [found for run, series in members if (found := _by_seconds(run, series))]
     values = curve([value for value, _ in timed], statistic)
-    known, result = timed[0][0].memo.get("timed curve", (None, None))
-    if known is not values:
+
+    def with_steps() -> Curve:
         seconds = values.centre.step
         reached = np.array([on_grid(*standing(steps), seconds) for _, steps in timed])
         # Steps that fell back, as their mean does when a quick seed ends, would be drawn as a restart.
         step = np.fmax.accumulate(np.nansum(reached, axis=0) / np.maximum(np.isfinite(reached).sum(axis=0), 1))
         unit = members[0][1].unit
         middle, low, high = (Series(step, seconds, one.value, unit) for one in (values.centre, values.low, values.high))
-        result = Curve(middle, low, high, values.count)
-        timed[0][0].memo["timed curve"] = values, result
-    assert isinstance(result, Curve)
-    return result
+        return Curve(middle, low, high, values.count)
+
+    return _TIMED_CURVES.get(timed[0][0], values, with_steps)
 
 
 def _by_seconds(run: Run, series: Series) -> tuple[Series, Series] | None:
     """Its values and its steps, each with the elapsed seconds in the place of the steps."""
-    length, found = series.memo.get("by seconds", (None, None))
-    if length != len(series):
-        timed, found = np.isfinite(series.time), None
-        if timed.any():
-            time = series.time[timed]
-            if time[0] >= DATED:
-                time = time - min(time[0], run.track.time[0] if run.track and run.track.time[0] >= DATED else np.inf)
-            else:  # a clock that counts from the launch starts again at a resume
-                time = time + np.append(0, np.where(time[1:] < time[:-1] / 2, time[:-1], 0)).cumsum()
-            found = Series(time, time, series.value[timed]), Series(time, time, series.step[timed])
-        series.memo["by seconds"] = len(series), found
-    result: tuple[Series, Series] | None = found
-    return result
+
+    def make() -> tuple[Series, Series] | None:
+        timed = np.isfinite(series.time)
+        if not timed.any():
+            return None
+        time = series.time[timed]
+        if time[0] >= DATED:
+            time = time - min(time[0], run.track.time[0] if run.track and run.track.time[0] >= DATED else np.inf)
+        else:  # a clock that counts from the launch starts again at a resume
+            time = time + np.append(0, np.where(time[1:] < time[:-1] / 2, time[:-1], 0)).cumsum()
+        return Series(time, time, series.value[timed]), Series(time, time, series.step[timed])
+
+    return _BY_SECONDS.get(series, (), make)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from rltui.model import Run, Series, Value
 from rltui.model.process import COMMAND
+from rltui.model.series import SeriesMemo
 from rltui.vocabulary import Kind, kind_of
 
 # A config with fewer keys is a log's header, such as a monitor file's, and not the experiment's settings.
@@ -36,9 +37,9 @@ def hints(runs: Sequence[Run]) -> Iterator[tuple[str, dict[str, Value]]]:
         yield name, {run: float(f"{series.value[0]:.6g}") for run, series in steady.items() if len(series) >= least}
 
 
+_STEADY = SeriesMemo[bool]()
+
+
 def _is_steady(series: Series) -> bool:
-    checked, steady = series.memo.get("steady", (0, True))
-    if checked < len(series):
-        steady = steady and bool((series.value[checked:] == series.value[0]).all())
-        series.memo["steady"] = len(series), steady
-    return bool(steady)
+    value = series.value
+    return _STEADY.extended(series, (), True, lambda steady, start: steady and bool((value[start:] == value[0]).all()))

@@ -14,9 +14,10 @@ from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.scores import lower_is_better, scores
-from rltui.analysis.traces import standing
+from rltui.analysis.traces import standing_points
 from rltui.analysis.wording import amount, count
 from rltui.model import Run, Series, printable
+from rltui.model.series import SeriesMemo
 from rltui.vocabulary import kind_of
 
 # Seeds that end within the tenth which the final score covers are still comparable.
@@ -178,15 +179,10 @@ def at_common_step(
     return [cut.get(run, run) for run in runs], lambda run: states[run.name], [printable(said)]
 
 
+_PARTS = SeriesMemo[Series]()
+
+
 def _until(series: Series, step: float) -> Series:
     if series.step[-1] <= step:
         return series
-    known, part = series.memo.get("until", (None, None))
-    if known != (len(series), step):
-        points, ranges = standing(series)
-        kept = np.concatenate([np.arange(start, stop) for start, stop in ranges])
-        kept = kept[points.step[kept] <= step]
-        part = Series(points.step[kept], points.time[kept], points.value[kept], series.unit)
-        series.memo["until"] = (len(series), step), part
-    assert isinstance(part, Series)
-    return part
+    return _PARTS.get(series, step, lambda: standing_points(series, step))

@@ -13,7 +13,7 @@ from rltui.analysis.findings import Finding, ordered
 from rltui.analysis.findings.curve import mean
 from rltui.analysis.findings.finding import finding
 from rltui.analysis.findings.scaled import Scaled, scaled_of
-from rltui.analysis.report import Report
+from rltui.analysis.report import Report, examination_of
 from rltui.analysis.scores import scores
 from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
@@ -97,12 +97,14 @@ def _ended(reports: Sequence[Report]) -> str | None:
 
 
 def _lagging(runs: Sequence[Run], name: str) -> dict[Run, Finding]:
-    learned = [scaled for run in runs if (scaled := scaled_of(run, name))]
-    if len(runs) <= FEWEST_OTHERS or sum(scaled.course.risen for scaled in learned) < FEWEST_OTHERS:
+    found = ((scaled_of(run, name), examination_of(run).course) for run in runs)
+    judged = [(scaled, course) for scaled, course in found if scaled and course]
+    if len(runs) <= FEWEST_OTHERS or sum(course.risen for _, course in judged) < FEWEST_OTHERS:
         return {}
+    learned = [scaled for scaled, _ in judged]
     reach = np.array([scaled.step[-1] for scaled in learned])
-    starts = np.array([scaled.value(scaled.course.start) for scaled in learned])
-    errors = np.array([abs(scaled.best - scaled.worst) * scaled.course.error for scaled in learned])
+    starts = np.array([scaled.value(course.start) for scaled, course in judged])
+    errors = np.array([abs(scaled.best - scaled.worst) * course.error for scaled, course in judged])
     # One table of every seed's level along the steps serves all the comparisons.
     grid = np.linspace(0, reach.max(), 257)
     levels = np.array([_levels(scaled, grid) for scaled in learned])

@@ -13,6 +13,7 @@ from rltui.analysis.findings.curve import Curve, curve_of, mean, running_mean, w
 from rltui.analysis.metrics import summary
 from rltui.analysis.status.timeline import middle
 from rltui.model import Floats, Run
+from rltui.model.series import SeriesMemo
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,14 @@ class Scaled:
         """Kept from one checkpoint to the next, on a scale that later points do not move."""
         length = last_checkpoint(len(self.level) - (self.curve.size > 1 and len(self.level) > FEWEST_POINTS))
         key = (length, self.curve.size, len(self.curve.level) - len(self.level), self.best > self.worst)
-        known, course, zero, one = self.curve.series.memo.get("course", (None,) * 4)
-        if known != key:
+
+        def make() -> tuple[Course, float, float]:
             level = self.level[:length]
             zero, one = sorted((float(level.min()), float(level.max())), reverse=self.best < self.worst)
             with np.errstate(all="ignore"):
-                course = course_of((level / 2 - zero / 2) / (one / 2 - zero / 2 or 1))
-            self.curve.series.memo["course"] = key, course, zero, one
-        assert isinstance(course, Course)
+                return course_of((level / 2 - zero / 2) / (one / 2 - zero / 2 or 1)), zero, one
+
+        course, zero, one = _COURSES.lasting(self.curve.series, key, make)
         span = self.best / 2 - self.worst / 2 or math.nan
         shift, stretch = (zero / 2 - self.worst / 2) / span, (one / 2 - zero / 2) / span
         start, best = shift + course.start * stretch, shift + course.best * stretch
@@ -70,6 +71,10 @@ class Scaled:
         return middle(self.curve.high - self.curve.low) / 6 / abs(self.best - self.worst) if self.curve.size > 1 else 0
 
 
+_COURSES = SeriesMemo[tuple[Course, float, float]]()
+_SCALED = SeriesMemo[Scaled | None]()
+
+
 def last_launch(curve: Curve) -> int:
     """After a launch from scratch the earlier blocks are another attempt's, and the drop to the new one is no fall."""
     back = np.flatnonzero(curve.step[1:] < curve.step[:-1] / 2)
@@ -79,16 +84,10 @@ def last_launch(curve: Curve) -> int:
 def scaled_of(run: Run, name: str) -> Scaled | None:
     """None where the metric has too few points, or never moved. Cheap to call again."""
     series, lower_is_better = run.metrics[name], name == run.primary and run.lower_is_better
-    key = (len(series), name, lower_is_better)
-    known, result = series.memo.get("scaled", (None, None))
-    if known != key:
-        with np.errstate(all="ignore"):
-            result = _scale(curve_of(name, series), lower_is_better)
-        series.memo["scaled"] = key, result
-    assert result is None or isinstance(result, Scaled)
-    return result
+    return _SCALED.get(series, (name, lower_is_better), lambda: _scale(curve_of(name, series), lower_is_better))
 
 
+@np.errstate(all="ignore")
 def _scale(curve: Curve, lower_is_better: bool) -> Scaled | None:
     figures, first = summary(curve.series), last_launch(curve)
     level, step = curve.level[first:], curve.step[first:]

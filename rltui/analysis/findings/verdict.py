@@ -16,6 +16,7 @@ from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
 from rltui.frameworks.signals import signals_of, starts_trained
 from rltui.model import Run, printable
+from rltui.model.series import SeriesMemo
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.signals import Signal, tells_of_skill
 
@@ -42,24 +43,25 @@ class Learning:
     evidence: str = "not judged"  # safe to show
 
 
+_VERDICTS = SeriesMemo[Learning]()
+
+
 @np.errstate(all="ignore")
 def learning_of(run: Run) -> Learning:
     if run.loading:  # the end of a half-read curve is not the end of the run
         return Learning(evidence="the log is still being read")
     if run.mixed:
         return Learning(evidence="two trainings are mixed in its log")
-    if run.primary not in run.metrics:
+    name = run.primary
+    if name is None or name not in run.metrics:
         return Learning(evidence="there is no headline metric")
-    assert run.primary is not None
-    series, trained = run.metrics[run.primary], starts_trained(run)
-    key = (len(series), run.primary, run.lower_is_better, trained)
-    known, result = series.memo.get("learning", (None, None))
-    if known != key:
-        state, since, text = _judge(run, run.primary, trained)
-        result = Learning(state, since, printable(f"{run.primary} {text}"))
-        series.memo["learning"] = key, result
-    assert isinstance(result, Learning)
-    return result
+    trained = starts_trained(run)
+
+    def make() -> Learning:
+        state, since, text = _judge(run, name, trained)
+        return Learning(state, since, printable(f"{name} {text}"))
+
+    return _VERDICTS.get(run.metrics[name], (name, run.lower_is_better, trained), make)
 
 
 def begins_late(run: Run, name: str) -> bool:
