@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from rltui.formats.text.lines import Decoder, clean
-from rltui.model import Budget, Config, Recording, Series
+from rltui.model import Budget, Config, Overrides, Recording, Series
 
 PROBE_BYTES = 1 << 16
 BUFFERED = 300.0  # seconds of slack for unflushed prints, which reach a redirected file 8 KB at a time
@@ -30,10 +30,11 @@ class Reader(Protocol):
 class Probe:
     """A file that may be claimed. Its start is fetched only if a format asks for it."""
 
-    def __init__(self, parts: tuple[str, ...], fetch: Callable[[], bytes]) -> None:
+    def __init__(self, parts: tuple[str, ...], fetch: Callable[[], bytes], overrides: Overrides | None = None) -> None:
         self.folders = parts[:-1]  # from the top of the file system down
         self.folder = parts[-2] if len(parts) > 1 else ""
         self.name = parts[-1]  # without `.gz`
+        self.overrides = overrides or Overrides()  # the user's word on how to read it
         self.declined = ""  # why a format that knows its shape does not take it, for `show --explain`
         self._fetch = fetch
         self._shared: dict[object, Any] = {}

@@ -1,10 +1,11 @@
 """What a run is made of. This layer imports no other."""
 
+from rltui.model.choice import Choice, Overrides
 from rltui.model.config import Config, Value
 from rltui.model.media import Histogram, MediaError, MediaItem, MediaStream, MediaTable, Picture
 from rltui.model.process import Gpu, Job, Launch, Usage, Writer
 from rltui.model.record import Origin, Record
-from rltui.model.recording import Recording
+from rltui.model.recording import Recording, Schema
 from rltui.model.run import Budget, End, Outcome, Phase, Run, RunPiece, Track
 from rltui.model.series import DATED, Column, Floats, Series
 from rltui.model.text import printable
@@ -12,6 +13,7 @@ from rltui.model.text import printable
 __all__ = [
     "DATED",
     "Budget",
+    "Choice",
     "Column",
     "Config",
     "End",
@@ -26,12 +28,14 @@ __all__ = [
     "MediaTable",
     "Origin",
     "Outcome",
+    "Overrides",
     "Phase",
     "Picture",
     "Record",
     "Recording",
     "Run",
     "RunPiece",
+    "Schema",
     "Series",
     "Track",
     "Usage",

@@ -1,4 +1,4 @@
-"""What one file has said so far. A format's reader writes here; sources merges recordings into runs."""
+"""What one file has said so far. A format's reader writes here; `runs` merges recordings into runs."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import copy
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rltui.model import limits
+from rltui.model.choice import Choice
 from rltui.model.config import Value, flatten
 from rltui.model.media import MediaIndex, MediaKey
 from rltui.model.process import Launch
@@ -23,6 +25,16 @@ MAX_WARNINGS = 20  # after these, further ones are only counted
 # Each move of a column leaves a hole in the heap, while unwritten room takes only address space. So a file's first
 # columns get this many points of it: 100 MB in all, which is safe under `ulimit -v`.
 _SPARE, _SPARED = 100_000, 40
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How a file's names were read, and why."""
+
+    step: Choice[str | None]  # None where its records are numbered
+    clock: Choice[str | None]
+    labels: Choice[tuple[str, ...]]  # the columns that say which series and run a row belongs to
+    is_log: Choice[bool]
 
 
 class _Rows:
@@ -74,6 +86,7 @@ class Recording:
         self._tags: tuple[str, ...] = ()
         self.launch: Launch | None = None  # the tracker's record of the process
         self.steps_from: str | None = None  # the name in the file that gives the step, where one does
+        self.schema: Schema | None = None  # None where the container itself gives each point its step
         self.writer: str | None = None  # a framework's entry, where the layout shows it and the names may not
         self.counts_calls = False  # the step may only number the calls of the logger, so no usual budget fits it
         self.slack = 0.0  # seconds for which the writer may hold back its output, where the file's own pace tells

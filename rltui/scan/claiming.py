@@ -12,7 +12,7 @@ from rltui.formats.base import PROBE_BYTES, Format, Probe
 from rltui.formats.exports import is_export
 from rltui.formats.registry import Claimed, ConsoleSearch, first_claim
 from rltui.formats.text.lines import Decoder
-from rltui.model import limits
+from rltui.model import Overrides, limits
 from rltui.scan import skip
 
 _HEAD_LINES = 4  # that the formats are shown however wide they are: a title, a header and two rows
@@ -22,8 +22,8 @@ _LINE_END = re.compile(rb"[\r\n][\r\n\0]*")  # with any empty lines, and the NUL
 class Claiming:
     """A claim by name or by the file's start comes first. Text that has none is searched for a framework's console."""
 
-    def __init__(self, formats: Sequence[Format], parts: tuple[str, ...]) -> None:
-        self._formats, self._parts = formats, parts
+    def __init__(self, formats: Sequence[Format], parts: tuple[str, ...], overrides: Overrides | None = None) -> None:
+        self._formats, self._parts, self._overrides = formats, parts, overrides or Overrides()
         self._head: bytearray | None = bytearray()  # None once it is complete
         self._line_ends: list[int] = []  # where the first lines end
         self._by_head: Claimed | None = None
@@ -112,7 +112,7 @@ class Claiming:
         if self._export:
             self._by_head, self._search, self._declined = None, None, "an export of rltui"
             return
-        probe = Probe(self._parts, lambda: head)
+        probe = Probe(self._parts, lambda: head, self._overrides)
         self._by_head = first_claim((format, format.claim(probe)) for format in self._formats)
         self._declined = probe.declined
         self._binary = not self._by_head and probe.text.count("\ufffd") > len(probe.text) // 10
