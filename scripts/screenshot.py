@@ -45,7 +45,7 @@ async def picture(folder: Path, keys: list[str], latest: str) -> str:
             await pilot.pause(0.1)
         await pilot.press(*keys)
         await pilot.pause()
-    feed.stop()
+    feed.source.stop()
     return screen_svg(window.canvas.rows, session.theme)
 
 

@@ -1,4 +1,4 @@
-"""Starting the interface. Reading begins before Textual is imported, so the first screen already has something."""
+"""Starting the interface, and its last words once the screen is gone."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from rltui.live import Watcher
 from rltui.model import printable
 from rltui.settings import Settings
 from rltui.ui.data.feed import Feed
-from rltui.ui.data.pacing import Timers
+from rltui.ui.data.frame_cache import FRAME_SECONDS
 from rltui.ui.data.state import StateFile, ViewState
 from rltui.ui.keymap import Keymap
 from rltui.ui.terminal.signals import guarded
@@ -45,19 +45,19 @@ def run_app(
     state_file = StateFile(paths) if remember else None
     state = state_file.load() if state_file else ViewState()
     state.filter = query or state.filter
-    feed = Feed(partial(Watcher, paths, settings.reading(total)), timers=Timers())
+    feed = Feed(partial(Watcher, paths, settings.reading(total)))
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.disable()  # imports make many objects and no garbage, so collecting would only slow the start
     with ExitStack() as stack:
         stack.enter_context(feed.faults.watching_threads())
         stack.callback(gc.enable)
-        stack.callback(feed.stop)
-        feed.source.start()
+        stack.callback(feed.source.stop)
         from rltui.ui.shell.session import Session
         from rltui.ui.terminal.window import Window
 
         gc.freeze()
         gc.enable()
+        feed.source.start()
         session = Session(
             paths,
             feed,
@@ -73,7 +73,7 @@ def run_app(
         session.run_list.shows_hidden = hidden
         session.watch.start()
         session.run_list.task_key, session.run_list.baselines = task, baselines
-        window = Window(session, state_file)
+        window = Window(session, state_file, FRAME_SECONDS)
         with guarded(lambda status: window.from_thread(partial(window.exit, return_code=status))):
             window.run()
             window.graphics.leave()

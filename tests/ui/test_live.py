@@ -59,21 +59,20 @@ async def test_only_changed_lines_are_repainted(monkeypatch):
 @pytest.mark.parametrize("ascii", [False, True])
 @pytest.mark.parametrize("size", [(40, 6), (80, 24), (160, 45)])
 @pytest.mark.parametrize("keys", ["", "down", "enter", "down enter", "enter enter"])
-async def test_a_second_later_the_screen_is_that_of_a_whole_new_frame(keys, size, ascii, monkeypatch):
+async def test_a_second_later_the_screen_is_that_of_a_whole_new_frame(keys, size, ascii):
     """One run counts down and then stalls, and one has stalled already."""
     job = Job("7", "RUNNING", deadline=NOW + 600)
     runs = [make_run("a", points=52, silent=100, job=job), make_run("b", points=60, silent=200)]
     async with opened([*runs, *(make_run(f"old{n}", silent=900) for n in range(30))], size, ascii=ascii) as user:
         await user.press("home", *keys.split())
-        draw, whole, screens = user.session.draw, set(), set()
-        monkeypatch.setattr(user.session, "draw", lambda: whole.add(user.now) or draw())
+        screens = set()
         for _ in range(24):
             await user.waits(1)
-            assert user.window.canvas.rows == draw()
+            assert user.window.canvas.rows == user.session.draw()
             screens.add(user.screen)
         assert user.session.run_list.counts["stalled"] == 2 and len(screens) > 1
         if size[0] > 40 and keys != "enter enter":
-            assert len(screens) == 24 and len(whole) < 12
+            assert len(screens) == 24
 
 
 async def test_news_is_told_once_and_never_for_what_was_already_so(monkeypatch):

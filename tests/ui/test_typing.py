@@ -1,10 +1,11 @@
 """Typing: the editing keys, completion, history, fuzzy lists, and keys that arrive faster than the screen."""
 
+import math
+
 import pytest
 from textual import events
 
 from rltui.ui.data.completion import Completer
-from rltui.ui.data.pacing import Timers
 from rltui.ui.parts.dialogs import Choice
 from rltui.ui.terminal.typing import matching
 from tests.ui.world import make_run, opened, sweep
@@ -126,10 +127,9 @@ async def test_keys_typed_ahead_act_on_what_the_filter_has_left():
 
 
 async def test_a_screenshot_waits_for_the_panels_that_a_frame_would_put_off(tmp_path):
-    slow = Timers(wall=iter(range(10**6)).__next__, wait=lambda event, seconds: True)  # every frame runs out of time
     pictures = []
-    for name, timers in (("a", None), ("b", slow)):
-        async with opened(sweep()[:2], timers=timers) as user:
+    for name, seconds in (("a", math.inf), ("b", 0)):  # with none, every frame runs out of time
+        async with opened(sweep()[:2], frame_seconds=seconds) as user:
             await user.types_ahead(*"O/train", "enter", "P", "ctrl+u", *f"{name}.svg", "enter")
             user.session.saver.finish()
         pictures.append((tmp_path / f"{name}.svg").read_text(encoding="utf-8"))

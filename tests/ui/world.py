@@ -1,5 +1,6 @@
 """Made-up runs, a source and a clock that the test controls, and the real app on top of them."""
 
+import math
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -86,8 +87,8 @@ def sweep():
 class Source:
     lagging = 0.0
 
-    def __init__(self, on_change, wait_for_turn):
-        self._on_change, self.wait_for_turn, self.focused = on_change, wait_for_turn, None
+    def __init__(self, on_change):
+        self._on_change, self.focused = on_change, None
         self._records, self._snapshot = RecordReader(), Snapshot()
         self._records.refresh()
 
@@ -113,19 +114,16 @@ class Source:
     def lag(self):
         return self.lagging
 
-    def has_unread(self):
-        return self.lagging > 0
-
 
 class User:
     """Someone at the keyboard."""
 
-    def __init__(self, state=None, keys=None, theme="dark", state_file=None, timers=None, **options):
+    def __init__(self, state=None, keys=None, theme="dark", state_file=None, frame_seconds=math.inf, **options):
         self.now = NOW
         state = state or (state_file.load() if state_file else ViewState())
-        self.feed = Feed(Source, lambda: self.now, timers)
+        self.feed = Feed(Source, lambda: self.now)
         self.session = Session(["runs"], self.feed, state, Keymap(keys or {}), load_theme(theme), **options)
-        self.window = Window(self.session, state_file)
+        self.window = Window(self.session, state_file, frame_seconds)
         self.pilot = None
 
     async def press(self, *keys):

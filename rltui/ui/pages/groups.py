@@ -39,8 +39,7 @@ class SeedGroups(Grouped):
         runs = sorted(self.runs(), key=lambda run: run.name)
         members = self.context.frame_cache.get(
             "groups",
-            self.look(),
-            [run.config for run in runs],
+            (self.look(), [run.config for run in runs]),
             lambda: {one.name: [run.key for run in one.runs] for one in group(runs, self.keys())},
         )
         reports = self.context.run_list.reports
@@ -59,7 +58,7 @@ class SeedGroups(Grouped):
             found = rank(groups, state, metric or None, self.statistic, tasks=run_list.tasks)
             return replace(found, notes=(*found.notes, *said))
 
-        return self.context.frame_cache.get("ranking", (self.look(), metric), states, make, gist=lambda: states)
+        return self.context.frame_cache.get("ranking", (self.look(), metric, states), make)
 
     def group_colours(self, groups: Sequence[Group]) -> list[int]:
         """A group has the colour of its first run, so it keeps it when the ranking changes."""
@@ -172,7 +171,7 @@ class GroupsPage(GroupActions, ChartPage):
             readable = all(0 < len(text) <= names.MAX_LABEL for text in texts.values())
             return texts if readable and not self.subject.keys() and list(texts) != list(texts.values()) else {}
 
-        return self.context.frame_cache.get("settings", {one.name for one in groups}, None, make)
+        return self.context.frame_cache.get("settings", {one.name for one in groups}, make)
 
     def hints(self) -> Sequence[str]:
         return "back", "up/down metric", "centre", "group_by", "diff", "open ranking", "left/right cursor", "overlay"

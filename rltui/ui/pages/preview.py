@@ -24,16 +24,11 @@ LOOKED_FOR = (
 MOST_LISTED = 200
 
 
-def preview(context: Context, y: int, width: int, height: int) -> list[Row]:
-    """For line `y` of the screen."""
+def preview(context: Context, width: int, height: int) -> list[Row]:
     facts = _facts(context, width, height)
     panels, smoothed = _panels(context, width, height - len(facts))
-    note = [(f"{smoothing_note(context, smoothed)} ", "muted")] if smoothed else []
-
-    def noted(rows: list[Row]) -> list[Row]:
-        return [*rows[:-1], spread(rows[-1], note, width)] if note else rows
-
-    facts = context.clocks.follow(y, width, noted(facts), lambda: noted(_facts(context, width, height)))
+    if smoothed:
+        facts[-1] = spread(facts[-1], [(f"{smoothing_note(context, smoothed)} ", "muted")], width)
     return fill(facts + panels, height)
 
 

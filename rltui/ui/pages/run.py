@@ -65,21 +65,13 @@ class RunPage(GridPage):
 
     def draw(self, width: int, height: int) -> list[Row]:
         context = self.context
-
-        def head() -> list[Row]:
-            now = self.run_list.fresh(self.run_list.current)
-            rows = status_box(context, now, width, framed=height >= FRAMED_FROM)
-            return rows + run_lines(context, now, width, height // 7)
-
-        def findings() -> list[Row]:  # a stall says for how long
-            return self._findings(self.run_list.reports[self.run_list.current], width, most)
-
-        rows = context.clocks.follow(self.top, width, head(), head)
-        report = self.run_list.reports[self.run_list.current]
+        report = self.run_list.fresh(self.run_list.current)
+        rows = status_box(context, report, width, framed=height >= FRAMED_FROM)
+        rows += run_lines(context, report, width, height // 7)
         explained = min(explanation_height(width, height), 1 if height < TALL else 2)
         spare = height - len(rows) - explained
         most = max(min(spare - SIX_PANELS, height // 7), int(spare > 4))
-        found = findings()
+        found = self._findings(report, width, most)
         room = max(spare - len(found), 3)
         under, pane = self._config(report, width, room)
         room, aside = room - len(under), width_of(pane[0]) if pane else 0
@@ -101,7 +93,7 @@ class RunPage(GridPage):
             listed = report.findings[index : index + 1]
             take = partial(jump, context, listed[0]) if listed else partial(context.act, "findings")
             self.zone(0, len(rows) + index, width, 1, take)
-        rows += context.clocks.follow(self.top + len(rows), width, found, findings)
+        rows += found
         return rows + self.last_rows(width, explained)
 
     def _findings(self, report: Report, width: int, most: int) -> list[Row]:
@@ -128,7 +120,7 @@ class RunPage(GridPage):
             under = config_lines(config, differing, width, height // 10)
             return under, [] if under else config_pane(config, differing, height, self.key("config"))
 
-        return self.context.frame_cache.get("config", (config, differing, width, height), None, make)
+        return self.context.frame_cache.get("config", (config, differing, width, height), make)
 
     def settings_changed(self) -> None:
         if not self._charts and (chosen := self.subject.chosen()):

@@ -195,7 +195,7 @@ class ScoresPage(StudyActions, ListPage[str]):
 
     def draw(self, width: int, height: int) -> list[Row]:
         found = self.subject.study()
-        sheet = self.context.frame_cache.get("scores", found, None, lambda: rankings.by_task(found))
+        sheet = self.context.frame_cache.get("scores", found, lambda: rankings.by_task(found))
         rows = {row[0].text: row for row in sheet.rows}
         names = short_names(tuple(rows), max(width // 4, 8))
 

@@ -49,9 +49,6 @@ class TablePage(ListPage[str]):
     def cursor_moved(self, item: str) -> None:
         self.run_list.current = item
 
-    def counts_seconds(self, item: str) -> bool:
-        return item in self.run_list.live
-
     def stamp(self, item: str) -> object:
         report = self.run_list.recent(item)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
@@ -98,7 +95,7 @@ class TablePage(ListPage[str]):
             rows += [[], *paragraph(f"No run matches.\n{problem or ''}", width, "warning", 3)]
             rows += paragraph(f"A filter takes {HINT}. {self.key('back')} clears it.", width, "muted", 3)
         rows = [*fill(rows, room), self._summary(self.position, width)]
-        return rows + (preview(self.context, self.top + len(rows), width, below) if below else [])
+        return rows + (preview(self.context, width, below) if below else [])
 
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
@@ -129,7 +126,7 @@ class TablePage(ListPage[str]):
         def make() -> dict[str, Extent]:
             return shared_scales([run_list.reports[key].run for key in run_list.keys], run_list.tasks)
 
-        return self.context.frame_cache.get("scales", (self.state.filter, len(run_list.keys)), run_list.edition, make)
+        return self.context.frame_cache.get("scales", (self.state.filter, len(run_list.keys), run_list.edition), make)
 
     def _curve(self, run: Run, width: int) -> str:
         if not (headline := run.metrics.get(run.primary or "")):
@@ -143,7 +140,7 @@ class TablePage(ListPage[str]):
             )[0]
 
         look = width, run.primary, self.state.shared_scale, self.state.filter
-        return self.context.frame_cache.get(("curve", run.key), look, (headline, steps, values), make)
+        return self.context.frame_cache.get(("curve", run.key), (look, (headline, steps, values)), make)
 
     def _summary(self, place: str, width: int) -> Row:
         run_list, parts = self.run_list, list[Span]()

@@ -63,7 +63,7 @@ def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list
         return sorted(columns.values(), key=lambda one: one.name not in placed)
 
     look = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort
-    return context.frame_cache.get("columns", look, None, make)
+    return context.frame_cache.get("columns", look, make)
 
 
 def _fitting(columns: dict[str, Column], order: list[str], room: int, gap: int) -> set[str]:
@@ -115,11 +115,11 @@ def _measured(context: Context, name: str) -> _Measured:
     # Finding a column empty takes a look at every run, which need not be repeated at each key of a filter.
     may_be_empty = context.state.filter and name in FIXED and name != "sparkline"
     if may_be_empty and not context.frame_cache.get(
-        ("filled", name), len(run_list.reports), run_list.edition, filled_anywhere
+        ("filled", name), (len(run_list.reports), run_list.edition), filled_anywhere
     ):
         return _Measured(False)
     look = context.state.filter, len(run_list.keys), len(run_list.reports), run_list.update.config_columns
     # A config hardly ever changes once it has been read, and measuring it for every run at each new point is costly.
     return context.frame_cache.get(
-        ("column", name), look, run_list.loading if name.startswith(CONFIG) else run_list.edition, make
+        ("column", name), (look, run_list.loading if name.startswith(CONFIG) else run_list.edition), make
     )

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
-from rltui.ui.data.clocks import Clocks
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
@@ -29,7 +28,6 @@ class Context(Protocol):
     run_list: RunList  # the runs: their reports, order and selection
     state: ViewState  # what comes back on the next start
     frame_cache: FrameCache  # results that are kept from frame to frame
-    clocks: Clocks  # the rows that count seconds
     picture_state: PictureState  # pictures, and work off this thread
     keymap: Keymap
     clock: Callable[[], float]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rltui import figures
-from rltui.analysis.metrics import Panel, summary
+from rltui.analysis.metrics import Panel
 from rltui.charts.canvas import Drawing
 from rltui.charts.view import AXES, View
-from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import Subject
 from rltui.ui.text.looks import plural
@@ -57,21 +55,12 @@ def drawn(
         drawing = draw(one.lines, one.view, width, height, one.notes)
         return drawing, chart_rows(drawing)
 
-    look = (subject.look(), view, width, height)
+    cache, slot = subject.context.frame_cache, (type(subject).__name__, view.compact, metric)
     data = subject.data(panel, metric) if view.x in AXES else subject.runs()
-    waiting: tuple[Drawing, list[Row]] | None = (Drawing(()), []) if view.compact else None
-    slot = type(subject).__name__, view.compact, metric
-    return subject.context.frame_cache.get(slot, look, data, make, waiting, lambda: _outline(subject.runs(), metric))
-
-
-def _outline(runs: Sequence[Run], metric: str) -> tuple[float, ...]:
-    """What shows at a glance: how many lines end in a number, and their range to within an eighth or so."""
-    figures = [summary(series) for run in runs if (series := run.metrics.get(metric or run.primary or ""))]
-    sound = sum(math.isfinite(one.last) for one in figures)
-    ends = [end for one in figures if not math.isnan(one.min) for end in (one.min, one.max)] or [0.0]
-    low, high = min(ends), max(ends)
-    unit = math.ldexp(1, math.frexp(high / 2 - low / 2)[1] - 2) or 1.0
-    return sound, unit, low // unit, high // unit
+    inputs = subject.look(), view, width, height, data
+    if view.compact:
+        return cache.get_in_time(slot, inputs, make, (Drawing(()), []))
+    return cache.get(slot, inputs, make)
 
 
 def ask_for_figure(
@@ -81,8 +70,7 @@ def ask_for_figure(
     if reason := figures.hindrance():
         context.say(reason, "warning")
         return
-    with context.frame_cache.up_to_date():
-        sections = [section for section in charts() if section]
+    sections = [section for section in charts() if section]
     if sections:
         what = plural(sum(map(len, sections)), "chart")
         context.ask_to_save(

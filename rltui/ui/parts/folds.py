@@ -56,7 +56,7 @@ def folded(subject: Subject, within: str = "") -> Folded:
         return Folded(fold([one for one in found if one not in figures], within, pins), list(figures))
 
     look = (subject.look(), subject.every_panel(), subject.search, within, unfolded, pins, wanted)
-    return context.frame_cache.get("folded", look, tuple(runs), make)
+    return context.frame_cache.get("folded", (look, tuple(runs)), make)
 
 
 def figure_rows(figures: Sequence[Panel], run: Run | None, key: str, width: int, most: int) -> list[Row]:
@@ -96,7 +96,9 @@ def folder_tile(subject: Subject, folder: PanelFolder, width: int, height: int, 
 
     data = [run.metrics[metric] for metric in listed] if run else None
     look = (subject.look(), listed, width)
-    body = subject.context.frame_cache.get(("folder", folder.prefix), look, data, lambda: [row(one) for one in listed])
+    body = subject.context.frame_cache.get(
+        ("folder", folder.prefix), (look, data), lambda: [row(one) for one in listed]
+    )
     name = (f"› {shorten(folder.prefix, width - 6)}", "bold accent" if chosen else "bold")
     size = [(plural(len(folder.panels), "panel"), "muted")]
     return box(fill(body, max(height - 2, 1)), width, ([name], ()), ((), size), chosen=chosen)

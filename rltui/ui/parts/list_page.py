@@ -47,7 +47,6 @@ class ListPage(Page, Generic[Item]):
         self._items: Sequence[Item] = ()
         self._more = False  # whether there are fields beyond the right edge
         self._wanted: Sequence[int] = ()
-        self._rows: dict[Item, tuple[object, Row]] = {}
 
     def items(self) -> Sequence[Item]:
         raise NotImplementedError
@@ -55,10 +54,6 @@ class ListPage(Page, Generic[Item]):
     def stamp(self, item: Item) -> object:
         """An item's row is drawn again only when this changes; by default, in every frame."""
         return object()
-
-    def counts_seconds(self, item: Item) -> bool:
-        """Whether its row does. A page that says so of any must hand all its other such rows to `context.clocks`."""
-        return False
 
     def cursor_moved(self, item: Item) -> None:
         """The user has put the cursor on an item."""
@@ -106,23 +101,18 @@ class ListPage(Page, Generic[Item]):
         shown = self._scroll.window(len(items), self.page_size)
         self.position, self.in_view = position(shown, len(items)), items[shown.start : shown.stop]
         layout = [(one.title, one.width) for one in fields], gaps
-        kept, self._rows, header = self._rows, {}, len(rows)
-        room = width - bool(self.position)
+        header = len(rows)
 
-        def drawn(index: int) -> list[Row]:
-            item, here = items[index], index == self._scroll.cursor
-            stamp = self.stamp(item), layout
-            if item not in kept or kept[item][0] != stamp:
-                kept[item] = stamp, _line([one.cell(item) for one in fields], fields, gaps)
-            self._rows[item] = kept[item]
-            row = [("›" if here else " ", "accent bold"), *kept[item][1]]
-            return [tint(fit(row, room), "cursor") if here else row]
+        def cells(item: Item) -> Row:
+            return _line([one.cell(item) for one in fields], fields, gaps)
 
-        for index in shown:
-            line, own = y + len(rows), drawn(index)
-            self.zone(0, line, width, 1, partial(self.click, items[index]))
-            ticks = self.counts_seconds(items[index])
-            rows += self.context.clocks.follow(self.top + line, room, own, partial(drawn, index)) if ticks else own
+        for index, item in enumerate(self.in_view, shown.start):
+            self.zone(0, y + len(rows), width, 1, partial(self.click, item))
+            row = self.context.frame_cache.get(("row", item), (self.stamp(item), layout), partial(cells, item))
+            if index == self._scroll.cursor:
+                rows.append(tint(fit([("›", "accent bold"), *row], width - bool(self.position)), "cursor"))
+            else:
+                rows.append([(" ", "accent bold"), *row])
         return [*rows[:header], *self.scrollbar(rows[header:], y + header, width, shown, len(items))]
 
     def _in_view(self, fields: Sequence[Field[Item]], fixed: int, room: int, gap: int) -> list[Field[Item]]:

@@ -72,7 +72,7 @@ def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -
         series = run.metrics[metric]
         look = (run.key, width, rows)
         return context.frame_cache.get(
-            ("sparkline", metric), look, series, lambda: _blocks(series, width, rows, context.ascii)
+            ("sparkline", metric), (look, series), lambda: _blocks(series, width, rows, context.ascii)
         )
     # A family's band is often many times as wide as its mean moves, and would flatten the line. The large chart has it.
     base = View(compact=True, band="none" if isinstance(subject, OneRun) else "std")
@@ -102,7 +102,7 @@ def last_value(subject: OneRun, metric: str) -> Row:
     last = summary(series).last
     if not math.isfinite(last):
         return [(number(last), "bad bold")]
-    arrow = subject.context.frame_cache.get(("arrow", metric), run.key, series, lambda: _ARROWS[trend(series)])
+    arrow = subject.context.frame_cache.get(("arrow", metric), (run.key, series), lambda: _ARROWS[trend(series)])
     return [(number(last), "bold"), (f" {arrow}" if len(series) > 1 else "", "")]
 
 

@@ -51,7 +51,7 @@ class Studied(Grouped):
                 common_step=self.context.state.common_step,
             )
 
-        return self.context.frame_cache.get("study", self.look(), run_list.edition, make)
+        return self.context.frame_cache.get("study", (self.look(), run_list.edition), make)
 
     def look(self) -> Hashable:
         """What chooses the runs, and not the runs themselves: a thousand of them may be arriving one by one.

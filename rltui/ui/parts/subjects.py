@@ -119,7 +119,7 @@ class OneRun(Subject):
 
     def every_panel(self) -> Sequence[Panel]:
         [run] = self.runs()
-        return self.context.frame_cache.get("panels", (run.key, run.metrics.keys()), run, lambda: panels(run))
+        return self.context.frame_cache.get("panels", (run.key, run.metrics.keys(), run), lambda: panels(run))
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         report = self.context.run_list.reports[self.context.run_list.current]
@@ -155,7 +155,7 @@ class ManyRuns(Subject):
             found = [Panel(name, name, None, None, None, members[name]) for name in order]
             return [HEADLINE, *found] if len({run.primary for run in runs if run.primary}) > 1 else found
 
-        return self.context.frame_cache.get("all panels", self.look(), [len(run.metrics) for run in runs], union)
+        return self.context.frame_cache.get("all panels", (self.look(), [len(run.metrics) for run in runs]), union)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         from rltui.charts.chart import overlay
@@ -177,5 +177,5 @@ class ManyRuns(Subject):
     def labels(self) -> list[str]:
         runs = self.runs()
         return self.context.frame_cache.get(
-            "labels", self.look(), [run.config for run in runs], lambda: names.labels(runs)
+            "labels", (self.look(), [run.config for run in runs]), lambda: names.labels(runs)
         )

@@ -236,6 +236,5 @@ class Commands:
         from rltui.ui.shell.svg import screen_svg
 
         session = self._session
-        with session.frame_cache.up_to_date():
-            picture = screen_svg(session.draw(), session.theme)
+        picture = screen_svg(session.draw(), session.theme)
         session.ask_to_save("screenshot to", (".svg",), "the screen", lambda path: path.write_text(picture, "utf-8"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,8 @@ from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
 from rltui.model import printable
 from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES
-from rltui.ui.data.clocks import Clocks
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FrameCache
-from rltui.ui.data.pacing import DrawingPace
 from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
@@ -58,9 +57,9 @@ class Session:
         self._depth = depth
         self.set_theme(theme)
         self.run_list = RunList(state, self.clock, self._run_changed)
-        self.frame_cache = FrameCache(DrawingPace(feed.timers, lambda: feed.crowded) if feed.timers else None)
+        self.frame_cache = FrameCache()
         self.saver = Saver(lambda: feed.listener())
-        self.picture_state, self.clocks = PictureState(), Clocks()
+        self.picture_state = PictureState()
         self.watch = Watch(paths, alerts or Alerts(), lambda: feed.latest.snapshot, self.clock)
         state.first_opened = state.first_opened or float(self.clock())
         self.commands = Commands(self)
@@ -73,8 +72,6 @@ class Session:
         self._tabs, self._news = TabStrip(self), News(self.clock())
         self._opening = True  # whether the runs that arrive still decide the page and the cursor
         self._focus: str | None = None
-        self._frame: list[Row] = []
-        self._frame_edition: int | None = None  # the run list's, unless the frame told of a lag
 
     @property
     def page(self) -> Page:
@@ -149,10 +146,7 @@ class Session:
         run_list, current = self.run_list, self.run_list.current
         if self.feed.latest is run_list.update:
             return
-        behind = run_list.update.behind
         run_list.take(self.feed.latest)
-        if behind and not run_list.update.behind:
-            self.frame_cache.start_afresh()
         if self._opening and run_list.reports:
             in_view = [run_list.reports[key].status.state for key in run_list.keys[: self.size[1] // 2]]
             run_list.go_to(in_view.index("running") if "running" in in_view and not run_list.loading else 0)
@@ -225,11 +219,11 @@ class Session:
         if not self.dialog:
             self.page.wheel(x, direction)
 
-    def draw(self) -> list[Row]:
+    def draw(self, seconds: float = math.inf) -> list[Row]:
+        """After `seconds`, the small charts that are left are put off to the next frame."""
         width, height = self.size
         self.zones = []
-        self.frame_cache.begin_frame()
-        self.clocks.begin_frame()
+        self.frame_cache.begin_frame(seconds)
         self.picture_state.begin_frame(covered=bool(self.dialog or self.toasts))
         problems = self.run_list.update.snapshot.problems if self.run_list.reports and height > 8 else ()
         problems = (*self.feed.faults.tracebacks, *self.run_list.task_problems, *problems)
@@ -238,9 +232,8 @@ class Session:
         page, room = self.page, max(height - 2 - len(banner), 1)
         page.place(1 + len(banner), room)
         body = fill(page.draw(max(width, 10), room), room)
-        behind = self.feed.behind_by
         rows = [
-            self._tabs.draw(page, width, behind),
+            self._tabs.draw(page, width, self.feed.behind_by),
             *banner,
             *body,
             footer(self, page, width, height - 1),
@@ -252,16 +245,6 @@ class Session:
         if (focus := self.run_list.current or None) != self._focus:
             self._focus = focus
             self.feed.source.focus(focus)
-        self._frame, self._frame_edition = rows, None if behind else self.run_list.edition
-        return self._for_terminal(rows)
-
-    def move_clocks(self) -> list[Row] | None:
-        """The last frame with its clocks as of now; None if more than those has changed."""
-        rows = self.clocks.moved(self._frame)
-        same = self._frame_edition == self.run_list.edition and not self.feed.behind_by
-        return self._for_terminal(rows) if rows and same else None
-
-    def _for_terminal(self, rows: list[Row]) -> list[Row]:
         if self.ascii:
             return [[(text if text.isascii() else to_ascii(text), role) for text, role in row] for row in rows]
         return rows

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import threading
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
@@ -15,6 +15,7 @@ from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 
 from rltui.model import Series
+from rltui.threads import spawn
 from rltui.ui.data.state import StateFile
 from rltui.ui.keymap import key_name
 from rltui.ui.shell.session import Session
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 _OWN_COLOURS = {number: name for name, number in ANSI_COLOR_NAMES.items() if number < 16}  # the terminal's sixteen
 
 TICK_SECONDS = 1.0  # countdowns show whole seconds
-STILL_SECONDS = 5.0  # between whole frames while only time passes
+STILL_SECONDS = 5.0  # between frames while nothing on screen counts seconds
+PAINT_SECONDS = 0.02  # Textual paints 60 times a second; after this it has painted the last frame
 WARM_UP_SECONDS = 0.2  # from the first key to importing the charts, so that the key's own frame is not delayed
 
 
@@ -65,7 +67,8 @@ class Window(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     AUTO_FOCUS = None
 
-    def __init__(self, session: Session, state_file: StateFile | None = None) -> None:
+    def __init__(self, session: Session, state_file: StateFile | None = None, frame_seconds: float = math.inf) -> None:
+        self._frame_seconds = frame_seconds
         self.session, self._state_file, self._styled_for = session, state_file, session.theme
         super().__init__(ansi_color=True)
         self._editor: Editor | None = None
@@ -79,7 +82,6 @@ class Window(App[None], inherit_bindings=False):
         self._touched = False  # by a key or the mouse, since the view was last saved
         self._warm = False  # whether the charts' imports have been started
         self._drawn_at = 0.0
-        self._followed = False  # whether a stream has caused a frame since the last tick
 
     def get_css_variables(self) -> dict[str, str]:
         return super().get_css_variables() | css_variables(self._styled_for)
@@ -105,8 +107,6 @@ class Window(App[None], inherit_bindings=False):
 
     def post_display_hook(self) -> None:
         self.graphics.displayed()
-        if any(report.run.metrics for report in self.session.run_list.reports.values()):
-            self.session.feed.shown()
 
     def from_thread(self, call: Callable[[], object]) -> None:
         """Have the app's own thread make a call, without waiting for it."""
@@ -115,16 +115,11 @@ class Window(App[None], inherit_bindings=False):
                 loop.call_soon_threadsafe(call)
 
     def tick(self) -> None:
-        session, toasts = self.session, self.session.toasts
-        live = bool(session.run_list.live)
+        session = self.session
+        moving = bool(session.run_list.live or session.toasts)
         session.tick()
-        whole = self._touched or toasts or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS
-        if (whole or live) and not self._followed:  # a stream of points has redrawn the screen in this second already
-            if rows := None if whole or self._frame_asked else session.move_clocks():
-                self.canvas.show(rows, session.theme)
-            else:
-                self._frame()
-        self._followed = False
+        if moving or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS:
+            self._frame()
         if self._touched:
             self._touched = False
             self._remember()
@@ -143,9 +138,8 @@ class Window(App[None], inherit_bindings=False):
         session, self._frame_asked = self.session, False
         self._drawn_at = session.clock()
         session.size = self.size.width, self.size.height
-        self._followed |= session.feed.streaming and session.feed.latest is not session.run_list.update
         session.catch_up()
-        self.canvas.show(session.draw(), session.theme)
+        self.canvas.show(session.draw(self._frame_seconds), session.theme)
         self.graphics.show()
         if (self._editor and self._editor.dialog) is not session.dialog:
             self.call_later(self._follow_dialog)
@@ -153,11 +147,9 @@ class Window(App[None], inherit_bindings=False):
             self._editor.place()
         if self._next_frame:
             self._next_frame.cancel()
-        if (delay := session.picture_state.again_in or session.frame_cache.again_in) is not None and self._events:
-            if delay and session.feed.streaming and not (session.feed.crowded or session.picture_state.again_in):
-                delay = max(delay, TICK_SECONDS)  # the stream's next frame will do
-            # Textual paints 60 times a second. Waiting 0.02 s lets it paint this frame before the next is drawn.
-            self._next_frame = self._events.call_later(max(delay, 0.02), self._ask_frame)
+        delay = PAINT_SECONDS if session.frame_cache.unfinished else session.picture_state.again_in
+        if delay and self._events:
+            self._next_frame = self._events.call_later(delay, self._ask_frame)
 
     async def _follow_dialog(self) -> None:
         """Give the open dialog its widgets, and remove those of one that has closed."""
@@ -211,9 +203,9 @@ class Window(App[None], inherit_bindings=False):
             self._ask_frame()
         else:
             self._frame()
-        if not self._warm and session.feed.timers:
+        if not self._warm:
             self._warm = True
-            self.set_timer(WARM_UP_SECONDS, threading.Thread(target=_warm_up, name="rltui warm-up", daemon=True).start)
+            self.set_timer(WARM_UP_SECONDS, lambda: spawn(_warm_up, "to prepare the charts"))
 
     def on_option_list_option_selected(self, clicked: OptionList.OptionSelected) -> None:
         if self._editor and clicked.option_list in self._editor.widgets and not self._editor.dialog.closed:

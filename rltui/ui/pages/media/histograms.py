@@ -37,9 +37,7 @@ class HistogramView(ItemView):
         # Two runs share their scales, or they could not be compared by eye.
         now = extent(at_step) if at_step else (0.0, 1.0)
         key = tuple(map(id, over_time))
-        ever = self.context.frame_cache.get(
-            "heat scale", None, key, lambda: extent(over_time, TAIL) if over_time else now
-        )
+        ever = self.context.frame_cache.get("heat scale", key, lambda: extent(over_time, TAIL) if over_time else now)
         blocks = []
         for side, (pane, columns) in enumerate(zip(panes, maps, strict=True)):
             rows = self._distribution(pane.content, now, plot, upper) if pane.content else pane.absence(inner)
@@ -100,7 +98,7 @@ class HistogramView(ItemView):
             return ["".join(line) for line in zip(*(cells[id(one)] for one in columns), strict=True)][::-1]
 
         lines = self.context.frame_cache.get(
-            ("heat", side), (tall, width, scale, pane.name, pane.run.key), columns, paint
+            ("heat", side), (tall, width, scale, pane.name, pane.run.key, columns), paint
         )
         here = int(np.abs(_sampled(stream, width) - pane.index).argmin())
         mine = (_sampled(stream, width) == _sampled(stream, width)[here]).tolist()
