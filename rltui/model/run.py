@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -43,6 +44,16 @@ def gravest(ends: Iterable[End | None]) -> End | None:
     return min(filter(None, ends), key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
 
 
+class BudgetRank(IntEnum):
+    """Of the budgets that are named for one run, that of the highest rank holds."""
+
+    SCRIPT = auto()  # read from the code that its process runs
+    OPTION = auto()  # `--total`, which speaks of all runs at once
+    COMMAND = auto()  # its own command line
+    FILES = auto()  # its log or config
+    USER = auto()  # given for this run
+
+
 @dataclass(frozen=True)
 class Budget:
     total: float
@@ -50,6 +61,7 @@ class Budget:
     fallback: bool = False  # a line in the log that gives way to a budget in the config
     source: str = field(default="", compare=False)  # for people, such as "config: total_timesteps"
     others: tuple[Budget, ...] = ()  # further limits, where the training ends at whichever it reaches first
+    rank: BudgetRank = BudgetRank.FILES
 
 
 @dataclass(frozen=True)
@@ -126,6 +138,13 @@ class Run:
     job: Job | None = None
     launch: Launch | None = field(default=None, repr=False)  # a tracker's record of its process
     counts_calls: bool = False  # its steps may only number the calls of its logger, so no usual budget fits them
+
+    def offered(self, total: float, source: str, rank: BudgetRank) -> Run:
+        """The run with this budget, unless it has one of a higher rank."""
+        return replace(self, total=total, total_source=source)
+
+    def without_points(self) -> Run:
+        return replace(self, metrics={}, primary=None, track=None)
 
     def to_frame(self) -> pd.DataFrame:
         """Every point, as the columns run, metric, step, time and value."""

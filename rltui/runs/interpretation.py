@@ -137,9 +137,6 @@ def budget_of_run(
     def candidates() -> Iterator[Budget]:
         stated = [_sourced(p.recording.budget, f"log: {p.name}") for p in reversed(parts) if p.recording.budget]
         yield from (budget for budget in stated if not budget.fallback)
-        for format in {part.format.name: part.format for part in parts}.values() if config else ():
-            if budget := format.budget(config):
-                yield _sourced(budget, f"config, as the format {format.name} reads it")
         yield from framework_budgets(config, metrics, recognised)
         yield from stated
         # Steps overshoot by a rollout. Any other count that is far past its budget shows that the name meant another.
