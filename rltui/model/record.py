@@ -2,21 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from rltui.model.config import Value
 from rltui.model.series import Series
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What tells a log from any other. It comes from the bytes and the file system, so no parser can move it."""
+
+    file: str = ""  # `Info.birth`
+    rows: str = ""  # eight hexadecimal digits for each of the first rows; a document is one row
+    columns: int = 0  # in a table's header, which is no row: writers change it when they add a column
+    document: bool = False  # it is written anew at each change, not appended to
+    copy_of: str = ""  # in a numbered copy of one history, as in a checkpoint: the path from it to the run's folder
+
+
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """One log of a run, by which the run's record is found."""
+    """One log of a run, by which the run's record is found.
+
+    A run has the records of all its origins, so those of files that become one run add up. Where a file is cut into
+    several runs, the first keeps the `part` of the whole, and with it the record from before the cut.
+    """
 
     path: str  # real path or URL
-    part: str = ""  # which of its runs, where the file holds several
+    part: str = ""  # which of its runs, where the file holds several: a tracker's id, if there is one
     series: Mapping[str, Series] = field(default_factory=dict, repr=False)  # the file's own points, before merging
     mtime: float = 0.0
+    evidence: Evidence = Evidence()
+    # The evidence of what is at another real path or URL now, which tells a move from a copy. Raises OSError.
+    look_at: Callable[[str], Evidence] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

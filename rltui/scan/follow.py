@@ -10,6 +10,7 @@ from rltui.formats.binary.framing import BYTES_FOR_A_METRIC
 from rltui.formats.registry import Claimed
 from rltui.formats.text.lines import LineReader
 from rltui.model import Floats, Recording, limits
+from rltui.model.choice import Overrides
 from rltui.scan.claiming import Claiming
 from rltui.scan.file_names import unrotated
 from rltui.scan.stream import GzipStream, open_stream
@@ -36,8 +37,17 @@ class Content(NamedTuple):
 
 
 class FollowedFile:
-    def __init__(self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool) -> None:
-        self.store, self.path, self.info = store, path, info
+    def __init__(
+        self,
+        store: Store,
+        path: str,
+        formats: Sequence[Format],
+        info: Info,
+        now: float,
+        once: bool,
+        overrides: Overrides | None = None,
+    ) -> None:
+        self.store, self.path, self.info, self._overrides = store, path, info, overrides
         self.content: Content | None = None
         self.fault: str | None = None  # why it is not, or not all, read
         self.wanted = False  # a companion is read only beside a run, and of several copies only one
@@ -146,7 +156,7 @@ class FollowedFile:
 
     def _restart(self, now: float | None) -> None:
         parts = tuple(unrotated(self.path).removesuffix(".gz").strip("/").split("/"))
-        self._claiming = Claiming(self._formats, parts)
+        self._claiming = Claiming(self._formats, parts, self._overrides)
         self._open(None)
         self._stream = open_stream(self.store, self.path)
         self._started = self._refused = self._verify = self._quiet = self._torn = False

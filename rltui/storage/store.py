@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import stat
+import struct
 from collections.abc import Hashable
 from typing import Literal, NamedTuple, Protocol
+
+_statx = getattr(ctypes.CDLL(None), "statx", None)
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
 
 
 class UnreachableError(OSError):
@@ -21,6 +26,7 @@ class Info(NamedTuple):
     identity: Hashable  # equal for all paths to one real file, and new when another file takes its place
     version: Hashable = None  # anything else that shows a change, such as ctime or an ETag
     exact: bool = True  # False where a rewrite can leave all of the above as it was
+    birth: str = ""  # of a local file, "INODE:NANOSECONDS": a rename keeps it, and no later file has it. 0 is unknown.
 
 
 class Entry(NamedTuple):
@@ -64,7 +70,8 @@ class LocalStore:
         found = os.stat(path)
         kind: Literal["file", "folder", "other"]
         kind = "file" if stat.S_ISREG(found.st_mode) else "folder" if stat.S_ISDIR(found.st_mode) else "other"
-        return Info(kind, found.st_size, found.st_mtime, (found.st_dev, found.st_ino), found.st_ctime_ns)
+        birth = f"{found.st_ino}:{_born_at(path, found)}" if kind == "file" else ""
+        return Info(kind, found.st_size, found.st_mtime, (found.st_dev, found.st_ino), found.st_ctime_ns, birth=birth)
 
     def read(self, path: str, offset: int, size: int) -> bytes:
         # Opened anew each time: no descriptor is held, NFS revalidates on open, and a pipe put in the
@@ -74,6 +81,16 @@ class LocalStore:
             return os.pread(descriptor, size, offset)
         finally:
             os.close(descriptor)
+
+
+def _born_at(path: str, found: os.stat_result) -> int:
+    """Python gives the time of birth on macOS, and on Linux only the C library does. Not all file systems keep it."""
+    if _statx is None:
+        return int(getattr(found, "st_birthtime", 0) * 1e9)
+    answer = ctypes.create_string_buffer(256)
+    _statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
+    filled, seconds, nanoseconds = struct.unpack_from("=I76xqI", answer)
+    return int(seconds * 10**9 + nanoseconds) if filled & _STATX_BTIME else 0
 
 
 def _entry_kind(entry: os.DirEntry[str]) -> Literal["file", "folder", "other"]:
