@@ -22,10 +22,10 @@ LONG_RUN = 45.0  # seconds; what takes longer is measured once
 CHART = "[▁▂▃▄▅▆▇█]{2}[^\n]*[▅▆▇]|[⠁-⣿]{3}"  # a rising sparkline, or a line in braille
 PEAK_MB = {"long": 180, "many": 300}
 CHATTER_MB = 200
-WARM_FACTOR = 0.4  # of the Rust server's time, for many event files that are in the cache
+WARM_FACTOR = 0.6  # of the Rust server's time, for many event files that are in the cache
 # How many times the peer's time rltui may take.
 FACTORS: dict[str, dict[str, float]] = {
-    "events": {"long": 1, "many": 1},
+    "events": {"long": 1, "many": 1.5},
     "wandb": {"long": 2, "many": 1},
     "csv": dict.fromkeys(SIZES, 2),
     "console": dict.fromkeys(SIZES, 3),

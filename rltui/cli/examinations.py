@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -17,12 +16,12 @@ from rltui.analysis.report import Examination, Finding, Learning, examination_of
 from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
 from rltui.model import Floats, Run
+from rltui.scan.cache.edition import edition
+from rltui.scan.cache.files import QUIET
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.packing import Packing
-from rltui.scan.cache.parsed import QUIET, edition
 
 FEWEST_RUNS = 20  # fewer are examined in a few hundredths of a second
-WORTH_SHARING = 100  # runs to examine; for fewer, a copy of the process costs what it saves
 UNEXAMINED = ("origins", "record", "media")  # the fields of a run that no examination looks at
 _SHOWN = [one.name for one in dataclasses.fields(Run) if one.name not in (*UNEXAMINED, "metrics", "track", "pieces")]
 _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
@@ -37,31 +36,12 @@ def examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:
     if not (folder and stamp and len(quiet) >= FEWEST_RUNS):
         return
     name, digests = f"examinations of {runs[0].key}", {run: _digest(run) for run in quiet}
-    known: dict[str, Found] = {}
-    with suppress(ValueError):
-        known = _PACKING.unpack(content) if (content := folder.get(name, stamp)) else {}
+    known: dict[str, Found] = _PACKING.fetch(folder, name, stamp) or {}
     for run, digest in digests.items():
         if digest in known:
             _take_over(run, known[digest])
-    if new := [run for run, digest in digests.items() if digest not in known]:
-        if len(new) >= WORTH_SHARING:
-            _examine_together(new)
-        with suppress(ValueError):
-            folder.put(name, stamp, _PACKING.pack({digest: _found(run) for run, digest in digests.items()}))
-
-
-def _examine_together(runs: Sequence[Run]) -> None:
-    """This process begins with the first run, and its copies with the last."""
-    from rltui.cli.forks import forked
-
-    def answer(place: int) -> bytes:
-        return b"".join(map(bytes, _PACKING.pack([place, _found(runs[place])])))
-
-    with forked(answer, range(len(runs))[::-1]) as answers:
-        for run in runs:
-            examination_of(run)
-            for place, found in map(_PACKING.unpack, answers()):
-                _take_over(runs[place], found)
+    if not known.keys() >= set(digests.values()):
+        _PACKING.keep(folder, name, stamp, {digest: _found(run) for run, digest in digests.items()})
 
 
 def _found(run: Run) -> Found:

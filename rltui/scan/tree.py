@@ -12,10 +12,11 @@ from rltui.formats.registry import first_claim
 from rltui.model import limits
 from rltui.model.choice import Overrides
 from rltui.scan import skip
-from rltui.scan.cache.files import CachedFile
+from rltui.scan.cache.files import CachedDatabase, CachedFile, ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
-from rltui.scan.cache.parsed import ParsedFiles
+from rltui.scan.cache.helpers import HelpedFiles
 from rltui.scan.follow import FollowedFile
+from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.media_folders import MediaFolders
 from rltui.storage.store import Entry, Info, Store
 
@@ -52,7 +53,10 @@ class Tree:
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
         self._formats, self._once, self._overrides = formats, once, overrides
-        self._cache = cache and ParsedFiles(cache, formats, store.local, helped=once and store.local)
+        self._cache: ParsedFiles | None = None
+        if cache:
+            helped = once and store.local  # a screen shows the first runs at once, and leaves the cores to the training
+            self._cache = HelpedFiles(cache, formats) if helped else ParsedFiles(cache, formats, store.local)
         self._real: dict[Hashable, str] = {}
 
     def look(self, path: str, now: float, force: bool) -> list[tuple[str, Entry]]:
@@ -215,9 +219,7 @@ class Tree:
     def _follower(self, path: str, info: Info, now: float) -> FollowedFile:
         folder, name = posixpath.split(path)
         file = self.store, path, self._formats, info, now, self._once
-        if not skip.is_database(name) or skip.has_free_names(folder):
-            return CachedFile(*file, self._cache) if self._cache else FollowedFile(*file)
-        from rltui.scan.cache.files import CachedDatabase
-        from rltui.scan.follow_database import FollowedDatabase
-
-        return CachedDatabase(*file, self._cache) if self._cache else FollowedDatabase(*file)
+        is_database = skip.is_database(name) and not skip.has_free_names(folder)
+        if self._cache:
+            return (CachedDatabase if is_database else CachedFile)(*file, self._overrides(path), self._cache)
+        return (FollowedDatabase if is_database else FollowedFile)(*file)

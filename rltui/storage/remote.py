@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from rltui.model.text import regex
 from rltui.storage.store import Store
 
-_PACKAGES = {"s3": ("fsspec", "s3fs"), "ssh": ("fsspec", "paramiko")}  # by scheme, which is also the extra's name
+_PACKAGES = {"s3": "s3fs", "ssh": "paramiko"}  # by scheme, which is also the extra's name
 _BUCKET = regex(r"[\w.-]+", re.ASCII)
 # No name starts with a dash or holds a shell character: ssh may hand them to a ProxyCommand.
 _LOGIN = regex(
@@ -28,10 +28,10 @@ def open_remote(url: str, hosts: dict[str, Store] | None = None) -> tuple[Store,
     place, _, path = rest.partition("/")
     if scheme not in _PACKAGES:
         raise ValueError(f"cannot read {scheme}:// addresses; give a local path, s3://bucket/path or ssh://host/path")
-    if not all(map(find_spec, _PACKAGES[scheme])):
+    if not find_spec(_PACKAGES[scheme]):
         raise ValueError(
             f"{scheme}:// needs the extra rltui[{scheme}]; run `pip install '.[{scheme}]'` in rltui's checkout, "
-            f"or `pip install {' '.join(_PACKAGES[scheme])}`"
+            f"or `pip install {_PACKAGES[scheme]}`"
         )
     hosts, host = {} if hosts is None else hosts, f"{scheme}://{place}"
     if host not in hosts:

@@ -16,13 +16,14 @@ from rltui.cli.main import COMMANDS, main
 from rltui.formats.base import Claim
 from rltui.live import read_once
 from rltui.model import Column, Recording, Series
+from rltui.model.choice import Overrides
 from rltui.model.media import MediaIndex
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
-from rltui.scan.cache import parsed
+from rltui.scan.cache import edition
+from rltui.scan.cache.files import PACKING
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.packing import UnpackableError
-from rltui.scan.cache.parsed import PACKING
 from rltui.settings import SettingsError, load_settings
 from tests import media_logs
 from tests.formats import stores
@@ -173,21 +174,34 @@ def test_a_change_of_a_format_in_the_settings_has_files_read_again(tmp_path, own
 
 def test_a_change_of_the_code_or_the_time_zone_has_files_read_again(tmp_path, monkeypatch):
     _, cost = read(age(write(tmp_path, RUN)))
-    monkeypatch.setattr(parsed, "_OWN", "another")
+    monkeypatch.setattr(edition, "_OWN", "another")
     assert (read(tmp_path)[1], read(tmp_path)[1]) == (cost, 0)
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     assert read(tmp_path)[1] == cost
 
 
+def test_a_change_of_the_overrides_has_that_file_read_again(tmp_path):
+    def cost(step):
+        overrides = {str(tmp_path / "a/progress.csv"): Overrides(step=step)}
+        options = dataclasses.replace(
+            load_settings().reading(), overrides=lambda path: overrides.get(path, Overrides())
+        )
+        read_once([str(tmp_path)], options, store=(disk := Disk()))
+        return disk.bytes > 0
+
+    read(age(write(tmp_path, RUN)))
+    assert [cost(step) for step in (None, REWARD, REWARD, None)] == [False, True, False, True]
+
+
 def test_a_plugin_is_known_by_its_code_and_a_scripts_own_format_is_not_kept(tmp_path, monkeypatch):
-    assert parsed.edition([plugin.FORMAT]) == ""
-    monkeypatch.setattr(parsed, "installed", lambda: ((plugin.FORMAT,), ()))
+    assert edition.edition([plugin.FORMAT]) == ""
+    monkeypatch.setattr(edition, "installed", lambda: ((plugin.FORMAT,), ()))
     monkeypatch.setattr("tests.__path__", [str(tmp_path)])
     editions = set()
     for source in ("a = 1", "a = 22"):
         write(tmp_path, {"inner/reader.py": source})
-        parsed._code_of.cache_clear()
-        editions.add(parsed.edition([plugin.FORMAT]))
+        edition._code_of.cache_clear()
+        editions.add(edition.edition([plugin.FORMAT]))
     assert len(editions - {""}) == 2
 
 

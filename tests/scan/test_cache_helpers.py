@@ -1,8 +1,9 @@
 """Helper processes fill the cache during a large first read, and nothing depends on them."""
 
+import json
+import os
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -10,10 +11,12 @@ import pytest
 import rltui
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.live import read_once
+from rltui.model.choice import Overrides
 from rltui.runs.snapshot import Options
 from rltui.scan.cache import helpers
-from rltui.scan.cache.parsed import ParsedFiles
+from rltui.scan.cache.edition import edition
 from rltui.settings import load_settings
+from rltui.storage.store import Info
 from tests.helpers import age, essence, until, write
 from tests.scan.test_following import HEADER, Disk, rows
 
@@ -38,21 +41,21 @@ def helpers_of(pid=None):
 
 
 def start_on(folder, paths):
-    """As a reading does that finds its first files missing from the cache."""
-    options = load_settings().reading()
-    cache = ParsedFiles(options.cache, (*options.formats, *installed()[0], *BUILT_IN), local=True, helped=True)
+    """As a reading does that finds its first files missing from the cache. The helpers end when the cache goes."""
+    options, info = load_settings().reading(), Info("file", 1, 0.0, None)
+    cache = helpers.HelpedFiles(options.cache, (*options.formats, *installed()[0], *BUILT_IN))
     for name in ["w", "x", "y", "z", *paths]:
-        cache.helpers.expect(str(folder / name), 1)
+        cache.expect(str(folder / name), info)
     for name in "wxyz":
-        cache.helpers.reached(str(folder / name), kept=False)
-    return options
+        cache.get(str(folder / name), info, Overrides())
+    return options, cache
 
 
 def test_what_they_parse_is_what_a_fresh_read_gives(tmp_path, own_home, monkeypatch):
     write(own_home, {"settings.toml": "[formats.own]\nfiles = '*.trace'\npattern = 'x (?P<score>.)'\n"})
     files = {**RUNS, "own/a.trace": "x 1\n"}
     monkeypatch.chdir(write(tmp_path, {"numpy.py": "raise SystemExit"}))  # no code is taken from where it is run
-    options, disk = start_on(age(write(tmp_path, files)), files), Disk()
+    (options, _cache), disk = start_on(age(write(tmp_path, files)), files), Disk()
     until(lambda: len(list(own_home.glob("cache/rltui/" + "?" * 32))) == len(files), 120)
     helped, fresh = read_once(["."], options, store=disk), read_once(["."], Options(formats=options.formats))
     assert (list(map(essence, helped.runs)), disk.bytes) == (list(map(essence, fresh.runs)), 0)
@@ -76,23 +79,17 @@ def test_helpers_that_are_killed_cost_nothing(tmp_path, monkeypatch):
 def test_none_is_started_for_files_that_are_kept(tmp_path, monkeypatch):
     rltui.load(age(write(tmp_path, RUNS)))
     started = []
-    monkeypatch.setattr(helpers.Helpers, "_start", lambda self: started.append(self))
+    monkeypatch.setattr(helpers.HelpedFiles, "_start", lambda self: started.append(self))
     assert (len(rltui.load(tmp_path)), started) == (len(RUNS), [])
 
 
-def test_a_helper_ends_when_its_parent_does():
-    """It is kept busy here, and its standard input closes as it would at the parent's death."""
-    busy = "import time; from rltui.scan.cache import helper; helper.CacheFolder = lambda *_: time.sleep(600)"
-    with subprocess.Popen([sys.executable, "-c", f"{busy}; helper.serve()"], stdin=subprocess.PIPE) as helper:
-        try:
-            helper.stdin.write(b'["", 0, 2, {}, "", []]\n')
-            helper.stdin.flush()
-            time.sleep(0.1)
-            assert helper.poll() is None
-            helper.stdin.close()
-            assert helper.wait(120) == 0
-        finally:
-            helper.kill()
+@pytest.mark.parametrize("parent_lives", [True, False])
+def test_a_helper_works_only_while_its_parent_lives(tmp_path, own_home, parent_lives):
+    paths = [str(age(write(tmp_path, RUNS)) / name) for name in RUNS]
+    kept, formats = own_home / "kept", (*installed()[0], *BUILT_IN)
+    job = [os.getpid() if parent_lives else -1, str(kept), 10**7, 2, {}, edition(formats), paths]
+    subprocess.run([sys.executable, "-c", helpers._START, *sys.path], input=json.dumps(job), text=True, check=True)
+    assert len(list(kept.glob("*"))) == (len(RUNS) if parent_lives else 0)
 
 
 def test_a_script_with_no_main_guard_runs_once(tmp_path):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from rltui.live import read_once
-from rltui.scan.cache import parsed
+from rltui.scan.cache import files
 from rltui.settings import load_settings
 from rltui.storage.guard import GuardedStore
 from tests.helpers import essence
@@ -21,7 +21,7 @@ def fetched(monkeypatch):
         return read(store, path, *span)
 
     monkeypatch.setattr(GuardedStore, "read", counted)
-    monkeypatch.setattr(parsed, "QUIET", -5)  # an upload cannot be dated back
+    monkeypatch.setattr(files, "QUIET", -5)  # an upload cannot be dated back
     return names
 
 

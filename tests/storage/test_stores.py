@@ -55,7 +55,7 @@ def test_a_wrong_address_is_told_the_right_form(url):
 @pytest.mark.parametrize(("scheme", "package"), [("s3", "s3fs"), ("ssh", "paramiko")])
 def test_a_missing_extra_names_its_install_command(scheme, package, monkeypatch):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(ValueError, match=rf"pip install '\.\[{scheme}\]'.*pip install fsspec {package}"):
+    with pytest.raises(ValueError, match=rf"pip install '\.\[{scheme}\]'.*pip install {package}"):
         open_remote(f"{scheme}://place/runs")
 
 

@@ -3,15 +3,74 @@
 from __future__ import annotations
 
 import posixpath
+import time
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+from rltui import model
+from rltui.formats import base
 from rltui.formats.base import Format
-from rltui.scan import skip
-from rltui.scan.cache.parsed import Parsed, ParsedFiles
-from rltui.scan.follow import FollowedFile
+from rltui.model import media, record
+from rltui.model.choice import Overrides
+from rltui.scan import follow, skip
+from rltui.scan.cache.edition import edition
+from rltui.scan.cache.folder import CacheFolder
+from rltui.scan.cache.packing import Packing
+from rltui.scan.follow import Content, FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.storage.sqlite import State
 from rltui.storage.store import Info, Store
+
+QUIET = 60.0  # seconds without a change after which a file is worth keeping
+# Seconds within which a second change may get the same ctime: a tick of the kernel's clock, or on a file system
+# that keeps whole seconds, two of them.
+_TICK, _COARSE_TICK = 0.02, 2.0
+PACKING = Packing(one for module in (model, media, record, base, follow) for one in vars(module).values())
+
+
+class Parsed(NamedTuple):
+    content: Content | None
+    fault: str | None
+    why_not: str
+    waits: bool = False  # the rest is read only if a run wants the file
+
+
+class ParsedFiles:
+    """The entries of one store's files, as read by these formats."""
+
+    def __init__(self, folder: CacheFolder, formats: Sequence[Format], local: bool) -> None:
+        self.folder, self.formats, self._local = folder, formats, local
+        self.edition = edition(formats)
+
+    def suits(self, info: Info, now: float) -> bool:
+        """Whether the file is quiet, and any change from here on will show in its info."""
+        ctime = info.version if self._local and isinstance(info.version, int) else 0
+        settled = abs(time.time() - ctime / 1e9) >= (_TICK if ctime % 10**9 else _COARSE_TICK)
+        return bool(self.edition and info.size and info.exact) and settled and now - info.mtime >= QUIET
+
+    def expect(self, path: str, info: Info) -> None:
+        """The file will be asked for, after those that were expected before it."""
+
+    def get(self, path: str, info: Info, overrides: Overrides, wanted: bool = False) -> Parsed | None:
+        """`wanted` asks for the second entry of a file whose first `waits`."""
+        if (kept := PACKING.fetch(self.folder, *self._key(path, info, overrides, wanted))) is None:
+            return None
+        content, *rest = kept
+        return Parsed(content and content._replace(format=self.formats[content.format]), *rest)
+
+    def put(self, path: str, info: Info, overrides: Overrides, parsed: Parsed, wanted: bool = False) -> None:
+        if content := parsed.content:
+            # No code is kept: the format goes by its place, and a file that has to be read after all is claimed anew.
+            place = next(place for place, format in enumerate(self.formats) if format is content.format)
+            claim = replace(content.claim, reader=None, args=())  # type: ignore[arg-type]
+            content = content._replace(format=place, claim=claim)  # type: ignore[arg-type]
+        PACKING.keep(self.folder, *self._key(path, info, overrides, wanted), [content, *parsed[1:]])
+
+    def _key(self, path: str, info: Info, overrides: Overrides, wanted: bool) -> tuple[str, str]:
+        """The name lasts when the file changes, so that its new entry takes the old one's place."""
+        name = ascii((path, None if self._local else info.identity, wanted))
+        return name, self.edition + ascii((*info, overrides))
 
 
 class CachedFile(FollowedFile):
@@ -21,17 +80,25 @@ class CachedFile(FollowedFile):
     """
 
     def __init__(
-        self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool, cache: ParsedFiles
+        self,
+        store: Store,
+        path: str,
+        formats: Sequence[Format],
+        info: Info,
+        now: float,
+        once: bool,
+        overrides: Overrides,
+        cache: ParsedFiles,
     ) -> None:
         super().__init__(store, path, formats, info, now, once)
-        self._cache, self._found_as = cache, info
+        self._cache, self._found_as, self._overrides = cache, info, overrides
         self._taken: Parsed | None = None  # while it stands in for the file
         self._asked = False  # the cache, for the reading that is under way
         self._keeping = True  # that reading is for the cache
         self._waits = False  # the first reading is done, and a second follows if a run wants the file
         self._second = False
-        if cache.helpers and cache.suits(info, now) and not skip.file_reason(posixpath.basename(path)):
-            cache.helpers.expect(path, info.size)
+        if cache.suits(info, now) and not skip.file_reason(posixpath.basename(path)):
+            cache.expect(path, info)
 
     @property
     def behind(self) -> bool:
@@ -55,9 +122,7 @@ class CachedFile(FollowedFile):
             self._waits, self._asked, self._second, self._keeping = False, False, True, True
         if self._keeping and not self._asked:
             self._asked, self._keeping = True, not self.marker and self._cache.suits(self.info, now)
-            parsed = self._cache.get(self.path, self.info, self._second) if self._keeping else None
-            if self._cache.helpers:
-                self._cache.helpers.reached(self.path, kept=bool(parsed) or not self._keeping)
+            parsed = self._cache.get(self.path, self.info, self._overrides, self._second) if self._keeping else None
             if parsed:
                 return self._take(parsed, now)
             self._read_after_all(None)
@@ -84,7 +149,8 @@ class CachedFile(FollowedFile):
         if self._cut:  # it counts once the writer has gone
             return
         self._waits = self.waits
-        self._cache.put(self.path, self.info, Parsed(self.content, self.fault, self.why_not, self._waits), self._second)
+        parsed = Parsed(self.content, self.fault, self.why_not, self._waits)
+        self._cache.put(self.path, self.info, self._overrides, parsed, self._second)
 
     def _give_up(self, now: float) -> None:
         self._keeping = self._waits = False
@@ -101,10 +167,18 @@ class CachedDatabase(FollowedDatabase):
     """A database is its file and those beside it. If any of them changes, it is read from its start."""
 
     def __init__(
-        self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool, cache: ParsedFiles
+        self,
+        store: Store,
+        path: str,
+        formats: Sequence[Format],
+        info: Info,
+        now: float,
+        once: bool,
+        overrides: Overrides,
+        cache: ParsedFiles,
     ) -> None:
         super().__init__(store, path, formats, info, now, once)
-        self._cache = cache
+        self._cache, self._overrides = cache, overrides
         self._asked = False
         self._keeping: State | None = None  # as it was found, during a first reading that is for the cache
 
@@ -116,7 +190,7 @@ class CachedDatabase(FollowedDatabase):
         if not self._asked:
             self._asked, state = True, self._file.state()
             if all(self._cache.suits(info, now) for _, info in (("", state.info), *state.sides)):
-                if parsed := self._cache.get(self.path, _as_info(state)):
+                if parsed := self._cache.get(self.path, _as_info(state), self._overrides):
                     self.content, self._why_not, self._read_state = parsed.content, parsed.why_not, state
                     self._more, self.loaded, self.version = False, True, self.version + 1
                     return
@@ -125,7 +199,7 @@ class CachedDatabase(FollowedDatabase):
         if self._keeping and self.loaded:
             state, self._keeping = self._keeping, None
             if not self.fault and self._read_state == state:
-                self._cache.put(self.path, _as_info(state), Parsed(self.content, None, self.why_not))
+                self._cache.put(self.path, _as_info(state), self._overrides, Parsed(self.content, None, self.why_not))
 
 
 def _as_info(state: State) -> Info:

@@ -17,11 +17,13 @@ from google_crc32c import extend as crc32c
 
 from rltui.model import Floats
 from rltui.model.text import regex
+from rltui.writing import replacing
 
 _HEAD = struct.Struct("<4sI16s")  # the layout's name and version, the checksum of the content, the stamp's digest
 _LAYOUT = b"rlt1"
-_OURS = regex(r"[0-9a-f]{32}(?:\.\d+\.\d+)?")  # an entry, or one that a killed process was writing
+_OURS = regex(r"[0-9a-f]{32}|\.draft-[0-9a-f]+")  # an entry, or one that a killed process was writing
 _BLOCK = 4096  # bytes; the least that a file takes on disk
+_BUFFER = 1 << 18  # bytes; most entries are then written with one call
 _RECOUNT = 0.1  # of the cap; after writing so much the folder is measured anew, since other processes write too
 _MARK_AFTER = 60.0  # seconds; an entry's time says when it was last used, to within this
 
@@ -77,20 +79,15 @@ class CacheFolder:
         file = _digest(name).hex()
         views = [memoryview(piece) if isinstance(piece, bytes) else piece.data for piece in pieces]
         size = _on_disk(_HEAD.size + sum(view.nbytes for view in views))
-        unfinished = f"{self.path}/{file}.{os.getpid()}.{threading.get_ident()}"
         try:
             if not self._reserve(size):
                 return
-            descriptor = os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-            with open(descriptor, "wb", buffering=1 << 18) as out:
+            with replacing(Path(self.path, file)) as draft, draft.open("r+b", buffering=_BUFFER) as out:
                 out.write(_HEAD.pack(_LAYOUT, reduce(crc32c, pieces, 0), _digest(name + stamp)))
                 out.writelines(views)
-            os.replace(unfinished, f"{self.path}/{file}")
             self._used.add(file)
         except OSError:
             self._room = 0  # the folder may have been deleted
-            with suppress(OSError):
-                os.unlink(unfinished)
 
     def _reserve(self, size: int) -> bool:
         with self._lock:

@@ -8,25 +8,33 @@ from __future__ import annotations
 import json
 import os
 import sys
-import threading
+import time
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rltui.formats.base import Format
+from rltui.formats.custom import define
+from rltui.formats.registry import BUILT_IN, installed
+from rltui.model.choice import Overrides
 from rltui.model.limits import MIB
+from rltui.scan.cache.files import CachedFile, Parsed, ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
-from rltui.threads import spawn
+from rltui.storage.store import Info, LocalStore
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 MOST = 3  # the training owns the machine
 WORTH = 48 * MIB  # left to read; in the quickest format that takes as long as a helper needs to start
-_MISSES = 4  # files in a row that the cache lacks, which show that it is a first read
 LOWEST = 19  # priority
+_MISSES = 4  # files in a row that the cache lacks, which show that it is a first read
+_SLICE = 2 * MIB  # read between two looks at whether rltui is still there
+_DYING = 0.05  # seconds to wait for a killed helper, which at its priority can take long on a busy machine
 # With `-m`, the current folder would come first in the search for modules, and it may be a run's.
-_START = """import gc, sys
-gc.disable()  # imports make many objects and no garbage
-sys.path[:] = sys.argv[1:]
-from rltui.scan.cache.helper import serve
-serve()"""
+_START = "import sys; sys.path[:] = sys.argv[1:]; from rltui.scan.cache.helpers import serve; serve()"
 
 
 def spare_cores() -> int:
@@ -34,59 +42,85 @@ def spare_cores() -> int:
     return min(cores - 1, MOST)
 
 
-class Helpers:
-    def __init__(self, folder: CacheFolder, formats: Sequence[Format], edition: str) -> None:
-        self._folder, self._edition = folder, edition
-        self._own_formats = {format.name: format.definition for format in formats if format.definition}
-        self._queue: dict[str, int] = {}  # the sizes of the quiet files that are still to be read, in turn
-        self._bytes = self._misses = 0
-        self._given: set[str] = set()  # those of them that helpers have
-        self._done = threading.Event()
+class HelpedFiles(ParsedFiles):
+    """The entries of local files, which helpers make ahead of time when many are missing."""
 
-    def expect(self, path: str, size: int) -> None:
-        self._bytes += size - self._queue.get(path, 0)
-        self._queue[path] = size
+    def __init__(self, folder: CacheFolder, formats: Sequence[Format]) -> None:
+        super().__init__(folder, formats, local=True)
+        self._queue: dict[str, int] = {}  # the sizes of the files that are still to be read and that no helper has
+        self._handed_over: set[str] = set()  # the files that are still to be read and that a helper has
+        self._misses = 0
+        self._helpers: list[Popen[bytes]] = []
+        weakref.finalize(self, _stop, self._helpers)
 
-    def reached(self, path: str, kept: bool) -> None:
-        """The file's turn has come, and it was or was not in the cache."""
-        self._bytes -= self._queue.pop(path, 0)
-        self._given.discard(path)
-        self._misses = 0 if kept else self._misses + 1
-        if not self._given:
-            self._done.set()
-            if self._misses >= _MISSES and self._bytes >= WORTH and self._folder.takes_more:
+    def expect(self, path: str, info: Info) -> None:
+        self._queue[path] = info.size
+
+    def get(self, path: str, info: Info, overrides: Overrides, wanted: bool = False) -> Parsed | None:
+        parsed = super().get(path, info, overrides, wanted)
+        self._queue.pop(path, None)
+        self._handed_over.discard(path)
+        self._misses = 0 if parsed else self._misses + 1
+        if not self._handed_over:
+            _stop(self._helpers)
+            if self._misses >= _MISSES and sum(self._queue.values()) >= WORTH and self.folder.takes_more:
                 self._start()
+        return parsed
 
     def _start(self) -> None:
-        paths, count = list(reversed(self._queue)), min(spare_cores(), len(self._queue) // _MISSES)
+        paths = list(reversed(self._queue))
+        count = min(spare_cores(), len(paths) // _MISSES)
         if not count or not os.path.basename(sys.executable or "").startswith("python"):
             return
-        self._given, self._done, self._folder.writers = set(paths), threading.Event(), count + 1
-        for first in range(count):
-            job = [self._folder.path, self._folder.cap, count + 1, self._own_formats, self._edition]
-            spawn(_employ, "to read on another core", [*job, paths[first::count]], self._done)
+        self._queue, self._handed_over = {}, set(paths)
+        self.folder.writers = count + 1
+        own_formats = {format.name: format.definition for format in self.formats if format.definition}
+        job = [os.getpid(), self.folder.path, self.folder.cap, self.folder.writers, own_formats, self.edition]
+        with suppress(OSError):  # a limit on processes or memory
+            for first in range(count):
+                self._helpers.append(_helper([*job, paths[first::count]]))
 
 
-def _employ(job: list[object], done: threading.Event) -> None:
-    """The helper's standard input stays open while it is needed, and closes however this process ends."""
+def _helper(job: list[object]) -> Popen[bytes]:
+    """The job goes by a file, since writing to a pipe would wait for the helper."""
     import subprocess
+    import tempfile
 
-    with (
-        suppress(OSError),
-        subprocess.Popen(
+    with tempfile.TemporaryFile() as file:
+        file.write(json.dumps(job).encode())
+        file.seek(0)
+        helper = subprocess.Popen(
             [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
+            stdin=file,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        ) as helper,
-    ):
-        assert helper.stdin
-        try:
-            os.setpriority(os.PRIO_PROCESS, helper.pid, LOWEST)
-            helper.stdin.write(json.dumps(job).encode() + b"\n")
-            helper.stdin.flush()
-            while helper.poll() is None and not done.wait(1):
-                pass
-        finally:
-            helper.kill()
+        )
+    os.setpriority(os.PRIO_PROCESS, helper.pid, LOWEST)
+    return helper
+
+
+def _stop(helpers: list[Popen[bytes]]) -> None:
+    for helper in helpers:
+        helper.kill()
+    while helpers:
+        from subprocess import TimeoutExpired
+
+        with suppress(TimeoutExpired):
+            helpers.pop().wait(_DYING)
+
+
+def serve() -> None:
+    """What runs in a helper's process."""
+    parent, place, cap, writers, own_formats, edition, paths = json.load(sys.stdin)
+    formats = (*(define(name, json.loads(entry)) for name, entry in own_formats.items()), *installed()[0], *BUILT_IN)
+    folder, store = CacheFolder(Path(place), cap), LocalStore()
+    folder.writers = writers
+    cache = ParsedFiles(folder, formats, local=True)
+    for path in paths:
+        with suppress(OSError):
+            file = CachedFile(store, path, formats, store.stat(path), time.time(), True, Overrides(), cache)
+            while file.behind:
+                if os.getppid() != parent or cache.edition != edition or not folder.takes_more:
+                    return
+                file.advance(time.time(), _SLICE)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from enum import Enum
 from functools import cache
 from typing import Any, get_origin
@@ -19,6 +20,7 @@ from google_crc32c import value as crc32c
 from rltui.model import Column, Floats, Recording
 from rltui.model.media import MediaIndex
 from rltui.model.recording import LogTail
+from rltui.scan.cache.folder import CacheFolder
 
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _NUMPY = (np.float64, np.int64, np.bool_)
@@ -39,6 +41,20 @@ class Packing:
             and not get_origin(one)  # on Python 3.10, `list[str]` passes for a class
             and (dataclasses.is_dataclass(one) or issubclass(one, tuple | Enum))
         }
+
+    def keep(self, folder: CacheFolder, name: str, stamp: str, value: object) -> None:
+        """Make it an entry, if it would come back exactly as it is."""
+        if folder.takes_more:
+            with suppress(ValueError, RecursionError):
+                folder.put(name, stamp, self.pack(value))
+
+    def fetch(self, folder: CacheFolder, name: str, stamp: str) -> Any:
+        """None where there is no such entry."""
+        try:
+            content = folder.get(name, stamp)
+            return None if content is None else self.unpack(content)
+        except Exception:  # however it is damaged, the files themselves are still there
+            return None
 
     def pack(self, value: object) -> list[bytes | Floats]:
         packer = _Packer(self._classes)
@@ -80,6 +96,7 @@ def _recording(fields: dict[str, Any]) -> Recording:
 _MAKERS: dict[str, Callable[..., Any]] = {
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
     "tuple": tuple,
+    "bytes": bytes.fromhex,
     "LogTail": LogTail,
     **{kind.__name__: kind for kind in _NUMPY},
     "Recording": _recording,
@@ -115,6 +132,8 @@ class _Packer:
             return list(value), list(value.values())
         if kind is tuple or kind is LogTail:
             return (list(value),)
+        if kind is bytes:
+            return (value.hex(),)
         if kind in _NUMPY:
             return (value.item(),)
         if kind is Recording:
