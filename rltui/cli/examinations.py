@@ -6,7 +6,6 @@ import dataclasses
 import time
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 from google_crc32c import value as crc32c
@@ -25,8 +24,6 @@ FEWEST_RUNS = 20  # fewer are examined in a few hundredths of a second
 UNEXAMINED = ("origins", "record", "media")  # the fields of a run that no examination looks at
 _SHOWN = [one.name for one in dataclasses.fields(Run) if one.name not in (*UNEXAMINED, "metrics", "track", "pieces")]
 _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
-# The course of the headline is also what a run is compared with its seeds by.
-Found = tuple[Examination, Any]
 
 
 def examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:
@@ -36,26 +33,12 @@ def examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:
     if not (folder and stamp and len(quiet) >= FEWEST_RUNS):
         return
     name, digests = f"examinations of {runs[0].key}", {run: _digest(run) for run in quiet}
-    known: dict[str, Found] = _PACKING.fetch(folder, name, stamp) or {}
+    known: dict[str, Examination] = _PACKING.fetch(folder, name, stamp) or {}
     for run, digest in digests.items():
         if digest in known:
-            _take_over(run, known[digest])
+            recall(run, known[digest])
     if not known.keys() >= set(digests.values()):
-        _PACKING.keep(folder, name, stamp, {digest: _found(run) for run, digest in digests.items()})
-
-
-def _found(run: Run) -> Found:
-    return examination_of(run), _memo(run).get("course")
-
-
-def _take_over(run: Run, found: Found) -> None:
-    recall(run, found[0])
-    if found[1]:
-        _memo(run)["course"] = found[1]
-
-
-def _memo(run: Run) -> dict[Any, Any]:
-    return run.metrics[run.primary].memo if run.primary and run.primary in run.metrics else {}
+        _PACKING.keep(folder, name, stamp, {digest: examination_of(run) for run, digest in digests.items()})
 
 
 def _digest(run: Run) -> str:

@@ -83,10 +83,9 @@ def event_lists(draw):
 def test_the_bulk_path_equals_the_plain_one(messages, injuries):
     messages[7] = injured(messages[7], injuries)
     data = injured(file_of(*messages), injuries[1:])
-    with mock.patch.object(events, "_FEW_EVENTS", 0):
-        with mock.patch.object(events, "FEW_RECORDS", math.inf), mock.patch.object(framing, "FEW_RECORDS", math.inf):
-            plain = read(data, start=START)
-        assert content(read(data, start=START)) == content(plain)
+    with mock.patch.object(events, "FEW_RECORDS", math.inf), mock.patch.object(framing, "FEW_RECORDS", math.inf):
+        plain = read(data, start=START)
+    assert content(read(data, start=START)) == content(plain)
     assert content(read(data, [tenth / 10 for tenth in range(1, 10)], start=START)) == content(plain)
 
 

@@ -14,6 +14,7 @@ import pytest
 import rltui
 from rltui.cli.main import COMMANDS, main
 from rltui.formats.base import Claim
+from rltui.formats.registry import BUILT_IN
 from rltui.live import read_once
 from rltui.model import Column, Recording, Series
 from rltui.model.choice import Overrides
@@ -21,7 +22,7 @@ from rltui.model.media import MediaIndex
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
 from rltui.scan.cache import edition
-from rltui.scan.cache.files import PACKING
+from rltui.scan.cache.files import PACKING, CachedFile, ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.packing import UnpackableError
 from rltui.settings import SettingsError, load_settings
@@ -181,16 +182,15 @@ def test_a_change_of_the_code_or_the_time_zone_has_files_read_again(tmp_path, mo
 
 
 def test_a_change_of_the_overrides_has_that_file_read_again(tmp_path):
-    def cost(step):
-        overrides = {str(tmp_path / "a/progress.csv"): Overrides(step=step)}
-        options = dataclasses.replace(
-            load_settings().reading(), overrides=lambda path: overrides.get(path, Overrides())
-        )
-        read_once([str(tmp_path)], options, store=(disk := Disk()))
+    def is_read(step):
+        disk, cache = Disk(), ParsedFiles(load_settings().reading().cache, BUILT_IN, local=True)
+        file = CachedFile(disk, path, BUILT_IN, disk.stat(path), time.time(), True, Overrides(step=step), cache)
+        while file.behind:
+            file.advance(time.time(), 10**6)
         return disk.bytes > 0
 
-    read(age(write(tmp_path, RUN)))
-    assert [cost(step) for step in (None, REWARD, REWARD, None)] == [False, True, False, True]
+    path = str(age(write(tmp_path, RUN)) / "a/progress.csv")
+    assert list(map(is_read, (None, None, REWARD, REWARD, None))) == [True, False, True, False, True]
 
 
 def test_a_plugin_is_known_by_its_code_and_a_scripts_own_format_is_not_kept(tmp_path, monkeypatch):

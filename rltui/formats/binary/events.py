@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from rltui.formats.binary import protobuf
 from rltui.formats.binary.framing import FEW_RECORDS, Records, unreadable
 from rltui.formats.binary.points import Gatherer, Points
 from rltui.formats.binary.protobuf import FIXED32, FIXED64, VARINT, Message, WireError, key
-from rltui.formats.binary.spans import WIDEST, Indices, Spans, all_are, copies, groups, windows
+from rltui.formats.binary.spans import Indices, Spans, all_are, copies, groups, windows
 from rltui.model import limits
 from rltui.model.series import Floats
 from rltui.model.text import regex
@@ -41,9 +40,6 @@ _DTYPES = {
     _HALF: ("<H", 13),
 }
 _SMALL_GROUP = 4  # records; so few are read sooner one by one
-_FEW_EVENTS = 200  # up to which reading them one by one is quicker than in bulk
-_TIME_AND_STEP = re.compile(rb"\x09(.{8})(\x10[\x80-\xff]{0,8}[\x00-\x7f]|)", re.DOTALL)
-_DOUBLE_OF, _FLOAT_OF = struct.Struct("<d").unpack, struct.Struct("<f").unpack
 _LONGEST_TEMPLATE = 1 << 13  # bytes; enough for 200 scalars in one event
 
 
@@ -107,29 +103,6 @@ def read_events(records: Records, foreign: set[str]) -> EventBatch:
                 others.append(value._replace(record=index))
     time[~(np.isfinite(time) & (time > 0))] = math.nan
     return EventBatch(step, time, gatherer.by_name(), others, faults)
-
-
-def few_rows(records: Records) -> list[tuple[float, float, str, float]] | None:
-    """The step, time, tag and value of each event, if there are few and each holds one plain float.
-
-    This is what a live run appends, and it is read here in a fifth of the time that `read_events` needs to begin.
-    """
-    data, starts, ends = records.spans
-    if len(starts) > _FEW_EVENTS:
-        return None
-    rows, head, step = [], b"", 0
-    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-        found = _TIME_AND_STEP.match(data, start, end)
-        if not found or not 0 < end - found.end() <= _LONGEST_TEMPLATE:
-            return None
-        if found[2] != head:
-            head, step = found[2], protobuf.varint(found[2], 1)[0] if found[2] else 0
-        body = data[found.end() : end]
-        if (tag := _lone_tag(body)) is None:
-            return None
-        [time], [number] = _DOUBLE_OF(found[1]), _FLOAT_OF(body[-4:])
-        rows.append((float(step), time if 0 < time < math.inf else math.nan, tag, number))
-    return rows
 
 
 def values(event: Message) -> list[Value]:
@@ -222,16 +195,8 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     past_tag = Spans(records.data, body, np.minimum(tag + 3 + data.take(tag + 1), ends))  # and the key that follows
     left: list[int] = []
     with np.errstate(invalid="ignore"):  # a signalling NaN is a point like any other
-        last_float = windows(records.data, "<f4")[np.maximum(ends - 4, 0)].astype(float)
-        # Of the commonest kind of event, the grouping has compared all but that float.
-        compared = (past_tag.ends == ends - 4) & (sizes < WIDEST)
-        for members in groups(past_tag, sizes * 2 + compared):
-            first = members.item(0)
-            start, size = body.item(first), sizes.item(first)
-            if compared.item(first) and (name := _lone_tag(records.data[start : start + size])) is not None:
-                columns = [(name, last_float.take(members))]
-            else:
-                columns = _columns(records.data, body.take(members), size)
+        for members in groups(past_tag, sizes):
+            columns = _columns(records.data, body.take(members), sizes.item(members.item(0)))
             if not columns:
                 left += members.tolist()
             for name, column in columns:
@@ -239,19 +204,12 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     return step, time, sorted(left)
 
 
-def _lone_tag(body: bytes) -> str | None:
-    """The tag of an event's body that holds one plain float, at its very end, and nothing else."""
-    if body[-5:-4] != _SIMPLE_VALUE:
-        return None
-    slots = _template(body[:-4] + bytes(4))[1]  # without its number, it is the same in every batch and file
-    return slots[0][0] if len(slots) == 1 and slots[0][1].at == len(body) - 4 else None
-
-
 def _columns(data: bytes, starts: Indices, size: int) -> list[tuple[str, Floats]]:
     if not 0 < size <= _LONGEST_TEMPLATE or len(starts) <= _SMALL_GROUP:
         return []
     start = int(starts[0])
     first = data[start : start + size]
+    # Without its closing float, the commonest kind of event is the same in every batch and file.
     template, slots = _template(first[:-4] + bytes(4) if first[-5:-4] == _SIMPLE_VALUE else first)
     rows, columns = copies(data, starts, size), []
     for tag, scalar in slots:

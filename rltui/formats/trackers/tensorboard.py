@@ -41,8 +41,6 @@ class EventReader(RecordReader):
 
     def read(self, records: Records) -> None:
         recording = self.recording
-        if (rows := events.few_rows(records)) is not None:
-            return self._read_rows(rows)
         batch = events.read_events(records, self._foreign)
         for fault in batch.faults:
             recording.warn(fault)
@@ -60,17 +58,6 @@ class EventReader(RecordReader):
         if len(marks := advances(done, self._reached)):
             self._reached = done[marks[-1]]
             recording.add_marks(done[marks], batch.time[marks])
-        return None
-
-    def _read_rows(self, rows: list[tuple[float, float, str, float]]) -> None:
-        for step, time, tag, value in rows:
-            if tag == _PLACEHOLDER[0] and value == _PLACEHOLDER[1]:
-                continue
-            self.recording.row(step, time, {self._prefix + tag + self._suffix: value})
-            if step > self._reached:
-                self._reached = step
-                self.recording.mark(step, time)
-        self.recording.flush()
 
     def passed_over(self, record: PassedOver) -> None:
         self._media.note_start(self.recording, record.head, record.length, record.offset)
