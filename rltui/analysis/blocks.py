@@ -31,31 +31,32 @@ _TABLES = SeriesMemo[Floats]()
 
 
 def blocks(series: Series) -> Blocks:
-    length = len(series.value)
+    """So that a long run costs no more to judge than a short one.
+
+    Blocks hold 2^k points each. When they double in size all are made again, so the result is that of a fresh start.
+    """
+    length = len(series)
     if length <= MOST_BLOCKS:
-        value = series.value
-        finite = np.isfinite(value)
-        gapless = np.count_nonzero(finite) == length
-        if not gapless:
-            value = np.where(finite, value, np.nan)
-        return Blocks(1, series.step, value, value, value, bool(gapless))
+        finite = np.isfinite(series.value)
+        value = np.where(finite, series.value, np.nan)
+        return Blocks(1, series.step, value, value, value, bool(finite.all()))
     size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
 
     def extend(table: Floats, start: int) -> Floats:
         kept, whole = start // size, length - length % size
         parts = [table[:, :kept]]
         if whole > kept * size:
-            parts.append(_reduce(series.value[kept * size : whole].reshape(-1, size)))
+            parts.append(_of_rows(series.value[kept * size : whole].reshape(-1, size)))
         if whole < length:
-            parts.append(_reduce(series.value[None, whole:]))
+            parts.append(_of_rows(series.value[None, whole:]))
         return np.concatenate(parts, axis=1)
 
     table = _TABLES.extended(series, size, np.empty((3, 0)), extend)
-    return Blocks(size, series.step[::size], table[0], table[1], table[2], not np.count_nonzero(np.isnan(table[0])))
+    return Blocks(size, series.step[::size], table[0], table[1], table[2], not np.isnan(table[0]).any())
 
 
 @np.errstate(all="ignore")
-def _reduce(rows: Floats) -> Floats:
+def _of_rows(rows: Floats) -> Floats:
     """The mean, low and high of each row."""
     finite = np.isfinite(rows)
     if np.count_nonzero(finite) == rows.size:

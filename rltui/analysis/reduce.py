@@ -70,8 +70,6 @@ class Columns:
 
 def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
     """One column for each range of positions, from `starts[i]` up to but not including `stops[i]`."""
-    if direct := _directly(series, starts, stops):
-        return direct
     total = np.repeat(_NOTHING, len(starts), axis=1)
     level, blocks = 0, None
     while True:
@@ -90,27 +88,13 @@ def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
         if last:
             break
         level += 1
-        blocks = _blocks(series, level, blocks)
+        blocks = _level(series, level, blocks)
         starts, stops = inner_start // BLOCK, inner_stop // BLOCK
     count = total[_COUNT]
     low, high = np.where(count > 0, -total[_NEGATED_LOW], np.nan), np.where(count > 0, total[_HIGH], np.nan)
     with np.errstate(all="ignore"):
         mean = np.minimum(np.maximum(total[_SUM] / count / _SHRINK, low), high)
     return Columns(low, high, mean, count, total[_NAN] > 0, total[_PLUS_INF] > 0, total[_MINUS_INF] > 0)
-
-
-def _directly(series: Series, starts: Indices, stops: Indices) -> Columns | None:
-    """For a short series of finite values, in a third of the numpy calls: a study summarises thousands of them."""
-    count = stops - starts
-    if len(series) > DIRECT or not len(count) or count.min() < 1 or not np.isfinite(series.value).all():
-        return None
-    # `reduceat` also reduces from each stop to the next start, and needs an entry at the last stop.
-    value, edges = np.append(series.value, 0.0), np.array([starts, stops]).ravel("F")
-    low, high = np.minimum.reduceat(value, edges)[::2], np.maximum.reduceat(value, edges)[::2]
-    with np.errstate(over="ignore"):
-        mean = np.add.reduceat(value * _SHRINK, edges)[::2] / count / _SHRINK
-    nan, plus_inf, minus_inf = np.zeros((3, len(count)), bool)
-    return Columns(low, high, np.minimum(np.maximum(mean, low), high), count.astype(float), nan, plus_inf, minus_inf)
 
 
 def _entries(series: Series, blocks: Floats | None, picked: Indices | slice) -> Floats:
@@ -136,7 +120,7 @@ def _combine(rows: Floats, offsets: Indices) -> Floats:
 _LEVELS = SeriesMemo[Growing](most=8)  # enough for a trillion points
 
 
-def _blocks(series: Series, level: int, below: Floats | None) -> Floats:
+def _level(series: Series, level: int, below: Floats | None) -> Floats:
     def compute(start: int, stop: int) -> Floats:
         rows = _entries(series, below, slice(start * BLOCK, stop * BLOCK))
         return _combine(rows, np.arange(stop - start) * BLOCK)

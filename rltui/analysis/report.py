@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from rltui.analysis.findings.course import Course
 from rltui.analysis.findings.pace import time_limit
 from rltui.analysis.findings.scaled import scaled_of
 from rltui.analysis.findings.verdict import Learning, learning_of
-from rltui.analysis.status.progress import Progress, carried_on, measure
+from rltui.analysis.status.progress import Progress, measure
 from rltui.analysis.status.state import Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.model import Run
@@ -79,13 +78,6 @@ def _examine(run: Run) -> Examination:
 def recall(run: Run, examination: Examination) -> None:
     """Take over what was found in an equal run."""
     _examinations[run] = examination
-
-
-def stand_in(run: Run, earlier: Run) -> Run:
-    """A copy of the run, which `assess` gives the findings, verdict and pace of an earlier form of it."""
-    twin, study = copy.copy(run), examination_of(earlier)
-    _examinations[twin] = study._replace(progress=carried_on(study.progress, earlier, run))
-    return twin
 
 
 def assess(run: Run, now: float) -> Report:

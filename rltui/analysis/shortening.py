@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import east_asian_width
 
-from rltui.analysis.compare.differences import TIMESTAMP
 from rltui.model import printable
 from rltui.model.text import regex
+from rltui.vocabulary.config_keys import TIMESTAMP
 
 # A minus or a point inside a number, as in 3e-4 or 0.99, separates nothing.
 _PARTS = regex(r"(?<=[/_, ])(?![/_, ])|(?<=-)(?<!\de-)(?![-/_, ])")
@@ -123,11 +122,6 @@ def _elide(text: str, width: int, ascii: bool) -> str:
         return text
     head = max(width - 1, 0) // 2
     return (text[:head] + ("~" if ascii else "…") + text[len(text) - (width - 1 - head) :])[: max(width, 0)]
-
-
-def shorten(names: Sequence[str], width: int, *, ascii: bool = False) -> list[str]:
-    """Printable names of at most `width` cells. Long ones first lose the parts that the most names share."""
-    return [_unfilled(name) for name in _shorten([_filled(printable(name)) for name in names], width, ascii)]
 
 
 def _shorten(names: list[str], width: int, ascii: bool) -> list[str]:

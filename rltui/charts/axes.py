@@ -67,7 +67,8 @@ def x_labels(span: tuple[float, float], view: View, columns: int) -> tuple[tuple
 
     The plot gives up a few columns for that, and its span grows by less than one.
     """
-    found = [] if view.compact else _x_ticks(span, view, columns)
+    most = min(max(math.ceil(columns / 10), 3), 8)
+    found = [] if view.compact else ticks.along_x(view.x, span, most, most * 3 // 4)
     if len(found) > 2:
         step = (found[-1][0] - found[0][0]) / (len(found) - 1)
         steps = (span[1] - span[0]) / step if step > 0 else math.nan
@@ -77,13 +78,6 @@ def x_labels(span: tuple[float, float], view: View, columns: int) -> tuple[tuple
             if span[1] < (end := span[0] + used * (step / apart)) < math.inf:
                 return (span[0], end), used, found
     return span, columns, found
-
-
-def _x_ticks(span: tuple[float, float], view: View, columns: int) -> ticks.Ticks:
-    most = min(max(math.ceil(columns / 10), 3), 8)
-    if view.x in ("elapsed", "clock"):
-        return (ticks.elapsed if view.x == "elapsed" else ticks.clock)(*span, max(most * 3 // 4, 3))
-    return ticks.linear(*span, most, whole=view.x == "step" and span[1] - span[0] >= 1)
 
 
 def x_axis(canvas: Canvas, plot: Plot, left: int, found: ticks.Ticks, ruled: bool) -> None:

@@ -10,7 +10,7 @@ from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
 from rltui.charts.canvas import Canvas, Entry, Ink, Stroke
 from rltui.charts.layers import Layer, Piece, Scale
-from rltui.charts.raster import BRAILLE, DOTS_ACROSS, level, trace_line
+from rltui.charts.raster import BRAILLE, DOTS_ACROSS, level, trace_in_panel, trace_line
 from rltui.charts.view import View
 from rltui.model import Floats
 
@@ -33,9 +33,9 @@ _SHARING = 12  # and with more than this, so do the dots of all the lines that p
 _EDGE = 1e-9  # rounding in a share that is meant to be 0 or 1
 
 
-def shade(canvas: Canvas, rows: int, layers: Sequence[Layer], scale: Scale, view: View) -> dict[Stroke, list[str]]:
+def shade(canvas: Canvas, rows: int, layers: Sequence[Layer], scale: Scale, view: View) -> Key:
     """Shade the first `rows` of the canvas. Returns a sample of each shade that shows, with its meaning."""
-    key: dict[Stroke, list[str]] = {}
+    key: Key = {}
     for one in layers:
         colour = one.line.colour
         # Two tints around one line could not be told apart, and the band says more.
@@ -183,13 +183,13 @@ class Plot:
         """Returns the cells that each passes through."""
         role: Ink = "envelope" if dim else "line"
         dots = np.zeros((self._height, self._width), np.uint8)
-        paths, quick = [], self._view.compact or len(layers) > UNCROWDED
+        paths, trace = [], trace_in_panel if self._view.compact else trace_line
         for one in layers:
             own = np.zeros_like(dots)
             latest = np.full(self._width * DOTS_ACROSS, np.nan)
             for piece in one.pieces:
                 heights = _unclipped(piece.cut.spread(scale.share(piece.smoothed)))
-                own |= trace_line(heights, self._height, quick=quick)
+                own |= trace(heights, self._height)
                 latest = np.where(np.isnan(heights), latest, heights)
             # A shared cell has one colour, but keeps the dots of a few lines, so that none looks broken.
             dots = dots | own if len(layers) <= _SHARING else own

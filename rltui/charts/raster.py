@@ -18,6 +18,7 @@ Cells = NDArray[np.uint8]
 
 DOTS_ACROSS, DOTS_DOWN = 2, 4  # of a braille character
 BRAILLE = 0x2800
+_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint8)  # of its dots
 
 _LOCK = threading.Lock()  # plotext has one global figure
 
@@ -27,37 +28,30 @@ def level(shares: Floats, levels: int) -> Floats:
     return np.clip(np.floor(np.clip(shares, 0, 1) * levels + 1e-6), 0, levels - 1)
 
 
-def trace_line(heights: Floats, rows: int, *, quick: bool = False) -> Cells:
+def trace_line(heights: Floats, rows: int) -> Cells:
     """The braille dots of each cell, top row first, of a line with a height from 0 to 1 in each column of dots.
 
-    The line breaks at NaN, and heights outside the canvas are drawn on its edge. plotext takes 0.15 s to import and
-    over a millisecond a line. So small panels and crowded charts are `quick`, which joins the dots in the same way
-    without it.
+    The line breaks at NaN, and heights outside the canvas are drawn on its edge.
     """
     dots = level(heights, rows * DOTS_DOWN)
-    if quick:
-        return _joined(dots, rows)
     return _render(np.nan_to_num(dots, nan=-1).astype(np.int32).tobytes(), rows)
 
 
-def _joined(dots: Floats, rows: int) -> Cells:
-    """Each column's own dot, and half of those on the way to either neighbour. The right one has the odd dot."""
+def trace_in_panel(heights: Floats, rows: int) -> Cells:
+    """As `trace_line`, for a page of small panels: plotext takes 0.15 s to import, and over a millisecond a line.
+
+    Each column has its own dot, and half of those on the way to either neighbour. The right one has the odd dot.
+    """
+    dots = level(heights, rows * DOTS_DOWN)
     rise = dots[1:] - dots[:-1]
     onwards, back = dots.copy(), dots.copy()
     onwards[:-1] += np.trunc((rise - np.sign(rise)) / 2)
     back[1:] -= np.trunc(rise / 2)
     low, high = np.fmin(np.fmin(onwards, back), dots), np.fmax(np.fmax(onwards, back), dots)
     heights = np.arange(rows * DOTS_DOWN - 1.0, -1, -1)[:, None]
-    lit = ((low <= heights) & (heights <= high)).reshape(rows, DOTS_DOWN, -1)
-    halves = (lit * _bits(len(dots))).sum(axis=1, dtype=np.uint8)
-    cells: Cells = halves[:, ::2] | halves[:, 1::2]
+    lit = (low <= heights) & (heights <= high)
+    cells: Cells = (lit.reshape(rows, DOTS_DOWN, -1, DOTS_ACROSS) * _BITS[:, None]).sum(axis=(1, 3), dtype=np.uint8)
     return cells
-
-
-@lru_cache(maxsize=16)
-def _bits(width: int) -> Cells:
-    """The bit of each dot in a row of braille cells."""
-    return np.tile(np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint8), width // DOTS_ACROSS)
 
 
 # Moving the cursor, or one run growing, leaves most lines as they were.

@@ -31,6 +31,13 @@ _EMPTIEST = 1.7  # times the range of the values that an axis may span for the s
 LAST_DATE = 2**33  # the year 2242
 
 
+def along_x(x: str, span: tuple[float, float], most: int, most_times: int) -> Ticks:
+    """For the axis of this name. Times have longer labels, so fewer of them fit."""
+    if x in ("elapsed", "clock"):
+        return (elapsed if x == "elapsed" else clock)(*span, max(most_times, 3))
+    return linear(*span, most, whole=x == "step" and span[1] - span[0] >= 1)
+
+
 def linear(low: float, high: float, most: int, whole: bool = False) -> Ticks:
     """At most `most` multiples of 1, 2, 2.5 or 5 times a power of ten; at least two if the range allows."""
     # In decimal, 3 * 0.1 is 0.3 and no range overflows.

@@ -130,10 +130,7 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
 
 def _x_ticks(axes: Axes, span: tuple[float, float], x: str, inches: float) -> None:
     most = min(max(int(inches * 2.2), 3), 8)
-    if x in _X_LABELS:
-        found = (ticks.elapsed if x == "elapsed" else ticks.clock)(*span, max(most * 2 // 3, 3))
-    else:
-        found = ticks.linear(*span, most, whole=x == "step" and span[1] - span[0] >= 1)
+    found = ticks.along_x(x, span, most, most * 2 // 3)
     axes.set_xticks(fraction(np.array([value for value, _ in found]), span), [label for _, label in found])
 
 

@@ -9,7 +9,7 @@ from rltui.analysis.compare.names import labels, stem
 from rltui.analysis.compare.ranking import rank
 from rltui.analysis.compare.statistics import centre, interval
 from rltui.analysis.scores import Scores, scores
-from rltui.analysis.shortening import shorten
+from rltui.analysis.shortening import short_names
 from tests.charts.making import NAN, growing, run, series
 
 
@@ -126,6 +126,10 @@ def test_labels_name_what_differs_once():
     ]
     assert labels(runs) == ["lr=0.1 seed=1", "lr=0.1 seed=2", "lr=0.2 seed=1"]
     assert labels([run("runs/ppo/a"), run("runs/sac/a\x1b")]) == ["ppo/a", "sac/a\\x1b"]
+
+
+def shorten(names, width):
+    return list(short_names(tuple(names), width).values())
 
 
 def test_long_names_lose_shared_parts_first():

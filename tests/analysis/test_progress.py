@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -8,6 +6,7 @@ from rltui.analysis.report import assess, last_end
 from rltui.analysis.status.progress import throughput
 from rltui.model import Run
 from tests.analysis.made_up import NOW, paced, timed
+from tests.making import changed
 
 
 def progress(run):
@@ -117,7 +116,7 @@ def test_a_watched_run_has_a_rate_but_no_elapsed_time():
 
 
 def test_no_track():
-    found = progress(Run("run", "run", total=10))
+    found = progress(changed(Run("run", "run"), total=10))
     assert (found.done, found.total, found.fraction) == (None, 10, None)
 
 
@@ -129,7 +128,7 @@ def test_an_overshot_budget_leaves_nothing():
 def test_a_typed_total_and_the_last_end():
     run = paced([10] * 10, active_at=NOW)
     assert progress(run).remaining_seconds is None
-    reports = [assess(replace(run, total=total), NOW) for total in (20_000, 50_000, None)]
+    reports = [assess(changed(run, total=total), NOW) for total in (20_000, 50_000, None)]
     assert last_end(reports) == approx(NOW + 400, abs=0.01)
     assert last_end(reports[2:]) is None
 

@@ -1,6 +1,5 @@
 import gc
 import weakref
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,12 +8,13 @@ from pytest import approx
 from rltui.analysis.report import assess
 from rltui.model import End, Run, Writer
 from tests.analysis.made_up import NOW, paced, series, timed
+from tests.making import changed
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
 def after(run, silent, **fields):
-    return assess(replace(run, active_at=NOW - silent, **fields), NOW).status
+    return assess(changed(run, active_at=NOW - silent, **fields), NOW).status
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_the_countdown_runs_until_a_point_is_late():
 
 def test_the_caches_let_a_run_go():
     run = paced([1] * 10)
-    budgeted = replace(run, total=5)
+    budgeted = changed(run, total=5)
     assess(run, NOW), assess(budgeted, NOW)
     references = weakref.ref(run), weakref.ref(budgeted)
     del run, budgeted

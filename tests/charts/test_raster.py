@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rltui.charts.raster import trace_line
+from rltui.charts.raster import trace_in_panel, trace_line
 
 
 def dots(cells):
@@ -13,10 +13,10 @@ def dots(cells):
 
 
 @pytest.mark.parametrize("rows", [1, 7, 30])
-def test_a_quick_line_is_plotexts_but_for_dots_halfway_between_two_columns(rows):
+def test_a_panels_line_is_plotexts_but_for_dots_halfway_between_two_columns(rows):
     noise = np.random.default_rng(rows)
     heights = np.where(noise.random(200) < 0.1, np.nan, noise.uniform(-0.1, 1.1, 200))
-    quick, usual = (dots(trace_line(heights, rows, quick=quick)) for quick in (True, False))
+    quick, usual = (dots(trace(heights, rows)) for trace in (trace_in_panel, trace_line))
     assert (quick.any(axis=0) == ~np.isnan(heights)).all()
     assert (quick != usual).sum(axis=0).max() <= 2
     for one, other in ((quick, usual), (usual, quick)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from rltui.analysis.report import Report, examination_of
 from rltui.analysis.scores import scores
 from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
+from rltui.memo import Memo
 from rltui.model import Floats, Run
 
 FEWEST_OTHERS = 2  # with one, either could be the odd one
@@ -30,34 +31,29 @@ class Seeds:
     """Keeps the groups and what was said of them, so that a change to one run costs only its own group."""
 
     def __init__(self) -> None:
-        self._grouped: list[tuple[str, object]] = []
-        self._groups: list[list[int]] = []
-        self._known: dict[tuple[int, ...], tuple[list[Report], list[Report]]] = {}
+        self._groups = Memo[list[list[int]]]()
+        self._compared = Memo[list[Report]]()
 
     def compare(self, reports: Sequence[Report]) -> list[Report]:
         """The same reports, with a `lagging` note and `seeds_ended` where they apply."""
-        result, known = list(reports), {}
-        if any(report.run.loading for report in reports):
+        result, runs = list(reports), [report.run for report in reports]
+        if len(runs) < 2 or any(run.loading for run in runs):
             return result
-        for places in self._group([report.run for report in reports]):
+        for places in self._groups.get((), [(run.name, run.config) for run in runs], partial(_places, runs)):
             members = [reports[place] for place in places]
-            key = tuple(map(id, members))  # the entry holds the members, so their ids are not used again
-            known[key] = self._known.get(key) or (members, _compared(members))
-            for place, report in zip(places, known[key][1], strict=True):
+            compared = self._compared.get(members[0].run.name, members, partial(_compared, members))
+            for place, report in zip(places, compared, strict=True):
                 result[place] = report
-        self._known = known
+        self._compared.next_round()
         return result
 
-    def _group(self, runs: Sequence[Run]) -> list[list[int]]:
-        settings: list[tuple[str, object]] = [(run.name, run.config) for run in runs]
-        if settings != self._grouped:
-            from rltui.analysis.compare.groups import group
 
-            place = {run: index for index, run in enumerate(runs)}
-            groups = group(runs) if len(runs) > 1 else []
-            self._grouped = settings
-            self._groups = [[place[run] for run in one.runs] for one in groups if len(one.runs) > 1]
-        return self._groups
+def _places(runs: Sequence[Run]) -> list[list[int]]:
+    """Of the runs in each group of several seeds."""
+    from rltui.analysis.compare.groups import group
+
+    place = {run: index for index, run in enumerate(runs)}
+    return [[place[run] for run in one.runs] for one in group(runs) if len(one.runs) > 1]
 
 
 def with_seeds_of(report: Report, earlier: Report) -> Report:
@@ -97,59 +93,39 @@ def _ended(reports: Sequence[Report]) -> str | None:
 
 
 def _lagging(runs: Sequence[Run], name: str) -> dict[Run, Finding]:
-    found = ((scaled_of(run, name), examination_of(run).course) for run in runs)
-    judged = [(scaled, course) for scaled, course in found if scaled and course]
-    if len(runs) <= FEWEST_OTHERS or sum(course.risen for _, course in judged) < FEWEST_OTHERS:
+    found = ((run, scaled_of(run, name), examination_of(run).course) for run in runs)
+    judged = {run: (scaled, course) for run, scaled, course in found if scaled and course}
+    if len(runs) <= FEWEST_OTHERS or sum(course.risen for _, course in judged.values()) < FEWEST_OTHERS:
         return {}
-    learned = [scaled for scaled, _ in judged]
+    learned = [scaled for scaled, _ in judged.values()]
     reach = np.array([scaled.step[-1] for scaled in learned])
-    starts = np.array([scaled.value(course.start) for scaled, course in judged])
-    errors = np.array([abs(scaled.best - scaled.worst) * course.error for scaled, course in judged])
+    starts = np.array([scaled.value(course.start) for scaled, course in judged.values()])
+    errors = np.array([abs(scaled.best - scaled.worst) * course.error for scaled, course in judged.values()])
     # One table of every seed's level along the steps serves all the comparisons.
     grid = np.linspace(0, reach.max(), 257)
     levels = np.array([_levels(scaled, grid) for scaled in learned])
-    places, reaches = {id(scaled): place for place, scaled in enumerate(learned)}, np.sort(reach)
-
-    @lru_cache(16)
-    def standing_at(step: float) -> tuple[Floats, Floats, Floats]:
-        """The steps that count; rows of each seed's level, start and error; those of the seeds this far, sorted."""
-        window = (grid >= RECENT * step) & (grid <= step)
-        level = np.ascontiguousarray(levels[:, window]).sum(axis=1) / np.count_nonzero(window)
-        table = np.array([level, starts, errors])
-        return grid[window], table, np.sort(table[:, reach >= step])
-
+    places = {run: place for place, run in enumerate(judged)}
     notes = {}
     for run in runs:
-        series, own = run.metrics[name], scaled_of(run, name)
-        place = places.get(id(own))
-        if len(series) < FEWEST_POINTS or len(learned) - (place is not None) < FEWEST_OTHERS:
+        series, others = run.metrics[name], np.arange(len(judged)) != places.get(run, -1)
+        if len(series) < FEWEST_POINTS or others.sum() < FEWEST_OTHERS:
             continue
-        ahead = place is not None and reach[place] >= reaches[-FEWEST_OTHERS]
-        step = min(series.step.item(-1), reaches.item(-FEWEST_OTHERS - ahead))
-        steps, table, ranked = standing_at(step)
+        step = min(series.step.item(-1), np.sort(reach[others]).item(-FEWEST_OTHERS))
+        window = (grid >= RECENT * step) & (grid <= step)
         # A seed that is far ahead of the others in steps may since have caught up.
-        if not len(steps) or step < RECENT * series.step[-1]:
+        if not window.any() or step < RECENT * series.step[-1]:
             continue
-        usual, start, noise = _middles(ranked, table[:, place] if place is not None and reach[place] >= step else None)
-        mine = mean(_levels(own, steps)) if own else series.value.item(-1)
+        others &= reach >= step
+        theirs = levels[:, window].mean(axis=1)[others]
+        usual, start, noise = middle(theirs), middle(starts[others]), middle(errors[others])
+        mine = mean(levels[places[run], window]) if run in judged else series.value.item(-1)
         sign = -1 if run.lower_is_better else 1
         gain, lag = sign * (usual - start), sign * (usual - mine)
-        if not (gain > CLEAR * noise and lag > BEHIND * gain):
-            continue
-        theirs = table[0, (reach >= step) & (np.arange(len(learned)) != place)]
-        if lag > CLEAR * max(middle(np.abs(theirs - usual)), noise):
+        if gain > CLEAR * noise and lag > BEHIND * gain and lag > CLEAR * max(middle(np.abs(theirs - usual)), noise):
             where = f"{series.unit.removesuffix('s')} {count(step)}"
             text = f"{name} is {number(mine)} at {where}, where {len(theirs)} other seeds were near {number(usual)}"
             notes[run] = finding("lagging", name, step, text)
     return notes
-
-
-def _middles(ranked: Floats, without: Floats | None) -> list[float]:
-    """The lower median of each sorted row, with one of its values left out. No row is sorted again for each seed."""
-    if without is None:
-        return [row.item((len(row) - 1) // 2) for row in ranked]
-    at = ranked.shape[1] // 2 - 1
-    return [row.item(at + (own <= row.item(at))) for row, own in zip(ranked, without.tolist(), strict=True)]
 
 
 def _levels(scaled: Scaled, steps: Floats) -> Floats:

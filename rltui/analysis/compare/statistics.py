@@ -38,12 +38,16 @@ def interval(values: Floats, statistic: Statistic, resamples: int = RESAMPLES) -
     resamples = min(resamples, max(BAND_RESAMPLES, _MAX_WEIGHTS // len(values)))
     weights = _weights(len(values), statistic, resamples)
     # Quartered against overflow. Not `@`: for products this small, BLAS spends longer waking its threads.
-    estimates = np.sort(np.einsum("n...,nr->...r", ordered / 4, weights))
-    # A sort and two look-ups are much quicker than np.percentile.
-    tail = round(0.025 * (resamples - 1))
+    estimates = np.einsum("n...,nr->...r", ordered / 4, weights)
     with np.errstate(over="ignore"):
-        result: Floats = np.clip(estimates[..., [tail, -1 - tail]].T * 4, ordered[0], ordered[-1])
+        result: Floats = np.clip(middle_95(estimates.T) * 4, ordered[0], ordered[-1])
     return result
+
+
+def middle_95(estimates: Floats) -> Floats:
+    """The two rows between which 95 % of each column lie. A sort is much quicker than np.percentile."""
+    tail = round(0.025 * (len(estimates) - 1))
+    return np.sort(estimates, axis=0)[[tail, -1 - tail]]
 
 
 @lru_cache(maxsize=16)

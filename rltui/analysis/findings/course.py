@@ -8,7 +8,6 @@ answer does not flicker while a run grows, and yet depends on nothing but the po
 from __future__ import annotations
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,66 +51,47 @@ def _exponent(length: int) -> int:
     return math.floor(math.log(length, CHECKPOINT_GROWTH) + 1e-9)
 
 
-class _Stretches:
-    """Stretches of `width` values from each place in `first`. Neither need be a whole number."""
+def _means(values: Floats, first: Floats, width: Floats) -> Floats:
+    """Of the stretches of `width` values from each place in `first`. Neither need be a whole number."""
+    totals = np.concatenate(([0.0], values.cumsum()))
 
-    def __init__(self, first: Floats, width: Floats, length: int) -> None:
-        edges = np.array([first + width, first]).clip(0, length)
-        self._whole, self._width = edges.astype(np.intp), width
-        self._part = edges - self._whole
+    def sum_before(place: Floats) -> Floats:
+        whole = np.minimum(place.astype(np.intp), len(values) - 1)
+        sums: Floats = totals.take(whole) + values.take(whole) * (place - whole)
+        return sums
 
-    def means(self, totals: tuple[Floats, Floats]) -> Floats:
-        sums = totals[1].take(self._whole)
-        sums *= self._part
-        sums += totals[0].take(self._whole)
-        means: Floats = (sums[0] - sums[1]) / self._width
-        return means
+    means: Floats = (sum_before(first + width) - sum_before(first)) / width
+    return means
 
 
-class _Layout:
-    """Where the means are taken in a curve of one length. Each has a row for each checkpoint, the newest first."""
-
-    def __init__(self, length: int) -> None:
-        def along(width: Floats, until: Floats) -> _Stretches:
-            return _Stretches((until - width) * _PLACES, width, length)
-
-        ends = np.ceil(CHECKPOINT_GROWTH ** (_exponent(length) - _ROWS))
-        self.ends = ends = ends.clip(FEWEST_POINTS, length)[:, None]
-        self.width = width = np.maximum(ends / WINDOWS, 1)
-        lengths = np.maximum(ends * _STARTS, 1)
-        self.starts, self.weights = _Stretches(0 * lengths, lengths, length), width / lengths
-        self.levels, self.quarters = along(width, ends), along(ends / 4, ends)
-        self.last_eighth, self.eighths = _Stretches(ends * 7 / 8, ends / 8, length), along(ends / 8, ends * 3 / 4)
-        first = (ends - 3 * width) * _PLACES
-        self.triples = _Stretches(np.array([first + shift * width for shift in range(3)]), width, length)
-        self.bends = _Stretches(0 * ends, ends - 2, length - 2)
-
-
-_layout = lru_cache(16)(_Layout)  # 0.3 MB each; the runs of a sweep mostly end at the same few checkpoints
+def _windows(values: Floats, width: Floats, until: Floats) -> Floats:
+    """The means of evenly spaced stretches, from the start until a place."""
+    return _means(values, (until - width) * _PLACES, width)
 
 
 def course_of(values: Floats) -> Course:
     """Of FEWEST_POINTS or more values up to a checkpoint, of which higher is better."""
-    layout = _layout(len(values))
+    # From here on, each array has a row for each checkpoint, the newest first.
+    ends = np.ceil(CHECKPOINT_GROWTH ** (_exponent(len(values)) - _ROWS)).clip(FEWEST_POINTS, len(values))[:, None]
+    width, lengths = np.maximum(ends / WINDOWS, 1), np.maximum(ends * _STARTS, 1)
     clean = without_strays(values)
     if min(values[1:3]) > values[0]:  # the rise may be over by the second point
         clean[0] = values[0]
-    total = _totals(clean)
-    level, error = layout.levels.means(total), _error(values, layout)
+    level, error = _windows(clean, width, ends), _error(values, width, ends)
     best, now = level.max(axis=1), level[:, -1]
-    starts, weights = layout.starts.means(total), layout.weights
+    starts, weights = _means(clean, np.zeros(1), lengths), width / lengths
     # A short start is noisy, and a mean over a whole quarter shows a small gain in much noise.
     proof = np.maximum(
         (_best_after_starts(level) - starts) / np.sqrt(weights + 1),
-        (_best_after_starts(layout.quarters.means(total)) - starts) / np.sqrt(weights + weights[:, -1:]),
+        (_best_after_starts(_windows(clean, ends / 4, ends)) - starts) / np.sqrt(weights + weights[:, -1:]),
     )
     dip = np.minimum.accumulate(level, axis=1)[_ROWS, level.argmax(axis=1)]  # DQN and others dip before they learn
     start = np.minimum(starts[_ROWS, proof.argmax(axis=1)], dip)
     gain = np.maximum(best - start, error)
-    rise = layout.last_eighth.means(total)[:, 0] - layout.eighths.means(total).max(axis=1)
+    rise = _means(clean, ends * 7 / 8, ends / 8)[:, 0] - _windows(clean, ends / 8, ends * 3 / 4).max(axis=1)
     # Wide swings on the way count as noise, but a whole last quarter above the whole first eighth is no chance.
     apart = level[:, -len(_PLACES) // 4 :].min(axis=1) - level[:, : len(_PLACES) // 8].max(axis=1)
-    apart *= np.minimum(layout.ends[:, 0] / 16, 3)  # unless these are only a few points
+    apart *= np.minimum(ends[:, 0] / 16, 3)  # unless these are only a few points
     return Course(
         _latched(np.max([proof.max(axis=1), (best - dip) / 2, apart], axis=0) / error, RISEN),
         _latched((rise - error / 2) / gain, RISING),
@@ -127,27 +107,20 @@ def _best_after_starts(level: Floats) -> Floats:
     return best_from[:, (_STARTS * len(_PLACES)).astype(int)]
 
 
-def _totals(values: Floats) -> tuple[Floats, Floats]:
-    """The sum before each place, and what the place adds to it."""
-    total, added = np.zeros((2, len(values) + 1))
-    values.cumsum(out=total[1:])
-    np.subtract(total[1:], total[:-1], out=added[:-1])
-    return total, added
-
-
-def _error(values: Floats, layout: _Layout) -> Floats:
+def _error(values: Floats, width: Floats, ends: Floats) -> Floats:
     """The noise of each row's levels, from how much they bend. Slopes and a few steps leave it alone.
 
     Single points would not do: a reward is often a mean over recent episodes, and then wanders smoothly. They only set
     a floor, for rewards that are so rare that most levels are equal.
     """
-    left, centre, right = layout.triples.means(_totals(values))
+    first = (ends - 3 * width) * _PLACES
+    left, centre, right = (_means(values, first + shift * width, width) for shift in range(3))
     usual = np.sort(np.abs(left - 2 * centre + right), axis=1)[:, len(_PLACES) // 2] / _BEND
     squares = np.diff(values, 2) ** 2 / 6
     squares = np.minimum(squares, np.sort(squares)[-5])  # a rise and a fall make two large bends each
-    floor = np.sqrt(layout.bends.means(_totals(squares)) / layout.width)[:, 0]
+    floor = np.sqrt(_means(squares, np.zeros(1), ends - 2) / width)[:, 0]
     # The noise of a short curve is itself uncertain.
-    error: Floats = np.maximum(np.maximum(usual, floor), 1e-9) * (1 + FEWEST_POINTS / 2 / layout.ends[:, 0])
+    error: Floats = np.maximum(np.maximum(usual, floor), 1e-9) * (1 + FEWEST_POINTS / 2 / ends[:, 0])
     return error
 
 
@@ -155,7 +128,8 @@ def _latched(ratios: Floats, thresholds: tuple[float, float], in_a_row: int = IN
     low, high = thresholds
     above = below = 0
     for ratio in ratios.tolist():
-        above, below = (above + 1) * (ratio > high), (below + 1) * (ratio < low)
+        above = above + 1 if ratio > high else 0
+        below = below + 1 if ratio < low else 0
         if in_a_row in (above, below):
             break
     return above == in_a_row

@@ -31,6 +31,12 @@ class Curve:
         start = self.size * (block if self.index is None else int(self.index[block]))
         return slice(start, start + self.size)
 
+    def last_launch(self) -> tuple[Floats, Floats]:
+        """The levels and steps since the last launch from scratch. The drop to a new attempt is no fall."""
+        back = np.flatnonzero(self.step[1:] < self.step[:-1] / 2)
+        first = int(back[-1]) + 1 if len(back) else 0
+        return self.level[first:], self.step[first:]
+
     def place(self, step: float) -> str:
         """`step 840k`, or `episode 120`."""
         return f"{self.series.unit.removesuffix('s')} {count(step)}"

@@ -8,7 +8,6 @@ import numpy as np
 
 from rltui.analysis.findings.curve import Curve, curve_of, without_strays
 from rltui.analysis.findings.finding import Finding, finding
-from rltui.analysis.findings.scaled import last_launch
 from rltui.analysis.findings.verdict import (
     begins_late,
     gained_since,
@@ -50,8 +49,7 @@ def policy_findings(run: Run) -> Iterator[Finding]:
 
 
 def _entropy_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
-    first = last_launch(curve)
-    level, step = curve.level[first:], curve.step[first:]
+    level, step = curve.last_launch()
     if len(level) <= LASTING or not level.any():
         return None
     # SB3 logs the entropy's negative under this name, and verl the entropy itself. A new policy's is above zero.
@@ -94,8 +92,7 @@ def _has_gained_nothing(run: Run) -> bool:
 
 
 def _length_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
-    first = last_launch(curve)
-    level, step = curve.level[first:], curve.step[first:]
+    level, step = curve.last_launch()
     if len(level) <= LASTING:
         return None
     clean = without_strays(level)
@@ -109,8 +106,8 @@ def _length_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
 
 
 def _kl_runaway(run: Run, curve: Curve, signal: Signal) -> Finding | None:
-    first = last_launch(curve)
-    level, step = np.abs(curve.level[first:]), curve.step[first:]
+    signed, step = curve.last_launch()
+    level = np.abs(signed)
     if len(level) < KL_HISTORY + LASTING or not middle(level[-LASTING:]) > RUNAWAY * SMALL_KL[signal]:
         return None
     clean, lasting = without_strays(level), max(LASTING, len(level) // 32)

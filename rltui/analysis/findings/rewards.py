@@ -9,7 +9,7 @@ import numpy as np
 from rltui.analysis.findings.course import FALLEN
 from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.finding import Finding, finding
-from rltui.analysis.findings.scaled import Scaled, last_launch, scaled_of
+from rltui.analysis.findings.scaled import Scaled, scaled_of
 from rltui.analysis.findings.verdict import is_solved, learning_of
 from rltui.analysis.wording import number, percent
 from rltui.frameworks.signals import signals_of
@@ -37,7 +37,7 @@ def reward_findings(run: Run) -> Iterator[Finding]:
 
 
 def _eval_drop(run: Run, held_out: Scaled) -> Finding | None:
-    if held_out.now > 1 - FALLEN[0]:  # spares most curves the closer look
+    if held_out.now > 1 - FALLEN[0]:  # it is near its best
         return None
     if learning_of(run).state == "collapsed":  # then the held-out score does not fall alone
         return None
@@ -78,7 +78,7 @@ def _truncation(run: Run, share: Scaled) -> Finding | None:
 
 def _no_signal(run: Run, name: str, signal: Signal) -> Iterator[Finding]:
     curve = curve_of(name, run.metrics[name])
-    level, step = (values[last_launch(curve) :] for values in (curve.level, curve.step))
+    level, step = curve.last_launch()
     equal = level if signal is Signal.EQUAL_GROUPS else (level == 0).astype(float)
     recent = max(GROUP_POINTS, len(equal) // 16)
     if len(equal) < recent or not NEARLY_ALL <= (share := mean(equal[-recent:])) <= 1 or is_solved(run):

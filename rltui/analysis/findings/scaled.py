@@ -75,12 +75,6 @@ _COURSES = SeriesMemo[tuple[Course, float, float]]()
 _SCALED = SeriesMemo[Scaled | None]()
 
 
-def last_launch(curve: Curve) -> int:
-    """After a launch from scratch the earlier blocks are another attempt's, and the drop to the new one is no fall."""
-    back = np.flatnonzero(curve.step[1:] < curve.step[:-1] / 2)
-    return int(back[-1]) + 1 if len(back) else 0
-
-
 def scaled_of(run: Run, name: str) -> Scaled | None:
     """None where the metric has too few points, or never moved. Cheap to call again."""
     series, lower_is_better = run.metrics[name], name == run.primary and run.lower_is_better
@@ -89,8 +83,8 @@ def scaled_of(run: Run, name: str) -> Scaled | None:
 
 @np.errstate(all="ignore")
 def _scale(curve: Curve, lower_is_better: bool) -> Scaled | None:
-    figures, first = summary(curve.series), last_launch(curve)
-    level, step = curve.level[first:], curve.step[first:]
+    figures = summary(curve.series)
+    level, step = curve.last_launch()
     if len(level) < FEWEST_POINTS or not figures.moves:
         return None
     bad, good = (figures.max, figures.min) if lower_is_better else (figures.min, figures.max)

@@ -10,7 +10,7 @@ import numpy as np
 from rltui.analysis.findings.course import FALLEN, WINDOWS
 from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
-from rltui.analysis.findings.scaled import Scaled, last_launch, scaled_of
+from rltui.analysis.findings.scaled import Scaled, scaled_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
@@ -216,8 +216,7 @@ def gained_since(run: Run, step: float) -> bool:
 def held_out_fell_since(run: Run, step: float) -> bool:
     """Whether a held-out score has twice been clearly below its best since this step. Three evaluations will do."""
     for name in signals_of(run)[Signal.HELD_OUT_SCORE]:
-        curve = curve_of(name, run.metrics[name])
-        level, steps = curve.level[last_launch(curve) :], curve.step[last_launch(curve) :]
+        level, steps = curve_of(name, run.metrics[name]).last_launch()
         since = level[max(0, np.count_nonzero(steps <= step) - 1) :]
         if len(since) >= 3:
             noise = middle(np.abs(np.diff(level, 2)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -157,28 +157,6 @@ def measure(run: Run, timeline: Timeline | None) -> Progress:
         remaining_high=high,
         fraction=min(1.0, max(0.0, done / total)) if total else None,
         interval_seconds=timeline.cadence.usual if timeline.cadence else None,
-    )
-
-
-def carried_on(progress: Progress, earlier: Run, run: Run) -> Progress:
-    """The `progress` of an earlier form of the run, brought up to its last point at the same pace."""
-    if run.track is None or earlier.track is None or progress.done is None:
-        return progress
-    done, total, elapsed = float(run.track.reached), progress.total, progress.elapsed_seconds
-    passed = run.track.time.item(-1) - earlier.track.time.item(-1)
-    share = max(0.0, total - done) / (total - progress.done) if total and total > progress.done else 0.0
-    remaining, low, high = (
-        None if seconds is None else seconds * share
-        for seconds in (progress.remaining_seconds, progress.remaining_low, progress.remaining_high)
-    )
-    return replace(
-        progress,
-        done=done,
-        elapsed_seconds=elapsed + passed if elapsed and passed > 0 else elapsed,
-        remaining_seconds=remaining,
-        remaining_low=low,
-        remaining_high=high,
-        fraction=min(1.0, max(0.0, done / total)) if total else None,
     )
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rltui.analysis.compare.statistics import BAND_RESAMPLES, RESAMPLES, centre
+from rltui.analysis.compare.statistics import BAND_RESAMPLES, RESAMPLES, centre, middle_95
 from rltui.analysis.reduce import Indices
 from rltui.model import Floats
 
@@ -40,7 +40,7 @@ def iqm_interval(strata: Sequence[Floats], resamples: int | None = None) -> Floa
     values = np.concatenate([np.sort(one) for one in strata])
     resamples = resamples or min(RESAMPLES, max(_LEAST_RESAMPLES, _MAX_DRAWS // len(values)))
     drop = len(values) // 4
-    return _ends(np.sort(values[_draws(sizes, resamples)])[:, drop : len(values) - drop].mean(axis=1))
+    return middle_95(np.sort(values[_draws(sizes, resamples)])[:, drop : len(values) - drop].mean(axis=1))
 
 
 def chance_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> float:
@@ -63,7 +63,7 @@ def profile(strata: Sequence[Floats], levels: Floats) -> tuple[Floats, Floats | 
     passed = np.searchsorted(levels, values)[_draws(sizes, BAND_RESAMPLES)]
     bins = len(levels) + 1
     counts = np.bincount((passed + bins * np.arange(BAND_RESAMPLES)[:, None]).ravel(), minlength=bins * BAND_RESAMPLES)
-    return share, _ends(1 - counts.reshape(-1, bins).cumsum(axis=1)[:, :-1] / len(values))
+    return share, middle_95(1 - counts.reshape(-1, bins).cumsum(axis=1)[:, :-1] / len(values))
 
 
 @lru_cache(maxsize=2)
@@ -73,8 +73,3 @@ def _draws(sizes: tuple[int, ...], resamples: int) -> Indices:
     drawn: Indices = np.random.default_rng(0).integers(np.repeat(counts, counts), size=(resamples, counts.sum()))
     drawn += np.repeat(counts.cumsum() - counts, counts)
     return drawn
-
-
-def _ends(estimates: Floats) -> Floats:
-    tail = round(0.025 * (len(estimates) - 1))
-    return np.sort(estimates, axis=0)[[tail, -1 - tail]]
