@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rltui.analysis.report import Finding, Report
+from rltui.analysis.findings import Finding
+from rltui.analysis.report import Report
 from rltui.model import DATED, Run, printable
 from rltui.model.secrets import masked_text
 

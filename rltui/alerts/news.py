@@ -10,8 +10,8 @@ from rltui.alerts.events import RESUMED, Event, stamped
 from rltui.alerts.ledger import Ledger, history
 from rltui.alerts.options import ALERT_EVENTS
 from rltui.analysis.compare.tasks import find_tasks
+from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
-from rltui.analysis.scores import scores
 from rltui.analysis.wording import number
 from rltui.model import Run
 

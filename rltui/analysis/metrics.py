@@ -1,4 +1,4 @@
-"""A run's metrics at a glance: their order and families, each one's range, and which get a panel of their own."""
+"""A run's metrics at a glance: each one's range and scores, their order and families, and which get a panel."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltui.analysis.blocks import blocks
+from rltui.analysis.reduce import blocks, summarise
+from rltui.analysis.traces import between, standing
 from rltui.model import Run, Series
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
-from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, kind_of, words
+from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, is_cost, kind_of, words
 
 SETTLED_POINTS = 10  # a well-known signal keeps its place until it has been this many times the same
 ROUNDING = 1e-14  # of a value: some fifty steps of a float64
@@ -27,6 +28,9 @@ FIRST_UNFOLDED = 12  # the leading panels stay out of the folders
 _SMALLEST_FOLDER = 3
 _FEWEST_CONSTANT = 3  # points that show a metric to be constant, unless it is a well-known signal
 _PREFIX = regex(r"[^/]*/|[^._]*[._]")
+
+FINAL_SHARE = 0.1
+_FINALS = SeriesMemo[float]()
 
 
 class Panel(NamedTuple):
@@ -194,3 +198,38 @@ def _by_prefix(panels: Sequence[Panel], within: str) -> dict[str, list[Panel]]:
         found = _PREFIX.match(panel.metric, len(within))
         groups.setdefault(within + (found[0] if found else ""), []).append(panel)
     return groups
+
+
+class Scores(NamedTuple):
+    """`best` and `final` count finite values only, and are NaN where there is none."""
+
+    last: float  # the most recently written
+    best: float
+    final: float  # the mean over the last tenth of the steps
+
+
+def lower_is_better(run: Run, metric: str | None = None) -> bool:
+    """The run says so of its headline. Any other metric goes by its name: a loss or an error should be low."""
+    if metric is None or metric == run.primary:
+        return run.lower_is_better
+    return is_cost(metric)
+
+
+def scores(run: Run, metric: str | None = None) -> Scores | None:
+    """Of the metric, or else the headline; None if the run lacks it, or mixes two trainings. Cheap to call again."""
+    series = run.metrics.get(metric or run.primary or "")
+    if not series or run.mixed:
+        return None
+    figures = summary(series)
+    best = figures.min if lower_is_better(run, metric) else figures.max
+    return Scores(figures.last, best, _FINALS.get(series, (), lambda: _final(series)))
+
+
+def _final(series: Series) -> float:
+    points, ranges = standing(series)
+    span = float(points.step[ranges[0][0]]), float(points.step[ranges[-1][1] - 1])
+    since = min(float(between(1 - FINAL_SHARE, span)), span[1])
+    starts = np.array([start + np.searchsorted(points.step[start:stop], since) for start, stop in ranges])
+    parts = summarise(points, starts, np.array([stop for _, stop in ranges]))
+    count = parts.count.sum()
+    return float(np.nansum(parts.mean * (parts.count / count))) if count else math.nan

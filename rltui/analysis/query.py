@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 
 from rltui.analysis.compare.differences import find_key
 from rltui.analysis.findings.verdict import LEARNING_STATES, learning_of
-from rltui.analysis.scores import scores
+from rltui.analysis.metrics import scores
 from rltui.analysis.status.state import State
 from rltui.analysis.wording import config_text, parse_amount
 from rltui.model import Run, Value, printable

@@ -1,7 +1,8 @@
-"""Many points into few columns, at a cost that does not grow with the series.
+"""Many points into few, at a cost that does not grow with the series: a chart's columns, and the rules' blocks.
 
-Blocks of points, and blocks of blocks, are summarised once and kept in the series' memo. A column is then a few
-whole blocks and the loose points at its two ends.
+`summarise` takes any ranges, as a chart that is zoomed needs. Bundles of points, and bundles of bundles, are summarised
+once, so a column is a few whole bundles and the loose points at its two ends. `blocks` has fixed ranges, which makes
+it several times cheaper after an append: the rules ask for it for every signal of every live run.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +21,8 @@ from rltui.model.series import SeriesMemo
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-# Points a block. A column visits under 2 * BLOCK entries a level, and the summaries take under 2 bytes a point.
-BLOCK = 32
+# Points a bundle. A column visits under 2 * BUNDLE entries a level, and the summaries take under 2 bytes a point.
+BUNDLE = 32
 # Up to this many entries, one pass over them costs less than another level's fixed numpy calls.
 DIRECT = 4096
 # Points summarised at once, which bounds the temporary arrays at about 15 MB.
@@ -31,6 +33,8 @@ _SHRINK = 2.0**-40
 # The rows of a summary. The first five combine by maximum, the others by sum.
 _NEGATED_LOW, _HIGH, _NAN, _PLUS_INF, _MINUS_INF, _SUM, _COUNT = range(7)
 _NOTHING = np.array([-np.inf, -np.inf, 0, 0, 0, 0, 0])[:, None]
+
+MOST_BLOCKS = 512  # places an event to within 0.4 % of the run
 
 
 class Growing:
@@ -71,25 +75,25 @@ class Columns:
 def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
     """One column for each range of positions, from `starts[i]` up to but not including `stops[i]`."""
     total = np.repeat(_NOTHING, len(starts), axis=1)
-    level, blocks = 0, None
+    level, bundles = 0, None
     while True:
         last = int((stops - starts).sum()) <= DIRECT
-        inner_start = stops if last else np.minimum(-(-starts // BLOCK) * BLOCK, stops)
-        inner_stop = np.maximum(stops // BLOCK * BLOCK, inner_start)
+        inner_start = stops if last else np.minimum(-(-starts // BUNDLE) * BUNDLE, stops)
+        inner_stop = np.maximum(stops // BUNDLE * BUNDLE, inner_start)
         for begin, end in ((starts, inner_start), (inner_stop, stops)):
             some = np.flatnonzero(end > begin)
             if len(some):
                 lengths = (end - begin)[some]
                 offsets = np.cumsum(lengths) - lengths
                 picked = np.repeat(begin[some] - offsets, lengths) + np.arange(lengths.sum())
-                part = _combine(_entries(series, blocks, picked), offsets)
+                part = _combine(_entries(series, bundles, picked), offsets)
                 total[:_SUM, some] = np.maximum(total[:_SUM, some], part[:_SUM])
                 total[_SUM:, some] += part[_SUM:]
         if last:
             break
         level += 1
-        blocks = _level(series, level, blocks)
-        starts, stops = inner_start // BLOCK, inner_stop // BLOCK
+        bundles = _level(series, level, bundles)
+        starts, stops = inner_start // BUNDLE, inner_stop // BUNDLE
     count = total[_COUNT]
     low, high = np.where(count > 0, -total[_NEGATED_LOW], np.nan), np.where(count > 0, total[_HIGH], np.nan)
     with np.errstate(all="ignore"):
@@ -97,9 +101,9 @@ def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
     return Columns(low, high, mean, count, total[_NAN] > 0, total[_PLUS_INF] > 0, total[_MINUS_INF] > 0)
 
 
-def _entries(series: Series, blocks: Floats | None, picked: Indices | slice) -> Floats:
-    if blocks is not None:
-        return blocks[:, picked]
+def _entries(series: Series, bundles: Floats | None, picked: Indices | slice) -> Floats:
+    if bundles is not None:
+        return bundles[:, picked]
     value = series.value[picked]
     finite = np.isfinite(value)
     rows = np.empty((len(_NOTHING), len(value)))
@@ -122,8 +126,61 @@ _LEVELS = SeriesMemo[Growing](most=8)  # enough for a trillion points
 
 def _level(series: Series, level: int, below: Floats | None) -> Floats:
     def compute(start: int, stop: int) -> Floats:
-        rows = _entries(series, below, slice(start * BLOCK, stop * BLOCK))
-        return _combine(rows, np.arange(stop - start) * BLOCK)
+        rows = _entries(series, below, slice(start * BUNDLE, stop * BUNDLE))
+        return _combine(rows, np.arange(stop - start) * BUNDLE)
 
     kept = _LEVELS.lasting(series, level, lambda: Growing(len(_NOTHING)))
-    return kept.up_to(len(series) // BLOCK**level, compute, CHUNK // BLOCK)
+    return kept.up_to(len(series) // BUNDLE**level, compute, CHUNK // BUNDLE)
+
+
+class Blocks(NamedTuple):
+    """Mean, low and high are of the finite points, and NaN in a block that has none."""
+
+    size: int  # points in a block; the last may have fewer
+    step: Floats  # of each block's first point
+    mean: Floats
+    low: Floats
+    high: Floats
+    gapless: bool  # every block has a finite point
+
+
+_TABLES = SeriesMemo[Floats]()
+
+
+def blocks(series: Series) -> Blocks:
+    """So that a long run costs no more to judge than a short one.
+
+    Blocks hold 2^k points each. When they double in size all are made again, so the result is that of a fresh start.
+    """
+    length = len(series)
+    if length <= MOST_BLOCKS:
+        finite = np.isfinite(series.value)
+        value = np.where(finite, series.value, np.nan)
+        return Blocks(1, series.step, value, value, value, bool(finite.all()))
+    size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
+
+    def extend(table: Floats, start: int) -> Floats:
+        kept, whole = start // size, length - length % size
+        parts = [table[:, :kept]]
+        if whole > kept * size:
+            parts.append(_of_rows(series.value[kept * size : whole].reshape(-1, size)))
+        if whole < length:
+            parts.append(_of_rows(series.value[None, whole:]))
+        return np.concatenate(parts, axis=1)
+
+    table = _TABLES.extended(series, size, np.empty((3, 0)), extend)
+    return Blocks(size, series.step[::size], table[0], table[1], table[2], not np.isnan(table[0]).any())
+
+
+@np.errstate(all="ignore")
+def _of_rows(rows: Floats) -> Floats:
+    """The mean, low and high of each row."""
+    finite = np.isfinite(rows)
+    if np.count_nonzero(finite) == rows.size:
+        mean = np.add.reduce(rows / rows.shape[1], axis=1)
+    else:
+        mean = np.where(finite, rows / finite.sum(axis=1, keepdims=True), 0).sum(axis=1)
+        rows = np.where(finite, rows, np.nan)
+    low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
+    # The bounds undo the rounding in the sum of equal values, and pass on the NaN of an empty block.
+    return np.array((np.minimum(np.maximum(mean, low), high), low, high))

@@ -10,16 +10,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rltui.analysis.findings import Finding, examine, with_status
-from rltui.analysis.findings.course import Course
+from rltui.analysis.findings.course import Course, scaled_of
 from rltui.analysis.findings.pace import time_limit
-from rltui.analysis.findings.scaled import scaled_of
 from rltui.analysis.findings.verdict import Learning, learning_of
 from rltui.analysis.status.progress import Progress, measure
 from rltui.analysis.status.state import Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.model import Run
-
-__all__ = ["Finding", "Learning", "Progress", "Report", "Status", "assess", "last_end"]
 
 
 class Examination(NamedTuple):

@@ -8,7 +8,7 @@ from rltui.analysis.compare.groups import curve, group
 from rltui.analysis.compare.names import labels, stem
 from rltui.analysis.compare.ranking import rank
 from rltui.analysis.compare.statistics import centre, interval
-from rltui.analysis.scores import Scores, scores
+from rltui.analysis.metrics import Scores, scores
 from rltui.analysis.shortening import short_names
 from tests.charts.making import NAN, growing, run, series
 

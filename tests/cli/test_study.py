@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import rltui
-from rltui.analysis.study import aggregates
+from rltui.analysis.compare import statistics
 
 # "big" wins where returns are large, and loses everywhere else.
 SCORES = {
@@ -75,8 +75,8 @@ def test_intervals_resample_within_each_task():
 
         return np.array(stats.bootstrap(strata, pooled, method="percentile", random_state=0).confidence_interval)
 
-    assert aggregates.iqm_interval(strata) == pytest.approx(scipy_s(lambda x: stats.trim_mean(x, 0.25, -1)), abs=0.01)
-    share, band = aggregates.profile(strata, levels)
+    assert statistics.iqm_interval(strata) == pytest.approx(scipy_s(lambda x: stats.trim_mean(x, 0.25, -1)), abs=0.01)
+    share, band = statistics.profile(strata, levels)
     assert share == pytest.approx([np.mean(np.concatenate(strata) > level) for level in levels])
     for at, level in enumerate(levels):
         assert band[:, at] == pytest.approx(scipy_s(lambda x, level=level: (x > level).mean(axis=-1)), abs=0.04)

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rltui.analysis.compare.differences import Difference, differences, setting
+from rltui.analysis.compare.differences import Difference, differences
 from rltui.analysis.compare.statistics import centre
 from rltui.analysis.compare.tasks import Tasks, without_task
-from rltui.analysis.metrics import differ
-from rltui.analysis.scores import lower_is_better, scores
+from rltui.analysis.metrics import differ, lower_is_better, scores
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
+from rltui.vocabulary.config_keys import setting
 
 MOST_VALUES = 8  # a grid seldom has more; numbers with more are cut into quartiles
 NOT_SET = "(not set)"

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rltui.analysis.compare.differences import (
+    FULL_CONFIG,
     Difference,
-    comparable,
     differences,
     find_key,
-    is_seed,
-    setting,
+    has_arguments,
+    own_keys,
     short_keys,
     telling,
 )
-from rltui.analysis.compare.known import FULL_CONFIG, has_arguments, own_keys
 from rltui.analysis.compare.names import MAX_LABEL_KEYS, label, stem
 from rltui.analysis.compare.statistics import BAND_RESAMPLES, Statistic, centre, interval
 from rltui.analysis.reduce import summarise
@@ -26,6 +25,7 @@ from rltui.analysis.traces import between, standing
 from rltui.analysis.wording import config_text
 from rltui.model import DATED, Floats, Run, Series
 from rltui.model.series import SeriesMemo
+from rltui.vocabulary.config_keys import comparable, is_seed, setting
 
 _Row = tuple[Hashable, ...]  # None where unknown
 

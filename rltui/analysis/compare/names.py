@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rltui.analysis.compare.differences import SEED_IN_TEXT, TIMESTAMP, differences, short_keys, telling
+from rltui.analysis.compare.differences import differences, short_keys, telling
 from rltui.analysis.wording import config_text
 from rltui.model import Run, printable
 from rltui.model.text import regex
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP
 
 # Beyond these a label is harder to read than the run's own name.
 MAX_LABEL_KEYS = 3

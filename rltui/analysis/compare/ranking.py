@@ -12,8 +12,8 @@ import numpy as np
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
+from rltui.analysis.metrics import lower_is_better, scores
 from rltui.analysis.report import warning_kinds
-from rltui.analysis.scores import lower_is_better, scores
 from rltui.analysis.traces import standing_points
 from rltui.analysis.wording import amount, count
 from rltui.model import Run, Series, printable

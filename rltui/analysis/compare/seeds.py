@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 
 from rltui.analysis.findings import Finding, ordered
+from rltui.analysis.findings.course import Scaled, scaled_of
 from rltui.analysis.findings.curve import mean
 from rltui.analysis.findings.finding import finding
-from rltui.analysis.findings.scaled import Scaled, scaled_of
+from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report, examination_of
-from rltui.analysis.scores import scores
 from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
 from rltui.memo import Memo

@@ -8,11 +8,42 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from rltui.analysis.compare.differences import SEED_IN_TEXT, TIMESTAMP, find_key, short_keys
+from rltui.analysis.compare.differences import find_key, short_keys
 from rltui.analysis.wording import config_text
 from rltui.model import Run, printable
 from rltui.model.text import regex
-from rltui.vocabulary.benchmarks import GYM_ID, KNOWN_TASK, bare_task
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP
+
+_WORDS = """
+acrobot ant bipedalwalker bipedalwalkerhardcore carracing cartpole cliffwalking crafter frozenlake halfcheetah hopper
+humanoid humanoidstandup inverteddoublependulum invertedpendulum lunarlander lunarlandercontinuous mountaincar
+mountaincarcontinuous pendulum pusher reacher swimmer taxi walker walker2d cheetah quadruped antmaze maze2d
+
+alien amidar assault asterix asteroids atlantis bank_heist battle_zone beam_rider berzerk bowling boxing breakout
+centipede chopper_command crazy_climber defender demon_attack double_dunk enduro fishing_derby freeway frostbite gopher
+gravitar hero ice_hockey jamesbond kangaroo krull kung_fu_master montezuma_revenge ms_pacman name_this_game phoenix
+pitfall pong private_eye qbert riverraid road_runner robotank seaquest skiing solaris space_invaders star_gunner
+surround tennis time_pilot tutankham up_n_down venture video_pinball wizard_of_wor yars_revenge zaxxon
+
+bigfish bossfight caveflyer chaser climber coinrun dodgeball fruitbot heist jumper leaper maze miner ninja plunder
+starpilot half_cheetah lunar_lander mountain_car bipedal_walker
+"""
+# DeepMind Control names a body and what it has to do; D4RL, a body and the quality of its data.
+_BODIES = "acrobot|ball_in_cup|cup|cartpole|cheetah|dog|finger|fish|hopper|humanoid|pendulum|quadruped|reacher|walker"
+_GOALS = "balance|catch|easy|fetch|hard|hop|run|spin|stand|swim|swingup|trot|turn|upright|walk"
+_DATA = "random|medium|expert|replay|umaze|large|play|diverse"
+
+_KNOWN = "|".join(word.replace("_", "[-_]?") for word in sorted(_WORDS.split(), key=len, reverse=True))
+KNOWN_TASK = regex(
+    rf"(?<![a-z0-9])(?:(?:{_BODIES})[-_](?:{_GOALS})(?:[-_](?:sparse|easy|hard|backwards))?"
+    rf"|(?:{_KNOWN})(?:NoFrameskip|Deterministic)?(?:(?:-(?:{_DATA}))*-v\d+)?)(?![a-z0-9])",
+    re.IGNORECASE,
+)
+# Gymnasium's ids, such as `FetchReach-v2`. Only these families have hyphens inside, which elsewhere part a run's name.
+GYM_ID = regex(
+    r"(?<![A-Za-z0-9])(?:(?:MiniGrid|MiniWorld|MiniHack|BabyAI|Isaac)(?:-\w+)+?|[A-Z]+[a-z][A-Za-z0-9]*)-v\d+(?![\d.]\d)"
+)
+_TRIMMINGS = regex(r"^(?:ale|atari(?:100k)?|dmc|dm_control|procgen|gym)[-_/:]|(?:noframeskip|deterministic)?-v\d+$")
 
 FROM_NAMES = "the runs' names"
 MOST_SOURCES = 3  # config keys that are named as the source; a folder of many frameworks has one for each
@@ -32,6 +63,11 @@ _DOMAIN_KEY = regex(r"(?:^|/)domain(?:_name)?$")  # DeepMind Control's body, who
 _OTHER_SECTION = regex(r"(?:eval|test|valid|wandb|slurm|logg)\w*/")
 _NOT_A_TASK = regex(r"^(?:<.*|train|test|eval|none|null|)$", re.IGNORECASE | re.DOTALL)
 _NAMED = regex(r"(?<![A-Za-z0-9])(?:env|task|game|scenario|map)(?:_id|_name)?=([^,/=]+?)(?=_\w+=|_seed|[,/]|$)")
+
+
+def bare_task(name: str) -> str:
+    """Without suite, version, case and punctuation: `ALE/MsPacman-v5` and `ms_pacman` both give `mspacman`."""
+    return re.sub(r"[\W_]", "", _TRIMMINGS.sub("", name.strip().lower()))
 
 
 @dataclass(frozen=True, eq=False)

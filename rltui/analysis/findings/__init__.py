@@ -8,15 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from rltui.analysis.blocks import blocks
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import WARNINGS, Finding, FindingKind, finding
-from rltui.analysis.findings.headline import headline_findings
 from rltui.analysis.findings.numeric import OPTIMISED, explosion, nan_findings, spike
 from rltui.analysis.findings.pace import pace_findings
 from rltui.analysis.findings.policy import policy_findings
-from rltui.analysis.findings.rewards import reward_findings
+from rltui.analysis.findings.rewards import headline_findings, reward_findings
 from rltui.analysis.metrics import families, summary
+from rltui.analysis.reduce import blocks
 from rltui.analysis.status.state import Status
 from rltui.analysis.status.timeline import Timeline
 from rltui.model import Floats, Run, printable

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rltui.analysis.blocks import blocks
+from rltui.analysis.reduce import blocks
 from rltui.analysis.wording import count
 from rltui.model import Floats, Series
 

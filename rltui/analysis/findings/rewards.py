@@ -1,26 +1,67 @@
-"""Evaluation drop, truncation and no signal: ways in which the reward stops meaning what it should."""
+"""What happened to the reward: the headline's shape, and the ways in which it stops meaning what it should."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from rltui.analysis.findings.course import FALLEN
+from rltui.analysis.findings.course import FALLEN, Scaled, scaled_of
 from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.finding import Finding, finding
-from rltui.analysis.findings.scaled import Scaled, scaled_of
+from rltui.analysis.findings.jumps import jumps_of
 from rltui.analysis.findings.verdict import is_solved, learning_of
-from rltui.analysis.wording import number, percent
+from rltui.analysis.metrics import summary
+from rltui.analysis.reduce import blocks
+from rltui.analysis.wording import count, number, percent
 from rltui.frameworks.signals import signals_of
 from rltui.model import Run
+from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.signals import Signal
+
+FEWEST_EQUAL = 5  # fewer equal rewards are common in any game with few outcomes
+PLATEAU_POINTS = 40
+PLATEAU_SHARE = 0.5  # of the run: a shorter rest is in the verdict only
+LATE = 0.5  # of the budget; before that, many a healthy run has nothing to show
 
 CLEAR = 5.0  # standard errors
 LASTING = 3  # evaluations; one or two bad ones are common
 MANY_CUT, MORE_CUT = 0.2, 0.15  # shares of the responses: now, and more than before
 NEARLY_ALL = 0.9  # of the groups
 GROUP_POINTS = 10  # a small batch is all equal now and then
+
+
+def headline_findings(run: Run) -> Iterator[Finding]:
+    if (name := run.primary) is None:
+        return
+    figures, learning, scaled = summary(run.metrics[name]), learning_of(run), scaled_of(run, name)
+    since = learning.since_step or 0
+    long = figures.last_step - since >= PLATEAU_SHARE * (figures.last_step - figures.first_step)
+    if figures.min == figures.max:
+        if figures.count >= FEWEST_EQUAL and blocks(run.metrics[name]).gapless:
+            message = f"{name} is {number(figures.min)} at all {count(figures.count)} points"
+            yield _graver_when_late(run, finding("constant", name, figures.first_step, message))
+    elif learning.state == "collapsed":
+        yield finding("collapse", name, since, learning.evidence)
+    elif learning.state in ("plateaued", "flat") and figures.count >= PLATEAU_POINTS and long:
+        yield _graver_when_late(run, finding("plateau", name, since, learning.evidence))
+    if scaled is None:
+        return
+    for jump, text in jumps_of(scaled):
+        first, last = scaled.step.take([jump.onset - scaled.width, jump.stop + scaled.width], mode="clip")
+        if not (learning.state == "collapsed" and jump.size < 0 and first <= since <= last):
+            yield finding("jump", name, scaled.step.item(jump.onset), f"{name} jumped {text}")
+
+
+def _graver_when_late(run: Run, event: Finding) -> Finding:
+    """A reward that is still flat with most of the budget spent is a warning."""
+    name = event.metric or ""
+    spent = run.track.reached / run.total if run.track and run.total else 0
+    sure = kind_of(name) is Kind.REWARD and len(run.metrics[name]) >= PLATEAU_POINTS
+    if learning_of(run).state != "flat" or not (sure and spent >= LATE) or is_solved(run):
+        return event
+    return replace(event, severity="warning", message=f"{event.message}, with {percent(spent)} of the budget spent")
 
 
 def reward_findings(run: Run) -> Iterator[Finding]:

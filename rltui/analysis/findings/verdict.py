@@ -7,10 +7,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from rltui.analysis.findings.course import FALLEN, WINDOWS
+from rltui.analysis.findings.course import FALLEN, WINDOWS, Scaled, scaled_of
 from rltui.analysis.findings.curve import curve_of, mean
 from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
-from rltui.analysis.findings.scaled import Scaled, scaled_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number

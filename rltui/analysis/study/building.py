@@ -8,17 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from rltui.analysis.compare import statistics
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.ranking import Standing, at_common_step, rank, warning_note
 from rltui.analysis.compare.statistics import Statistic
-from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.compare.tasks import Tasks, bare_task
 from rltui.analysis.metrics import differ
-from rltui.analysis.study import aggregates, caveats
+from rltui.analysis.study import caveats
 from rltui.analysis.study.matching import match
 from rltui.analysis.study.results import MOST_DRAWN, Baselines, Entrant, Overall, Study, TaskResult, Verdict, entered_by
 from rltui.model import Floats, Run, printable
 from rltui.model.text import regex
-from rltui.vocabulary.benchmarks import bare_task
 
 _COUNTED = regex(r"(\d+) (.+)")  # a note of a ranking, such as "2 unfinished"
 
@@ -131,10 +131,10 @@ def _comparable(settings: list[str], tasks: list[TaskResult]) -> tuple[list[str]
 
 
 def _overall(strata: list[Floats]) -> Overall:
-    ends = aggregates.iqm_interval(strata)
+    ends = statistics.iqm_interval(strata)
     low, high = (None, None) if ends is None else ends.tolist()
     mean = float(np.mean([one.mean() for one in strata]))
-    return Overall(sum(map(len, strata)), mean, float(aggregates.iqm(strata)), low, high)
+    return Overall(sum(map(len, strata)), mean, float(statistics.iqm(strata)), low, high)
 
 
 def _entrants(groups: list[Group], tasks: list[TaskResult], strata: Mapping[str, list[Floats]]) -> tuple[Entrant, ...]:
@@ -175,7 +175,7 @@ def _chances(settings: list[str], tasks: list[TaskResult]) -> dict[str, dict[str
     for at, name in enumerate(settings):
         for other in settings[at + 1 :]:
             if shared := [task for task in finals[name] if task in finals[other]]:
-                chance = aggregates.chance_of_beating(
+                chance = statistics.chance_of_beating(
                     *([finals[one][task] for task in shared] for one in (name, other))
                 )
                 chances[name][other], chances[other][name] = chance, 1 - chance

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.compare.ranking import SAME_LENGTH, comparability
+from rltui.analysis.compare.statistics import balanced_iqm
 from rltui.analysis.compare.tasks import Tasks
-from rltui.analysis.study.aggregates import balanced_iqm
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult, entered_by
 from rltui.model import Floats, Run, printable
 from rltui.model.text import regex

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from rltui.analysis.compare import statistics
 from rltui.analysis.compare.groups import Curve, on_grid
 from rltui.analysis.compare.ranking import SAME_LENGTH
-from rltui.analysis.study import aggregates
 from rltui.analysis.study.results import Study, TaskResult
 from rltui.analysis.traces import standing
 from rltui.model import Floats, Series
@@ -50,10 +50,10 @@ def _curve(
         task.normalise(np.array([_held(*pair, grid * scale) for pair in zip(own, task.finals(setting), strict=True)]))
         for task, own, scale in zip(tasks, members, scales, strict=True)
     ]
-    bands = [aggregates.iqm_interval([one[:, at] for one in strata], POINT_RESAMPLES) for at in range(len(grid))]
+    bands = [statistics.iqm_interval([one[:, at] for one in strata], POINT_RESAMPLES) for at in range(len(grid))]
     band = None if bands[0] is None else np.array(bands).T
     going = (np.concatenate(ends)[:, 1:] >= grid).sum(axis=0)
-    return _as_curve(grid, aggregates.iqm(strata), band, unit, going.astype(float))
+    return _as_curve(grid, statistics.iqm(strata), band, unit, going.astype(float))
 
 
 def _held(series: Series, final: float, steps: Floats) -> Floats:
@@ -73,7 +73,7 @@ def profiles(study: Study) -> dict[str, Curve]:
     low, high = np.percentile(every, [5, 95])
     levels = np.linspace(min(low, 0), max(high, 1), LEVELS)
     return {
-        name: _as_curve(levels, *aggregates.profile(own, levels), "", np.full(LEVELS, float(sum(map(len, own)))))
+        name: _as_curve(levels, *statistics.profile(own, levels), "", np.full(LEVELS, float(sum(map(len, own)))))
         for name, own in strata.items()
     }
 

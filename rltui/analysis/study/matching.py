@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rltui.analysis.compare.differences import differences, setting, short_keys
+from rltui.analysis.compare.differences import differences, short_keys
 from rltui.analysis.compare.groups import Group, group
 from rltui.analysis.compare.names import stem, titled
 from rltui.analysis.compare.tasks import Tasks, without_task
 from rltui.analysis.wording import config_text
 from rltui.model import Config, Run
 from rltui.model.text import regex
+from rltui.vocabulary.config_keys import setting
 
 _ALGORITHM = regex(r"(?:^|[/.])(?:algo?|algorithm|agent|method|learner)(?:[_/.]name)?$", re.IGNORECASE)
 # These stand in for a config key where none tells groups apart: the runs' name without seed, and the group's name.

@@ -11,7 +11,7 @@ import numpy as np
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.ranking import Standing
 from rltui.analysis.compare.statistics import Statistic
-from rltui.analysis.scores import scores
+from rltui.analysis.metrics import scores
 from rltui.model import Floats
 
 Verdict = Literal["best", "close", "behind"]  # `close` is not clearly behind the best

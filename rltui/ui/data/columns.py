@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from rltui.analysis.compare.names import label
 from rltui.analysis.compare.tasks import Tasks
-from rltui.analysis.metrics import summary
+from rltui.analysis.metrics import scores, summary
 from rltui.analysis.report import Report
-from rltui.analysis.scores import scores
 from rltui.analysis.traces import by_step
 from rltui.analysis.wording import clock_time, count, duration, number, percent
 from rltui.live import natural

@@ -9,12 +9,12 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from rltui.analysis.compare.differences import Difference, comparable, differences, short_keys
+from rltui.analysis.compare.differences import Difference, differences, short_keys
 from rltui.analysis.compare.effects import Effect, Effects, effects
 from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.metrics import scores
 from rltui.analysis.report import warning_kinds
-from rltui.analysis.scores import scores
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
@@ -24,6 +24,7 @@ from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.text.looks import STATES, best_first, plural, state_span, value_span
 from rltui.ui.text.rows import Row, Span, fit, join, paragraph, plain, rule, shorten, span, table
+from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
 SAMPLE = 20  # runs whose values are measured for a key's width

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from rltui.analysis.report import Finding
+from rltui.analysis.findings import Finding
 from rltui.analysis.wording import count
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage

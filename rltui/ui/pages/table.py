@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rltui.analysis.compare.differences import is_seed
 from rltui.analysis.query import HINT
 from rltui.analysis.report import last_end
 from rltui.analysis.wording import clock_time
@@ -24,6 +23,7 @@ from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
 from rltui.ui.text.looks import lowest_is_best, plural
 from rltui.ui.text.rows import Row, Span, fill, join, paragraph, shorten, span, spread
+from rltui.vocabulary.config_keys import is_seed
 
 REVEALED = 4  # config keys that are scrolled into view beside the best run
 PREVIEW_FROM = 16  # rows that the page needs to show a preview

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rltui.analysis.report import Finding, Report
+from rltui.analysis.findings import Finding
+from rltui.analysis.report import Report
 from rltui.analysis.status.progress import throughput
 from rltui.analysis.wording import amount, clock_time, count, duration, pace, pace_unit, percent
 from rltui.charts.sparkline import sparkline

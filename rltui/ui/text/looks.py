@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from rltui.analysis.report import Finding, Report
-from rltui.analysis.scores import scores
+from rltui.analysis.findings import Finding
+from rltui.analysis.metrics import scores
+from rltui.analysis.report import Report
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run, Value
 from rltui.ui.text.rows import Span
