@@ -219,7 +219,7 @@ class Tree:
     def _follower(self, path: str, info: Info, now: float) -> FollowedFile:
         folder, name = posixpath.split(path)
         file = self.store, path, self._formats, info, now, self._once
-        is_database = skip.is_database(name) and not skip.has_free_names(folder)
-        if self._cache:
-            return (CachedDatabase if is_database else CachedFile)(*file, self._overrides(path), self._cache)
-        return (FollowedDatabase if is_database else FollowedFile)(*file)
+        if skip.is_database(name) and not skip.has_free_names(folder):
+            return CachedDatabase(*file, self._cache) if self._cache else FollowedDatabase(*file)
+        overrides = self._overrides(path)
+        return CachedFile(*file, overrides, self._cache) if self._cache else FollowedFile(*file, overrides)

@@ -36,6 +36,7 @@ def _digest(facts: object) -> str:
     return blake2b(ascii(facts).encode(), digest_size=16).hexdigest()
 
 
+@cache
 def _code_of(package: str) -> str:
     """Empty where it has no files to tell by."""
     module = sys.modules.get(package)
@@ -44,7 +45,6 @@ def _code_of(package: str) -> str:
     return _digest(files) if all(len(state) > 1 for state in files) else ""
 
 
-@cache
 def _libraries() -> list[str]:
     """The names and versions of those that are installed beside numpy."""
     with suppress(OSError):

@@ -6,12 +6,12 @@ import posixpath
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from types import ModuleType
 from typing import NamedTuple
 
 from rltui import model
 from rltui.formats import base
 from rltui.formats.base import Format
-from rltui.model import media, record
 from rltui.model.choice import Overrides
 from rltui.scan import follow, skip
 from rltui.scan.cache.edition import edition
@@ -26,7 +26,8 @@ QUIET = 60.0  # seconds without a change after which a file is worth keeping
 # Seconds within which a second change may get the same ctime: a tick of the kernel's clock, or on a file system
 # that keeps whole seconds, two of them.
 _TICK, _COARSE_TICK = 0.02, 2.0
-PACKING = Packing(one for module in (model, media, record, base, follow) for one in vars(module).values())
+_MODEL = [one for one in vars(model).values() if isinstance(one, ModuleType)]
+PACKING = Packing(one for module in (*_MODEL, base, follow) for one in vars(module).values())
 
 
 class Parsed(NamedTuple):
@@ -90,8 +91,8 @@ class CachedFile(FollowedFile):
         overrides: Overrides,
         cache: ParsedFiles,
     ) -> None:
-        super().__init__(store, path, formats, info, now, once)
-        self._cache, self._found_as, self._overrides = cache, info, overrides
+        super().__init__(store, path, formats, info, now, once, overrides)
+        self._cache, self._found_as = cache, info
         self._taken: Parsed | None = None  # while it stands in for the file
         self._asked = False  # the cache, for the reading that is under way
         self._keeping = True  # that reading is for the cache
@@ -167,18 +168,10 @@ class CachedDatabase(FollowedDatabase):
     """A database is its file and those beside it. If any of them changes, it is read from its start."""
 
     def __init__(
-        self,
-        store: Store,
-        path: str,
-        formats: Sequence[Format],
-        info: Info,
-        now: float,
-        once: bool,
-        overrides: Overrides,
-        cache: ParsedFiles,
+        self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool, cache: ParsedFiles
     ) -> None:
         super().__init__(store, path, formats, info, now, once)
-        self._cache, self._overrides = cache, overrides
+        self._cache = cache
         self._asked = False
         self._keeping: State | None = None  # as it was found, during a first reading that is for the cache
 
@@ -190,7 +183,7 @@ class CachedDatabase(FollowedDatabase):
         if not self._asked:
             self._asked, state = True, self._file.state()
             if all(self._cache.suits(info, now) for _, info in (("", state.info), *state.sides)):
-                if parsed := self._cache.get(self.path, _as_info(state), self._overrides):
+                if parsed := self._cache.get(self.path, _as_info(state), Overrides()):
                     self.content, self._why_not, self._read_state = parsed.content, parsed.why_not, state
                     self._more, self.loaded, self.version = False, True, self.version + 1
                     return
@@ -199,7 +192,7 @@ class CachedDatabase(FollowedDatabase):
         if self._keeping and self.loaded:
             state, self._keeping = self._keeping, None
             if not self.fault and self._read_state == state:
-                self._cache.put(self.path, _as_info(state), self._overrides, Parsed(self.content, None, self.why_not))
+                self._cache.put(self.path, _as_info(state), Overrides(), Parsed(self.content, None, self.why_not))
 
 
 def _as_info(state: State) -> Info:
