@@ -4,7 +4,7 @@ from rltui.model.choice import Choice, Overrides
 from rltui.model.config import Config, Value
 from rltui.model.media import Histogram, MediaError, MediaItem, MediaStream, MediaTable, Picture
 from rltui.model.process import Gpu, Job, Launch, Usage, Writer
-from rltui.model.record import Origin, Record
+from rltui.model.record import Evidence, Origin, Record
 from rltui.model.recording import Recording, Schema
 from rltui.model.run import Budget, End, Outcome, Phase, Run, RunPiece, Track
 from rltui.model.series import DATED, Column, Floats, Series
@@ -17,6 +17,7 @@ __all__ = [
     "Column",
     "Config",
     "End",
+    "Evidence",
     "Floats",
     "Gpu",
     "Histogram",

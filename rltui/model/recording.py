@@ -16,6 +16,7 @@ from rltui.model.choice import Choice
 from rltui.model.config import Value, flatten
 from rltui.model.media import MediaIndex, MediaKey
 from rltui.model.process import Launch
+from rltui.model.record import Evidence
 from rltui.model.run import Budget, End, Phase
 from rltui.model.secrets import masked_text
 from rltui.model.series import Column, Floats
@@ -100,6 +101,7 @@ class Recording:
         # Of a part of a file that holds runs of its own:
         self.label = ""  # its name below the file's
         self.started: float | None = None  # Unix time
+        self.evidence = Evidence()  # set by whoever follows the file
         self.revision = 0  # the reader raises it at each change
         self.warnings: list[str] = []
         self.warning_count = 0
