@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from rltui.formats.text.lines import Decoder, clean
-from rltui.model import Budget, Config, Overrides, Recording, Series
+from rltui.model import Overrides, Recording, Series
 
 PROBE_BYTES = 1 << 16
 BUFFERED = 300.0  # seconds of slack for unflushed prints, which reach a redirected file 8 KB at a time
@@ -131,9 +131,8 @@ class Format:
     # text, gets the file through `console`. A signature spans at most a few lines; begin it with a literal.
     signatures: tuple[re.Pattern[str], ...] = ()
     console: Callable[[Probe], Claim | None] = lambda probe: None
-    last_resort: Callable[[str], Claim | None] | None = None  # asked about console text that no signature matches
+    last_resort: Callable[[str, Overrides], Claim | None] | None = None  # for console text that no signature matches
     headline: Headline = lambda metrics: None  # None leaves the choice to the general rule
-    budget: Callable[[Config], Budget | None] = lambda config: None  # from the whole run's config
     event_name: Callable[[str], str] = lambda name: name  # the same metric's name in the run's event files
     generic: bool = False  # written by any framework, so it may share a run with any other format
     # Asked about each SQLite file, with its tables' columns. The claim's reader is a `database.DatabaseReader`.

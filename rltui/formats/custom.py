@@ -13,8 +13,9 @@ from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock, unix_seconds
 from rltui.formats.grammars.numbers import AmbiguousError, Units
-from rltui.formats.grammars.rows import Axes, Rows
+from rltui.formats.grammars.rows import Axes
 from rltui.formats.headline import first_of
+from rltui.formats.schema.writer import Writer
 from rltui.formats.text.values import NAN
 from rltui.model import Budget, Recording
 
@@ -35,7 +36,7 @@ class Console(ConsoleReader):
     def __init__(self, out: Recording, definition: Definition) -> None:
         super().__init__(out)
         self.definition = definition
-        self.rows = Rows(Axes({definition.step: definition.unit} if definition.step else {}, hide_axes=True))
+        self.rows = Writer(Axes({definition.step: definition.unit} if definition.step else {}, hide_axes=True))
         self._units, self._clock = Units(), Clock()
 
     def line(self, line: str) -> None:

@@ -10,10 +10,12 @@ import numpy as np
 
 from rltui.formats.base import Claim, Format, Probe, Role
 from rltui.formats.grammars.documents import DocumentReader
-from rltui.formats.grammars.homemade import SPLIT_WORDS
-from rltui.formats.grammars.rows import RECORDS
+from rltui.formats.grammars.rows import Axes
+from rltui.formats.schema.inference import Sample, Shape, infer, is_saved_curve
+from rltui.formats.schema.steps import SPLIT_WORDS
+from rltui.formats.schema.writer import add_numbered
 from rltui.model import Floats, Recording
-from rltui.vocabulary import STATISTICS, Kind, kind_of, words
+from rltui.vocabulary import STATISTICS, words
 
 # Words that say which curve it is. Any others, as in `ppo_rewards_2.npy`, say which run.
 _QUALIFIERS = "episode episodes episodic ep total all history list per actor critic policy value q ma moving running"
@@ -49,30 +51,25 @@ def read_array(data: bytes) -> Floats:
         return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if fortran else "C").astype(float)
 
 
-def _names_a_curve(name: str) -> bool:
-    return kind_of(name) in (Kind.REWARD, Kind.LOSS) and not {"weights", "matrix", "mask"} & set(words(name))
-
-
 def curve_and_run(name: str) -> tuple[str, str]:
     """`ppo_rewards_2` is the curve `rewards` of the run `ppo 2`, so that it has one name in all such runs."""
-    run = [word for word in words(name) if word not in _OF_A_CURVE and not _names_a_curve(word)]
+    run = [word for word in words(name) if word not in _OF_A_CURVE and not is_saved_curve(word)]
     curve = "_".join(word for word in words(name) if word not in run)
-    return (curve, " ".join(run)) if run and _names_a_curve(curve) else (name, "")
+    return (curve, " ".join(run)) if run and is_saved_curve(curve) else (name, "")
 
 
-def _read(data: bytes, out: Recording, name: str) -> None:
-    value = read_array(data).reshape(-1)
-    step, time = np.arange(1.0, len(value) + 1), np.full(len(value), np.nan)
-    out.add(name, step, time, value, RECORDS)
-    out.add_marks(step, time, RECORDS)
+def _read(data: bytes, out: Recording, name: str, axes: Axes) -> None:
+    add_numbered(out, axes, {name: (read_array(data).reshape(-1), None)})
 
 
 def _by_name(probe: Probe) -> Claim | None:
-    name = probe.name.removesuffix(".npy")
-    if name == probe.name or not _names_a_curve(name):
+    if (name := probe.name.removesuffix(".npy")) == probe.name:
+        return None
+    axes, _, is_log = infer(Sample(Shape.ARRAY, lengths={name: 0}), probe.overrides)  # the file is not yet read
+    if not is_log.value:
         return None
     curve, run = curve_and_run(name)
-    return Claim(DocumentReader, (_read, curve), Role.SOLO, whole=True, tentative=True, kin=f"npy {run}")
+    return Claim(DocumentReader, (_read, curve, axes), Role.SOLO, whole=True, tentative=True, kin=f"npy {run}")
 
 
 def _claim(probe: Probe) -> Claim | None:

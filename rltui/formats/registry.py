@@ -23,7 +23,7 @@ from rltui.formats.consoles import (
 )
 from rltui.formats.text.lines import Decoder, clean
 from rltui.formats.trackers import mlflow, sacred, swanlab, tensorboard, trackio, wandb
-from rltui.model import limits
+from rltui.model import Overrides, limits
 from rltui.model.text import regex
 
 ENTRY_POINT_GROUP = "rltui.formats"
@@ -95,11 +95,11 @@ def _terms_in(text: str) -> set[str]:
 class ConsoleSearch:
     """Looks through text for the first sign of a framework, however far in. How the text is split does not matter."""
 
-    def __init__(self, formats: Sequence[Format], parts: tuple[str, ...]) -> None:
+    def __init__(self, formats: Sequence[Format], parts: tuple[str, ...], overrides: Overrides) -> None:
         self.found: Claimed | None = None
         self.searching = True
         self.size = 0  # bytes seen
-        self._formats, self._parts = formats, parts
+        self._formats, self._parts, self._overrides = formats, parts, overrides
         self._decoder = Decoder()
         self._unended = self._searched = self._window = ""
         self._judged = self._windows = 0
@@ -140,7 +140,7 @@ class ConsoleSearch:
                 found = signature.search(text, 0, len(text) if best is None else best[0] + _OVERLAP)
                 if not found or (best and found.start() >= best[0]):
                     continue
-                if claim := format.console(Probe(self._parts, found[0].encode)):
+                if claim := format.console(Probe(self._parts, found[0].encode, self._overrides)):
                     best = found.start(), (format, claim)
         return best and best[1]
 
@@ -157,7 +157,7 @@ class ConsoleSearch:
             terms = _terms_in(window) if cut or self._windows >= _TRIES else set()
             news = self._windows < _TRIES or any(self._refused[term] < _TRIES for term in terms)
             formats = self._formats if news or self._windows % _SAMPLED == 0 else ()
-            self.found = first_claim((f, f.last_resort(window)) for f in formats if f.last_resort)
+            self.found = first_claim((f, f.last_resort(window, self._overrides)) for f in formats if f.last_resort)
             if not cut:
                 return
             self._windows += 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rltui.formats.base import Claim, Format, Rank, Role
-from rltui.formats.grammars.homemade import SPLIT_WORDS
+from rltui.formats.schema.steps import SPLIT_WORDS
 from rltui.model.text import regex
 from rltui.scan.file_names import process_of, unrotated
 

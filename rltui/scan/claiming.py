@@ -103,7 +103,7 @@ class Claiming:
         if self._by_head:
             self._search = None
         elif self._search is None and skip.may_be_console(self._parts[-1]) and not self._binary:
-            self._search = ConsoleSearch(self._formats, self._parts)
+            self._search = ConsoleSearch(self._formats, self._parts, self._overrides)
             return bytes(head)
         return data
 

@@ -68,7 +68,9 @@ def test_exactly_one_format_claims_a_file(name):
     probe = Probe(("runs", *file.split("/")), lambda: data[: 1 << 16])
     by_start = [format for format in BUILT_IN if format.claim(probe)]
     by_signature = [f for f in BUILT_IN if any(signature.search("\n" + probe.text) for signature in f.signatures)]
-    last_resort = [format for format in BUILT_IN if format.last_resort and format.last_resort(probe.text)]
+    last_resort = [
+        format for format in BUILT_IN if format.last_resort and format.last_resort(probe.text, probe.overrides)
+    ]
     particular = {format.name for format in by_start + by_signature if not format.generic}
     owners = particular or {format.name for format in by_start or last_resort}
     assert len(owners) == 1
@@ -97,7 +99,7 @@ def test_a_byte_at_a_time_never_shows_a_wrong_value(specimen, tmp_path):
     data = specimen.text.encode()
     probe = Probe(("runs", *specimen.file.split("/")), lambda: data)
     format = next(format for format in BUILT_IN if format.name == specimen.format)
-    claim = format.claim(probe) or (format.last_resort and format.last_resort(probe.text))
+    claim = format.claim(probe) or (format.last_resort and format.last_resort(probe.text, probe.overrides))
     found = claim or next(s.search("\n" + probe.text) for s in format.signatures if s.search("\n" + probe.text))
     claim = claim or format.console(Probe(("runs", "x.log"), found[0].encode))
     assert claim.role in (Role.MEMBER, Role.SOLO)

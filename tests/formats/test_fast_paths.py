@@ -12,7 +12,7 @@ from rltui.formats.base import Probe
 from rltui.formats.consoles import keyvalue, sb3
 from rltui.formats.consoles.keyvalue_bars import Redraws, unbarred
 from rltui.formats.grammars import pairs
-from rltui.model import Recording
+from rltui.model import Overrides, Recording
 from tests.helpers import one_run
 
 LINES = 400
@@ -92,12 +92,12 @@ def test_consoles(templates, seed):
     for n in range(LINES):
         lines += [line.format(**fields(noise, n)) + "\n" for line in templates if noise.random() < 0.95]
         lines += [noise.choice(ASIDES) + "\n"] if noise.random() < 0.004 * seed else []
-    assert_same(keyvalue.FORMAT.last_resort("".join(lines[:60]).replace("\r", "\n")), lines)
+    assert_same(keyvalue.FORMAT.last_resort("".join(lines[:60]).replace("\r", "\n"), Overrides()), lines)
 
 
 def test_most_of_a_plain_console_goes_the_quick_way(monkeypatch):
     lines = [line.format(**fields(random.Random(0), n)) + "\n" for n in range(LINES) for line in CONSOLES[2]]
-    claim, plain = keyvalue.FORMAT.last_resort("".join(lines)), []
+    claim, plain = keyvalue.FORMAT.last_resort("".join(lines), Overrides()), []
     read = keyvalue.Console.line
     monkeypatch.setattr(keyvalue.Console, "line", lambda self, line: (plain.append(line), read(self, line)))
     said(claim, ["".join(lines)])

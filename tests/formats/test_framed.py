@@ -28,7 +28,6 @@ class Plain(FramedTables):
     def lines(self, text):
         for line in text.split("\n"):
             self._one_by_one(line)
-            self._write()
 
 
 @settings(max_examples=300)

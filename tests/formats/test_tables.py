@@ -114,8 +114,6 @@ class Plain(DelimitedReader):
     def _read_regular(self, text, first):
         return False
 
-    _read_numbers = _read_regular
-
 
 STEP = st.integers(0, 9).map(str)
 CELL = st.sampled_from(["1", "2.5", "-3e2", "", " ", "nan", "inf", "NA", "x", " 4 ", "step", "1_0", "[5]"])

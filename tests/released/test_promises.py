@@ -14,7 +14,6 @@ import pytest
 import rltui
 from rltui.formats.base import Format
 from rltui.live import read_once
-from rltui.model import Budget
 from rltui.runs.snapshot import Options
 from rltui.settings import load_settings
 from rltui.ui.data.state import StateFile
@@ -92,7 +91,7 @@ def test_the_manuals_plugin_reads_its_log(tmp_path):
     assert (run.formats, run.primary, points(run, "elo")) == (("arena",), "elo", [(1, 1000), (2, 1012.5)])
 
 
-def test_a_formats_own_headline_and_budget_win_over_the_general_rules(tmp_path):
+def test_a_formats_own_headline_wins_over_the_general_rules(tmp_path):
     class Console(plugin.Console):
         def line(self, line):
             super().line(line)
@@ -103,8 +102,7 @@ def test_a_formats_own_headline_and_budget_win_over_the_general_rules(tmp_path):
         signatures=plugin.FORMAT.signatures,
         console=lambda probe: plugin.console_claim(Console),
         headline=plugin.FORMAT.headline,
-        budget=lambda config: Budget(config["rounds"]),
     )
-    write(tmp_path, {"a.log": "ARENA round 1 elo 1000\n", "config.json": '{"rounds": 7, "total_timesteps": 99}'})
+    write(tmp_path, {"a.log": "ARENA round 1 elo 1000\n"})
     (run,) = read_once([str(tmp_path)], Options(None, (format,))).runs
-    assert (run.primary, run.total) == ("elo", 7)
+    assert run.primary == "elo"

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rltui.formats import trainer_state
+from rltui.formats import trainer
 from tests.helpers import Watching, one_run, write
 
 
@@ -16,8 +16,8 @@ def checkpoints(*steps):
 
 @pytest.mark.parametrize("last", [100, 4000])
 def test_only_the_latest_is_parsed(last, tmp_path, monkeypatch):
-    parsed, load = [], trainer_state.load_json
-    monkeypatch.setattr(trainer_state, "load_json", lambda data: (parsed.append(data), load(data))[1])
+    parsed, load = [], trainer.load_json
+    monkeypatch.setattr(trainer, "load_json", lambda data: (parsed.append(data), load(data))[1])
     (run,) = Watching(write(tmp_path, checkpoints(*range(last // 20, last + 1, last // 20)))).settled()
     assert (len(run.metrics["loss"]), run.loading, len(parsed)) == (last, False, 1)
 

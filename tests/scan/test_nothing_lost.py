@@ -112,7 +112,7 @@ def test_a_short_training_is_found_deep_in_other_text(header, row, tmp_path):
 
 def test_little_of_a_long_text_that_is_no_log_is_studied(tmp_path):
     studied = []
-    spy = Format("spy", last_resort=lambda text: studied.append(len(text)))
+    spy = Format("spy", last_resort=lambda text, overrides: studied.append(len(text)))
     reviews = "".join(f"score: {n % 5}\nA fine thing for {n} people, I think.\n" for n in range(100_000))
     assert not read_once([str(write(tmp_path, {"reviews.txt": reviews}))], Options(formats=(spy,))).runs
     assert 0 < sum(studied) < len(reviews) / 3

@@ -8,12 +8,13 @@ from typing import Any
 from rltui.formats.base import Claim, Format, Join, Probe, Role, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE, local_date
-from rltui.formats.grammars.delimited import Columns, DelimitedReader
+from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import companion, load_json
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.grammars.tables import find_table, moving
 from rltui.formats.headline import matching
+from rltui.formats.schema.writer import Columns
 from rltui.formats.text.lines import Decoder
 from rltui.formats.text.values import NAN, typed
 from rltui.model import Floats, Phase, Recording

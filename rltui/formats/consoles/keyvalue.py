@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from rltui.formats import dialects
 from rltui.formats.base import BUFFERED, Claim, Format, console_claim
 from rltui.formats.consoles.keyvalue_bars import Redraws, first_lines
 from rltui.formats.consoles.keyvalue_bulk import Axis, Meaning, Readings, Recipe, read_lines, recipe_of
@@ -26,16 +27,17 @@ from rltui.formats.consoles.keyvalue_lines import (
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import all_unix_seconds, unix_seconds
 from rltui.formats.grammars.documents import indented
-from rltui.formats.grammars.homemade import fitted, is_clock, is_step, rises
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.pairs import plain_signs
-from rltui.formats.grammars.rows import ORDINAL, RECORDS, Axes, squash
+from rltui.formats.grammars.rows import RECORDS, Axes, squash
+from rltui.formats.schema.inference import Sample, Shape, find_axes, infer, is_result
+from rltui.formats.schema.steps import is_step, rises
+from rltui.formats.schema.writer import ORDINAL, Counts
 from rltui.formats.text.values import NAN, literal
 from rltui.frameworks import event_name
-from rltui.model import DATED, Budget, Floats, Recording, limits
+from rltui.model import DATED, Budget, Floats, Overrides, Recording, limits
 from rltui.model.text import regex
-from rltui.vocabulary import Kind, is_held_out, kind_of, tells_of_learning, words
-from rltui.vocabulary.merit import Merit, merit_of
+from rltui.vocabulary import is_held_out, tells_of_learning
 
 HINT_WORDS = (
     r"reward|return|loss|score|acc(?![eo])|episode|epoch|global_step|timestep|win.?rate|fitness| r(?=: )|ep(?=[ :])"
@@ -48,8 +50,6 @@ _HINT = regex(
 _HINT_REACH = 120  # characters on each side of a hint, which hold its name and its number
 _SHORT_TEXT = 16_000  # characters, which are quickly studied
 _DIGITS = regex(r"\d+")
-_OWN_STEP = regex(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
-_BEHAVIOUR = regex(r"(\S+)\. $")
 _DONE = regex(
     r"\W*(?:(?:(?:training|run) (?:is )?(?:completed?|finished|done)|finished training)\b(?! (?:for |on )?ep)"
     r"|\{'best_re(?:sult|ward)': )",
@@ -61,29 +61,22 @@ _CONFIG_LINES = 500
 _STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
 
 
-def _is_result(name: str) -> bool:
-    """Whether the name alone shows a training. `return: 0` and `packet loss: 0%` do not."""
-    if kind_of(name) is Kind.LOSS:
-        return " " not in name and words(name)[-1] == "loss"
-    return "reward" in name.lower() or (len(words(name)) > 1 and merit_of(name) <= Merit.REWARD)
-
-
 class Console(ConsoleReader):
     def __init__(self, out: Recording, axes: Axes, style: Style) -> None:
         super().__init__(out)
-        out.steps_from = next(iter(axes.steps), None)
+        out.steps_from, out.schema = next(iter(axes.steps), None), axes.schema
         self._axis, out.unit = next(((squash(name), unit) for name, unit in axes.steps.items()), ("", RECORDS))
         self._clock = next(map(squash, axes.clocks), "")
         self._step: float | None = None
-        self._time, self._offset = NAN, 0
+        self._time, self._from_zero = NAN, Counts()
         self._counts: Counter[str] = Counter()
         self._waiting: dict[str, list[tuple[float, float, float]]] = {}  # a key is a metric only when it recurs
         self._steps = 0
         self._beside_step: set[str] = set()
         self._redraws = Redraws()
         self._written: dict[str, tuple[str, float]] | None = None  # by key, if the last line gave only its points
-        self._block: list[str] | None = None  # ML-Agents' indented config
-        self._behaviour = ""
+        self._block: list[str] | None = None  # indented config
+        self._agent = ""  # the first, whose metrics have plain names
         self._evaluating = False
         self._total: float | None = None  # of the axis
         self._lines, self._mark = Lines(style), style.mark
@@ -108,7 +101,7 @@ class Console(ConsoleReader):
             return True
         if self._block:
             self.out.configure(indented(self._block))
-        self._block = [] if "Hyperparameters for behavior name" in line else None
+        self._block = [] if dialects.CONFIG_HEADING in line else None
         return False
 
     def _read(self, line: str) -> None:
@@ -124,7 +117,7 @@ class Console(ConsoleReader):
         if (
             self._step is None
             and self._axis not in names
-            and not (pairs and not self._axis and any(map(_is_result, pairs.values)))
+            and not (pairs and not self._axis and any(map(is_result, pairs.values)))
         ):
             if len(self.out.config) < _CONFIG_LINES and (settings := settings_in(line, self._lines.parents)):
                 self.out.configure(settings)
@@ -137,10 +130,9 @@ class Console(ConsoleReader):
 
     def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
         values, prefix = pairs.values, ""
-        # `Walker. Step: 500. Time Elapsed: 4 s. ...`, where the lines of several agents take turns.
-        if pairs.lead.endswith(". ") and any(map(is_clock, values)) and (behaviour := _BEHAVIOUR.search(pairs.lead)):
-            self._behaviour = self._behaviour or behaviour[1]
-            prefix = "" if behaviour[1] == self._behaviour else f"{behaviour[1]}/"
+        if agent := dialects.agent_of(values, pairs.lead):
+            self._agent = self._agent or agent
+            prefix = "" if agent == self._agent else f"{agent}/"
         total = pairs.totals.get(names.get(self._axis, ""))
         # `Testing...` and then `Episode 1/5`, in a training of 200.
         recount = self._evaluating and total is not None and total < (self._total or 0)
@@ -175,11 +167,9 @@ class Console(ConsoleReader):
             self._written = written
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
-        if self._step is None:
-            self._offset = int(step == 0 and self.out.unit in ORDINAL)
         self._steps += step != self._step
         self._step, self._time, self._evaluating = step, time, False
-        self.out.mark(step + self._offset, time)
+        self.out.mark(step + self._from_zero.offset(self.out.unit, step), time)
         self.advanced(step)
         if total:
             self._total, self.out.budget = total, Budget(total, self.out.unit)
@@ -266,20 +256,13 @@ class Console(ConsoleReader):
         if len(done):
             self._steps += int(np.count_nonzero(np.diff(steps)))
             self._step, self._time = float(steps[-1]), float(times[-1])
-            self.out.add_marks(done + self._offset, times[1:])
+            self.out.add_marks(done + self._from_zero.offset(self.out.unit, done[0]), times[1:])
             self.endings.trained_all(done, times[1:])
 
 
-def _recurring(lines: Iterable[Pairs]) -> dict[str, list[float]]:
-    columns: defaultdict[str, list[float]] = defaultdict(list)
-    for pairs in lines:
-        for name, value in (pairs.values | pairs.clocks).items():
-            columns[name].append(value)
-    return {name: values for name, values in columns.items() if len(values) > 1}
-
-
-def _axes(recurring: dict[str, list[float]]) -> Axes | None:
-    return fitted({name: values for name, values in recurring.items() if len(set(values)) > 1})
+def _read_start(lines: list[str], style: Style) -> tuple[list[Pairs], Sample]:
+    read = list(filter(None, map(Lines(style).read, lines)))
+    return read, Sample(Shape.PRINTED_PAIRS, [pairs.values | pairs.clocks for pairs in read])
 
 
 def _by_step(lines: list[Pairs], axes: Axes | None) -> Iterator[tuple[float, tuple[tuple[str, str], ...]]]:
@@ -305,40 +288,30 @@ def _worth_a_study(text: str) -> bool:
         read_to = hint.start() + len(after)
         pairs = Lines(Style()).read(before + after)
         keys = [*pairs.values, *pairs.doubts] if pairs else []
-        names = {_DIGITS.sub("", key) for key in keys if tells_of_learning(key) or is_step(key) or _is_result(key)}
+        names = {_DIGITS.sub("", key) for key in keys if tells_of_learning(key) or is_step(key) or is_result(key)}
         if names & seen:
             return True
         seen |= names
     return False
 
 
-def _last_resort(text: str) -> Claim | None:
-    """A log of training has a step that rises beside a key that recurs, or else a reward that recurs."""
-    if not _worth_a_study(text):
+def _last_resort(text: str, overrides: Overrides) -> Claim | None:
+    """The style in which the lines are cut and their step each depend on the other, so they are found in turns."""
+    if not overrides.step and not _worth_a_study(text):
         return None
     lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
     style = Style(mark_of(text))
-    read = list(filter(None, map(Lines(style).read, lines)))
-    axes = _axes(recurring := _recurring(read))
+    read, sample = _read_start(lines, style)
+    axes, _ = find_axes(sample, overrides)
     counts = [pairs.count for pairs in read if pairs.count is not None]
     if not axes and len(set(counts)) > max(len(counts) / 4, 2) and rises(counts, 0.9):  # unlike a rank's label
         style = replace(style, counted=True)
-        read = list(filter(None, map(Lines(style).read, lines)))
-        axes = _axes(recurring := _recurring(read))
+        read, sample = _read_start(lines, style)
+        axes, _ = find_axes(sample, overrides)
     if (better := style_of(style, _by_step(read, axes))) != style:
-        style, recurring = better, _recurring(filter(None, map(Lines(better).read, lines)))
-    if axes:
-        step = next(iter(axes.steps))
-        others = [name for name in recurring if name != step]
-        # `step` alone counts many things. Beside a count of episodes it is a training's.
-        own = [
-            name for name in recurring if is_step(name) and _OWN_STEP.search(squash(name)) and rises(recurring[name])
-        ]
-        if any(map(tells_of_learning, others)) or (set(others) - {*own[:1]} and own and max(recurring[step]) < 1e9):
-            return console_claim(Console, axes, style, slack=BUFFERED)
-    if any(_is_result(name) and len(values) > 2 for name, values in recurring.items()):
-        return console_claim(Console, Axes({}), style, slack=BUFFERED)
-    return None
+        style, (_, sample) = better, _read_start(lines, better)
+    axes, _, is_log = infer(sample, overrides)
+    return console_claim(Console, axes, style, slack=BUFFERED) if is_log.value else None
 
 
 FORMAT = Format("keyvalue", last_resort=_last_resort, event_name=event_name, generic=True)

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from rltui.formats import dialects
 from rltui.formats.grammars.dates import Clock, all_dates
-from rltui.formats.grammars.homemade import is_clock
 from rltui.formats.grammars.numbers import AmbiguousError, Mark, Units, decimal_mark
 from rltui.formats.grammars.pairs import LinePlan, is_axis, names_in, nested, open_braces, plain_signs, plan_of
 from rltui.formats.grammars.rows import squash, twice
+from rltui.formats.schema.steps import is_clock
 from rltui.formats.text.values import NAN, literal, typed
 from rltui.model import DATED, Floats, limits
 from rltui.model.text import regex
@@ -33,9 +34,8 @@ EVALUATION = regex(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
 _SETTING = regex(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
 _ONE_SETTING = regex(r"[\s\"]{0,20}([a-z_][\w.]{0,80})\"? {0,40}[:=]\s{1,40}(\S{1,300}?),?$")
 _PRINTED = regex(r"\b(?:Namespace|\w{0,40}(?:Args|Arguments|Config))(?=\(\w+=)|(?=\{['\"])")
+_TITLE = regex(r"""\s*['"]?([^\W\d][\w./ -]{0,60}?)['"]? ?:(?: ?\{)?$""")  # of an indented block
 _LOG_PREFIX = regex(r".{0,120}?\bINFO\b(?::[\w.]{1,80}:|\W{1,9}[\w.:]{1,80} - |\]| [-|])?|\W?[\d/: ,.T-]{7,30}\d\]?")
-# DrQ, TD-MPC and their kin. `S` is the step only where there is no `I`.
-_LETTERS = {"F": "frame", "I": "step", "S": "step", "E": "episode", "R": "episode_reward", "L": "episode_length"}
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,6 @@ def _headed(steps: list[list[tuple[str, str]]]) -> Iterator[str]:
         headings = Counter(key for key, heading in set(named) if heading and not is_axis(key))
         clashes.update(key for key, count in headings.items() if count > 1)
     return (key for key, count in clashes.items() if count > 1)
-
-
-_LETTERS |= {"T": "total_time"}
-_TITLE = regex(r"""\s*['"]?([^\W\d][\w./ -]{0,60}?)['"]? ?:(?: ?\{)?$""")  # of an indented block
 
 
 def message(line: str) -> str:
@@ -185,9 +181,7 @@ class Lines:
     def _pairs(self, line: str, plan: LinePlan) -> Pairs:
         pairs = Pairs(line[plan.lead])
         names, headings, numbered = names_in(line, plan)
-        if "R" in names and pairs.lead.strip(" |") in ("train", "eval"):
-            letters = _LETTERS | {"S": "S"} if "I" in names else _LETTERS
-            names = tuple(letters.get(name, name) for name in names)
+        names = dialects.spelt_out(names, pairs.lead)
         if self._blocks:
             parents, title = self.parents, self._blocks[-1][1]
             names = tuple(nested(parents, name) for name in names)

@@ -8,11 +8,12 @@ from typing import Any
 
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE, local_date
-from rltui.formats.grammars.delimited import Columns, DelimitedReader
+from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import indented
 from rltui.formats.grammars.jsonlines import JsonRows
 from rltui.formats.grammars.numbers import number
-from rltui.formats.grammars.rows import Axes, Rows
+from rltui.formats.grammars.rows import Axes
+from rltui.formats.schema.writer import Columns, Writer
 from rltui.formats.text.values import NAN, numbers_in, typed
 from rltui.model import End, Floats, Recording
 from rltui.model.text import regex
@@ -46,7 +47,7 @@ _COLUMNS = {
 _BLOCK_LINES = 20_000  # old versions print hist_stats, a list item a line
 
 
-def write_result(out: Recording, rows: Rows, record: dict[str, Any], time: float = NAN) -> None:
+def write_result(out: Recording, rows: Writer, record: dict[str, Any], time: float = NAN) -> None:
     config = record.pop("config", None)
     if isinstance(config, dict) and not out.config:
         out.configure(config)
@@ -132,7 +133,7 @@ class Console(ConsoleReader):
 
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
-        self._rows: dict[str, Rows] = {}
+        self._rows: dict[str, Writer] = {}
         self._trial = self._kind = self._failing = ""
         self._block: list[str] = []
         self._iteration: dict[str, float] = {}  # newer versions announce it above the table
@@ -220,7 +221,7 @@ class Console(ConsoleReader):
         listed = self._listed.pop(self._trial, {})
         if listed.get("training_iteration", NAN) == record.get("training_iteration"):
             record = {name: value for name, value in record.items() if name not in listed}
-        write_result(self.out.part(self._trial), self._rows.setdefault(self._trial, Rows(AXES)), record, time)
+        write_result(self.out.part(self._trial), self._rows.setdefault(self._trial, Writer(AXES)), record, time)
 
     def _list(self, texts: dict[str, str], values: dict[str, float]) -> None:
         """A status row only repeats the last result, so it is a point only where that result was not printed."""
@@ -230,7 +231,7 @@ class Console(ConsoleReader):
         trial = self.out.part(name)
         if name not in self._rows:
             axes = AXES if AXES.layout(values).unit == "steps" else _BY_ITERATION
-            self._rows[name], self._listed[name] = Rows(axes), {}
+            self._rows[name], self._listed[name] = Writer(axes), {}
             trial.configure({key: typed(text) for key, text in texts.items() if key not in ("loc", *trial.config)})
         if name in self._listed and self._listed[name].get("training_iteration") != values["training_iteration"]:
             self.endings.trained()

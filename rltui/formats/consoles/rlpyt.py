@@ -10,8 +10,9 @@ from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE, local_date
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.numbers import number
-from rltui.formats.grammars.rows import Axes, Rows
+from rltui.formats.grammars.rows import Axes
 from rltui.formats.grammars.tables import find_table, moving
+from rltui.formats.schema.writer import Writer
 from rltui.formats.text.values import NAN
 from rltui.model import Budget, Recording, limits
 from rltui.model.text import regex
@@ -40,7 +41,7 @@ class Log(ConsoleReader):
 
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
-        self.rows = Rows(AXES)
+        self.rows = Writer(AXES)
         self._table: dict[str, float] | None = None
         self._iteration: float | None = None
 

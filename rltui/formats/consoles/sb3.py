@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, Role, console_claim, named_role
-from rltui.formats.grammars import homemade
-from rltui.formats.grammars.delimited import Columns, DelimitedReader
+from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import DocumentReader, companion, ending_marker, load_yaml
 from rltui.formats.grammars.framed import FramedTables
 from rltui.formats.grammars.jsonlines import JsonRows, first_records
@@ -19,6 +18,8 @@ from rltui.formats.grammars.numbers import NUMBER
 from rltui.formats.grammars.rows import Axes, squash
 from rltui.formats.grammars.tables import Table, find_table, headless
 from rltui.formats.npy import read_array
+from rltui.formats.schema import steps
+from rltui.formats.schema.writer import Columns, add_columns
 from rltui.formats.text.bars import last_redraws
 from rltui.formats.text.values import NAN, literal
 from rltui.model import Budget, End, Floats, Recording, limits
@@ -75,10 +76,7 @@ class Monitor(DelimitedReader):
         step, time = self._steps + np.cumsum(step), self._start + time
         self._steps = step[-1]
         self.out.add_marks(step, time)
-        for name, (values, filled) in columns.items():
-            if name != "t":
-                keep = slice(None) if filled is None else filled
-                self.out.add(_NAMES.get(name, name), step[keep], time[keep], values[keep])
+        add_columns(self.out, step, time, {_NAMES.get(name, name): own for name, own in columns.items() if name != "t"})
 
 
 def _read_evaluations(data: bytes, out: Recording) -> None:
@@ -140,8 +138,8 @@ class Progress(DelimitedReader):
 
 
 class Console(FramedTables):
-    def __init__(self, out: Recording) -> None:
-        super().__init__(out, AXES)
+    def __init__(self, out: Recording, axes: Axes) -> None:
+        super().__init__(out, axes)
         self._evaluated: dict[str, float] = {}  # metric -> step, for those that the next table repeats, rounded
         self._zoo = False
         self._hyperparameters: list[str] | None = None
@@ -159,9 +157,9 @@ class Console(FramedTables):
 
     def line(self, line: str) -> None:
         for name, pattern in _EVALUATION.items():
-            if found := pattern.search(line):
+            if (found := pattern.search(line)) and not self.rows.axes.users_step:  # the line counts in timesteps
                 return self._evaluation(name, found)
-        if bar := _BAR.search(line):
+        if (bar := _BAR.search(line)) and not self.rows.axes.users_step:
             return self._bar(bar)
         if title := _ZOO_TITLE.match(line):
             self._zoo = True
@@ -221,14 +219,19 @@ def _claim(probe: Probe) -> Claim | None:
     own = set(map(squash, _OWN_STEPS + _OWN_REWARDS))
     if any(own.intersection(map(squash, record)) for record in probe.shared(first_records)[:3]):
         reader = _Summary if probe.name == "wandb-summary.json" else JsonRows
-        return Claim(reader, (AXES,), named_role(probe, "progress.json"))
+        return Claim(reader, (steps.corrected(AXES, probe.overrides),), named_role(probe, "progress.json"))
     table = probe.shared(find_table)
     if not table or not table.has(*own):
         return None
     # A count under a name that is not known here is left to the general reader; with none, the rows are numbered.
-    if AXES.layout(table.names).step or (probe.name == "progress.csv" and not homemade.AXES.layout(table.names).step):
-        return Claim(Progress, (table, AXES), named_role(probe, "progress.csv"))
+    axes = steps.corrected(AXES, probe.overrides, table.names)
+    if axes.layout(table.names).step or (probe.name == "progress.csv" and not steps.AXES.layout(table.names).step):
+        return Claim(Progress, (table, axes), named_role(probe, "progress.csv"))
     return None
+
+
+def _console(probe: Probe) -> Claim:
+    return replace(console_claim(Console, steps.corrected(AXES, probe.overrides)), role=named_role(probe, "log.txt"))
 
 
 FORMAT = Format(
@@ -245,5 +248,5 @@ FORMAT = Format(
         re.compile(r"Wrapping the env (?:with a `Monitor`|in a DummyVecEnv)"),
         re.compile(r"========== \S+ ==========[ \t]*\nSeed: \d"),
     ),
-    console=lambda probe: replace(console_claim(Console), role=named_role(probe, "log.txt")),
+    console=_console,
 )

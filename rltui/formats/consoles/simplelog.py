@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import numpy as np
-
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE, local_date
-from rltui.formats.grammars.delimited import Columns, DelimitedReader
+from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.numbers import NUMBER
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.grammars.tables import find_table
+from rltui.formats.schema.writer import Columns, add_columns, head_start
 from rltui.formats.text.values import NAN, typed
 from rltui.model import Budget, Floats, Recording
 from rltui.model.text import regex
@@ -59,7 +58,7 @@ class Log(ConsoleReader):
         self._section: str | None = None
         self._rules = 0
         self._furthest = -1.0
-        self._from_zero = False  # versions that print the same sentence differ in this
+        self._head_start = 0  # versions that print the same sentence differ in this
 
     def line(self, line: str) -> None:
         prefix = _LINE.search(line)
@@ -96,12 +95,12 @@ class Log(ConsoleReader):
             values.update({f"ep_reward_{i}": float(v) for i, v in enumerate(objectives[1].split(",")[1:], 2)})
         number = float(episode[1])
         self.out.row(number, time, values)
-        self._from_zero |= number == 0 or message.startswith("episode: ")
+        self._head_start |= head_start("episodes", number, stated=message.startswith("episode: "))
         if episode[2]:
             self.out.budget = Budget(float(episode[2]), "episodes")
         if number > self._furthest or number < self._furthest - _REORDERING or number <= 1 < self._furthest - 10:
             self._furthest = number
-            self.out.mark(number + self._from_zero, time)
+            self.out.mark(number + self._head_start, time)
             self.advanced(number)
 
 
@@ -115,10 +114,10 @@ def _value(text: str, kind: str) -> Any:
 class Results(DelimitedReader):
     def write(self, step: Floats, time: Floats, columns: Columns) -> None:
         names = _RESULTS[self.prefix][1]
-        for name, (values, filled) in columns.items():
-            if name not in self.layout.hidden:
-                keep = np.full(len(step), True) if filled is None else filled
-                self.out.add(names.get(name.lower(), name), step[keep], time[keep], values[keep], self.layout.unit)
+        metrics = {
+            names.get(name.lower(), name): own for name, own in columns.items() if name not in self.layout.hidden
+        }
+        add_columns(self.out, step, time, metrics, self.layout.unit)
         if self.layout.unit == "episodes":
             self.out.add_marks(step + (self.prefix == "res.csv"), time, "episodes")
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from itertools import islice
 
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock
-from rltui.formats.grammars.homemade import AXES
-from rltui.formats.grammars.longform import LabelledRows, Labels, study
+from rltui.formats.grammars.longform import LabelledRows, Labels
 from rltui.formats.grammars.numbers import AmbiguousError, Units, measure, number
 from rltui.formats.grammars.rows import Axes, distinct, twice
 from rltui.formats.grammars.tables import BLANK
+from rltui.formats.schema.inference import Sample, Shape
+from rltui.formats.schema.steps import AXES, is_users
 from rltui.model import Budget, Recording
 from rltui.model.text import regex
-from rltui.vocabulary import tells_of_learning
 
 _FRAME = str.maketrans(dict.fromkeys("|\u2502\u2503\t", "  "))
 _CELL = regex(r"\d{4}-\d\d-\d\d \d\d:\d\d\S*|\S+(?: ?/ *\d\S*| (?:±|\+/-) \S+)?")
@@ -28,19 +28,21 @@ _LONGEST_LINE = 2000
 _SAMPLE_ROWS = 200
 
 
-def _header(line: str) -> list[list[str]]:
+def _header(line: str, step: str | None) -> list[list[str]]:
     """The ways to part a line into the names of columns, one of which is a step. Names may have single spaces."""
-    if "=" in line or ": " in line or not _COUNT.search(line):
+    if "=" in line or ": " in line or not (step or _COUNT.search(line)):
         return []
     line = line.lstrip("# ").rstrip()
-    ways = (_GAP.split(line), line.split())
-    return [n for n in ways if len(n) > 1 and AXES.layout(n).step and all(number(name) is None for name in n)]
+    ways = (names for names in (_GAP.split(line), line.split()) if len(names) > 1)
+    stepped = (names for names in ways if AXES.layout(names).step or any(is_users(name, step) for name in names))
+    return [names for names in stepped if all(number(name) is None for name in names)]
 
 
 class _Table:
     """Finds the rows under the last header that had any."""
 
-    def __init__(self) -> None:
+    def __init__(self, step: str | None) -> None:
+        self._step = step  # the one that the user has named
         self._names: list[str] = []
         self._offered: list[list[str]] = []  # by a line that may turn out to be prose
         self._indexed = False
@@ -49,7 +51,7 @@ class _Table:
     def row(self, line: str) -> dict[str, str] | None:
         line = line[:_LONGEST_LINE].translate(_FRAME)
         if not (self._names or self._offered) or 2 * _numbers(cells := _CELL.findall(line)) < max(len(cells), 3):
-            self._offered = _header(line) or self._offered
+            self._offered = _header(line, self._step) or self._offered
             return None
         indexed = cells[0].isdigit()  # pandas' index has no name
         for names in sorted(self._offered, key=lambda names: len(names) != len(cells)):
@@ -75,27 +77,19 @@ def _value(cell: str) -> str:
     return re.split(r" ?/| ±| \+/-", cell, maxsplit=1)[0] if "/" in cell or "±" in cell else cell
 
 
-def study_aligned(text: str) -> tuple[Axes, Labels] | None:
-    """The axes and labels of the first such table in the text, if it is one of training."""
+def sample_of(text: str, step: str | None) -> Sample | None:
+    """The first such table in the text."""
     if not _TWO_NUMBERS.search(text):
         return None
-    rows = [row for row, _ in zip(_rows(text), range(_SAMPLE_ROWS), strict=False)]
+    rows = list(islice(filter(None, map(_Table(step).row, text.split("\n"))), _SAMPLE_ROWS))
     rows = [{name: _value(cell) for name, cell in row.items()} for row in rows if row.keys() == rows[0].keys()]
-    if len(rows) < 2:
-        return None
-    axes, labels = study(rows)
-    names = (*rows[0], *(row.get(labels.name, "") for row in rows))
-    return (axes, labels) if axes and any(map(tells_of_learning, names)) else None
-
-
-def _rows(text: str) -> Iterator[dict[str, str]]:
-    return filter(None, map(_Table().row, text.split("\n")))
+    return Sample(Shape.PRINTED_TABLE, rows) if len(rows) > 1 else None
 
 
 class AlignedTable(ConsoleReader):
     def __init__(self, out: Recording, axes: Axes, labels: Labels) -> None:
         super().__init__(out)
-        self._table, self._rows = _Table(), LabelledRows(out, axes, labels)
+        self._table, self._rows = _Table(axes.users_step), LabelledRows(out, axes, labels)
         self._clocks = axes.clocks
         self._step, self._unit = next(iter(axes.steps.items()))
         self._units, self._clock = Units(), Clock()

@@ -1,73 +1,33 @@
-"""The rows of a delimited file, turned into numbers a column at a time.
-
-With a bracket at each line's end such rows are a JSON array of arrays. orjson reads that five times as fast as `float`
-reads the cells, and as exactly; and unlike pandas it costs nothing to import. Whatever it refuses takes the plain path.
-"""
+"""The rows of a delimited file, turned into numbers a column at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any
 
 import numpy as np
-import orjson
-from numpy.typing import NDArray
 
 from rltui.formats.grammars.dates import Clock, all_dates, all_unix_seconds, local_date
-from rltui.formats.grammars.numbers import OTHER_JSON, AmbiguousError, Units, all_numbers, measure
-from rltui.formats.grammars.rows import ORDINAL, Axes, distinct, lead, squash, twice
+from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
+from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK, Table, holds_nothing, is_header, split
+from rltui.formats.schema.writer import Columns, Filled, Writer, add_columns, some_rows
 from rltui.formats.text.lines import LineReader, clean
 from rltui.formats.text.long_lines import WIDEST, cells_in
 from rltui.model import Floats, Recording, limits
 from rltui.model.text import regex
 
-Filled = NDArray[np.bool_] | None  # which cells have a number; None for all
-
-Columns = dict[str, tuple[Floats, Filled]]
 _SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
 _SHEET_ERROR = regex(r"#(?:N/A|[A-Z/0]{3,8}[!?])")  # such as #DIV/0!, which starts no comment
 _SERIAL_DAYS = (36526, 73051)  # the years 2000 to 2099, as a spreadsheet counts days
 _QUOTED_LINES = 2000  # that one quoted cell may span; numpy wraps a printed array every 75 characters
 
 
-def is_even(text: str, delimiter: str, width: int) -> bool:
+def _is_even(text: str, delimiter: str, width: int) -> bool:
     """Whether each of these whole lines has `width` cells."""
     sign = delimiter.encode()
     row = sign * (width - 1) + b"\n"
     marks = text.encode().translate(None, bytes(range(256)).translate(None, sign + b"\n"))
     return len(sign) == 1 and marks == row * (len(marks) // len(row))
-
-
-def read_grid(text: str, delimiter: str, width: int) -> tuple[Floats, Filled] | None:
-    """A row for each column of these whole lines. None unless each has `width` cells: numbers, `nan` or empty."""
-    start = text.partition("\n")[0]
-    if len(start) + 1 < len(text) and read_grid(start + "\n", delimiter, width) is None:
-        return None  # a column of text shows in the first line, which spares the passes over all the others
-    if any(sign in text for sign in OTHER_JSON) or (delimiter != "," and "," in text):
-        return None
-    if text.count(delimiter) != (width - 1) * text.count("\n"):
-        return None
-    text = text.replace(delimiter, ",")
-    text = text.replace("nan", '"nan"') if "n" in text else text  # which numpy converts
-    text = "[[" + text[:-1].replace("\n", "],[") + "]]"
-    try:
-        try:
-            rows, gaps = orjson.loads(text), False
-        except ValueError:
-            text = text.replace(",,", ",null,").replace(",,", ",null,").replace("[,", "[null,").replace(",]", ",null]")
-            rows, gaps = orjson.loads(text), True
-        if set(map(len, rows)) != {width}:
-            return None
-        values = np.fromiter(chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width).T.copy()
-    except ValueError:
-        return None
-    return values, np.not_equal(np.array(rows, object), np.array(None)).T if gaps else None
-
-
-def some_rows(columns: Columns, rows: NDArray[Any]) -> Columns:
-    return {name: (values[rows], kept if kept is None else kept[rows]) for name, (values, kept) in columns.items()}
 
 
 class DelimitedReader(LineReader):
@@ -79,9 +39,8 @@ class DelimitedReader(LineReader):
         super().__init__(out)
         self.table, self.axes, self.prefix = table, axes, prefix
         self.count = 0  # rows so far
-        self._offset: int | None = None
+        self.writer = Writer(axes)
         self._step = 0.0
-        self._leads: dict[str, int] = {}
         self._numeric: set[str] = set()  # columns in which a cell of text is damage
         self._first_text: dict[str, str] = {}  # the warning that is due if the column turns out to be one
         self._serial: bool | None = None
@@ -94,28 +53,12 @@ class DelimitedReader(LineReader):
         """A line above the header, or one that starts with `#`."""
 
     def cells(self, cells: list[str]) -> None:
-        """Whole rows, one after the other, before they become numbers. Rows that hold no text may not come here."""
+        """Whole rows, one after the other, before they become numbers."""
 
     def write(self, step: Floats, time: Floats, columns: Columns) -> None:
-        self._mark(self.out, step, time, columns)
-        self._add(self.out, self.prefix, step, time, columns)
-
-    def _mark(self, out: Recording, step: Floats, time: Floats, columns: Columns) -> None:
-        unit = self.layout.unit
-        if self._offset is None:
-            self._offset = int(unit in ORDINAL and step[0] == 0)
-        out.steps_from = self.layout.step
-        out.add_marks(step + self._offset if self._offset else step, time, unit)
-        for name, counted in self.layout.counters:
-            known = np.isfinite(columns[name][0])
-            if len(counts := columns[name][0][known]):
-                out.add_marks(counts + self._leads.setdefault(name, lead(counted, counts[0])), time[known], counted)
-
-    def _add(self, out: Recording, prefix: str, step: Floats, time: Floats, columns: Columns) -> None:
-        for name, (values, filled) in columns.items():
-            if name not in self.layout.hidden:
-                points = (step, time, values) if filled is None else (step[filled], time[filled], values[filled])
-                out.add(prefix + name, *points, self.layout.unit)
+        self.writer.mark(self.out, self.layout, step, time, columns)
+        metrics = {self.prefix + name: points for name, points in columns.items() if name not in self.layout.hidden}
+        add_columns(self.out, step, time, metrics, self.layout.unit)
 
     def gap(self) -> None:
         self._quoted = []
@@ -125,7 +68,7 @@ class DelimitedReader(LineReader):
         for line in above:
             self.comment(line)
         first = self.number + len(above) + 1
-        if text and not self._read_numbers(text, first) and not self._read_regular(text, first):
+        if text and not self._read_regular(text, first):
             self._read_one_by_one(text.split("\n")[:-1], first)
         for _, fault in sorted(self._faults):
             self.out.warn(fault)
@@ -146,28 +89,10 @@ class DelimitedReader(LineReader):
         self.layout = self.axes.layout(self.names)
         self._key = self.names.index(self.layout.step) if self.layout.step else 0
 
-    def _read_numbers(self, text: str, first: int) -> bool:
-        """The fastest path, for rows with no text in them."""
-        plain = self.table.mark != "," and not self.table.numbered and not self._quoted
-        if not plain or not (grid := read_grid(text, self.table.delimiter, len(self.names))):
-            return False
-        values, filled = grid
-        if filled is not None and not filled[self._key].all():
-            return False
-        columns: Columns = {}
-        for index, name in enumerate(self.names):
-            mask = None if filled is None or filled[index].all() else filled[index]
-            if name:
-                columns[name] = values[index], mask
-                if mask is None or mask.any():
-                    self._found_number(name, first + (0 if mask is None else int(mask.argmax())))
-        self._put_on_axes(columns, range(first, first + values.shape[1]))
-        return True
-
     def _read_regular(self, text: str, first: int) -> bool:
-        """The fast path: where all rows are as wide as the header and start as rows do, one split serves them all."""
+        """One split serves rows that are as wide as the header and start as rows do, in a third of the time."""
         delimiter, width = self.table.delimiter, len(self.names)
-        if self.table.numbered or self._quoted or '"' in text or "#" in text or not is_even(text, delimiter, width):
+        if self.table.numbered or self._quoted or '"' in text or "#" in text or not _is_even(text, delimiter, width):
             return False
         cells = text[:-1].replace("\n", delimiter).split(delimiter)
         if all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
@@ -232,9 +157,6 @@ class DelimitedReader(LineReader):
         self.cells(cells)
         width = len(self.names)
         columns = {name: self._column(name, cells[i::width], places) for i, name in enumerate(self.names) if name}
-        self._put_on_axes(columns, places)
-
-    def _put_on_axes(self, columns: Columns, places: Sequence[int]) -> None:
         layout = self.layout
         step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
         if self.carries_step and layout.step:

@@ -6,12 +6,12 @@ from functools import lru_cache
 from itertools import compress
 
 from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers
-from rltui.formats.grammars.rows import Axes, Rows
+from rltui.formats.grammars.numbers import AmbiguousError, Units
+from rltui.formats.grammars.rows import Axes
+from rltui.formats.schema.writer import Writer
 from rltui.model import Recording, limits
 
 _RULE = "-------"
-_MANY = 20  # tables, from which arrays are quicker than records
 
 
 class FramedTables(ConsoleReader):
@@ -19,15 +19,11 @@ class FramedTables(ConsoleReader):
 
     def __init__(self, out: Recording, axes: Axes) -> None:
         super().__init__(out)
-        self.rows = Rows(axes)
+        self.rows = Writer(axes)
         self._units = Units()
         self._open: list[str] | None = None  # the rows since the last rule
-        self._keys: list[str] = []  # of the last table
-        self._shape = _shape(())
-        self._closed: list[str] = []  # the values of the tables with those keys that are not yet written
 
     def table(self, values: dict[str, float]) -> None:
-        """Sure to be called for a table that follows a line, or a table with other keys."""
         self.rows.write(self.out, values)
         self.advanced(self.rows.step)
 
@@ -47,7 +43,6 @@ class FramedTables(ConsoleReader):
                 self._one_by_one(piece + _RULE)
             self._open = []
         self._one_by_one(rest)
-        self._write()
 
     def _one_by_one(self, text: str) -> None:
         for line in text.split("\n"):
@@ -63,7 +58,6 @@ class FramedTables(ConsoleReader):
             elif bare:
                 # The same rule opens and closes, so rows count only right after one. Stray lines may interrupt them.
                 self._open = rows or None
-                self._write()
                 self.line(line.rstrip())
 
     def _close(self, body: str, rows: int) -> None:
@@ -74,22 +68,9 @@ class FramedTables(ConsoleReader):
         else:
             pairs = [pair for row in body.split("\n") if len(pair := row[1:-1].split("|", 1)) == 2]
             keys, texts = [key for key, _ in pairs], [text for _, text in pairs]
-        if keys != self._keys:  # quicker than the cache, which would hash them
-            self._write()
-            self._keys, self._shape = keys, _shape(tuple(keys))
-        self._closed += compress(texts, self._shape[1])
-
-    def _write(self) -> None:
-        """Write the closed tables. Many in a row become one array, but for the first: it may follow a line of note."""
-        names, texts, self._closed = self._shape[0], self._closed, []
-        for start in range(0, len(texts), len(names) or 1):
-            if start == len(names) and len(texts) > _MANY * start and self.out.end is None:
-                values = all_numbers(texts[start:])
-                if values is not None and self.rows.write_all(self.out, names, values.reshape(-1, len(names))):
-                    return self.advanced(self.rows.step)
-            if found := self._numbers(names, texts[start : start + len(names)]):
-                self.table(found)
-        return None
+        names, held = _shape(tuple(keys))
+        if values := self._numbers(names, list(compress(texts, held))):
+            self.table(values)
 
     def _numbers(self, names: tuple[str, ...], texts: list[str]) -> dict[str, float]:
         try:

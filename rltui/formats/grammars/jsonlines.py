@@ -3,39 +3,32 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterable, Mapping
-from itertools import groupby, islice
-from operator import itemgetter
+from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import orjson
 
 from rltui.formats.base import Probe
-from rltui.formats.grammars.dates import Clock, DateOrder, all_dates
+from rltui.formats.grammars.dates import Clock, DateOrder
 from rltui.formats.grammars.documents import load_json
-from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
-from rltui.formats.grammars.rows import Axes, Rows, distinct, squash, twice
+from rltui.formats.grammars.numbers import AmbiguousError, Units, may_be_number
+from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK
+from rltui.formats.schema.writer import Writer
 from rltui.formats.text.lines import LineReader, clean
 from rltui.formats.text.long_lines import LONG_LINE, without_lists
-from rltui.formats.text.values import numbers_in as numbers_in
-from rltui.model import Floats, Recording, limits
-from rltui.model.text import regex
+from rltui.model import Recording, limits
 
-_STUDIED = 60  # records; enough to see a step rise past the rows that repeat it
+STUDIED = 60  # records; enough to see a step rise past the rows that repeat it
 _TITLE_LINES = 5
-_MANY = 20  # like records, from which columns are quicker
-_LONGEST_NUMBER = 60  # characters
-_IDENTIFIER = regex(r"(?:^|[/_])(?:id|uuid|name|version|hash|commit|sha|host|label|answer)$", re.IGNORECASE)
 
 
 def first_records(probe: Probe) -> list[dict[str, Any]]:
     """The first records, if the file is JSON lines."""
     records: list[dict[str, Any]] = []
     others = 0
-    for line in islice(filter(None, map(str.strip, probe.text.split("\n"))), _STUDIED):
+    for line in islice(filter(None, map(str.strip, probe.text.split("\n"))), STUDIED):
         try:
             records.append(dict(load_json(line) if line.startswith(('{"', '{ "')) else None))  # type: ignore[arg-type]
         except (ValueError, TypeError):
@@ -59,11 +52,6 @@ def leaves(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[
     return found
 
 
-def may_be_number(name: str, text: str) -> bool:
-    """Whether a text is worth reading as a quoted number. A job's id is none, whatever it looks like."""
-    return len(text) <= _LONGEST_NUMBER and not _IDENTIFIER.search(name)
-
-
 class JsonLines(LineReader):
     """Calls `record` for each object. A line that is not one costs only itself."""
 
@@ -78,10 +66,7 @@ class JsonLines(LineReader):
             self.out.warn(f"line {place}: not a whole JSON object; line skipped")
 
     def block(self, text: str) -> None:
-        self._one_by_one(clean(text).split("\n"), self.number + 1)
-
-    def _one_by_one(self, lines: Iterable[str], first: int) -> None:
-        for place, line in enumerate(lines, first):
+        for place, line in enumerate(clean(text).split("\n"), self.number + 1):
             if not line.strip() or line.startswith("```"):
                 continue
             try:
@@ -104,55 +89,9 @@ class JsonRows(JsonLines):
 
     def __init__(self, out: Recording, axes: Axes, dates: DateOrder = "?") -> None:
         super().__init__(out)
-        self.rows = Rows(axes)
+        self.rows = Writer(axes)
         self._units, self._clock = Units(), Clock(dates)
         self._clocks = set(map(squash, axes.clocks))
-
-    def block(self, text: str) -> None:
-        """The fast path: many records in a row with the same keys are read a column at a time."""
-        lines, start = clean(text).split("\n"), 0
-        records = list(map(_strict, lines))
-        for keys, same in groupby(map(tuple, records)):
-            end = start + len(list(same))
-            if keys and end - start > _MANY:
-                once_each = "".join(lines[start:end]).count('":') == _keys_in(records[start]) * (end - start)
-                if once_each and self._read_alike(records[start:end]):
-                    start = end
-            self._one_by_one(lines[start:end], self.number + start + 1)
-            start = end
-
-    def write_columns(self, cells: Mapping[str, list[Any]], columns: dict[str, Floats]) -> bool:
-        """Records with the same keys: their leaves, and the numbers among them. False if none was written."""
-        return type(self).record is JsonRows.record and self.rows.write_columns(self.out, columns)
-
-    def read_all(self, records: list[dict[str, Any]]) -> None:
-        """Records that have been parsed elsewhere."""
-        for _, group in groupby(records, tuple):
-            same = list(group)
-            if len(same) <= _MANY or not self._read_alike(same):
-                for record in same:
-                    self.record(record)
-
-    def _read_alike(self, records: list[dict[str, Any]]) -> bool:
-        if (cells := _leaf_columns(records)) is None:
-            return False
-        columns = {}
-        for name, column in cells.items():
-            values: Floats | None
-            if type(column[0]) is not str:
-                values = (
-                    np.fromiter(column, float, len(column)) if -1e308 < min(column) <= max(column) < 1e308 else None
-                )
-            elif squash(name) in self._clocks:
-                values = all_dates(column, self._clock.order)
-            elif not any(may_be_number(name, text) and measure(text) for text in set(column)):
-                continue
-            else:
-                values = all_numbers(column) if may_be_number(name, max(column, key=len)) else None
-            if values is None:
-                return False
-            columns[name] = values
-        return self.write_columns(cells, columns)
 
     def parse(self, line: str) -> Any:
         line = without_lists(line) if len(line) > LONG_LINE else line
@@ -202,24 +141,11 @@ def _strict(line: str) -> dict[str, Any]:
     return record if type(record) is dict else {}
 
 
-def _leaf_columns(records: list[dict[str, Any]], prefix: str = "") -> dict[str, list[Any]] | None:
-    """As `leaves`, for records with the same keys; None unless each key holds one kind of thing in all of them."""
-    found: dict[str, list[Any]] = {}
-    for key in records[0]:
-        column = list(map(itemgetter(key), records))
-        kinds = set(map(type, column))
-        if kinds <= {int, float} or kinds == {str}:
-            found[prefix + key] = column
-        elif kinds == {dict} and len(set(map(tuple, column))) == 1:
-            if prefix.count("/") >= limits.NESTING or (inner := _leaf_columns(column, f"{prefix}{key}/")) is None:
-                return None
-            found.update(inner)
-        elif not kinds <= {bool, list, type(None)}:
-            return None
-    return found
-
-
 def _keys_in(record: Any, depth: int = 0) -> int:
     if type(record) is not dict or depth > limits.NESTING:
         return 0
-    return len(record) + sum(_keys_in(inner, depth + 1) for inner in record.values() if type(inner) is dict)
+    count = len(record)
+    for inner in record.values():
+        if type(inner) is dict:
+            count += _keys_in(inner, depth + 1)
+    return count

@@ -16,11 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rltui.formats.grammars.dates import Clock, DateOrder
-from rltui.formats.grammars.homemade import AXES, fitted, is_clock, is_step, rises
 from rltui.formats.grammars.numbers import AmbiguousError, Mark, Units, number
-from rltui.formats.grammars.rows import Axes, Rows, squash
+from rltui.formats.grammars.rows import Axes, Layout, squash
+from rltui.formats.schema.steps import fitted, is_clock, is_step, is_users, rises
+from rltui.formats.schema.writer import Columns, Writer, add_columns, some_rows
 from rltui.formats.text.values import NAN, typed
-from rltui.model import Floats, Recording, limits
+from rltui.model import Floats, Overrides, Recording, limits
 from rltui.vocabulary import is_held_out
 
 Cells = Mapping[str, str | float]  # one row, by the names of its columns
@@ -75,8 +76,11 @@ def prefixed(prefix: str, name: str) -> str:
     return name if name.startswith(prefix[:-1]) else prefix + name
 
 
-def study(rows: Sequence[Cells], mark: Mark = ".", order: DateOrder = "?") -> tuple[Axes | None, Labels]:
+def study(
+    rows: Sequence[Cells], mark: Mark = ".", order: DateOrder = "?", overrides: Overrides | None = None
+) -> tuple[Axes | None, Labels]:
     """The axes and labels that a table's first rows bear out. There are no axes without a step that rises."""
+    wanted = overrides or Overrides()
     spelt = {squash(name): name for row in rows for name in row}
     texts = {name for row in rows for name, cell in row.items() if isinstance(cell, str) and cell.strip()[:1].isalpha()}
     value = next((spelt[word] for word in _VALUES if word in spelt), "")
@@ -85,11 +89,14 @@ def study(rows: Sequence[Cells], mark: Mark = ".", order: DateOrder = "?") -> tu
     runs = [column for word, column in spelt.items() if word in _RUNS or (word in _RUNS_IF_TEXT and column in texts)]
     # A label that is new on nearly every row, as the seed of each reset is, tells no runs apart.
     runs = [column for column in runs if len({row.get(column) for row in rows}) <= (len(rows) + 1) // 2]
+    runs = [column for column in runs if not is_users(column, wanted.step)]
     labels = Labels(name, value if name else "", splits, tuple(runs))
+
+    numbers = partial(_axis_values, mark=mark, order=order, overrides=wanted)
 
     def axes_of(some: Sequence[Cells]) -> Axes | None:
         series = _grouped(some, [(labels.prefix(row), row.get(name)) for row in some])
-        return fitted(_axis_values(some, mark, order)) or fitted(_axis_values(max(series, key=len), mark, order))
+        return fitted(numbers(some), wanted) or fitted(numbers(max(series, key=len)), wanted)
 
     rows = [row for row in rows if not runs or any(labels.key(row))] or rows
     keys = [labels.key(row) for row in rows]
@@ -97,7 +104,7 @@ def study(rows: Sequence[Cells], mark: Mark = ".", order: DateOrder = "?") -> tu
         return axes_of(rows), labels
     if axes := axes_of(max(groups, key=len)):
         step = next(iter(axes.steps))
-        if _are_runs([(key, _axis_values([row], mark, order).get(step)) for key, row in zip(keys, rows, strict=True)]):
+        if _are_runs([(key, numbers([row]).get(step)) for key, row in zip(keys, rows, strict=True)]):
             return axes, replace(labels, apart=True)
     return axes_of(rows), replace(labels, runs=())
 
@@ -109,11 +116,12 @@ def _grouped(rows: Sequence[Cells], keys: Sequence[object]) -> list[list[Cells]]
     return list(groups.values())
 
 
-def _axis_values(rows: Sequence[Cells], mark: Mark, order: DateOrder) -> dict[str, list[float]]:
+def _axis_values(rows: Sequence[Cells], mark: Mark, order: DateOrder, overrides: Overrides) -> dict[str, list[float]]:
     """The numbers in the columns that may be the step or the clock."""
     columns: dict[str, list[float]] = {}
     for name in dict.fromkeys(name for row in rows for name in row):
-        if (timed := is_clock(name)) or is_step(name):
+        timed = is_clock(name) or is_users(name, overrides.clock)
+        if timed or is_step(name) or is_users(name, overrides.step):
             read = Clock(order, mark).read if timed else partial(Units(mark).read, whole=True)
             values = columns[name] = []
             with suppress(AmbiguousError):  # the reader warns of it
@@ -136,20 +144,14 @@ def _are_runs(rows: list[tuple[tuple[str, ...], list[float] | None]]) -> bool:
     return any(repeated) and 2 * rising >= len(own) and len(own) * sum(repeated) >= len(changes) / 2
 
 
-def why_no_step(rows: Sequence[Cells]) -> str:
-    """What is wrong with rows in which `study` found no axes."""
-    step = AXES.layout(name for row in rows for name in row).step
-    return f"its {step} does not rise" if step else "nothing in it is named as a step, iteration, episode or epoch is"
-
-
-class Sorted(NamedTuple):
+class _Sorted(NamedTuple):
     """The places of many rows."""
 
     series: dict[tuple[str, str, str], list[int]]  # by run, prefix and the name of their value
     progress: dict[str, list[int]]  # by run: those that say how far it has got
 
 
-class Sorter:
+class _Sorter:
     """Gives each row its run. While a file has shown only one, that is the recording itself and no part of it."""
 
     def __init__(self, out: Recording, labels: Labels) -> None:
@@ -180,17 +182,17 @@ class Sorter:
                 self._open(key)
         return self._names[key]
 
-    def sort(self, step: Floats, cells: Mapping[str, NDArray[Any]]) -> Sorted:
+    def sort(self, step: Floats, cells: Mapping[str, NDArray[Any]]) -> _Sorted:
         """Many rows, from their columns of labels. Each stretch of rows that share them is one look."""
         changes = np.append(True, step[1:] < step[:-1])
         for column in cells.values():
             changes[1:] |= column[1:] != column[:-1]
-        starts, labels, found = np.flatnonzero(changes), self.labels, Sorted(defaultdict(list), defaultdict(list))
-        meanings: dict[tuple[str | float, ...], tuple[tuple[str, ...], str, str]] = {}
+        starts, labels, found = np.flatnonzero(changes), self.labels, _Sorted(defaultdict(list), defaultdict(list))
+        meanings: dict[tuple[str, ...], tuple[tuple[str, ...], str, str]] = {}
         steps, firsts = step.tolist(), [column[starts].tolist() for column in cells.values()]
         for start, end, *own in zip(starts.tolist(), [*starts[1:].tolist(), len(step)], *firsts, strict=True):
             if (meaning := meanings.get(tuple(own))) is None:
-                row = {name: "" if cell != cell else cell for name, cell in zip(cells, own, strict=True)}
+                row = dict(zip(cells, own, strict=True))
                 meaning = labels.key(row), labels.prefix(row), plain(str(row.get(labels.name, "")))
                 meanings[tuple(own)] = meaning
             key, prefix, name = meaning
@@ -226,18 +228,19 @@ class Sorter:
         out, part, self.apart = self.out, self._open(key), True
         out.flush()
         part.columns = {name: c for name, c in out.columns.items() if name.rpartition("/")[2] not in self.labels.runs}
-        part.tracks, part.points, part.budget, part.steps_from = out.tracks, out.points, out.budget, out.steps_from
+        part.tracks, part.points, part.budget = out.tracks, out.points, out.budget
+        part.steps_from, part.schema = out.steps_from, out.schema
         out.columns, out.tracks = {}, {}
 
 
 class LabelledRows:
-    """Writes rows one at a time, each to the run and the series that its labels name."""
+    """Writes each row to the run and the series that its labels name."""
 
     def __init__(self, out: Recording, axes: Axes, labels: Labels) -> None:
-        self._out, self._axes, self._labels, self._sorter = out, axes, labels, Sorter(out, labels)
+        self._out, self._axes, self._labels, self._sorter = out, axes, labels, _Sorter(out, labels)
         self._axis_words = set(map(squash, (*axes.steps, *axes.clocks)))
         self._step = next(iter(axes.steps))
-        self._runs: defaultdict[str, Rows] = defaultdict(partial(Rows, axes))
+        self._runs: defaultdict[str, Writer] = defaultdict(partial(Writer, axes))
 
     def write(self, cells: Cells, values: dict[str, float]) -> None:
         """`values` are the numbers among the cells."""
@@ -255,23 +258,30 @@ class LabelledRows:
         self._runs[run].write(sorter.recording(run), values, NAN, progress)
         self._out.points += len(values) if sorter.apart else 0
 
-    def write_columns(self, cells: Mapping[str, Sequence[str | float]], columns: Mapping[str, Floats]) -> bool:
-        """Many rows with the same keys. False, with none written, unless all are plain."""
-        labels, sorter, placed = self._labels, self._sorter, Rows(self._axes).on_axes(columns)
-        if not placed or placed[0].step != self._step or (labels.name in cells and labels.value not in columns):
-            return False
-        layout, step, time = placed
-        found = sorter.sort(step, {name: np.array(cells[name], object) for name in labels.columns if name in cells})
-        for run, chosen in found.progress.items():
-            self._runs[run].mark_all(sorter.recording(run), layout, step[chosen], time[chosen])
-        for (run, _, _), chosen in sorted(found.series.items(), key=lambda item: item[1][-1]):
-            self._runs[run].step = float(step[chosen[-1]])
-        for (run, prefix, name), chosen in found.series.items():
-            rows = np.array(chosen)
-            for column, values in columns.items():
-                if column not in layout.hidden and not (sorter.apart and column in labels.runs):
-                    own = name if column == labels.value and name and squash(name) not in self._axis_words else column
-                    own = own if squash(own) in self._axis_words else prefixed(prefix, own)
-                    sorter.recording(run).add(own, step[rows], time[rows], values[rows], layout.unit)
-                    self._out.points += len(rows) if sorter.apart else 0
-        return True
+    def write_columns(self, layout: Layout, step: Floats, time: Floats, columns: Columns, section: str = "") -> None:
+        """Many rows, whose columns of labels are still text. `section` goes in front of all their names."""
+        labels, sorter = self._labels, self._sorter
+        cells = {name: columns.pop(name)[0] for name in labels.columns if name in columns}
+        rows, progress = sorter.sort(step, cells)
+        for run, chosen in progress.items():
+            self._runs[run].mark(sorter.recording(run), layout, step[chosen], time[chosen])
+        for name in labels.runs:  # one run's seed is a number like any other
+            if name in cells and not sorter.apart:
+                seeds = _numbers(cells[name])
+                columns[name] = seeds, ~np.isnan(seeds)
+        for (run, prefix, name), chosen in rows.items():
+            index, out = np.array(chosen), sorter.recording(run)
+            named = {
+                section + prefixed(prefix, name if name and column == labels.value else column): points
+                for column, points in some_rows(columns, index).items()
+                if column not in layout.hidden
+            }
+            before = out.points
+            add_columns(out, step[index], time[index], named, layout.unit)
+            if sorter.apart:
+                self._out.points += out.points - before
+
+
+def _numbers(cells: NDArray[Any]) -> Floats:
+    numbers = {text: number(text) for text in set(cells.tolist())}
+    return np.array(list(map(numbers.__getitem__, cells.tolist())), float)

@@ -46,9 +46,11 @@ _DURATION = regex(DURATION)
 _WITH_UNIT = regex(rf"(.{{0,40}}\d\.?) ?({TIME_UNIT}|{SIZE_UNIT}|[kKM])")
 _TIMING = regex(r"time|elapsed|duration|took|eta|remaining|wall", re.IGNORECASE)
 
-OTHER_JSON = '"[]{tul'  # one of these is in every string, array, object, true, false and null
+_OTHER_JSON = '"[]{tul'  # one of these is in every string, array, object, true, false and null
 _MANY = 50  # texts
 _LONGEST = 500  # characters
+_LONGEST_QUOTED = 60
+_IDENTIFIER = regex(r"(?:^|[/_])(?:id|uuid|name|version|hash|commit|sha|host|label|answer)$", re.IGNORECASE)
 _DIGIT = regex(r"\d|nan|inf", re.IGNORECASE)
 _WRAPPED = regex(rf"(?:[\w.]{{1,20}}\()?\[*\s*({NUMBER})\.?\s*\]*(?:, \w+=[^()]{{1,80}})?\)?")
 _ACCOUNTING = regex(r"\((\d[\d.,eE-]*)\)|(\d[\d.,eE-]*)-")  # a spreadsheet's ways to write -1.5
@@ -95,6 +97,11 @@ def is_number(value: Any) -> TypeGuard[float]:
     return type(value) is float or (type(value) is int and abs(value) < 1e308)
 
 
+def may_be_number(name: str, text: str) -> bool:
+    """Whether a quoted text is worth reading as a number. A job's id is none, whatever it looks like."""
+    return len(text) <= _LONGEST_QUOTED and not _IDENTIFIER.search(name)
+
+
 def plain_number(text: str) -> float | None:
     """Only a number as Python and JSON print it."""
     try:
@@ -107,7 +114,7 @@ def all_numbers(texts: Sequence[str]) -> Floats | None:
     """The quick way through many texts: None unless each is spelt as Python prints a number."""
     if len(texts) > _MANY and plain_number(texts[0]) is not None:
         joined = ",".join(texts)
-        if not any(sign in joined for sign in OTHER_JSON):
+        if not any(sign in joined for sign in _OTHER_JSON):
             with suppress(ValueError):  # as a JSON array they are read several times as fast, and as exactly
                 if len(values := orjson.loads(f"[{joined}]")) == len(texts):
                     return np.fromiter(values, float, len(texts))

@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rltui.formats.grammars.dates import moments_in
-from rltui.formats.grammars.homemade import AXES, is_clock, is_step
 from rltui.formats.grammars.numbers import NUMBER, SIZE_UNIT, TIME_UNIT
 from rltui.formats.grammars.rows import distinct
+from rltui.formats.schema.steps import AXES, is_clock, is_step
 from rltui.model import limits
 from rltui.model.text import regex
 from rltui.vocabulary import tells_of_learning

@@ -9,9 +9,9 @@ import numpy as np
 from rltui.formats.binary import history
 from rltui.formats.binary.framing import Records
 from rltui.formats.binary.points import Points, advances
-from rltui.formats.grammars.homemade import AXES
-from rltui.formats.grammars.rows import ORDINAL
 from rltui.formats.media import wandb_rows
+from rltui.formats.schema.steps import unit_of
+from rltui.formats.schema.writer import Counts
 from rltui.frameworks import STEP_NAMES
 from rltui.model import Floats, Recording, limits
 
@@ -25,7 +25,7 @@ class History:
         self._axes: dict[str, str] = {}  # from `define_metric`: a name, or a prefix and `*`, and its step metric
         self._latest: dict[str, float] = {}  # each such axis's last value, for rows that leave it out
         self._reached: dict[str, float] = {}  # by unit
-        self._ahead: dict[str, int] = {}  # 1 for a unit that counts from 0
+        self._counts = Counts()
         self._named = False  # whether a row has had a step under a name of the script's own
         self._rows, self._first_call = 0, math.nan
         self._last = 0.0, math.nan  # step and time
@@ -120,7 +120,7 @@ class History:
     def _advance(self, out: Recording, unit: str, done: Floats, time: Floats) -> None:
         if len(marks := advances(done, self._reached.get(unit, -math.inf))):
             self._reached[unit] = done[marks[-1]]
-            ahead = self._ahead.setdefault(unit, int(unit in ORDINAL and done[marks[0]] == 0))
+            ahead = self._counts.offset(unit, done[marks[0]])
             out.add_marks(done[marks] + ahead, time[marks], unit)
 
 
@@ -141,8 +141,4 @@ def _filled(values: Floats, fallback: Floats) -> Floats:
 
 
 def _unit_of(axis: str) -> str:
-    word = axis.rpartition("/")[2].lower()
-    if "step" in word or _is_global_step(axis):
-        return "steps"
-    layout = AXES.layout([word])
-    return layout.unit if layout.step else word.removesuffix("s") + "s"
+    return "steps" if _is_global_step(axis) else unit_of(axis)

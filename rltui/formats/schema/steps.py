@@ -1,14 +1,15 @@
-"""The names that people give to things in logs of their own."""
+"""The names that people give to steps and clocks, and which of them a file's first values bear out."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from rltui.formats.grammars.rows import Axes, squash
 from rltui.frameworks import STEP_NAMES
 from rltui.frameworks.catalogue import LOGGED_TOTALS
+from rltui.model import Choice, Overrides
 
 _STEPS = (
     "global_step global_steps total_timesteps total_env_steps env_steps env_step environment_steps num_timesteps "
@@ -36,6 +37,7 @@ AXES = Axes(
     hide_axes=True,
 )
 _STEP_WORDS, _CLOCK_WORDS = frozenset(map(squash, AXES.steps)), frozenset(map(squash, AXES.clocks))
+USERS = "as you named it"  # the reason of an override
 SPLIT_WORDS = ("train", "training", "eval", "evaluation", "test", "testing", "val", "valid", "validation")
 
 
@@ -45,6 +47,38 @@ def is_step(name: str) -> bool:
 
 def is_clock(name: str) -> bool:
     return squash(name) in _CLOCK_WORDS
+
+
+def is_users(name: str | None, wanted: str | None) -> bool:
+    """Whether this is the name that an override asks for, however it is spelt."""
+    return bool(name and wanted and squash(name) == squash(wanted))
+
+
+def unit_of(name: str) -> str:
+    """What a counter counts, where something else than its name has made it the step."""
+    word = name.rpartition("/")[2].lower()
+    layout = AXES.layout([word])
+    return "steps" if "step" in word else layout.unit if layout.step else word.removesuffix("s") + "s"
+
+
+def corrected(axes: Axes, overrides: Overrides, names: Iterable[str] | None = None) -> Axes:
+    """A format's own axes with the user's in their place. `names` are the file's, where a header shows them all."""
+    names = [*filter(None, (overrides.step, overrides.clock))] if names is None else list(names)
+    step, clock = _named(names, overrides.step), _named(names, overrides.clock)
+    if not step and not clock:
+        return axes
+    schema = axes.layout(names).stated()
+    if step:
+        axes = replace(axes, steps={step: axes.steps.get(step) or unit_of(step)})
+        schema = replace(schema, step=Choice(step, USERS, "user"))
+    if clock:
+        axes = replace(axes, clocks=(clock,))
+        schema = replace(schema, clock=Choice(clock, USERS, "user"))
+    return replace(axes, schema=schema)
+
+
+def _named(names: list[str], wanted: str | None) -> str | None:
+    return wanted if wanted in names else next((name for name in names if is_users(name, wanted)), None)
 
 
 def rises(values: Sequence[float], share: float = 0.6) -> bool:
@@ -70,19 +104,31 @@ def _is_capped(inner: Sequence[float], outer: Sequence[float]) -> bool:
     return bool(earlier) and last > 3 * max(earlier) and len(set(outer[-last:])) > max(last / 2, 3)
 
 
-def fitted(columns: dict[str, list[float]], axes: Axes = AXES) -> Axes | None:
-    """The axes that these first values bear out; None without a step that rises.
+def fitted(columns: dict[str, list[float]], overrides: Overrides) -> Axes | None:
+    """The axes that these first values bear out; None without a step that rises or that the user names."""
+    columns = {name: v for name, v in columns.items() if name not in LOGGED_TOTALS or not 1 == len(set(v)) < len(v)}
+    filled = [name for name, values in columns.items() if values]
+    named = _named(filled, overrides.step)
+    if not (steps := {named: unit_of(named)} if named else _best_step(columns)):
+        return None
+    others = {name: values for name, values in columns.items() if name not in steps}
+    clock = _named(filled, overrides.clock) or _best_clock(others)
+    return Axes(steps, (clock,) if clock else (), hide_axes=True)
+
+
+def _best_step(columns: dict[str, list[float]]) -> dict[str, str]:
+    """Its name with its unit, if there is one.
 
     `steps` beside `episode` is often the episode's length, so the best name has to rise nearly always, and only
     the last one left may merely rise more often than not.
     """
-    remaining = {name: v for name, v in columns.items() if name not in LOGGED_TOTALS or not 1 == len(set(v)) < len(v)}
-    if axes is AXES and (sectioned := [name for name in columns if name.endswith("/global_step")]):
+    axes, remaining = AXES, list(columns)
+    if sectioned := [name for name in columns if name.endswith("/global_step")]:
         axes = replace(AXES, steps={**STEP_NAMES, **dict.fromkeys(("global_step", *sectioned), "steps"), **AXES.steps})
     candidates: list[tuple[str, str]] = []
     while (layout := axes.layout(remaining)).step:
         candidates.append((layout.step, layout.unit))
-        del remaining[layout.step]
+        remaining.remove(layout.step)
     outer = [columns[name] for name, unit in candidates if unit != "steps"]
     episodes = [columns[name] for name, unit in candidates if unit == "episodes"]
     lengths = {name for name, _ in candidates if squash(name) in _LENGTHS}
@@ -95,11 +141,12 @@ def fitted(columns: dict[str, list[float]], axes: Axes = AXES) -> Axes | None:
     steady = [(name, unit) for name, unit in candidates if rises(columns[name], 0.9)]
     steady = steady or [(name, unit) for name, unit in reversed(candidates) if rises(columns[name])]
     if not steady:
-        return None
+        return {}
     # A count that the first records lack gives way to one that says the same and is in them too.
     first, unit = steady[0]
     twins = [n for n, other in steady if other == unit and columns[n][-len(columns[first]) :] == columns[first]]
-    steady = [(max(twins, key=lambda name: len(columns[name]), default=first), unit)]
-    while (clock := axes.layout(remaining).clock) and remaining[clock] and not rises(remaining[clock], 0.9):
-        del remaining[clock]
-    return Axes(dict(steady), (clock,) if clock else (), hide_axes=True)
+    return {max(twins, key=lambda name: len(columns[name]), default=first): unit}
+
+
+def _best_clock(columns: dict[str, list[float]]) -> str | None:
+    return AXES.layout(name for name, values in columns.items() if not values or rises(values, 0.9)).clock
