@@ -85,8 +85,9 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
     span = span_of(extent, view)
 
     left = GUTTER + (view.compact and width >= _WIDE_PANEL) if width >= GUTTER + _MIN_COLUMNS else 0
+    legend = [entry for _, entry, _ in placed]
     named = lettered and not view.compact
-    right = margin_for_names([entry for _, entry, _ in placed], width - left, height - _FURNITURE - len(notes)) * named
+    right = margin_for_names(legend, width - left, height - _FURNITURE - len(notes)) if named else 0
     wanted = span
     span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
     layers = _layers(placed, view, span, columns)
@@ -95,7 +96,6 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
         notes.append("No value is above zero, so the scale is linear.")
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
     readout.sort(key=lambda one: math.inf if math.isnan(one.smoothed) else -one.smoothed)
-    legend = [one.entry for one in layers]
     listed = legend if lettered and view.legend and not right else []
     caption = [] if view.compact else _caption(listed, readout, notes, view, width, height)
 

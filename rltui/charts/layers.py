@@ -166,16 +166,18 @@ class Scale:
 
 def fit(layers: Sequence[Layer], view: View) -> Scale | None:
     """The y axis for what is in view; None with no finite value there. It is linear if nothing is above zero."""
-    for log in (True, False)[not view.log :]:
-        ends = np.array([end for one in layers for end in _range(one, view.ignore_outliers, log)])
-        if len(ends):
-            low, high = float(ends.min()), float(ends.max())
-            constant = None
-            if high - low <= FLAT * abs(high) or high - low < sys.float_info.min:
-                room = abs(high) / 2 if abs(high) > 1e-300 or log else 1.0
-                low, high, constant = high - room, high * 2 if log else high + room, high
-            return Scale(max(low, -sys.float_info.max), min(high, sys.float_info.max), log, constant)
-    return None
+    return (_fitted(layers, view, log=True) if view.log else None) or _fitted(layers, view, log=False)
+
+
+def _fitted(layers: Sequence[Layer], view: View, log: bool) -> Scale | None:
+    ends = [end for one in layers for end in _range(one, view.ignore_outliers, log)]
+    if not ends:
+        return None
+    low, high, constant = float(np.min(ends)), float(np.max(ends)), None
+    if high - low <= FLAT * abs(high) or high - low < sys.float_info.min:
+        room = abs(high) / 2 if abs(high) > 1e-300 or log else 1.0
+        low, high, constant = high - room, high * 2 if log else high + room, high
+    return Scale(max(low, -sys.float_info.max), min(high, sys.float_info.max), log, constant)
 
 
 def _range(one: Layer, ignore_outliers: bool, log: bool) -> list[float]:

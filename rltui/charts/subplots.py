@@ -62,7 +62,7 @@ def task_subplot(study: Study, task: TaskResult, view: View) -> Subplot:
         own, _ = group_lines([task.cells[one.name].group], metric, study.statistic, [one.colour], view.x, Tasks({}))
         lines += [replace(line, label=one.name, symbol=symbol(study, one.name)) for line in own]
     untimed = [one.name for one in entrants if one.name in task.verdicts and one.name not in {k.label for k in lines}]
-    notes = [f"No times for {', '.join(untimed)} on {task.name}."] * bool(untimed)
+    notes = [f"No times for {', '.join(untimed)} on {task.name}."] if untimed else []
     return Subplot(task.name, lines, view, notes, study.metric)
 
 
@@ -121,4 +121,5 @@ def caption(study: Study, parts: Sequence[str] = PARTS) -> list[str]:
     seeds = [cell.n for task in study.tasks for cell in task.cells.values() if cell.n]
     counts = " to ".join(dict.fromkeys(map(str, (min(seeds, default=0), max(seeds, default=0)))))
     each = f"A task's line is the {'IQM' if study.statistic == 'iqm' else 'mean'} over seeds (n={counts})."
-    return [*[each] * ("tasks" in parts), *study.method * (set(parts) != {"tasks"}), *study.notes]
+    method = () if set(parts) == {"tasks"} else study.method
+    return [each, *method, *study.notes] if "tasks" in parts else [*method, *study.notes]

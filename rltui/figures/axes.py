@@ -87,7 +87,8 @@ class Remarks:
     notes: dict[str, None] = field(default_factory=dict)
 
     def sentences(self) -> list[str]:
-        return [f"Shaded: {'; '.join(self.shades)}."] * bool(self.shades) + [self.smoothing] * bool(self.smoothing)
+        shaded = f"Shaded: {'; '.join(self.shades)}." if self.shades else ""
+        return [sentence for sentence in (shaded, self.smoothing) if sentence]
 
 
 @np.errstate(all="ignore")

@@ -47,7 +47,7 @@ def render(
     said = " ".join(str(one.message) for one in caught)
     if "collapsed to zero" in said:
         raise ValueError("the figure is too small for its charts and labels")
-    lacking = ["The font lacks some characters of the names."] * (") missing from " in said)
+    lacking = ["The font lacks some characters of the names."] if ") missing from " in said else []
     return file.getvalue(), [*remarks.notes, *lacking]
 
 

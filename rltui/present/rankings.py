@@ -61,7 +61,8 @@ def within_tasks(study: Study) -> Sheet:
 def sheets(study: Study) -> list[Sheet]:
     if study.unrelated:
         return [within_tasks(study)]
-    return [overall(study), by_task(study), *[chances(study)] * (len(study.entrants) > 1)]
+    tables = [overall(study), by_task(study)]
+    return [*tables, chances(study)] if len(study.entrants) > 1 else tables
 
 
 def plain_method(study: Study) -> list[str]:
@@ -81,9 +82,10 @@ def as_latex(study: Study) -> str:
 def key(study: Study, best: str, close: str, flagged: str) -> str:
     """What a cell of `by_task` holds, given how the three marks look."""
     any_flagged = any(faults(task, name) for task in study.tasks for name in task.cells)
+    to_check = f", {flagged}: runs to check" if any_flagged else ""
     return (
         f"A task's cell is the {'IQM' if study.statistic == 'iqm' else 'mean'} of its seeds [95% interval]; "
-        f"{best}: best, {close}: not clearly behind it{f', {flagged}: runs to check' * any_flagged}."
+        f"{best}: best, {close}: not clearly behind it{to_check}."
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from rltui.model.text import regex
 
@@ -94,11 +94,6 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
-@cache
-def _compiled_rules() -> list[tuple[Kind, re.Pattern[str]]]:
-    return [(kind, re.compile(pattern)) for kind, pattern in _RULES]
-
-
 @lru_cache(NAMES_CACHED)
 def kind_of(name: str) -> Kind:
     return _kind_in(spaced_words(name))
@@ -111,7 +106,7 @@ def spaced_words(name: str) -> str:
 
 @lru_cache(NAMES_CACHED)
 def _kind_in(text: str) -> Kind:
-    return next((role for role, pattern in _compiled_rules() if pattern.search(text)), Kind.OTHER)
+    return next((kind for kind, pattern in _RULES if re.search(pattern, text)), Kind.OTHER)
 
 
 def is_held_out(name: str) -> bool:

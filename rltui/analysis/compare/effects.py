@@ -70,9 +70,10 @@ def effects(runs: Sequence[Run], tasks: Tasks) -> Effects:
         ]
         worst, *_, best = sorted(levels, key=lambda level: level.mean, reverse=lower)
         by_division[division] = Effect(one.key, tuple(levels), best, abs(best.mean - worst.mean))
-    method = "Mean final score" + f", normalised within each task ({tasks.source})," * tasks.differ
-    method += " and number of runs at each value; the widest spread first."
-    method += f" {left_out} of {len(runs)} runs have no config or no score that can be compared." * bool(left_out)
+    scale = f", normalised within each task ({tasks.source})," if tasks.differ else ""
+    method = f"Mean final score{scale} and number of runs at each value; the widest spread first."
+    if left_out:
+        method += f" {left_out} of {len(runs)} runs have no config or no score that can be compared."
     return Effects(tuple(sorted(by_division.values(), key=lambda one: -one.spread)), method, tasks.differ)
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from rltui.model import DATED, Floats, Run, Series
 from rltui.model.series import SeriesMemo
 from rltui.vocabulary.config_keys import comparable, is_seed, setting
 
+T = TypeVar("T")
 _Row = tuple[Hashable, ...]  # None where unknown
 
 # About one point for each braille dot across a wide terminal.
@@ -82,7 +84,7 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
     found = [one for one in differences(runs) if one.noise is None]
     seeds: list[list[Run]] = []
     for some in alike(runs, found):
-        seeds += _split(some, lambda run: stem(run.name)) if _names_know_more(some) else [some]
+        seeds += split(some, lambda run: stem(run.name)) if _names_know_more(some) else [some]
 
     chosen = telling(found)[:MAX_LABEL_KEYS]
     short = short_keys([one.key for one in chosen])
@@ -97,13 +99,14 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
             titles.append(name if len(members) > 1 else first)
         else:
             titles.append(settings or (first if len(members) == 1 else f"{first} and {len(members) - 1} more"))
-    return _named(titles, seeds)
+    return named(titles, seeds)
 
 
-def _split(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
-    parts: dict[Hashable, list[Run]] = {}
-    for run in runs:
-        parts.setdefault(key(run), []).append(run)
+def split(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """Into those with equal keys, in the order of each one's first."""
+    parts: dict[Hashable, list[T]] = {}
+    for member in members:
+        parts.setdefault(key(member), []).append(member)
     return list(parts.values())
 
 
@@ -128,7 +131,7 @@ def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
     for index, name in enumerate(by):
         if runs and all(found[index] is None for found in keys.values()):
             raise ValueError("no run has a tag" if name in tagged else f"no run has a config key named {name}")
-    parts = _split(runs, lambda run: tuple(key and (comparable(configs[run][key]),) for key in keys[run]))
+    parts = split(runs, lambda run: tuple(key and (comparable(configs[run][key]),) for key in keys[run]))
     titles = [
         " ".join(
             f"{name}={config_text(configs[first][key])}" if key else f"no {name}"
@@ -136,10 +139,11 @@ def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
         )
         for first, *_ in parts
     ]
-    return _named(titles, parts)
+    return named(titles, parts)
 
 
-def _named(titles: list[str], parts: list[list[Run]]) -> list[Group]:
+def named(titles: list[str], parts: Sequence[Sequence[Run]]) -> list[Group]:
+    """A title that several have is followed by the name of the first run."""
     taken = Counter(titles)
     return [
         Group(title if taken[title] == 1 else f"{title} ({runs[0].name})", tuple(runs))

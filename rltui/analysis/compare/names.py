@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from rltui.analysis.compare.differences import differences, short_keys, telling
 from rltui.analysis.wording import config_text
@@ -73,6 +74,6 @@ def labels(runs: Sequence[Run]) -> list[str]:
         names = titled(runs)
         folders = [names[run.name].split("/") for run in runs]
         columns = zip(*(parts[:-1] for parts in folders), strict=False)
-        common = next((i for i, column in enumerate([*columns, ()]) if len(set(column)) != 1), 0) * (len(runs) > 1)
+        common = len(list(takewhile(lambda column: len(set(column)) == 1, columns))) if len(runs) > 1 else 0
         texts = ["/".join(parts[common:]) for parts in folders]
     return [printable(text) for text in texts]

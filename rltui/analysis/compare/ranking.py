@@ -107,7 +107,8 @@ def warning_note(runs: Sequence[Run]) -> list[str]:
     """One note if any of these runs has a warning, such as "warning: collapse in 1 of 3"."""
     warned = [kinds for run in runs if (kinds := warning_kinds(run))]
     which = ", ".join(dict.fromkeys(kind for kinds in warned for kind in kinds))
-    return [f"{WARNED} {which}" + f" in {len(warned)} of {len(runs)}" * (len(runs) > 1)] * bool(warned)
+    share = f" in {len(warned)} of {len(runs)}" if len(runs) > 1 else ""
+    return [f"{WARNED} {which}{share}"] if warned else []
 
 
 def _last_steps(group: Group, metric: str | None) -> list[float]:
@@ -174,8 +175,10 @@ def at_common_step(
                 cut[run] = run if part is series[run] else replace(run, metrics=others | ({name: part} if part else {}))
                 if end >= step and states[run.name] != "crashed":
                     states[run.name] = "finished"
-    span = f"{count(min(steps))} to " * (len(steps) > 1) + amount(max(steps), steps[max(steps)]) if steps else "none"
-    said = f"Runs are cut at the last step that all{' of a task' * tasks.differ} have reached: {span}."
+    span = amount(max(steps), steps[max(steps)]) if steps else "none"
+    if len(steps) > 1:
+        span = f"{count(min(steps))} to {span}"
+    said = f"Runs are cut at the last step that {'all of a task' if tasks.differ else 'all'} have reached: {span}."
     return [cut.get(run, run) for run in runs], lambda run: states[run.name], [printable(said)]
 
 

@@ -11,11 +11,10 @@ import numpy as np
 
 from rltui.analysis.findings import Finding, ordered
 from rltui.analysis.findings.course import Scaled, scaled_of
-from rltui.analysis.findings.curve import mean
 from rltui.analysis.findings.finding import finding
 from rltui.analysis.metrics import scores
+from rltui.analysis.reduce import mean, middle
 from rltui.analysis.report import Report, examination_of
-from rltui.analysis.status.timeline import middle
 from rltui.analysis.wording import amount, count, number
 from rltui.memo import Memo
 from rltui.model import Floats, Run

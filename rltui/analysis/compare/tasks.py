@@ -98,7 +98,7 @@ class Tasks:
         """For wherever the raw scores of all these runs stand together."""
         if not self.differ:
             return None
-        listed = ", ".join(self.names[:3]) + ", ..." * (len(self.names) > 3)
+        listed = ", ".join(self.names[:3]) + (", ..." if len(self.names) > 3 else "")
         return printable(f"Tasks differ by {self.source} ({listed}): their raw scores are not comparable.")
 
 
@@ -122,7 +122,7 @@ def find_tasks(runs: Sequence[Run], key: str | None = None) -> Tasks:
     sources = [*dict.fromkeys(short_keys(keys).values())]
     if len(sources) > MOST_SOURCES:
         sources[MOST_SOURCES - 1 :] = [f"{len(sources) - MOST_SOURCES + 1} more keys"]
-    sources += [FROM_NAMES] * bool(named)
+    sources += [FROM_NAMES] if named else []
     return Tasks(found | named, tuple(keys), printable(", ".join(sources)))
 
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltui.analysis.findings.curve import Curve, curve_of, mean, running_mean, without_strays
+from rltui.analysis.findings.curve import Curve, curve_of, running_mean, without_strays
 from rltui.analysis.metrics import summary
-from rltui.analysis.status.timeline import middle
+from rltui.analysis.reduce import mean, middle
 from rltui.model import Floats, Run
 from rltui.model.series import SeriesMemo
 

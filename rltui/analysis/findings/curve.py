@@ -6,9 +6,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rltui.analysis.reduce import blocks
+from rltui.analysis.reduce import Indices, blocks, mean
 from rltui.analysis.wording import count
 from rltui.model import Floats, Series
 
@@ -20,7 +19,7 @@ class Curve:
     name: str
     series: Series
     size: int  # points in a block
-    index: NDArray[np.intp] | None  # which blocks these are, unless they are all of them
+    index: Indices  # which blocks these are
     step: Floats
     level: Floats
     low: Floats
@@ -28,7 +27,7 @@ class Curve:
 
     def points(self, block: int) -> slice:
         """Where a block lies in the series."""
-        start = self.size * (block if self.index is None else int(self.index[block]))
+        start = self.size * int(self.index[block])
         return slice(start, start + self.size)
 
     def last_launch(self) -> tuple[Floats, Floats]:
@@ -43,16 +42,9 @@ class Curve:
 
 
 def curve_of(name: str, series: Series) -> Curve:
-    size, step, level, low, high, gapless = blocks(series)
-    if gapless:
-        return Curve(name, series, size, None, step, level, low, high)
+    size, step, level, low, high = blocks(series)
     index = np.flatnonzero(~np.isnan(level))
     return Curve(name, series, size, index, step[index], level[index], low[index], high[index])
-
-
-def mean(values: Floats) -> float:
-    """A third of the cost of `values.mean()` on a short array."""
-    return float(np.add.reduce(values)) / len(values)
 
 
 def running_mean(values: Floats, width: int) -> Floats:

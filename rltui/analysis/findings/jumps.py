@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.analysis.findings.course import Scaled
-from rltui.analysis.findings.curve import mean, scatter
-from rltui.analysis.status.timeline import middle
+from rltui.analysis.findings.curve import scatter
+from rltui.analysis.reduce import mean, middle
 from rltui.analysis.wording import number
 from rltui.model import Floats
 

@@ -10,7 +10,7 @@ import numpy as np
 from rltui.analysis.findings.curve import Curve, curve_of, without_strays
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.metrics import summary
-from rltui.analysis.status.timeline import middle
+from rltui.analysis.reduce import middle
 from rltui.analysis.wording import count, number
 from rltui.model import Run
 from rltui.vocabulary import Kind, kind_of, words
@@ -33,16 +33,16 @@ def nan_findings(run: Run, signals: Mapping[str, Kind]) -> Iterator[Finding]:
     """One finding for all the metrics that turned NaN or infinite for good, and one for losses that always were."""
     onsets, never = [], []
     for name, kind in signals.items():
-        figures = summary(run.metrics[name])
+        series = run.metrics[name]
         # Explained variance is 0 / 0 whenever the returns are all equal.
-        if math.isfinite(figures.last) or "explained" in words(name):
+        if math.isfinite(series.value[-1]) or "explained" in words(name):
             continue
-        curve = curve_of(name, run.metrics[name])
+        curve = curve_of(name, series)
         if len(curve.level):
             died = kind in OPTIMISED and run.end is not None and run.end.outcome == "crashed"
             if (onset := _onset(curve, 1 if died else LASTING)) is not None:
                 onsets.append((kind not in OPTIMISED, curve.series.step.item(onset), name, onset, curve))
-        elif kind in OPTIMISED and figures.count >= LASTING:
+        elif kind in OPTIMISED and len(series) >= LASTING:
             never.append((kind, name, curve))
     if onsets:
         (_, step, name, onset, curve), *others = sorted(onsets, key=lambda found: (*found[:2], len(found[2])))
@@ -64,7 +64,7 @@ def _onset(curve: Curve, fewest: int) -> int | None:
     finite = np.isfinite(value[max(0, onset - 512) : onset])
     finite = finite[finite.argmax() :]  # NaN before the first episode or update is no habit
     gaps = np.diff(np.flatnonzero(finite)).max(initial=1) - 1
-    long_gaps = 0 if curve.index is None else (np.diff(curve.index).max(initial=1) - 1) * curve.size
+    long_gaps = (np.diff(curve.index).max(initial=1) - 1) * curve.size
     habit = 1 - np.count_nonzero(finite) / len(finite)
     return onset if length >= fewest and length > 2 * max(gaps, long_gaps) and habit**length < CHANCE else None
 

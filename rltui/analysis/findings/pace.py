@@ -8,9 +8,10 @@ import numpy as np
 
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import Finding, finding
+from rltui.analysis.reduce import middle
 from rltui.analysis.status.progress import Knee, Progress, block_paces, knee
 from rltui.analysis.status.state import Status
-from rltui.analysis.status.timeline import Timeline, middle
+from rltui.analysis.status.timeline import Timeline
 from rltui.analysis.wording import amount, count, duration, number
 from rltui.model import Run
 from rltui.vocabulary import Kind

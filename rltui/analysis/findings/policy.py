@@ -17,7 +17,7 @@ from rltui.analysis.findings.verdict import (
     learning_of,
 )
 from rltui.analysis.metrics import summary
-from rltui.analysis.status.timeline import middle
+from rltui.analysis.reduce import middle
 from rltui.analysis.wording import number
 from rltui.frameworks.signals import signals_of
 from rltui.model import Run

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from rltui.analysis.findings.course import FALLEN, Scaled, scaled_of
-from rltui.analysis.findings.curve import curve_of, mean
+from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.jumps import jumps_of
 from rltui.analysis.findings.verdict import is_solved, learning_of
 from rltui.analysis.metrics import summary
-from rltui.analysis.reduce import blocks
+from rltui.analysis.reduce import blocks, mean
 from rltui.analysis.wording import count, number, percent
 from rltui.frameworks.signals import signals_of
 from rltui.model import Run
@@ -39,7 +39,7 @@ def headline_findings(run: Run) -> Iterator[Finding]:
     since = learning.since_step or 0
     long = figures.last_step - since >= PLATEAU_SHARE * (figures.last_step - figures.first_step)
     if figures.min == figures.max:
-        if figures.count >= FEWEST_EQUAL and blocks(run.metrics[name]).gapless:
+        if figures.count >= FEWEST_EQUAL and not np.isnan(blocks(run.metrics[name]).mean).any():
             message = f"{name} is {number(figures.min)} at all {count(figures.count)} points"
             yield _graver_when_late(run, finding("constant", name, figures.first_step, message))
     elif learning.state == "collapsed":

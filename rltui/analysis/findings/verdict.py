@@ -8,10 +8,10 @@ from typing import Literal, get_args
 import numpy as np
 
 from rltui.analysis.findings.course import FALLEN, WINDOWS, Scaled, scaled_of
-from rltui.analysis.findings.curve import curve_of, mean
+from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
 from rltui.analysis.metrics import summary
-from rltui.analysis.status.timeline import middle
+from rltui.analysis.reduce import mean, middle
 from rltui.analysis.wording import amount, count, number
 from rltui.frameworks.signals import signals_of, starts_trained
 from rltui.model import Run, printable
@@ -128,7 +128,9 @@ def _learned(scaled: Scaled, verb: str) -> tuple[LearningState, float | None, st
     peak = int(smooth.argmax()) if overshot else 0
     since = peak + int((smooth[peak:] < late + band if overshot else smooth > late - band).argmax()) + scaled.width // 2
     text = f"{verb} from {start}, and has stayed near {number(scaled.value(late))} since {scaled.place(since)}"
-    return "plateaued", scaled.step.item(since), text + f"; its best was {number(scaled.value(course.best))}" * overshot
+    if overshot:
+        text += f"; its best was {number(scaled.value(course.best))}"
+    return "plateaued", scaled.step.item(since), text
 
 
 def _is_another_dip(scaled: Scaled) -> bool:

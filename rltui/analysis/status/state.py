@@ -9,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
+from rltui.analysis.reduce import middle
 from rltui.analysis.status.progress import Progress
-from rltui.analysis.status.timeline import Cadence, middle
+from rltui.analysis.status.timeline import Cadence
 from rltui.analysis.wording import count, duration
 from rltui.model import End, Job, Outcome, Run, Writer, printable
 from rltui.model.process import FROM_COMMAND, FROM_SCRIPT

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rltui.analysis.reduce import Flags, Indices, middle
 from rltui.model import DATED, Floats, Track
 
 SAMPLES = 1024  # as many as the real traces that the rules were checked on; bounds the work on a long track
@@ -17,8 +17,6 @@ DISORDER = 32  # points by which parallel workers may log out of order
 PAUSE = 3.0  # times the pace around it; 2 to 6 did about as well on real traces
 LEAP = 10.0  # this many times the usual work at this many times the usual speed was loaded, not done
 LONGEST_ROUTINE = 600.0  # seconds; a shorter gap that was seen once may be the first of many evaluations
-
-Flags = NDArray[np.bool_]
 
 
 class Restart(NamedTuple):
@@ -44,11 +42,6 @@ class Timeline:
     restarts: tuple[Restart, ...]
 
 
-def middle(values: Floats) -> float:
-    """The lower median, in a tenth of the time that `np.median` needs for a short array."""
-    return float(np.sort(values)[(len(values) - 1) // 2])
-
-
 def lay_out(track: Track) -> Timeline:
     chosen = _thinned(track)
     done, time = track.done[chosen], track.time[chosen]
@@ -57,9 +50,8 @@ def lay_out(track: Track) -> Timeline:
         restarts = np.union1d(restarts, np.arange(len(track.done))[chosen].searchsorted(track.launches) - 1)
     timed = np.isfinite(time)
     launch = np.zeros(len(done))
-    if len(restarts):
-        launch[restarts + 1] = 1
-        launch = launch.cumsum()
+    launch[restarts + 1] = 1
+    launch = launch.cumsum()
     found = tuple(Restart(float(done[index]), float(done[index + 1])) for index in restarts)
     afresh = [index + 1 for index in restarts if done[index + 1] <= done[0] and done[index + 1] < done[index] / 2]
     if not timed.any():
@@ -76,7 +68,7 @@ def lay_out(track: Track) -> Timeline:
     return Timeline(done, work, seconds, lost, elapsed, _cadence(track, pauses), found)
 
 
-def _thinned(track: Track) -> slice | NDArray[np.intp]:
+def _thinned(track: Track) -> slice | Indices:
     """Every 2^k-th point, so that an append leaves the choice alone, and both sides of each step back or launch."""
     size = len(track.done)
     if size <= SAMPLES:
@@ -95,12 +87,12 @@ def _thinned(track: Track) -> slice | NDArray[np.intp]:
     return np.union1d(chosen, [at - side for at in track.launches for side in (0, 1)]) if track.launches else chosen
 
 
-def _restarts(done: Floats, time: Floats) -> NDArray[np.intp]:
+def _restarts(done: Floats, time: Floats) -> Indices:
     """The points after which the training was started again."""
     gain = done[1:] - done[:-1]
     fell = gain < 0
     # A clock that counts from the launch starts again too, even where the steps carry on.
-    known = time if np.isfinite(time).all() else time[np.maximum.accumulate(np.isfinite(time) * np.arange(len(time)))]
+    known = time[np.maximum.accumulate(np.isfinite(time) * np.arange(len(time)))]
     reset = (time[1:] < known[:-1] / 2) & (known[:-1] > QUICKEST_RESTART) & (known[:-1] < DATED)
     if fell.any():
         wait = time[1:] - known[:-1]
@@ -132,12 +124,11 @@ def _joined(done: Floats, time: Floats, launch: Floats) -> tuple[Floats, Floats,
     work, seconds = np.zeros((2, len(done)))
     np.cumsum(np.where(counted, gain, 0), out=work[1:])
     np.cumsum(np.where(counted, spent, 0), out=seconds[1:])
-    if not ((gain > 0) & (spent > 0) & counted).all():
-        # Of the points that share a second the first is the best timed: the clock has only just ticked.
-        keep = _advances(seconds) & np.isfinite(work + seconds)
-        done, work, seconds = done[keep], work[keep], seconds[keep]
-        keep = _advances(work)
-        done, work, seconds = done[keep], work[keep], seconds[keep]
+    # Of the points that share a second the first is the best timed: the clock has only just ticked.
+    keep = _advances(seconds) & np.isfinite(work + seconds)
+    done, work, seconds = done[keep], work[keep], seconds[keep]
+    keep = _advances(work)
+    done, work, seconds = done[keep], work[keep], seconds[keep]
     gain, spent = work[1:] - work[:-1], seconds[1:] - seconds[:-1]
     if len(gain) > 2 and (large := gain > LEAP * middle(gain)).any():
         pace = middle(spent / gain)

@@ -155,7 +155,8 @@ def _entrants(groups: list[Group], tasks: list[TaskResult], strata: Mapping[str,
                 for other in map(overall.__getitem__, order[: order.index(one.name)])
             ]
             above = next((place for place, found in enumerate(verdicts, 1) if found != "behind"), None)
-            notes = [f"overlaps #{above}"] * (above is not None and own.low is not None) + notes
+            if above is not None and own.low is not None:
+                notes.insert(0, f"overlaps #{above}")
             verdict = verdicts[0] if verdicts else "best"
         entrants.append(Entrant(one, colours[one.name], own, verdict, beats[one.name], tuple(notes)))
     return tuple(entrants)
@@ -190,5 +191,5 @@ def _tally(setting: str, tasks: list[TaskResult]) -> list[str]:
             if found := _COUNTED.fullmatch(note):
                 counts[found[2]] += int(found[1])
     missing = sum(setting not in task.verdicts for task in tasks)
-    lacks = [f"lacks {missing} of {len(tasks)} tasks"] * bool(missing)
+    lacks = [f"lacks {missing} of {len(tasks)} tasks"] if missing else []
     return [*lacks, *(f"{count} {what}" for what, count in counts.items())]

@@ -10,6 +10,7 @@ from rltui.analysis.compare.ranking import SAME_LENGTH, comparability
 from rltui.analysis.compare.statistics import balanced_iqm
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult, entered_by
+from rltui.analysis.wording import amount
 from rltui.model import Floats, Run, printable
 from rltui.model.text import regex
 
@@ -22,7 +23,7 @@ _HARMLESS = regex(r"overlaps|lengths differ|\d+ not known")
 
 def listed(names: Sequence[str], joint: str = ", ") -> str:
     rest = len(names) - MOST_LISTED
-    return joint.join([*names[:MOST_LISTED], *[f"and {rest} more"] * (rest > 0)])
+    return joint.join([*names[:MOST_LISTED], f"and {rest} more"] if rest > 0 else names)
 
 
 def faults(task: TaskResult, setting: str) -> list[str]:
@@ -30,16 +31,14 @@ def faults(task: TaskResult, setting: str) -> list[str]:
     return [note for note in task.cells[setting].notes if not _HARMLESS.match(note)] if setting in task.cells else []
 
 
-def method(study: Study, source: str, published: bool) -> list[str]:
+def method(study: Study, source: str, published: bool) -> Iterator[str]:
     scale = "the baselines' low and high" if published else "its worst and best final score"
-    lowest = ", lowest best" * any(task.lower_is_better for task in study.tasks)
-    tasks = f"{len(study.counted)} task{'s' * (len(study.counted) != 1)}"
-    ranked = f"The IQM is over all runs of {tasks}, with a 95% stratified bootstrap interval."
-    return [
-        f"Final {study.metric} (last tenth of the steps{lowest}); tasks by {source}.",
-        f"Scores are normalised for each task, from 0 to 1 between {scale}.",
-        *[ranked] * bool(study.counted),
-    ]
+    lowest = ", lowest best" if any(task.lower_is_better for task in study.tasks) else ""
+    yield f"Final {study.metric} (last tenth of the steps{lowest}); tasks by {source}."
+    yield f"Scores are normalised for each task, from 0 to 1 between {scale}."
+    if study.counted:
+        tasks = amount(len(study.counted), "tasks")
+        yield f"The IQM is over all runs of {tasks}, with a 95% stratified bootstrap interval."
 
 
 def notes(
@@ -114,7 +113,8 @@ def _runs(study: Study) -> Iterator[str]:
     for task in study.tasks:
         runs = [run for cell in task.cells.values() for run in cell.scored]
         ends = [float(run.metrics[task.metric or run.primary or ""].step[-1]) for run in runs]
-        uneven += [task.name] * bool(ends and min(ends) < SAME_LENGTH * max(ends))
+        if ends and min(ends) < SAME_LENGTH * max(ends):
+            uneven.append(task.name)
         for note in comparability(runs, task.metric, Tasks({})):
             mixed.setdefault(note, []).append(task.name)
     if uneven:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rltui.analysis.compare.differences import differences, short_keys
-from rltui.analysis.compare.groups import Group, group
+from rltui.analysis.compare.groups import Group, group, named, split
 from rltui.analysis.compare.names import stem, titled
 from rltui.analysis.compare.tasks import Tasks, without_task
 from rltui.analysis.wording import config_text
@@ -55,15 +54,18 @@ def match(runs: Sequence[Run], tasks: Tasks, by: Sequence[str] = ()) -> tuple[li
     members = [tuple(run for cell in own for run in cell.runs) for own, _ in settings]
     labels = titled(runs)
     return [
-        Group(labels[own[0].name] if len(own) == 1 and own[0].title else title, own)
-        for title, own in zip(_titles(settings), members, strict=True)
+        Group(labels[one.runs[0].name], one.runs) if len(one.runs) == 1 and one.runs[0].title else one
+        for one in named(_titles(settings), members)
     ], tuned
 
 
 def _traits(seeds: Group, task: str, keys: list[str]) -> dict[str, Hashable]:
     config = seeds.runs[0].config
     stems = {stem(without_task(run.name, task)) for run in seeds.runs}
-    names = {_STEM: min(stems) * (len(stems) == 1), _TITLE: without_task(seeds.name, task).strip("-_/ ") or seeds.name}
+    names = {
+        _STEM: min(stems) if len(stems) == 1 else "",
+        _TITLE: without_task(seeds.name, task).strip("-_/ ") or seeds.name,
+    }
     return names | {
         key: (setting(key, without_task(value, task) if isinstance(value := config[key], str) else value),)
         for key in keys
@@ -72,10 +74,7 @@ def _traits(seeds: Group, task: str, keys: list[str]) -> dict[str, Hashable]:
 
 
 def _divide(cells: list[_Seeds], by: list[str]) -> list[list[_Seeds]]:
-    parts: dict[Hashable, list[_Seeds]] = {}
-    for cell in cells:
-        parts.setdefault(tuple(map(cell.traits.get, by)), []).append(cell)
-    return list(parts.values())
+    return split(cells, lambda cell: tuple(map(cell.traits.get, by)))
 
 
 def _settings(cells: list[_Seeds], known_by: list[str], keys: list[str]) -> Iterator[_Setting]:
@@ -113,12 +112,7 @@ def _titles(settings: list[_Setting]) -> list[str]:
         text = without_task(config_text(cell.config[key]), cell.task).strip("-_/ ")
         return text if _ALGORITHM.search(key) else f"{short[key]}={text}"
 
-    titles = [
+    return [
         " ".join(dict.fromkeys(filter(None, (word(key, own[0]) for key in keys)))) or "default"
         for own, keys in settings
-    ]
-    taken = Counter(titles)
-    return [
-        title if taken[title] == 1 else f"{title} ({own[0].runs[0].name})"
-        for title, (own, _) in zip(titles, settings, strict=True)
     ]
