@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,7 +40,6 @@ _CHART_ROLES = {
     "cursor": "bold",
 }
 _TINT = "tint:"  # then each run colour with its opacity in percent, as in `tint:0@24+3@12`
-_STYLES_KEPT = 8192  # overlapping bands keep making new ones
 TRUE_COLOUR = 1 << 24
 
 
@@ -86,7 +85,6 @@ class Theme:
     colours: Mapping[str, Color]
     runs: tuple[Color, ...]
     depth: int = TRUE_COLOUR  # the number of colours that the terminal has
-    _styles: dict[str, Style] = field(default_factory=dict, repr=False, init=False)
 
     @property
     def tinted(self) -> bool:
@@ -98,22 +96,13 @@ class Theme:
 
     def style(self, role: str) -> Style:
         """The style of a role: words such as `muted`, `run3`, `bold`, `faded` or `cursor`, applied in turn."""
-        if role.startswith("#"):
-            return _pixels(role)
-        if role not in self._styles:
-            if len(self._styles) >= _STYLES_KEPT:
-                self._styles.clear()
-            style = Style(color=self.colours["text"], bgcolor=self.colours["background"])
-            for word in role.split():
-                style += self._change(word, style.color or _DEFAULT)
-            # A sparkline in reverse video would read upside down.
-            self._styles[role] = style + Style(reverse=False) if "soft" in role else style
-        return self._styles[role]
+        return _style(self, role)
 
     def without_colour(self) -> Theme:
         return Theme(self.name, dict.fromkeys(self.colours, _DEFAULT), (_DEFAULT,))
 
-    def _change(self, word: str, colour: Color) -> Style:
+    def change(self, word: str, colour: Color) -> Style:
+        """What one word of a role does to text of this colour."""
         if word in ("bold", "reverse"):
             return Style.parse(word)
         if word == "cursor":
@@ -133,11 +122,16 @@ class Theme:
         return Style(color=self.colours[word], dim=word in ("muted", "border") and self.colours[word].is_default)
 
 
-@lru_cache(maxsize=1 << 14)
-def _pixels(role: str) -> Style:
-    """Two pixels of a picture, as `#rrggbb#rrggbb`. No theme changes them."""
-    upper, lower = (Color.from_triplet(parse_rgb_hex(role[at : at + 6])) for at in (1, 8))
-    return Style.from_color(upper, lower)
+@lru_cache(maxsize=1 << 14)  # pictures and overlapping bands keep making new roles
+def _style(theme: Theme, role: str) -> Style:
+    if role.startswith("#"):  # two pixels of a picture, as `#rrggbb#rrggbb`
+        upper, lower = (Color.from_triplet(parse_rgb_hex(role[at : at + 6])) for at in (1, 8))
+        return Style.from_color(upper, lower)
+    style = Style(color=theme.colours["text"], bgcolor=theme.colours["background"])
+    for word in role.split():
+        style += theme.change(word, style.color or _DEFAULT)
+    # A sparkline in reverse video would read upside down.
+    return style + Style(reverse=False) if "soft" in role else style
 
 
 def theme_names() -> list[str]:
@@ -166,11 +160,11 @@ def _checked(name: str, table: dict[str, Any], base: Theme | None) -> Theme:
         raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(keys)}")
     if table.get("version", VERSION) != VERSION:
         raise ValueError(f"version must be {VERSION}")
-    given = table.get("colours", {})
-    if not isinstance(given, dict):
+    own = table.get("colours", {})
+    if not isinstance(own, dict):
         raise ValueError("colours must be a table")
     colours = dict(base.colours) if base else {}
-    for key, value in given.items():
+    for key, value in own.items():
         if base and key not in colours:
             raise ValueError(f"unknown key {'colours.' + key!r}; the colours are {', '.join(colours)}")
         colours[key] = _colour(f"colours.{key}", value)

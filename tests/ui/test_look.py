@@ -4,7 +4,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from rich.color import ColorType
 from rltui.model import Series
 from rltui.ui.data.state import StateFile
 from rltui.ui.text.rows import plain
+from tests.making import changed
 from tests.ui.world import REWARD, make_run, opened
 
 BRAILLE = re.compile("[⠁-⣿]")
@@ -23,7 +23,7 @@ def with_metrics(values, **fields):
     run = make_run("a", **fields)
     step, time = run.metrics[REWARD].step, run.metrics[REWARD].time
     metrics = {name: Series(step, time, np.broadcast_to(value, step.shape) * 1.0) for name, value in values.items()}
-    return replace(run, metrics=metrics, primary=next(iter(values)))
+    return changed(run, metrics=metrics, primary=next(iter(values)))
 
 
 def noise(seed=0):

@@ -9,6 +9,7 @@ import pytest
 from textual import events
 
 from rltui.runs.snapshot import Verdict
+from tests.making import changed
 from tests.ui.world import REWARD, make_run, opened, sweep
 
 
@@ -286,7 +287,7 @@ async def test_the_full_ranking_keeps_each_group_on_one_line():
 
 
 async def test_a_crashed_run_is_not_asked_for_a_total():
-    async with opened([replace(run, total=None) for run in sweep()]) as user:
+    async with opened([changed(run, total=None) for run in sweep()]) as user:
         assert "no total for an ETA" in user.screen
         await user.press("end")
         assert "no total" not in user.screen

@@ -13,6 +13,7 @@ from rltui.runs.snapshot import Snapshot
 from rltui.ui.actions import ACTIONS
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.text.rows import plain, wrap
+from tests.making import changed
 from tests.ui.world import User, make_run, opened, sweep
 
 NASTY = "[bold red]x[/] \x1b[2J\x07 漢字 \udcff"
@@ -25,7 +26,7 @@ def odd_runs():
     step = np.arange(4.0)
     values = {NASTY: [1, np.nan, np.inf, 1e308], "nan": [np.nan] * 4, "huge": [-1e308, 1e308, 0, 5e-324]}
     metrics = {name: Series(step, step * np.nan, np.array(value), NASTY) for name, value in values.items()}
-    nasty = replace(
+    nasty = changed(
         base,
         name=NASTY,
         metrics=metrics,

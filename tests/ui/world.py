@@ -16,6 +16,7 @@ from rltui.ui.shell.session import Session
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme
 from rltui.userdata import RecordReader
+from tests.making import changed
 
 NOW = 1_750_000_000.0  # 15 June 2025, 15:06 UTC
 REWARD = "rollout/ep_rew_mean"
@@ -61,14 +62,14 @@ def make_run(name, *, lr=1e-3, seed=1, top=400.0, points=100, total=200_000, sil
         key=f"/runs/{name}",
         formats=("sb3",),
         metrics={metric: Series(step, time, value) for metric, value in values.items()},
-        primary=REWARD,
         config=config,
         track=Track(step, time, "steps", float(step[-1])),
-        total=total,
         active_at=NOW - silent,
         log=tuple(f"iteration {n}" for n in range(1, 61)),
     )
-    return replace(run, **{"origins": (Origin(f"{run.key}/progress.csv"),), **fields})
+    return changed(
+        run, **{"primary": REWARD, "total": total, "origins": (Origin(f"{run.key}/progress.csv"),), **fields}
+    )
 
 
 def sweep():

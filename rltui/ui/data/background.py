@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from rltui.model import MediaError
+from rltui.threads import failure, spawn
 
 T = TypeVar("T")
 BRIEF = 0.03  # seconds for which a frame waits for work that it has just asked for, so that quick work never flickers
@@ -52,7 +53,7 @@ class BackgroundWork:
             slot.key, slot.waiting = key, work
             if start := start or slot.idle.is_set():
                 slot.idle.clear()
-                threading.Thread(target=self._work, args=(slot,), name="rltui chore", daemon=True).start()
+                spawn(self._work, "to load media", slot)
         if self._patience is None or (wait and start):
             slot.idle.wait(self._patience)
         return slot.done
@@ -86,5 +87,5 @@ class BackgroundWork:
             except MediaError as error:
                 slot.done = Done(key, fault=str(error))
             except Exception as error:  # one item must not cost the interface
-                slot.done = Done(key, fault=f"rltui failed on it ({type(error).__name__}: {error}); please report this")
+                slot.done = Done(key, fault=failure("on it", error))
         self._wake()

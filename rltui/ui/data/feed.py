@@ -17,6 +17,7 @@ from rltui.analysis.report import Report, assess
 from rltui.memo import Memo
 from rltui.model import Run
 from rltui.runs.snapshot import Snapshot
+from rltui.threads import failure
 
 MOST = 10  # a fault that recurs with a new message each time must not fill the memory
 BEHIND_SECONDS = 5.0  # by which the figures may lag before the screen says so
@@ -99,8 +100,7 @@ class Feed:
         try:
             return assess(run, self.clock())
         except Exception as error:  # one run that cannot be analysed must not cost the others
-            warning = f"rltui failed to analyse this run ({type(error).__name__}: {error}); please report this"
-            bare = replace(run, metrics={}, primary=None, track=None, warnings=(warning, *run.warnings))
+            bare = replace(run.without_points(), warnings=(failure("to analyse this run", error), *run.warnings))
             return assess(bare, self.clock())
 
     def _config_columns(self, runs: Sequence[Run]) -> tuple[str, ...]:

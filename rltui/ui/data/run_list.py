@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from rich.cells import cell_len
 
@@ -14,15 +13,13 @@ from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report, assess
 from rltui.analysis.shortening import short_names
+from rltui.memo import Memo
 from rltui.model import Run
 from rltui.ui.data.columns import column
 from rltui.ui.data.feed import Update
 from rltui.ui.data.state import ViewState
 
-# A run in one of these states can change by the mere passing of time, from running to stalled for one. Each second
-# SWEEP of them are assessed again, so with 500 live runs each has its turn every twenty seconds.
-LIVE = ("running", "stalled")
-SWEEP = 25
+LIVE = ("running", "stalled")  # the states that change by the mere passing of time
 SCORES = ("last", "best", "final")  # the columns that can be compared only within a task
 
 
@@ -33,29 +30,16 @@ class RunList:
         self.state, self.clock = state, clock
         self.update = Update()
         self.reports: dict[str, Report] = {}
+        self.states: dict[Run, str] = {}  # for what is worked out from all runs to be kept by
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
-        self.names: tuple[str, ...] = ()  # the labels of all runs
-        self.widest_name = 0  # in cells
-        self.shows_hidden = False
-        self.counts: Counter[str] = Counter()
-        # The keys of the few runs that each frame has to look at. Going through all would be most of an idle frame.
-        self.live: set[str] = set()
-        self.hidden: set[str] = set()
-        self.eventful: set[str] = set()  # with events in their record
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.current = ""  # the table's cursor, and the run whose tab is open
         self.query = parse(state.filter)
-        self.edition = 0  # counts changes to any run or its state
+        self.shows_hidden = False
         self.task_key: str | None = None  # from --task
         self.baselines: dict[str, tuple[float, float]] | None = None  # from --baselines
         self._on_change = on_change
-        self._tasks: tuple[object, Tasks] | None = None
-        self._task_problem = ""
-        self._ranks: dict[str, Any] = {}  # for each matching run, what it is sorted by
-        self._to_sweep: list[str] = []
-        self._assessed_in: dict[str, float] = {}  # the minute in which `recent` last did so
-        self._short: dict[int, dict[str, str]] = {}  # by width
-        self._out_of_order = False
+        self._tasks = Memo[tuple[Tasks, list[str]]]()
 
     @property
     def loading(self) -> bool:
@@ -66,135 +50,104 @@ class RunList:
         return [report.run for report in self.reports.values()]
 
     @property
+    def live(self) -> list[Report]:
+        return [self.reports[run.key] for run, state in self.states.items() if state in LIVE]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(self.states.values())
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The labels of all runs."""
+        return tuple(self.labels.values())
+
+    @property
     def tasks(self) -> Tasks:
-        """Of all runs. They are found again only when a name or a config has changed."""
-        runs = self.runs
-        found_from = [(run.name, run.config) for run in runs]
-        if self._tasks is None or self._tasks[0] != found_from:
-            try:
-                self._tasks, self._task_problem = (found_from, find_tasks(runs, self.task_key)), ""
-            except ValueError as error:
-                self._tasks, self._task_problem = (found_from, find_tasks(runs)), f"--task is ignored: {error}"
-        return self._tasks[1]
+        return self._tasks_and_problems()[0]
 
     @property
     def task_problems(self) -> list[str]:
         """Why `--task` cannot be followed, once all runs have been read."""
-        return [self._task_problem] if self.task_key and not self.loading and self.tasks and self._task_problem else []
+        return self._tasks_and_problems()[1] if self.task_key and not self.loading else []
+
+    def _tasks_and_problems(self) -> tuple[Tasks, list[str]]:
+        runs = self.runs
+
+        def find() -> tuple[Tasks, list[str]]:
+            try:
+                return find_tasks(runs, self.task_key), []
+            except ValueError as error:
+                return find_tasks(runs), [f"--task is ignored: {error}"]
+
+        return self._tasks.get("tasks", [(run.name, run.config) for run in runs], find)
 
     def short_names(self, width: int) -> dict[str, str]:
         """Each run's label in this width, by its name."""
-        if width not in self._short:
-            short = short_names(self.names, width)
-            self._short[width] = {name: short[label] for name, label in self.labels.items()}
-        return self._short[width]
+        short = short_names(self.names, width)
+        return {name: short[label] for name, label in self.labels.items()}
 
     def current_name(self, width: int) -> str:
         name = self.reports[self.current].run.name
         return self.labels[name] if cell_len(self.labels[name]) <= width else self.short_names(width)[name]
 
     def take(self, update: Update) -> None:
-        before, renamed = self.update.reports, False
         for key, report in update.reports.items():
-            if (old := before.get(key)) is not report:
-                renamed |= not old or (old.run.name, old.run.title) != (report.run.name, report.run.title)
-                self._assessed_in.pop(key, None)
-                self.put(report)
-        self.update = update  # after `put`, so that the runs of the last loading update make no news
-        if regrouped := list(before) != list(update.reports):
-            self.reports = {key: self.reports[key] for key in update.reports}
-            self.counts = Counter(report.status.state for report in self.reports.values())
-            self._ranks = {key: rank for key, rank in self._ranks.items() if key in self.reports}
-            for keys in (self.live, self.hidden, self.eventful):
-                keys.intersection_update(self.reports)
-            self._assessed_in, self._out_of_order = {}, True
-        if renamed or regrouped:
-            self.labels, self._short = titled(self.runs), {}
-            self.names = tuple(self.labels.values())
-            self.widest_name = max(map(cell_len, self.names), default=0)
-        self.settle()
+            if report is not self.update.reports.get(key):
+                self._put_as_of_now(report)
+        self.update = update  # only now, so that the runs of the last loading update make no news
+        self.reports = {key: self.reports[key] for key in update.reports}
+        self._arrange()
 
-    def put(self, report: Report) -> None:
-        key = report.run.key
-        old, self.reports[key] = self.reports.get(key), report
-        if old and old.run is report.run and old.status.state == report.status.state:
-            return
-        if old:
-            self.counts[old.status.state] -= 1
-        self.counts[report.status.state] += 1
-        run, is_live = report.run, report.status.state in LIVE
-        for keys, belongs in ((self.live, is_live), (self.hidden, run.hidden), (self.eventful, run.record.events)):
-            (keys.add if belongs else keys.discard)(key)
-        self.edition += 1
-        self._rank(report)
-        self._on_change(old, report)
+    def tick(self) -> None:
+        """Time has passed, in which a running run may have stalled."""
+        for report in self.live:
+            self._put_as_of_now(report)
+        if self.states != self._states():
+            self._arrange()
 
     def fresh(self, key: str) -> Report:
         """The run's report as of now."""
-        self.put(with_seeds_of(assess(self.reports[key].run, self.clock()), self.reports[key]))
+        self._put_as_of_now(self.reports[key])
         return self.reports[key]
 
-    def recent(self, key: str) -> Report:
-        """The report as of now for a live run, and as of this minute for any other."""
-        minute = self.clock() // 60
-        if key not in self.live and self._assessed_in.get(key) == minute:
-            return self.reports[key]
-        self._assessed_in[key] = minute
-        return self.fresh(key)
+    def _put_as_of_now(self, report: Report) -> None:
+        run = report.run
+        old, new = self.reports.get(run.key), with_seeds_of(assess(run, self.clock()), report)
+        self.reports[run.key] = new
+        if old is None or old.run is not run or old.status.state != new.status.state:
+            self._on_change(old, new)
 
-    def sweep(self) -> None:
-        self._to_sweep = self._to_sweep or sorted(self.live)
-        batch, self._to_sweep = self._to_sweep[:SWEEP], self._to_sweep[SWEEP:]
-        for key in batch:
-            if key in self.reports:
-                self.fresh(key)
-        self.settle()
+    def _states(self) -> dict[Run, str]:
+        return {report.run: report.status.state for report in self.reports.values()}
 
     def set_filter(self, text: str) -> None:
         self.state.filter, self.query = text, parse(text)
-        self._rank_all()
+        self._arrange()
 
     def shows(self, run: Run) -> bool:
         return not run.hidden or self.shows_hidden or self.query.asks_for_hidden
 
     def show_hidden(self, shown: bool) -> None:
         self.shows_hidden = shown
-        self._rank_all()
+        self._arrange()
 
     def set_sort(self, name: str, descending: bool) -> None:
         self.state.sort, self.state.descending = name, descending
-        self._rank_all()
+        self._arrange()
 
-    def _rank_all(self) -> None:
-        for report in self.reports.values():
-            self._rank(report)
-        self._out_of_order = True
-        self.settle()
-
-    def _rank(self, report: Report) -> None:
-        key = report.run.key
-        if self.shows(report.run) and self.query.matches(report.run, report.status.state):
-            rank = column(self.state.sort).rank(report)
-            self._out_of_order |= key not in self._ranks or self._ranks[key] != rank
-            self._ranks[key] = rank
-        elif key in self._ranks:
-            del self._ranks[key]
-            self._out_of_order = True
-
-    def settle(self) -> None:
-        """Put the runs in order again. Those with nothing to sort by come last either way."""
-        if not self._out_of_order:
-            return
-        self._out_of_order = False
-        place = self.place
-        matching = [key for key in self.reports if key in self._ranks]
-        known = sorted((key for key in matching if self._ranks[key] is not None), key=self._ranks.__getitem__)
-        known = known[:: -1 if self.state.descending else 1]
+    def _arrange(self) -> None:
+        """Label, filter and sort the runs anew. Those with nothing to sort by come last either way."""
+        place, rank = self.place, column(self.state.sort).rank
+        self.states, self.labels = self._states(), titled(self.runs)
+        matching = (run for run, state in self.states.items() if self.shows(run) and self.query.matches(run, state))
+        ranks = {run: rank(self.reports[run.key]) for run in matching}
+        ranked = sorted((run for run in ranks if ranks[run] is not None), key=ranks.__getitem__)
+        if self.state.descending:
+            ranked.reverse()
         if tasks := self.sorted_within():
-            known.sort(
-                key=lambda key: ((task := tasks.of.get(self.reports[key].run.name)) is None, (task or "").lower())
-            )
-        self.keys = known + [k for k in matching if self._ranks[k] is None]
+            ranked.sort(key=lambda run: (tasks.of.get(run.name) is None, (tasks.of.get(run.name) or "").lower()))
+        self.keys = [run.key for run in ranked] + [run.key for run in ranks if ranks[run] is None]
         if self.current not in self.reports or not self.shows(self.reports[self.current].run):
             self.go_to(place)
 

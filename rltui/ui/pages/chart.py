@@ -147,7 +147,7 @@ class ChartPage(MetricPage):
     def do_figure(self) -> None:
         if chosen := self.subject.chosen():
             subject, view = self.subject, view_of(self.context, chosen[1], self._view)
-            ask_for_figure(self.context, lambda: [[subject.subplot(*chosen, view)]], subject.caption(chosen[1]))
+            ask_for_figure(self.context, [[subject.subplot(*chosen, view)]], subject.caption(chosen[1]))
 
     def do_x_axis(self) -> None:
         def along(axis: str) -> None:

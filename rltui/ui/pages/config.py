@@ -56,17 +56,18 @@ class ConfigPage(ListPage[str]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._view = Scroll()  # over lines, which include the sections' headings and may run in several columns
-        self._made_from: tuple[Config, str] | None = None
-        self._lines: list[tuple[str, str | None]] = []
-        self._keys: list[str] = []
+
+    @property
+    def _lines(self) -> list[tuple[str, str | None]]:
+        config = self.run.config
+
+        def make() -> list[tuple[str, str | None]]:
+            return in_sections(key for key in config if self.finds(f"{key} {config_text(config[key])}"))
+
+        return self.context.frame_cache.get("config lines", (config, self.search), make)
 
     def items(self) -> list[str]:
-        config = self.run.config
-        if self._made_from != (config, self.search):
-            self._made_from = config, self.search
-            self._lines = in_sections(key for key in config if self.finds(f"{key} {config_text(config[key])}"))
-            self._keys = [key for _, key in self._lines if key is not None]
-        return self._keys
+        return [key for _, key in self._lines if key is not None]
 
     def draw(self, width: int, height: int) -> list[Row]:
         keys, chosen, config, lines = self.items(), self.chosen, self.run.config, self._lines

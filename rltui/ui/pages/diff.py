@@ -93,11 +93,10 @@ class DiffPage(ListPage[str]):
 
     def _compared(self) -> _Compared:
         runs, frame_cache = self.run_list.compared(), self.context.frame_cache
-        known = {run.key: run.name for run in runs}
         found = frame_cache.get(
-            "differences", (known, [(run.config, len(run.metrics)) for run in runs]), lambda: differences(runs)
+            "differences", [(run.name, run.config, len(run.metrics)) for run in runs], lambda: differences(runs)
         )
-        ranked, places, best = frame_cache.get("best first", (known, runs), lambda: _ranked(runs, self.run_list.tasks))
+        ranked, places, best = frame_cache.get("best first", runs, lambda: _ranked(runs, self.run_list.tasks))
         found = [one for one in found if self.finds(one.key)]
         found.sort(key=lambda one: (one.noise is not None, ranked[0].name not in one.values, -len(one.values)))
         return _Compared(ranked, places, best, found, short_keys([one.key for one in found]))
@@ -121,7 +120,7 @@ class DiffPage(ListPage[str]):
         said = comparability(runs, None, self.run_list.tasks)
         said += ["Runs are ranked within each task."] * self.run_list.tasks.among(runs).differ
         said += [f"{plural(bare, 'run')} with no config."] * bool(bare)
-        if kinds := self.context.frame_cache.get("warned", (len(runs), self.run_list.edition), lambda: _warnings(runs)):
+        if kinds := self.context.frame_cache.get("warned", runs, lambda: _warnings(runs)):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
         if not found and bare < len(runs):
@@ -146,8 +145,7 @@ class DiffPage(ListPage[str]):
 
     def _effects(self) -> Effects:
         runs = self.run_list.compared()
-        keys = [run.key for run in runs]
-        return self.context.frame_cache.get("effects", (keys, runs), lambda: effects(runs, self.run_list.tasks))
+        return self.context.frame_cache.get("effects", runs, lambda: effects(runs, self.run_list.tasks))
 
     def _run_columns(self, compared: _Compared, width: int) -> tuple[int, int, int]:
         """The width of the keys, how many runs fit beside them, and the width of each."""
@@ -209,7 +207,7 @@ class DiffPage(ListPage[str]):
         ]
 
     def _state(self, run: Run) -> str:
-        return self.run_list.reports[run.key].status.state
+        return self.run_list.states[run]
 
     def hints(self) -> Sequence[str]:
         more = "left/right more" * self.is_wider

@@ -19,7 +19,7 @@ from rltui.ui.parts.subjects import ManyRuns, OneRun, Subject
 from rltui.ui.text.looks import plural
 from rltui.ui.text.rows import Row, Scroll, beside, fill, paragraph, position, span, spread
 
-# With more lines than this, a screen of this width has fewer and larger panels: easier to read, and cheaper to follow.
+# With more lines than this, a screen of this width has fewer and larger panels, which are easier to read.
 _CROWD, _WIDE = 12, 120
 _FEW = 6  # panels; so few are better seen all at once
 
@@ -173,9 +173,7 @@ class GridPage(MetricPage):
         """Of every panel on the grid, in view or not, but for those that are folded."""
         subject = self.subject
         shown = [(tile, subject.shown(tile)) for tile in self.tiles()[0].tiles if isinstance(tile, Panel)]
-        ask_for_figure(
-            self.context, lambda: [[subject.subplot(*one, view_of(self.context, one[1], View())) for one in shown]]
-        )
+        ask_for_figure(self.context, [[subject.subplot(*one, view_of(self.context, one[1], View())) for one in shown]])
 
     def do_style(self) -> None:
         self.state.sparklines = not self.state.sparklines

@@ -47,7 +47,7 @@ class SeedGroups(Grouped):
 
     def ranking(self, metric: str) -> Ranking:
         run_list = self.context.run_list
-        states = {run: run_list.reports[run.key].status.state for run in self.runs()}
+        states = {run: run_list.states[run] for run in self.runs()}
 
         def make() -> Ranking:
             if not self.context.state.common_step:

@@ -99,15 +99,14 @@ class StudyActions(GroupActions):
 
     def do_figure(self) -> None:
         subject = self.subject
-
-        def charts() -> list[list[Subplot | Estimates]]:
-            made = {
-                one.metric: subject.subplot(one, one.metric, view_of(self.context, one.metric, View()))
-                for one in subject.panels()
-            }
-            overall = [made.pop(title) for title in OVERALL if title in made]
-            return [[*made.values()], [subplots.ranking(subject.study()), *overall] if overall else []]
-
+        made = {
+            one.metric: subject.subplot(one, one.metric, view_of(self.context, one.metric, View()))
+            for one in subject.panels()
+        }
+        overall = [made.pop(title) for title in OVERALL if title in made]
+        charts: list[list[Subplot | Estimates]] = [[*made.values()]]
+        if overall:
+            charts.append([subplots.ranking(subject.study()), *overall])
         ask_for_figure(self.context, charts, subplots.caption(subject.study()))
 
     def open_task(self) -> None:

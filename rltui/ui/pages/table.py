@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from rich.cells import cell_len
+
 from rltui.analysis.query import HINT
 from rltui.analysis.report import last_end
 from rltui.analysis.wording import clock_time
@@ -40,7 +42,7 @@ class TablePage(ListPage[str]):
         self._empty_top = 0  # how far the text for no run is scrolled
         self._overflows = False  # whether that text is longer than the screen
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
-        self._curve_width = 0
+        self._short: dict[str, str] = {}  # each run's label as it fits, by its name
         self._scales: dict[str, Extent] = {}  # by run key
 
     def items(self) -> Sequence[str]:
@@ -50,20 +52,11 @@ class TablePage(ListPage[str]):
         self.run_list.current = item
 
     def stamp(self, item: str) -> object:
-        report = self.run_list.recent(item)
+        report = self.run_list.fresh(item)
+        marks = item in self.state.selection, self.state.news_read.get(item), len(report.findings)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
-        status, curve = report.status, self._curve(report.run, self._curve_width)
-        return (
-            report.run,
-            status.state,
-            status.left_seconds,
-            curve,
-            item in self.state.selection,
-            self.state.news_read.get(item),
-            len(report.findings),
-            self.run_list.names,
-            minute,
-        )
+        shared = self._short.get(report.run.name), self._scales.get(item), minute
+        return report.run, report.status.state, report.status.left_seconds, marks, shared
 
     def draw(self, width: int, height: int) -> list[Row]:
         run_list = self.run_list
@@ -80,8 +73,7 @@ class TablePage(ListPage[str]):
         )
         room = max(height - 1 - below, 2)
         names, gap = self._names(width), 1 + (width >= 110)
-        self._curve_width = max(8, min(width // 8, 28))
-        columns = lay_out(self.context, width - names.width - 2, gap, self._curve_width)
+        columns = lay_out(self.context, width - names.width - 2, gap, max(8, min(width // 8, 28)))
         self._scales = self._shared_scales() if self.state.shared_scale else {}
         self.reveal([index for index, one in enumerate(columns) if one.name in self._reveal])
         self._reveal = ()
@@ -99,13 +91,13 @@ class TablePage(ListPage[str]):
 
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
-        room = max(4, min(self.run_list.widest_name, most))
-        short = self.run_list.short_names(room)
+        room = max(4, min(max(map(cell_len, self.run_list.names)), most))
+        self._short = self.run_list.short_names(room)
 
         def cell(key: str) -> Row:
             run = self.run_list.reports[key].run
             marks = ("◆" if key in self.state.selection else " ") + ("•" if has_unread(self.state, run) else " ")
-            return [(marks, "accent"), (short[run.name], "muted" if run.hidden else "")]
+            return [(marks, "accent"), (self._short[run.name], "muted" if run.hidden else "")]
 
         return replace(self._field(replace(FIXED["name"], title="  run", width=room + 2)), cell=cell)
 
@@ -126,21 +118,15 @@ class TablePage(ListPage[str]):
         def make() -> dict[str, Extent]:
             return shared_scales([run_list.reports[key].run for key in run_list.keys], run_list.tasks)
 
-        return self.context.frame_cache.get("scales", (self.state.filter, len(run_list.keys), run_list.edition), make)
+        return self.context.frame_cache.get("scales", (run_list.keys, run_list.states), make)
 
     def _curve(self, run: Run, width: int) -> str:
         if not (headline := run.metrics.get(run.primary or "")):
             return ""
         steps, values = self._scales.get(run.key, (None, None))
-
-        def make() -> str:
-            ascii = self.context.ascii
-            return sparkline(
-                headline, width, ascii=ascii, span=steps, limits=values, eighths=8 if ascii else CURVE_EIGHTHS
-            )[0]
-
-        look = width, run.primary, self.state.shared_scale, self.state.filter
-        return self.context.frame_cache.get(("curve", run.key), (look, (headline, steps, values)), make)
+        ascii = self.context.ascii
+        eighths = 8 if ascii else CURVE_EIGHTHS
+        return sparkline(headline, width, ascii=ascii, span=steps, limits=values, eighths=eighths)[0]
 
     def _summary(self, place: str, width: int) -> Row:
         run_list, parts = self.run_list, list[Span]()
@@ -154,18 +140,18 @@ class TablePage(ListPage[str]):
             parts.append((plural(len(run_list.reports), "run"), "muted"))
         if tasks := run_list.sorted_within():
             parts.append((f"ranked within each task ({tasks.source})", "warning"))
-        if hidden := len(run_list.hidden):
+        if hidden := sum(run.hidden for run in run_list.states):
             parts.append(
                 (f"{hidden} hidden ({self.key('show_hidden')})", "accent" if run_list.shows_hidden else "muted")
             )
-        eventful = (run_list.reports[key].run for key in run_list.eventful)
+        eventful = (run for run in run_list.states if run.record.events)
         if unread := sum(has_unread(self.state, run) for run in eventful if run_list.shows(run)):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
         if self.state.shared_scale:
             parts.append(("one scale for each task" if run_list.tasks.differ else "one scale", "accent"))
         if selected := run_list.selected():
             parts.append((f"{len(selected)} selected", "accent"))
-        running = [report for key in run_list.live if (report := run_list.reports[key]).status.state == "running"]
+        running = [report for report in run_list.live if report.status.state == "running"]
         if (end := last_end(running)) is not None:
             unknown = sum(report.status.ends_at is None for report in running)
             rest = f" ({unknown} with no ETA)" if unknown else ""

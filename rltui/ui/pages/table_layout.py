@@ -43,7 +43,12 @@ def wanted_columns(context: Context) -> list[str]:
 def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list[Column]:
     """Those that fit into `room` come first. Scrolling to the right shows the others."""
     state = context.state
-    measured = {name: _measured(context, name) for name in wanted_columns(context)}
+    run_list, wanted = context.run_list, wanted_columns(context)
+    measured = context.frame_cache.get(
+        "measured",
+        (wanted, run_list.keys, run_list.states),
+        lambda: {name: _measured(context, name) for name in wanted},
+    )
 
     def make() -> list[Column]:
         shown = [name for name, one in measured.items() if one.filled or name in (*state.columns, state.sort)]
@@ -90,37 +95,15 @@ def _sized(one: Column, titles: dict[str, str], measured: _Measured) -> Column:
 
 def _measured(context: Context, name: str) -> _Measured:
     run_list, one = context.run_list, column(name)
-
-    def make() -> _Measured:
-        reports = (run_list.reports[key] for key in run_list.keys or run_list.reports)
-        if name == "sparkline":
-            return _Measured(any(report.run.primary for report in reports))
-        if name == "status":
-            return _Measured(True, len("? unreachable") * bool(run_list.counts["unreachable"]))
-        if one.width:
-            return _Measured(any(one.cell(report)[0] not in ("", "?") for report in reports))
-        if name.startswith(CONFIG):
-            # Hundreds of runs have only a few values between them, and each needs wording only once.
-            key = name.removeprefix(CONFIG)
-            having = [report for report in reports if key in report.run.config]
-            unlike = list({repr(report.run.config[key]): report for report in having}.values())
-        else:
-            having = unlike = list(reports)
-        texts = {text for report in unlike if (text := one.cell(report)[0])}
-        telling = 2 * len(having) > len(run_list.keys) and len(texts) > 1
-        return _Measured(bool(texts), max(map(cell_len, texts), default=0), telling)
-
-    def filled_anywhere() -> bool:
-        return any(one.cell(report)[0] not in ("", "?") for report in run_list.reports.values())
-
-    # Finding a column empty takes a look at every run, which need not be repeated at each key of a filter.
-    may_be_empty = context.state.filter and name in FIXED and name != "sparkline"
-    if may_be_empty and not context.frame_cache.get(
-        ("filled", name), (len(run_list.reports), run_list.edition), filled_anywhere
-    ):
-        return _Measured(False)
-    look = context.state.filter, len(run_list.keys), len(run_list.reports), run_list.update.config_columns
-    # A config hardly ever changes once it has been read, and measuring it for every run at each new point is costly.
-    return context.frame_cache.get(
-        ("column", name), (look, run_list.loading if name.startswith(CONFIG) else run_list.edition), make
-    )
+    reports = [run_list.reports[key] for key in run_list.keys or run_list.reports]
+    if name == "sparkline":
+        return _Measured(any(report.run.primary for report in reports))
+    if name == "status":
+        return _Measured(True, len("? unreachable") * bool(run_list.counts["unreachable"]))
+    if one.width:
+        return _Measured(any(one.cell(report)[0] not in ("", "?") for report in reports))
+    if name.startswith(CONFIG):
+        reports = [report for report in reports if name.removeprefix(CONFIG) in report.run.config]
+    texts = {one.cell(report)[0] for report in reports} - {""}
+    telling = 2 * len(reports) > len(run_list.keys) and len(texts) > 1
+    return _Measured(bool(texts), max(map(cell_len, texts), default=0), telling)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
@@ -12,7 +12,9 @@ from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
 from rltui.ui.keymap import Keymap
 from rltui.ui.parts.dialogs import Dialog
-from rltui.ui.text.rows import Row
+
+if TYPE_CHECKING:
+    from rltui.ui.parts.page import Page
 
 
 class Zone(NamedTuple):
@@ -38,7 +40,7 @@ class Context(Protocol):
     run_colours: int  # how many the theme has
 
     @property
-    def page(self) -> Drawable:
+    def page(self) -> Page:
         """The page in view. For one that is being opened, that is the page before."""
 
     def key(self, action: str) -> str:
@@ -74,13 +76,5 @@ class Context(Protocol):
     def close_page(self) -> None:
         """Go back to the page before."""
 
-    def show(self, page: Drawable) -> None:
+    def show(self, page: Page) -> None:
         """Open a `Page` on top of the one in view."""
-
-
-class Drawable(Protocol):
-    """A `Page`, which cannot be named here because it is built on the context."""
-
-    name: ClassVar[str]
-
-    def draw(self, width: int, height: int) -> list[Row]: ...

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rltui.model import printable
 from rltui.ui.text.rows import Row, box, fill, fit, join, lay_over, span, spread, width_of
+from rltui.userdata import RecordError
 
 PICKER_WIDTH, PICKER_ROWS = 76, 14
 HISTORY = 50  # answers that a prompt remembers
@@ -43,7 +44,7 @@ class Dialog:
 
 
 class Prompt(Dialog):
-    """Takes the footer's place. `accept` may raise ValueError, whose message is shown while the prompt stays open.
+    """Takes the footer's place. `accept` may raise ValueError or RecordError, which the open prompt then shows.
 
     With `live`, every edit is accepted at once, and Esc puts the first text back. `complete` gives the whole texts
     that a text could become. An accepted text is added to `history`, newest last.
@@ -105,7 +106,7 @@ class Prompt(Dialog):
     def _offer(self, text: str) -> bool:
         try:
             self._accept(text)
-        except ValueError as error:
+        except (ValueError, RecordError) as error:
             self._error = str(error)
             return False
         self._error = ""

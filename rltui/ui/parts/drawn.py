@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -64,13 +64,13 @@ def drawn(
 
 
 def ask_for_figure(
-    context: Context, charts: Callable[[], Sequence[Sequence[Subplot | Estimates]]], caption: Sequence[str] = ()
+    context: Context, charts: Sequence[Sequence[Subplot | Estimates]], caption: Sequence[str] = ()
 ) -> None:
-    """`charts` gives the figure's sections, as `save_figure` takes them."""
+    """`charts` are the figure's sections, as `save_figure` takes them."""
     if reason := figures.hindrance():
         context.say(reason, "warning")
         return
-    sections = [section for section in charts() if section]
+    sections = [section for section in charts if section]
     if sections:
         what = plural(sum(map(len, sections)), "chart")
         context.ask_to_save(

@@ -55,8 +55,8 @@ def folded(subject: Subject, within: str = "") -> Folded:
             figures = {}
         return Folded(fold([one for one in found if one not in figures], within, pins), list(figures))
 
-    look = (subject.look(), subject.every_panel(), subject.search, within, unfolded, pins, wanted)
-    return context.frame_cache.get("folded", (look, tuple(runs)), make)
+    inputs = runs, subject.every_panel(), subject.search, within, unfolded, pins, wanted
+    return context.frame_cache.get("folded", inputs, make)
 
 
 def figure_rows(figures: Sequence[Panel], run: Run | None, key: str, width: int, most: int) -> list[Row]:
@@ -95,9 +95,8 @@ def folder_tile(subject: Subject, folder: PanelFolder, width: int, height: int, 
         return spread([(f" {name}", "muted")], figures, width - 2)
 
     data = [run.metrics[metric] for metric in listed] if run else None
-    look = (subject.look(), listed, width)
     body = subject.context.frame_cache.get(
-        ("folder", folder.prefix), (look, data), lambda: [row(one) for one in listed]
+        ("folder", folder.prefix), (listed, width, data), lambda: [row(one) for one in listed]
     )
     name = (f"› {shorten(folder.prefix, width - 6)}", "bold accent" if chosen else "bold")
     size = [(plural(len(folder.panels), "panel"), "muted")]

@@ -57,7 +57,7 @@ def grid(width: int, height: int, panels: int, density: int, *, charts: bool = F
 
 
 class Face(NamedTuple):
-    """The costly part of a panel, which may lag a moment behind its last value."""
+    """What is inside a panel's frame."""
 
     body: list[Row]
     reach: str = ""  # what the picture spans and has no label for: a chart's steps, or a sparkline's values
@@ -70,9 +70,8 @@ def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -
     if isinstance(subject, OneRun) and (context.state.sparklines or height < CHART_HEIGHT):
         [run] = subject.runs()
         series = run.metrics[metric]
-        look = (run.key, width, rows)
         return context.frame_cache.get(
-            ("sparkline", metric), (look, series), lambda: _blocks(series, width, rows, context.ascii)
+            ("sparkline", metric), (series, width, rows), lambda: _blocks(series, width, rows, context.ascii)
         )
     # A family's band is often many times as wide as its mean moves, and would flatten the line. The large chart has it.
     base = View(compact=True, band="none" if isinstance(subject, OneRun) else "std")
@@ -102,7 +101,7 @@ def last_value(subject: OneRun, metric: str) -> Row:
     last = summary(series).last
     if not math.isfinite(last):
         return [(number(last), "bad bold")]
-    arrow = subject.context.frame_cache.get(("arrow", metric), (run.key, series), lambda: _ARROWS[trend(series)])
+    arrow = subject.context.frame_cache.get(("arrow", metric), series, lambda: _ARROWS[trend(series)])
     return [(number(last), "bold"), (f" {arrow}" if len(series) > 1 else "", "")]
 
 

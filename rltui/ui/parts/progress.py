@@ -130,7 +130,7 @@ def status_box(context: Context, report: Report, width: int, *, framed: bool) ->
         rows = [status, amount_row(report, width - 2), time_row(report, now, total_key, width - 2)]
         return [[(" ", ""), *row] for row in rows]
     plot, corner = context.frame_cache.get(
-        "throughput", (run.key, width, run.track), lambda: _throughput(run, width, context.ascii)
+        "throughput", (run.track, width), lambda: _throughput(run, width, context.ascii)
     )
     writer = _writer(run)
     inner = width - 4 - (PLOT_WIDTH + 2 if plot else 0)

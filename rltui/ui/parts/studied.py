@@ -35,32 +35,26 @@ class Studied(Grouped):
         self.x = "step"  # of the tasks' charts
 
     def study(self) -> Study:
-        run_list = self.context.run_list
+        run_list, runs = self.context.run_list, self.runs()
+        states = {run: run_list.states[run] for run in runs}
 
         def make() -> Study:
             tasks = run_list.tasks
-            states = {run: run_list.reports[run.key].status.state for run in self.runs()}
             return study(
-                list(states),
+                runs,
                 tasks,
                 states.__getitem__,
                 metric=self.scored,
-                by=self.keys([run for run in states if run.name in tasks.of]),
+                by=self.keys([run for run in runs if run.name in tasks.of]),
                 statistic=self.statistic,
                 baselines=run_list.baselines,
                 common_step=self.context.state.common_step,
             )
 
-        return self.context.frame_cache.get("study", (self.look(), run_list.edition), make)
+        return self.context.frame_cache.get("study", (self.look(), states), make)
 
     def look(self) -> Hashable:
-        """What chooses the runs, and not the runs themselves: a thousand of them may be arriving one by one.
-
-        The end of loading counts too, so that the whole study then shows at once.
-        """
-        state = self.context.state
-        chosen = state.filter, *state.selection, *state.group_keys, state.iqm, state.common_step, self.scored, self.x
-        return *chosen, self.context.run_list.loading
+        return super().look(), self.scored, self.x
 
     def title(self) -> str:
         found = self.study()

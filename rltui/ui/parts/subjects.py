@@ -119,7 +119,7 @@ class OneRun(Subject):
 
     def every_panel(self) -> Sequence[Panel]:
         [run] = self.runs()
-        return self.context.frame_cache.get("panels", (run.key, run.metrics.keys(), run), lambda: panels(run))
+        return self.context.frame_cache.get("panels", run, lambda: panels(run))
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         report = self.context.run_list.reports[self.context.run_list.current]

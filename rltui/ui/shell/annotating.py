@@ -17,15 +17,6 @@ from rltui.userdata import RecordError
 from rltui.userdata.changes import checked_text, split_tags
 
 
-def _each(runs: Sequence[Run], change: Callable[[Run], None]) -> None:
-    """A prompt shows the ValueError."""
-    try:
-        for run in runs:
-            change(run)
-    except userdata.RecordError as error:
-        raise ValueError(str(error)) from None
-
-
 def _label(what: str, runs: Sequence[Run]) -> str:
     return f"{what} of {len(runs)} runs" if len(runs) > 1 else what
 
@@ -41,7 +32,8 @@ def ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
         add = [tag for tag in after if tag not in before]
         remove = [tag for tag in shared if not set(split_tags(printable(tag))) <= set(after)]
         if add or remove:
-            _each(runs, lambda run: userdata.retag(run, add, remove))
+            for run in runs:
+                userdata.retag(run, add, remove)
 
     def complete(text: str) -> list[str]:
         typed = text.rpartition(",")[2].lstrip()
@@ -59,7 +51,8 @@ def ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
     def accept(text: str) -> None:
         value = checked_text(name, text)
         if text != (first or ""):
-            _each(runs, lambda run: userdata.remember(run, **{name: value}))
+            for run in runs:
+                userdata.remember(run, **{name: value})
 
     hint = "they differ now" if first is None else "empty removes it"
     context.ask(Prompt(_label(name, runs), first or "", accept, lambda: hint))
@@ -68,8 +61,9 @@ def ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
 def toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
     run_list, hide = context.run_list, not all(run.hidden for run in runs)
     try:
-        _each(runs, lambda run: userdata.remember(run, hidden=hide))
-    except ValueError as error:
+        for run in runs:
+            userdata.remember(run, hidden=hide)
+    except RecordError as error:
         return context.say(printable(str(error)), "bad")
     if hide and not run_list.shows_hidden:
         gone = {run.key for run in runs}

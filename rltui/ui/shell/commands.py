@@ -5,10 +5,9 @@ from __future__ import annotations
 import glob
 import importlib
 import json
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from rltui import userdata
 from rltui.analysis.report import Report
@@ -18,14 +17,14 @@ from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
 from rltui.ui.data.state import toggle
 from rltui.ui.pages.config import NO_CONFIG
 from rltui.ui.pages.text import EndingPage, TextPage
-from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
-from rltui.ui.parts.page import Page
 from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, toggle_hidden
 from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row
-from rltui.ui.theme import Theme, load_theme, theme_names
+from rltui.ui.theme import load_theme, theme_names
 from rltui.userdata.records import TYPED
+
+if TYPE_CHECKING:
+    from rltui.ui.shell.session import Session
 
 
 class Host(Protocol):
@@ -37,31 +36,17 @@ class Host(Protocol):
     def exit(self) -> None: ...
 
 
-class Shell(Context, Protocol):
-    """More than a page may know: the commands change the pages themselves."""
-
-    host: Host
-    theme: Theme
-    pages: list[Page]  # the table of runs first, and the one in view last
-
-    @property
-    def page(self) -> Page: ...
-    def set_theme(self, theme: Theme) -> None: ...
-    def handler(self, action: str) -> Callable[[], None] | None: ...
-    def draw(self) -> list[Row]: ...
-
-
 class Commands:
-    def __init__(self, session: Shell) -> None:
-        self._session, self._board = session, session.run_list
+    def __init__(self, session: Session) -> None:
+        self._session, self._run_list = session, session.run_list
 
     def _current(self) -> Report | None:
         on_table = self._session.page.name == "table"
-        return None if on_table and not self._board.keys else self._board.reports.get(self._board.current)
+        return None if on_table and not self._run_list.keys else self._run_list.reports.get(self._run_list.current)
 
     def _step(self, by: int) -> None:
         """Along the tab strip. A page about one run, such as a chart, stays open and shows the next."""
-        session, run_list = self._session, self._board
+        session, run_list = self._session, self._run_list
         if not run_list.keys:
             return
         if session.page.name == "table" or not session.page.of_a_run:
@@ -88,7 +73,7 @@ class Commands:
         module, _, kind = PAGES[name][0].partition(":")
         page_class = getattr(importlib.import_module(f"rltui.ui.pages.{module}"), kind)
         if name in COMPARING:
-            if self._board.compared():
+            if self._run_list.compared():
                 session.pages = [*(one for one in session.pages if one.of_a_run), page_class(session)]
         elif type(session.page) is page_class:
             session.close_page()
@@ -97,7 +82,7 @@ class Commands:
 
     def do_groups(self) -> None:
         """Where tasks differ, the study comes first, and the same key then leads to the groups' raw scores."""
-        several = self._board.tasks.among(self._board.compared()).differ
+        several = self._run_list.tasks.among(self._run_list.compared()).differ
         self.open_page("study" if several and self._session.page.name not in STUDY else "groups")
 
     def do_palette(self) -> None:
@@ -112,12 +97,13 @@ class Commands:
         if session.page.of_a_run and (report := self._current()):
             choices += [Choice(name, "metric", partial(self._open_metric, name)) for name in report.run.metrics]
         choices += [
-            Choice(self._board.labels[run.name], "run", partial(session.open_run, run.key)) for run in self._board.runs
+            Choice(self._run_list.labels[run.name], "run", partial(session.open_run, run.key))
+            for run in self._run_list.runs
         ]
         session.ask(Picker("Commands, metrics and runs", choices))
 
     def _open_metric(self, name: str) -> None:
-        self._session.open_run(self._board.current)
+        self._session.open_run(self._run_list.current)
         self._session.open_metric(name)
 
     def do_theme(self) -> None:
@@ -143,7 +129,7 @@ class Commands:
             toggle(selection, report.run.key)
             if self._session.page.name != "table":
                 done = "Selected" if report.run.key in selection else "Unselected"
-                self._session.say(f"{done}; {len(self._board.selected())} in all.")
+                self._session.say(f"{done}; {len(self._run_list.selected())} in all.")
 
     def do_traceback(self) -> None:
         if report := self._current():
@@ -158,8 +144,8 @@ class Commands:
 
     def _chosen(self) -> list[Run]:
         """On the table, the selected runs; else the current one."""
-        if self._session.page.name == "table" and (keys := self._board.selected()):
-            return [self._board.reports[key].run for key in keys]
+        if self._session.page.name == "table" and (keys := self._run_list.selected()):
+            return [self._run_list.reports[key].run for key in keys]
         return [report.run] if (report := self._current()) else []
 
     def do_tag(self) -> None:
@@ -179,8 +165,8 @@ class Commands:
             toggle_hidden(self._session, runs)
 
     def do_show_hidden(self) -> None:
-        self._board.show_hidden(not self._board.shows_hidden)
-        if not any(run.hidden for run in self._board.runs):
+        self._run_list.show_hidden(not self._run_list.shows_hidden)
+        if not any(run.hidden for run in self._run_list.runs):
             self._session.say("No run is hidden.")
 
     def do_total(self) -> None:
@@ -190,10 +176,7 @@ class Commands:
         run = report.run
 
         def accept(text: str) -> None:
-            try:
-                userdata.remember(run, total=parse_amount(text) if text.strip() else None)
-            except userdata.RecordError as error:
-                raise ValueError(str(error)) from None
+            userdata.remember(run, total=parse_amount(text) if text.strip() else None)
 
         typed = run.total if run.total_source == TYPED else None
         hint = f"now {count(typed)}; empty forgets it" if typed else "such as 500k, 1e6 or 10M"

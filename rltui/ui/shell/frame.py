@@ -87,7 +87,8 @@ class TabStrip:
             return [(f"loading {percent(run_list.update.snapshot.loaded)} ", "accent")]
         if behind:
             return [(f"{duration(behind)} behind ", "warning bold")]
-        counted = [(state, run_list.counts[state], *look) for state, look in STATES.items() if run_list.counts[state]]
+        counts = run_list.counts
+        counted = [(state, counts[state], *look) for state, look in STATES.items() if counts[state]]
         row = join([(f"{number} {state}", role)] for state, number, _, role in counted)
         most = width // 3 if width >= 60 else width // 6
         if width_of(row) > most:

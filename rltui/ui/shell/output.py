@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from rltui.model import Run
+from rltui.threads import spawn
 from rltui.writing import may_replace, user_file
 
 
@@ -71,8 +72,7 @@ class Saver:
                 self.results.append((f"Could not write {path}: {reason}", False))
             self._on_result()
 
-        self._threads.append(threading.Thread(target=work, name="rltui-output", daemon=True))
-        self._threads[-1].start()
+        self._threads.append(spawn(work, "to write a file"))
 
     @property
     def busy(self) -> bool:

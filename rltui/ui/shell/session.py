@@ -22,7 +22,7 @@ from rltui.ui.keymap import Keymap
 from rltui.ui.pages.run import RunPage
 from rltui.ui.pages.table import TablePage
 from rltui.ui.pages.text import TextPage
-from rltui.ui.parts.context import Drawable, Zone
+from rltui.ui.parts.context import Zone
 from rltui.ui.parts.dialogs import Dialog, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.shell.commands import Commands, Host
@@ -33,7 +33,7 @@ from rltui.ui.theme import TRUE_COLOUR, Theme
 
 
 class Session:
-    """The `Context` of every page, and the `Shell` of the commands."""
+    """The `Context` of every page."""
 
     host: Host
 
@@ -98,9 +98,8 @@ class Session:
         self.run_page.subject.metric = name
         self.show(ChartPage(self, self.run_page.subject, step))
 
-    def show(self, page: Drawable) -> None:
+    def show(self, page: Page) -> None:
         """Open a page on top; one of its kind that is open already makes way, with all above it."""
-        assert isinstance(page, Page)
         if type(page) is TextPage:  # a text belongs to the page that it was opened from
             page.of_a_run = self.page.of_a_run and bool(self.run_list.reports)
         kinds, kind = [(type(one), one.of_a_run) for one in self.pages], (type(page), page.of_a_run)
@@ -162,7 +161,7 @@ class Session:
                 self.say("The run's files are gone.", "warning")
 
     def tick(self) -> None:
-        self.run_list.sweep()
+        self.run_list.tick()
         while self.watch.complaints:
             toast = Toast("! alerts", printable(self.watch.complaints.popleft()), "bad", self.clock() + NEWS_SECONDS)
             self._add_toasts(toast)

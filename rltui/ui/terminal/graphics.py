@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING
 
 from textual.app import App, SuspendNotSupported
 from textual.geometry import Region
+from textual.widget import Widget
 
 from rltui.ui.data.pictures import PictureState, Placement, Plotter
-from rltui.ui.terminal.canvas import Canvas
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -79,8 +79,8 @@ class Graphics:
     the interface's thread, draw over each other when two stand side by side, and need a newer kitty.
     """
 
-    def __init__(self, app: App[None], picture_state: PictureState) -> None:
-        self._app, self._easel = app, picture_state
+    def __init__(self, app: App[None], canvas: Widget, picture_state: PictureState) -> None:
+        self._app, self._canvas, self._pictures = app, canvas, picture_state
         self._pace = LinkPace()
         self._asked = self._kitty = False
         self._placed: list[Placement] = []
@@ -88,7 +88,7 @@ class Graphics:
 
     def show(self) -> None:
         """Take what the page has placed in the frame that was just drawn."""
-        picture_state = self._easel
+        picture_state = self._pictures
         picture_state.behind = self._pace.behind
         if picture_state.wanted and not self._asked:
             self._asked = True
@@ -96,9 +96,9 @@ class Graphics:
             self._app.call_later(self._find_graphics)
         before, self._placed = self._placed, picture_state.placed
         if list(map(_region, before)) != list(map(_region, self._placed)):
-            self._app.query_one(Canvas).refresh()  # text is what wipes sixels out
+            self._canvas.refresh()  # text is what wipes sixels out
         elif before != self._placed:
-            self._app.query_one(Canvas).refresh(Region(0, 0, 1, 1))  # for `displayed` to be called
+            self._canvas.refresh(Region(0, 0, 1, 1))  # for `displayed` to be called
 
     def displayed(self) -> None:
         """Textual has written text, which may have covered the pictures."""
@@ -112,19 +112,19 @@ class Graphics:
                 pieces.append(_kitty_picture(one.image, _KITTY_ID + index) if self._kitty else one.image)
             driver.write(_AT_ONCE.format("".join(pieces)))
             self._drawn = len(self._placed)
-        if self._easel.playing and self._pace.ask():
+        if self._pictures.playing and self._pace.ask():
             driver.write(_WHERE_IS_THE_CURSOR)
-            self._easel.behind = self._pace.behind
+            self._pictures.behind = self._pace.behind
         driver.flush()
 
     def answered(self) -> None:
         self._pace.answered()
-        self._easel.behind = self._pace.behind
+        self._pictures.behind = self._pace.behind
 
     def _resumed(self) -> None:
         """Textual did not listen for a while."""
         self._pace.forget()
-        self._easel.wake()
+        self._pictures.wake()
 
     def leave(self) -> None:
         """Once Textual has let go of the terminal: take the answers that would else be typed into the shell."""
@@ -141,7 +141,7 @@ class Graphics:
             return
         if sys.platform != "win32" and not self._app.is_headless:
             with contextlib.suppress(SuspendNotSupported), self._app.suspend():
-                kind, self._easel.plotter = _ask_terminal(choice)
+                kind, self._pictures.plotter = _ask_terminal(choice)
                 self._kitty = kind == "kitty"
 
 

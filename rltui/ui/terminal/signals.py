@@ -9,6 +9,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 
+from rltui.threads import spawn
+
 CHECK_SECONDS = 1.0
 GRACE_SECONDS = 4.0  # an orderly exit takes a few tenths of a second
 
@@ -70,7 +72,7 @@ def guarded(leave: Callable[[int], None]) -> Iterator[None]:
             os._exit(status)
 
     before = {number: signal.signal(number, on_signal) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
-    threading.Thread(target=watch, name="rltui-terminal", daemon=True).start()
+    spawn(watch, "to watch the terminal")
     try:
         yield
     finally:

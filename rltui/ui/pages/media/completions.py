@@ -63,7 +63,7 @@ class CompletionsView(ItemView):
         self._list.take(samples, keep_prompt=self._mode != "list")
         if samples is None:
             return pane.absence(width)
-        self._follow_hunt()
+        self._follow_search()
         warnings = [[span(f" ! {'; '.join(samples.table.warnings)}", "warning")]] if samples.table.warnings else []
         height, row = height - len(warnings), self._list.chosen
         if self._mode == "steps" and self._pair:
@@ -90,7 +90,7 @@ class CompletionsView(ItemView):
             (pair.here.item, pair.row, "steps"), _prompt(samples, pair.row), columns, width, height
         )
 
-    def _follow_hunt(self) -> None:
+    def _follow_search(self) -> None:
         search, pair = self._search, self._pair
         if search and pair and (done := search.outcome(self.page.background)):
             self._search = None

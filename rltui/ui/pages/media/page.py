@@ -113,7 +113,7 @@ class MediaPage(Page):
         name, stream = chosen
         if self.view is None or type(self.view) is not VIEWS[stream.kind]:
             self.view, self.search = VIEWS[stream.kind](self), self.search * VIEWS[stream.kind].searches
-        self._follow_hunt(stream)
+        self._follow_search(stream)
         panes = [Pane(self.run, name, stream, self._index(stream))]
         if self._other and self.view.pairs and (other := self._others(name, stream).get(self._other)):
             theirs = other.media[name]
@@ -159,7 +159,7 @@ class MediaPage(Page):
             and (theirs.kind, theirs.unit) == (stream.kind, stream.unit)
         }
 
-    def _follow_hunt(self, stream: MediaStream) -> None:
+    def _follow_search(self, stream: MediaStream) -> None:
         if self._search and self._search.stream[0] != stream[0]:
             self._search = None
         if (search := self._search) and (done := search.outcome(self.background)):

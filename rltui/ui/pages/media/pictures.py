@@ -107,12 +107,8 @@ class PictureView(ItemView):
     def _frame(self, side: int, pane: Pane, second: float, width: int, height: int) -> _Frame | str | None:
         """The newest frame that is ready, or why there is none."""
         reel: Reel = pane.content
-        background, picture_state, slot, signs = (
-            self.page.background,
-            self.context.picture_state,
-            ("frame", side),
-            self._signs,
-        )
+        background, picture_state = self.page.background, self.context.picture_state
+        slot, signs = ("frame", side), self._signs
         last = len(reel.films) - 1
         which = range(min(last + 1, MOST_TILES)) if self._only is None else [min(self._only, last)]
         look = (reel, which, width, height, plotter := picture_state.plotter, signs)
