@@ -9,11 +9,11 @@ from rltui.cli.demo import own_records, replay
 from rltui.cli.main import main
 from rltui.live import Watcher, read_once
 from rltui.runs.snapshot import Options
+from rltui.ui.actions import Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
-from rltui.ui.keymap import Keymap
+from rltui.ui.shell.output import screen_svg
 from rltui.ui.shell.session import Session
-from rltui.ui.shell.svg import screen_svg
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme
 

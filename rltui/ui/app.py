@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from rltui.live import Watcher
 from rltui.model import printable
 from rltui.settings import Settings
+from rltui.ui.actions import Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FRAME_SECONDS
 from rltui.ui.data.state import StateFile, ViewState
-from rltui.ui.keymap import Keymap
 from rltui.ui.terminal.signals import guarded
 from rltui.ui.theme import load_theme, terminal_colours
 

@@ -16,8 +16,8 @@ from rltui.formats.base import Format
 from rltui.live import read_once
 from rltui.runs.snapshot import Options
 from rltui.settings import load_settings
+from rltui.ui.actions import Keymap
 from rltui.ui.data.state import StateFile
-from rltui.ui.keymap import Keymap
 from rltui.ui.theme import load_theme
 from tests.helpers import one_run, points, write
 from tests.released import plugin, surface

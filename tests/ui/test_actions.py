@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from rltui.settings import SettingsError
-from rltui.ui.actions import ACTIONS, SECTIONS
-from rltui.ui.keymap import Keymap
+from rltui.ui.actions import ACTIONS, SECTIONS, Keymap
 from tests.ui.world import opened
 
 RUN, CHART = "enter", "enter enter"

@@ -11,7 +11,7 @@ from rich.color import ColorType
 
 from rltui.model import Series
 from rltui.ui.data.state import StateFile
-from rltui.ui.text.rows import plain
+from rltui.ui.rows import plain
 from tests.making import changed
 from tests.ui.world import REWARD, make_run, opened
 

@@ -12,7 +12,7 @@ from rltui.model import End, Run, Series, printable
 from rltui.runs.snapshot import Snapshot
 from rltui.ui.actions import ACTIONS
 from rltui.ui.parts.dialogs import Prompt
-from rltui.ui.text.rows import plain, wrap
+from rltui.ui.rows import plain, wrap
 from tests.making import changed
 from tests.ui.world import User, make_run, opened, sweep
 

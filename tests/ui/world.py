@@ -9,9 +9,9 @@ from textual import events
 
 from rltui.model import End, Origin, Run, Series, Track, Writer
 from rltui.runs.snapshot import Snapshot
+from rltui.ui.actions import Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
-from rltui.ui.keymap import Keymap
 from rltui.ui.shell.session import Session
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme

@@ -16,8 +16,8 @@ from rltui.analysis.traces import by_step
 from rltui.analysis.wording import clock_time, count, duration, number, percent
 from rltui.live import natural
 from rltui.model import Run, Value
-from rltui.ui.text.looks import STATES, VERDICTS, badge, state_span, value_span, verdict_span
-from rltui.ui.text.rows import Span, shorten, span
+from rltui.ui.looks import STATES, VERDICTS, badge, state_span, value_span, verdict_span
+from rltui.ui.rows import Span, shorten, span
 
 CONFIG, METRIC = "config:", "metric:"  # before a config key or a metric, in a column's name
 _NOTHING: Span = ("", "")

@@ -1,4 +1,4 @@
-"""The view that comes back on the next start in the same folder."""
+"""The view that comes back on the next start in the same folder, with which news has been read."""
 
 from __future__ import annotations
 
@@ -14,6 +14,9 @@ from typing import Any
 
 import platformdirs
 
+from rltui.alerts.events import Event
+from rltui.alerts.news import news_of
+from rltui.model import Run
 from rltui.writing import put
 
 VERSION = 1
@@ -101,3 +104,16 @@ def _sound(name: str, value: Any) -> bool:
 
 def _text(state: ViewState) -> str:
     return json.dumps({"version": VERSION, **vars(state)})
+
+
+def is_unread(state: ViewState, key: str, event: Event) -> bool:
+    return event.noticed > state.news_read.get(key, state.first_opened)
+
+
+def has_unread(state: ViewState, run: Run) -> bool:
+    return any(is_unread(state, run.key, event) for event in news_of(run))
+
+
+def mark_read(state: ViewState, run: Run) -> None:
+    if has_unread(state, run):
+        state.news_read[run.key] = float(max(event.noticed for event in news_of(run)))

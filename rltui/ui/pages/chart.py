@@ -12,10 +12,10 @@ from rltui.charts.view import AXES, View
 from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
-from rltui.ui.parts.drawn import ask_for_figure, view_of
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
+from rltui.ui.parts.panels import ask_for_figure, view_of
 from rltui.ui.parts.subjects import ManyRuns, Subject
-from rltui.ui.text.rows import Row, fill, paragraph
+from rltui.ui.rows import Row, fill, paragraph
 
 ZOOM, WHEEL_ZOOM = 2.0, 1.25
 PAN = 0.25  # of what is in view

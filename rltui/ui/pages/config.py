@@ -10,11 +10,11 @@ from functools import partial
 
 from rltui.analysis.wording import config_text
 from rltui.model import Config, Value
+from rltui.ui.looks import plural, type_name, value_span
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage
-from rltui.ui.text.looks import plural, type_name, value_span
-from rltui.ui.text.rows import Row, Scroll, beside, fit, join, paragraph, position, shorten, span, tint, width_of
+from rltui.ui.rows import Row, Scroll, beside, fit, join, paragraph, position, shorten, span, tint, width_of
 
 NO_CONFIG = (
     "No config was found in this run's log or in the files beside it. A training's arguments count as config too, if"

@@ -18,12 +18,12 @@ from rltui.analysis.report import warning_kinds
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
+from rltui.ui.looks import STATES, best_first, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.text.looks import STATES, best_first, plural, state_span, value_span
-from rltui.ui.text.rows import Row, Span, fit, join, paragraph, plain, rule, shorten, span, table
+from rltui.ui.rows import Row, Span, fit, join, paragraph, plain, rule, shorten, span, table
 from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit

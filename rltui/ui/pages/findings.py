@@ -7,10 +7,10 @@ from functools import partial
 
 from rltui.analysis.findings import Finding
 from rltui.analysis.wording import count
+from rltui.ui.looks import finding_sign, plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage
-from rltui.ui.text.looks import finding_sign, plural
-from rltui.ui.text.rows import Row, Scroll, fit, paragraph, span, tint
+from rltui.ui.rows import Row, Scroll, fit, paragraph, span, tint
 
 
 def jump(context: Context, finding: Finding) -> None:

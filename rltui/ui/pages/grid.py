@@ -10,14 +10,23 @@ from functools import partial
 from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.metrics import Panel, PanelFolder, is_figure
 from rltui.charts.view import View
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.drawn import ask_for_figure, chart_rows, view_of
 from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, panels_of
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
-from rltui.ui.parts.panels import CHART_HEIGHT, DENSITIES, face, framed, grid, last_value
+from rltui.ui.parts.panels import (
+    CHART_HEIGHT,
+    DENSITIES,
+    ask_for_figure,
+    chart_rows,
+    face,
+    framed,
+    grid,
+    last_value,
+    view_of,
+)
 from rltui.ui.parts.subjects import ManyRuns, OneRun, Subject
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, Scroll, beside, fill, paragraph, position, span, spread
+from rltui.ui.rows import Row, Scroll, beside, fill, paragraph, position, span, spread
 
 # With more lines than this, a screen of this width has fewer and larger panels, which are easier to read.
 _CROWD, _WIDE = 12, 120

@@ -19,11 +19,11 @@ from rltui.charts.caption import SYMBOLS
 from rltui.charts.chart import group_lines
 from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
+from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, Span, paragraph, plain, span, spread, table, wrap
+from rltui.ui.rows import Row, Span, paragraph, plain, span, spread, table, wrap
 
 LEAST_RANKED = 4  # rows of the ranking that its notes leave to it
 FIGURES = 31  # cells that the ranking needs beside the names on a narrow screen

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from rltui.alerts.events import Event
 from rltui.alerts.news import news_of
 from rltui.analysis.wording import clock_time
-from rltui.ui.data.unread import is_unread, mark_read
+from rltui.ui.data.state import is_unread, mark_read
+from rltui.ui.looks import STATES
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.text.looks import STATES
-from rltui.ui.text.rows import Row, Span, fill, paragraph, span
+from rltui.ui.rows import Row, Span, fill, paragraph, span
 
 Item = tuple[str, Event]  # with its run's key
 

@@ -6,15 +6,13 @@ from collections import Counter
 
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
+from rltui.ui.looks import value_span, verdict_span
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.drawn import smoothing_note
 from rltui.ui.parts.folds import folded
-from rltui.ui.parts.panels import CHART_HEIGHT, face, framed, grid, last_value
-from rltui.ui.parts.progress import amount_row, finding_row, status_row, time_row
-from rltui.ui.parts.run_lines import annotation_line, media_line
+from rltui.ui.parts.panels import CHART_HEIGHT, face, framed, grid, last_value, smoothing_note
+from rltui.ui.parts.run_lines import amount_row, annotation_line, finding_row, media_line, status_row, time_row
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.text.looks import value_span, verdict_span
-from rltui.ui.text.rows import Row, beside, fill, join, paragraph, rule, shorten, span, spread, width_of
+from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span, spread, width_of
 
 LOOKED_FOR = (
     "rltui looks in every folder below for TensorBoard event files; the runs of W&B, MLflow and other trackers; CSV,"

@@ -8,17 +8,16 @@ from functools import partial
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.report import Report
 from rltui.model import Config
+from rltui.ui.looks import value_span
 from rltui.ui.pages.config import config_row, in_sections, key_width
 from rltui.ui.pages.findings import jump
 from rltui.ui.pages.grid import GridPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.metric_page import explanation_height
 from rltui.ui.parts.panels import CHART_HEIGHT
-from rltui.ui.parts.progress import finding_row, status_box
-from rltui.ui.parts.run_lines import run_lines
+from rltui.ui.parts.run_lines import finding_row, run_lines, status_box
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.text.looks import value_span
-from rltui.ui.text.rows import Row, beside, box, cut, fill, flow, paragraph, span, spread, width_of
+from rltui.ui.rows import Row, beside, box, cut, fill, flow, paragraph, span, spread, width_of
 
 _LONGEST = 48  # cells of one setting on a line
 _NARROWEST, _WIDEST = 20, 42  # of the pane

@@ -17,18 +17,18 @@ from rltui.charts.view import View
 from rltui.model import Run
 from rltui.present import rankings
 from rltui.present.typesetting import SIGNS, Datum, Sheet
+from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.pages.grid import GridPage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
-from rltui.ui.parts.drawn import ask_for_figure, view_of
 from rltui.ui.parts.folds import Folded
 from rltui.ui.parts.grouped import GroupActions
 from rltui.ui.parts.list_page import Field, ListPage
+from rltui.ui.parts.panels import ask_for_figure, view_of
 from rltui.ui.parts.studied import OVERALL, Studied, letter, ranking_rows
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, paragraph, plain, span, table
+from rltui.ui.rows import Row, paragraph, plain, span, table
 
 _ROLES = {"best": "good bold", "close": "bold"}
 

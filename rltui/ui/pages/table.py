@@ -15,16 +15,15 @@ from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
 from rltui.ui.data.completion import Completer
-from rltui.ui.data.state import toggle
-from rltui.ui.data.unread import has_unread
+from rltui.ui.data.state import has_unread, toggle
+from rltui.ui.looks import lowest_is_best, plural
 from rltui.ui.pages.preview import no_runs, preview
 from rltui.ui.pages.table_layout import lay_out, wanted_columns
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
-from rltui.ui.text.looks import lowest_is_best, plural
-from rltui.ui.text.rows import Row, Span, fill, join, paragraph, shorten, span, spread
+from rltui.ui.rows import Row, Span, fill, join, paragraph, shorten, span, spread
 from rltui.vocabulary.config_keys import is_seed
 
 REVEALED = 4  # config keys that are scrolled into view beside the best run

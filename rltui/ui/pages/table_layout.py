@@ -9,9 +9,9 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import short_keys
 from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, Column, column
+from rltui.ui.looks import STATES, verdict_sign
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
-from rltui.ui.text.looks import STATES, verdict_sign
 from rltui.vocabulary.config_keys import is_seed
 
 WIDEST = 16  # cells for a column that is as wide as its cells, or its title

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from rltui.ui.actions import Keymap
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
-from rltui.ui.keymap import Keymap
 from rltui.ui.parts.dialogs import Dialog
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rltui.model import printable
-from rltui.ui.text.rows import Row, box, fill, fit, join, lay_over, span, spread, width_of
+from rltui.ui.rows import Row, box, fill, fit, join, lay_over, span, spread, width_of
 from rltui.userdata import RecordError
 
 PICKER_WIDTH, PICKER_ROWS = 76, 14

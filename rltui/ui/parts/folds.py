@@ -10,10 +10,10 @@ from rltui.analysis.metrics import Panel, PanelFolder, fold, is_figure, summary
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
+from rltui.ui.looks import plural
 from rltui.ui.parts.panels import spark_row
 from rltui.ui.parts.subjects import OneRun, Subject
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import DOT, Row, box, fill, fit, flow, shorten, span, spread, width_of
+from rltui.ui.rows import DOT, Row, box, fill, fit, flow, shorten, span, spread, width_of
 from rltui.vocabulary import STATISTICS, Kind, kind_of
 
 _VALUE, _SPARKLINE = 9, 8  # cells that each takes on a folder's row

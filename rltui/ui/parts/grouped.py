@@ -11,11 +11,11 @@ from rltui.analysis.report import warning_kinds
 from rltui.analysis.wording import config_text
 from rltui.model import Run
 from rltui.ui.data.state import toggle
+from rltui.ui.looks import plural
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
 from rltui.ui.parts.subjects import ManyRuns
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Span
+from rltui.ui.rows import Span
 
 AXES = {"step": "", "elapsed": "time since the start"}
 

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
-from rltui.ui.text.rows import Row, Scroll, Span, fit, position, shorten, tint
+from rltui.ui.rows import Row, Scroll, Span, fit, position, shorten, tint
 
 Item = TypeVar("Item", bound=Hashable)
 

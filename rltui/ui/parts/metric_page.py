@@ -13,13 +13,13 @@ from rltui.charts.view import View
 from rltui.model import Run
 from rltui.present.glossary import explain
 from rltui.ui.data.state import toggle
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
-from rltui.ui.parts.drawn import chart_rows, drawn, smoothing_note, view_of
 from rltui.ui.parts.page import Page
+from rltui.ui.parts.panels import chart_rows, drawn, smoothing_note, view_of
 from rltui.ui.parts.subjects import OneRun, Subject
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, fill, wrap
+from rltui.ui.rows import Row, fill, wrap
 
 ONE_LINE_FROM = 130  # columns in which an explanation needs no second row
 

@@ -11,7 +11,7 @@ from rltui.model import Run
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.parts.subjects import finds
-from rltui.ui.text.rows import Row, Span, fit, join, rule, span, thumb_of, width_of
+from rltui.ui.rows import Row, Span, fit, join, rule, span, thumb_of, width_of
 
 TITLE_KEPT = 18  # cells of a title that its notes leave to it, at the least
 

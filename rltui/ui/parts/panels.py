@@ -1,22 +1,30 @@
-"""Small panels: how many fit in a space, and the frame and figures around each chart or sparkline."""
+"""Charts on the screen: as rows, as small framed panels that fill a space, and saved as a figure."""
 
 from __future__ import annotations
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 
+from rltui import figures
 from rltui.analysis.metrics import Panel, Summary, summary, trend
 from rltui.analysis.wording import count, number
+from rltui.charts.canvas import Drawing
 from rltui.charts.sparkline import sparkline
-from rltui.charts.view import View
+from rltui.charts.view import AXES, View
 from rltui.model import Series, printable
-from rltui.ui.parts.drawn import drawn, view_of
+from rltui.ui.looks import from_to, plural
+from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import OneRun, Subject
-from rltui.ui.text.looks import from_to
-from rltui.ui.text.rows import Row, box, cut, fill, shorten, width_of
+from rltui.ui.rows import Row, box, cut, fill, shorten, width_of
+from rltui.ui.theme import role_of
+
+if TYPE_CHECKING:
+    from rltui.charts.subplots import Estimates, Subplot
 
 # For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
 DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))
@@ -27,6 +35,66 @@ _SHAPE = 4  # columns to a row in a panel that looks right: cells are twice as h
 _ARROWS = {1: "↑", 0: "→", -1: "↓"}
 _NOT_FINITE = re.compile("([×↑↓x^v]+)")
 _MEAN = re.compile(r"(?<=.)/mean(@\d+)?$")
+
+
+def chart_rows(drawing: Drawing) -> list[Row]:
+    return [[(stroke.text, role_of(stroke)) for stroke in row] for row in drawing.rows]
+
+
+def view_of(context: Context, metric: str, base: View) -> View:
+    """`base` with the settings that hold on every page."""
+    state = context.state
+    return replace(
+        base,
+        smoothing=state.smoothing,
+        trend=state.auto_smoothing,
+        log=metric in state.log_scale,
+        ignore_outliers=state.ignore_outliers,
+        ascii=context.ascii,
+        tint=context.tinted,
+    )
+
+
+def smoothing_note(context: Context, in_view: float) -> str:
+    """How the charts on a page are smoothed. `in_view` is the most of their `Drawing.smoothing`."""
+    return f"smoothing {context.state.smoothing:g}" if context.state.smoothing else "auto-smoothed" * bool(in_view)
+
+
+def drawn(
+    subject: Subject, panel: Panel, metric: str, view: View, width: int, height: int
+) -> tuple[Drawing, list[Row]]:
+    """A chart of a panel's member. A small one may come a frame late, so that a grid of them holds up no key."""
+
+    def make() -> tuple[Drawing, list[Row]]:
+        from rltui.charts.chart import draw
+
+        one = subject.subplot(panel, metric, view)
+        drawing = draw(one.lines, one.view, width, height, one.notes)
+        return drawing, chart_rows(drawing)
+
+    cache, slot = subject.context.frame_cache, (type(subject).__name__, view.compact, metric)
+    data = subject.data(panel, metric) if view.x in AXES else subject.runs()
+    inputs = subject.look(), view, width, height, data
+    if view.compact:
+        return cache.get_in_time(slot, inputs, make, (Drawing(()), list[Row]()))
+    return cache.get(slot, inputs, make)
+
+
+def ask_for_figure(
+    context: Context, charts: Sequence[Sequence[Subplot | Estimates]], caption: Sequence[str] = ()
+) -> None:
+    """`charts` are the figure's sections, as `save_figure` takes them."""
+    if reason := figures.hindrance():
+        context.say(reason, "warning")
+        return
+    sections = [section for section in charts if section]
+    if sections:
+        what = plural(sum(map(len, sections)), "chart")
+        context.ask_to_save(
+            "figure to", figures.SUFFIXES, what, lambda path: figures.save_figure(path, sections, caption)
+        )
+    else:
+        context.say("There is no chart to save.")
 
 
 class Grid(NamedTuple):

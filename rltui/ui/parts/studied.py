@@ -15,10 +15,10 @@ from rltui.charts import subplots
 from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
 from rltui.model import Run, printable
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import Grouped, place_span
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, Span, plain, shorten, table
+from rltui.ui.rows import Row, Span, plain, shorten, table
 
 OVERALL = {subplots.CURVE: subplots.curve_subplot, subplots.PROFILE: subplots.profile_subplot}
 MOST_CHANCES = 8  # settings whose chances against each other get columns; the full report has the rest

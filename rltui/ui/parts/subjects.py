@@ -10,8 +10,8 @@ from rltui.analysis.compare import names
 from rltui.analysis.metrics import Panel, panels
 from rltui.charts.colouring import by_setting
 from rltui.model import Run
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
-from rltui.ui.text.looks import plural
 
 if TYPE_CHECKING:
     from rltui.charts.chart import Line

@@ -9,10 +9,10 @@ from rltui import userdata
 from rltui.model import Run, printable
 from rltui.present.describe import describe_pieces
 from rltui.runs import resumes
+from rltui.ui.looks import plural
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
-from rltui.ui.text.looks import plural
 from rltui.userdata import RecordError
 from rltui.userdata.changes import checked_text, split_tags
 

@@ -15,11 +15,11 @@ from rltui.analysis.wording import count, parse_amount
 from rltui.model import Run, printable
 from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
 from rltui.ui.data.state import toggle
+from rltui.ui.looks import plural
 from rltui.ui.pages.config import NO_CONFIG
 from rltui.ui.pages.text import EndingPage, TextPage
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, toggle_hidden
-from rltui.ui.text.looks import plural
 from rltui.ui.theme import load_theme, theme_names
 from rltui.userdata.records import TYPED
 
@@ -216,7 +216,7 @@ class Commands:
             session.ask_to_save("export to", (".csv", ".jsonl"), what, write)
 
     def do_screenshot(self) -> None:
-        from rltui.ui.shell.svg import screen_svg
+        from rltui.ui.shell.output import screen_svg
 
         session = self._session
         picture = screen_svg(session.draw(), session.theme)

@@ -10,10 +10,10 @@ from rltui.analysis.report import Report
 from rltui.analysis.shortening import differing_parts
 from rltui.analysis.wording import duration, percent
 from rltui.ui.actions import ACTIONS
+from rltui.ui.looks import STATES
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
-from rltui.ui.text.looks import STATES
-from rltui.ui.text.rows import Row, Span, box, cut, join, lay_over, paragraph, shorten, spread, tint, width_of
+from rltui.ui.rows import Row, Span, box, cut, join, lay_over, paragraph, shorten, spread, tint, width_of
 
 _BAR: Span = ("│", "border")
 _AROUND_A_NAME = 5  # cells of a tab for its bar, sign and spaces

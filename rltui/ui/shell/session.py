@@ -11,24 +11,22 @@ from rltui.alerts.background import Watch
 from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
 from rltui.model import printable
-from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES
+from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES, Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
-from rltui.ui.data.state import ViewState
-from rltui.ui.data.unread import mark_read
-from rltui.ui.keymap import Keymap
+from rltui.ui.data.state import ViewState, mark_read
 from rltui.ui.pages.run import RunPage
 from rltui.ui.pages.table import TablePage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Zone
 from rltui.ui.parts.dialogs import Dialog, Prompt
 from rltui.ui.parts.page import Page
+from rltui.ui.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.shell.commands import Commands, Host
 from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, News, TabStrip, Toast, draw_toasts, footer
 from rltui.ui.shell.output import Saver, suggested
-from rltui.ui.text.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.theme import TRUE_COLOUR, Theme
 
 

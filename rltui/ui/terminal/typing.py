@@ -21,7 +21,7 @@ from textual.widgets import Input, OptionList
 
 from rltui.model import printable
 from rltui.ui.parts.dialogs import Area, Choice, Dialog, Picker, Prompt
-from rltui.ui.text.rows import cut, plain, shorten, to_ascii
+from rltui.ui.rows import cut, plain, shorten, to_ascii
 
 MOST_SCORED = 200  # loose matches that are ranked; any more follow in the list's own order
 # Textual scores every way of placing a word's letters, and a long name with repeated letters has millions.

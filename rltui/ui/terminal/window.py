@@ -1,4 +1,4 @@
-"""The Textual app: it passes keys, mouse and updates to the session, and shows the rows that come back."""
+"""The Textual app and its one widget: keys, mouse and updates go to the session, and its rows to the terminal."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from rich.color import ANSI_COLOR_NAMES, Color
+from rich.segment import Segment
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
 
 from rltui.model import Series
 from rltui.threads import spawn
+from rltui.ui.actions import key_name
 from rltui.ui.data.state import StateFile
-from rltui.ui.keymap import key_name
+from rltui.ui.rows import Row, width_of
 from rltui.ui.shell.session import Session
-from rltui.ui.terminal.canvas import Canvas
 from rltui.ui.terminal.graphics import Graphics
 from rltui.ui.terminal.signals import stop_job
 from rltui.ui.theme import Theme
@@ -35,6 +39,50 @@ TICK_SECONDS = 1.0  # countdowns show whole seconds
 STILL_SECONDS = 5.0  # between frames while nothing on screen counts seconds
 PAINT_SECONDS = 0.02  # Textual paints 60 times a second; after this it has painted the last frame
 WARM_UP_SECONDS = 0.2  # from the first key to importing the charts, so that the key's own frame is not delayed
+
+
+class Canvas(Widget):
+    DEFAULT_CSS = "Canvas { width: 100%; height: 100%; }"
+    ALLOW_SELECT = False
+
+    def __init__(self, theme: Theme, on_mouse: Callable[[events.MouseEvent], None]) -> None:
+        super().__init__()
+        self.rows: list[Row] = []
+        self._strips: list[Strip] = []
+        self._theme = theme
+        self._report_mouse = on_mouse
+
+    def show(self, rows: list[Row], theme: Theme) -> None:
+        if theme is not self._theme or len(rows) != len(self.rows):
+            self._theme = theme
+            self._strips = [self._strip(row) for row in rows]
+            self.refresh()
+        elif changed := [y for y, row in enumerate(rows) if row != self.rows[y]]:
+            for y in changed:
+                self._strips[y] = self._strip(rows[y])
+            self.refresh(*(Region(0, y, self._strips[y].cell_length, 1) for y in changed))
+        self.rows = rows
+
+    def _strip(self, row: Row) -> Strip:
+        style = self._theme.style
+        return Strip([Segment(text, style(role)) for text, role in row if text], width_of(row))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Overriding this, and not `render_line`, skips Textual's style sheet and colour filters. The rows are styled
+        # already, and the filters would replace the terminal's own 16 colours.
+        blank = self._theme.style("")
+        return [
+            self._strips[y].crop_extend(crop.x, crop.right, blank)
+            if y < len(self._strips)
+            else Strip.blank(crop.width, blank)
+            for y in crop.line_range
+        ]
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.MouseEvent):
+            self._report_mouse(event)
+        else:
+            await super().on_event(event)
 
 
 def css_variables(theme: Theme) -> dict[str, str]:

@@ -13,12 +13,11 @@ from rltui.analysis.media import Samples
 from rltui.analysis.wording import number
 from rltui.model import MediaTable
 from rltui.model.media import MediaContent
-from rltui.ui.pages.media.loading import StepSearch
+from rltui.ui.looks import plural
 from rltui.ui.pages.media.reader import FullText, Section
 from rltui.ui.pages.media.sample_list import SampleList
-from rltui.ui.pages.media.view import ItemView, Pane, Steps
-from rltui.ui.text.looks import plural
-from rltui.ui.text.rows import Row, paragraph, span
+from rltui.ui.pages.media.view import ItemView, Pane, Steps, StepSearch
+from rltui.ui.rows import Row, paragraph, span
 
 _Mode = Literal["list", "sample", "extremes", "steps"]
 

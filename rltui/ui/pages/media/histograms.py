@@ -12,7 +12,7 @@ from rltui.analysis.wording import count, number
 from rltui.model import Floats, Histogram, MediaError, MediaItem, MediaStream
 from rltui.present.media import step_words
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
-from rltui.ui.text.rows import Row, fill, fit, join, rule, spread
+from rltui.ui.rows import Row, fill, fit, join, rule, spread
 
 _AXIS = 9  # cells for the labels on the left
 _BARS, _ASCII_BARS = " ▁▂▃▄▅▆▇█", " ...::::#"

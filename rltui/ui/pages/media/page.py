@@ -13,15 +13,24 @@ from rltui.model import MediaStream, Run
 from rltui.present.media import as_files, span_words, suffixes
 from rltui.ui.pages.media.completions import CompletionsView
 from rltui.ui.pages.media.histograms import HistogramView
-from rltui.ui.pages.media.loading import Loader, StepSearch
 from rltui.ui.pages.media.pictures import PictureView
 from rltui.ui.pages.media.reader import TextView
-from rltui.ui.pages.media.view import ItemView, Pane, index_on_track, pane_width, side_by_side, stream_tabs, track
+from rltui.ui.pages.media.view import (
+    ItemView,
+    Loader,
+    Pane,
+    StepSearch,
+    index_on_track,
+    pane_width,
+    side_by_side,
+    stream_tabs,
+    track,
+)
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
 from rltui.ui.parts.subjects import finds
-from rltui.ui.text.rows import Row, paragraph, span, width_of
+from rltui.ui.rows import Row, paragraph, span, width_of
 
 VIEWS: dict[str, type[ItemView]] = {
     "table": CompletionsView,

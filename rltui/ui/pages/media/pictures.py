@@ -14,7 +14,7 @@ from rltui.model.media import MediaContent
 from rltui.present.media import step_words
 from rltui.ui.data.pictures import RATE, Placement
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
-from rltui.ui.text.rows import Row, fill, join, paragraph, span
+from rltui.ui.rows import Row, fill, join, paragraph, span
 
 if TYPE_CHECKING:
     from rltui.formats.media.pixels import Film

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
-from rltui.ui.text.rows import Row, paragraph, position, rule, span, wrap
+from rltui.ui.rows import Row, paragraph, position, rule, span, wrap
 
 Section: TypeAlias = tuple[str, str]  # a title, which may be empty, and a text
 _TAB = 4

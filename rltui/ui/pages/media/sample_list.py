@@ -14,7 +14,7 @@ from rltui.ui.pages.media.view import Steps
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.list_page import Field, ListPage, table_width
 from rltui.ui.parts.subjects import finds
-from rltui.ui.text.rows import Row
+from rltui.ui.rows import Row
 
 _NUMBER_WIDTHS = (6, 16)  # cells of a column of numbers, at least and at most
 _TEXT_WIDTH = 14  # at least

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from rltui.ui.data.pictures import Plotter
-from rltui.ui.text.rows import Row
+from rltui.ui.rows import Row
 
 _LEVEL = 5  # colours are rounded to this, which keeps black and white and lets a video's noise share spans
 _GREYS = np.array(list(" .:-=+*#%@"))

@@ -1,22 +1,26 @@
-"""What the page hands to the view of one kind of item, what such a view offers, and the two lines above it."""
+"""What every view of an item builds on: its pane, loading it, searching other steps, and the two lines above it."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
-from rltui.model import MediaItem, MediaStream, Run
+from rltui.model import MediaError, MediaItem, MediaStream, Run
 from rltui.model.media import MediaContent
 from rltui.present.media import step_words
-from rltui.ui.data.background import BackgroundWork
+from rltui.ui.data.pictures import BackgroundWork, Done
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
-from rltui.ui.text.rows import Row, Span, beside, paragraph, shorten, width_of
+from rltui.ui.rows import Row, Span, beside, paragraph, shorten, width_of
 
 BETWEEN: Row = [(" │ ", "border")]  # two panes
 
 _MORE = 6  # cells at each end for the number of streams beyond it
+
+RECHECK_SECONDS = 1.5  # between looks at the file
 
 
 @dataclass(frozen=True)
@@ -149,3 +153,92 @@ def track(count: int, index: int, width: int) -> Row:
 
 def index_on_track(count: int, cell: int, width: int) -> int:
     return round(cell * (count - 1) / max(min(count, width) - 1, 1))
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    version: Hashable  # of the file, from before it was read
+    content: MediaContent | None = None
+    prepared: object = None
+    fault: str = ""
+
+
+class Loader:
+    """For one pane. A file of its own can grow or be written anew; a record changes only if it was not yet whole."""
+
+    def __init__(self, background: BackgroundWork, clock: Callable[[], float]) -> None:
+        self._background, self._clock = background, clock
+        self._turn = 0
+        self.content: MediaContent | None = None
+
+    def filled(self, pane: Pane, prepare: Callable[[MediaContent], object]) -> Pane:
+        """The pane with as much as is loaded. While a file is read again, its old content stays."""
+        item, background = pane.item, self._background
+        done = background.get((self, "item"), (item, self._turn), partial(_load, item, prepare))
+        if done and done.value and done.key == (item, self._turn) and (item.place.key is None or done.value.fault):
+            key = item, self._turn, self._clock() // RECHECK_SECONDS
+            seen = background.get((self, "version"), key, partial(_version, item), wait=False)
+            if seen and isinstance(seen.key, tuple) and seen.key[:2] == key[:2] and seen.value != done.value.version:
+                self._turn += 1
+                done = background.get((self, "item"), (item, self._turn), partial(_load, item, prepare, seen.value))
+        ready = done and isinstance(done.key, tuple) and done.key[0] == item
+        loaded = done.value or _Loaded(None, fault=done.fault) if done and ready else _Loaded(None)
+        self.content = loaded.content
+        return replace(pane, content=loaded.prepared, fault=loaded.fault)
+
+
+def _load(item: MediaItem, prepare: Callable[[MediaContent], object], version: Hashable = None) -> _Loaded:
+    if version is None and item.place.key is None:  # most records are whole, and are spared this round trip
+        version = _version(item)
+    try:
+        content = item.load()
+    except MediaError as error:
+        return _Loaded(version, fault=str(error))
+    return _Loaded(version, content, prepare(content))
+
+
+def _version(item: MediaItem) -> Hashable:
+    try:
+        return item.files.version(item.place)
+    except MediaError as error:
+        return str(error)
+
+
+class StepSearch:
+    def __init__(
+        self,
+        stream: MediaStream,
+        indices: Sequence[int],
+        prepare: Callable[[MediaContent], Any],
+        has: Callable[[Any], bool],
+    ) -> None:
+        self.stream, self._indices, self._prepare, self._has = stream, indices, prepare, has
+        self._seen = self._unread = 0
+
+    @property
+    def progress(self) -> str:
+        return f"searching, {self._seen:,} of {plural(len(self._indices), 'step')}"
+
+    @property
+    def gaps(self) -> str:
+        """To follow the news that nothing was found."""
+        return f" {plural(self._unread, 'step')} could not be read." if self._unread else ""
+
+    def outcome(self, background: BackgroundWork) -> Done[tuple[int, Any] | None] | None:
+        """None while it goes on; then the index and the prepared item, if there is one. Ask in each frame."""
+
+        def look() -> tuple[int, Any] | None:
+            for index in self._indices:
+                if not background.wanted("search", self):
+                    raise MediaError("The search was interrupted.")
+                try:
+                    if self._has(prepared := self._prepare(self.stream[index].load())):
+                        return index, prepared
+                except MediaError:
+                    self._unread += 1
+                self._seen += 1
+            return None
+
+        if done := background.now("search", self, look):
+            background.drop("search")
+        return done

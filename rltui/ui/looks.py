@@ -10,7 +10,7 @@ from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run, Value
-from rltui.ui.text.rows import Span
+from rltui.ui.rows import Span
 
 # In the order in which they matter to someone who is watching.
 STATES: dict[str, Span] = {

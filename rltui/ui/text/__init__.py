@@ -1,1 +1,0 @@
-"""Rows of styled text: laying them out, scrolling them, and how statuses and values look."""
