@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from rltui.alerts.events import RESUMED, Event, stamped, untold
 from rltui.alerts.ledger import Ledger
@@ -119,4 +118,4 @@ def _assessed(run: Run, now: float) -> Report:
     try:
         return assess(run, now)
     except Exception:  # one run whose curves cannot be judged must not end the watch; its ending can still be told
-        return assess(replace(run, metrics={}, primary=None, track=None), now)
+        return assess(run.without_points(), now)

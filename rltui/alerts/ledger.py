@@ -25,11 +25,14 @@ from rltui.alerts.events import RESUMED, Event, digest
 from rltui.alerts.outbox import Key, undelivered
 from rltui.analysis.report import Report
 from rltui.model import Record, Run
-from rltui.userdata.identity import fits, mark_of
+from rltui.userdata.identity import Mark, fits, keys_of, mark_of
+from rltui.userdata.migrations import fits_old_mark
 from rltui.userdata.record_store import DAMAGED, RecordStore
 from rltui.writing import put
 
-VERSION = 2  # version 1 lacks "paths", "audience" and "wanted", so it is only ever found by its name
+# Version 1 lacks "paths", "audience" and "wanted", so it is only ever found by its name. It and version 2 know a run
+# by its key and an old "mark", where version 3 has "keys" and "log".
+VERSION = 3
 SEEN = "seen"
 LOCK_SECONDS = 3.0  # its holder may be suspended, and a message sent twice is better than one never sent
 KEEP_SECONDS = 60.0  # twice as long as a launcher's last words take
@@ -54,7 +57,8 @@ class Ledger:
         self._path = _folder() / f"{digest(self._places, audience, asked)}.json"
         self.began: float | None = None  # the first start
         self.whole = True  # whether all the paths could be read then
-        self._at_start: dict[str, Any] = {}
+        self._at_start: dict[str, dict[str, Any]] = {}  # by the run's key at that time
+        self._by_key: dict[str, list[dict[str, Any]]] = {}  # the same, by the keys of its log
         self._recent: dict[str, list[tuple[Event, bool]]] = {}  # by run key, with whether it is in the record too
         self._records = userdata.RecordReader()
 
@@ -62,17 +66,21 @@ class Ledger:
         """Take up where the audience left off. Of a run that was never watched, what `so_far` gives counts as told."""
         with self.locked():
             if self._load():
+                for run in (report.run for report in reports):
+                    if (known := self._known(run)) and "log" not in known:
+                        self._note(run.key, known | _marked(run))
                 return
             self.began, self.whole = now, whole
             earlier, owed = (list(self._earlier()), undelivered()) if self._wanted else ([], set())
             for report in reports:
                 events = self._taken_over(report, earlier, owed, now) or so_far(report)
-                self._at_start[report.run.key] = _packed(report.run, events)
+                without_words = [asdict(one) | {"message": ""} for one in events]
+                self._note(report.run.key, {"events": without_words, **_marked(report.run)})
             stored = {"version": VERSION, "paths": self._places, "audience": self.audience, "wanted": self._wanted}
             stored |= {"began": now, "whole": whole, "runs": self._at_start}
             try:
                 if not self._path.exists():
-                    put(self._path, json.dumps(stored), durable=True)
+                    put(self._path, json.dumps(stored, default=vars), durable=True)
             except OSError as error:
                 self._complain(f"cannot keep what has been told in {self._path.parent}: {error.strerror}")
 
@@ -105,7 +113,9 @@ class Ledger:
 
     def _covers(self, run: Run) -> bool:
         inside = tuple(f"{place.rstrip('/')}/" for place in self._places)
-        return run.key in self._at_start or any(f"{one.path}/".startswith(inside) for one in run.origins)
+        return (
+            run.key in self._at_start or self.knew(run) or any(f"{one.path}/".startswith(inside) for one in run.origins)
+        )
 
     def _load(self) -> bool:
         try:
@@ -113,11 +123,14 @@ class Ledger:
             if stored["version"] > VERSION:
                 self._complain(f"{self._path} is from a newer rltui; what happened before now is not told")
                 return False
-            at_start = {key: {**run, "events": [*map(dict, run["events"])]} for key, run in stored["runs"].items()}
-            self.began, self.whole, self._at_start = float(stored["began"]), bool(stored["whole"]), at_start
+            for key, run in stored["runs"].items():
+                log = {"log": Mark.stored(run["log"])} if "log" in run else {}
+                self._note(key, {**run, **log, "events": [*map(dict, run["events"])]})
+            self.began, self.whole = float(stored["began"]), bool(stored["whole"])
         except OSError:
             return False
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+            self._at_start, self._by_key = {}, {}
             with suppress(OSError):
                 aside = self._path.rename(f"{self._path}.{time.time_ns()}{DAMAGED}")
                 self._complain(f"a damaged list of what has been told was set aside as {aside}")
@@ -126,13 +139,27 @@ class Ledger:
 
     def knew(self, run: Run) -> bool:
         """Whether this training was there at the first start."""
-        known = self._at_start.get(run.key)
-        return known is not None and ("mark" not in known or any(fits(known["mark"], one) for one in run.origins))
+        return self._known(run) is not None
+
+    def _note(self, run_key: str, known: dict[str, Any]) -> None:
+        self._at_start[run_key] = known
+        for key in known.get("keys", ()):
+            self._by_key.setdefault(key, []).append(known)
+
+    def _known(self, run: Run) -> dict[str, Any] | None:
+        """What was so at the first start, under whatever name the run had then."""
+        for origin in run.origins:
+            for known in (one for key in keys_of(origin) for one in self._by_key.get(key, ())):
+                if fits([known["log"]], origin):
+                    return known
+        known = self._at_start.get(run.key, {})
+        fitting = "mark" not in known or any(fits_old_mark(known["mark"], one) for one in run.origins)
+        return known if known and "log" not in known and fitting else None
 
     def told(self, report: Report, now: float, fresh: bool = False) -> list[Event]:
         """Oldest first. With `fresh`, inside `locked`, it includes what another rltui has told this very moment."""
         run = report.run
-        kept = history(self._records.record(run.origins) if fresh else run.record, self.audience)
+        kept = history(self._records.record(run) if fresh else run.record, self.audience)
         done = report.progress.done or 0
         recent = [
             (one, stored)
@@ -142,7 +169,7 @@ class Ledger:
         recent += [(one, True) for one in kept if _is_fragile(one, now) and (one, True) not in recent]
         if recent:
             self._recent[run.key] = recent
-        first = filter(None, map(Event.stored, self._at_start[run.key]["events"])) if self.knew(run) else ()
+        first = filter(None, map(Event.stored, (self._known(run) or {}).get("events", ())))
         return sorted(dict.fromkeys([*first, *kept, *(one for one, _ in recent)]), key=lambda one: one.noticed)
 
     def add(self, run: Run, event: Event) -> None:
@@ -185,11 +212,11 @@ def _lock(path: Path, stack: ExitStack) -> None:
     return None
 
 
-def _packed(run: Run, events: Sequence[Event]) -> dict[str, Any]:
-    """The mark tells the training from a later one in its folder. A few points of one metric do, and cost little."""
-    packed: dict[str, Any] = {"events": [asdict(one) | {"message": ""} for one in events]}
-    if origin := next((one for one in run.origins if one.series), None):
-        name = run.primary if run.primary in origin.series else next(iter(origin.series))
-        assert name is not None
-        packed["mark"] = mark_of(replace(origin, series={name: origin.series[name]}), over=False)
-    return packed
+def _marked(run: Run) -> dict[str, Any]:
+    """One metric of one log tells the training from a later one in its folder, and costs little."""
+    origin = next((one for one in run.origins if one.series), None) or next(iter(run.origins), None)
+    if origin is None:
+        return {}
+    name = run.primary if run.primary in origin.series else next(iter(origin.series), None)
+    series = {name: origin.series[name]} if name else {}
+    return {"keys": list(keys_of(origin)), "log": mark_of(replace(origin, series=series), over=False)}

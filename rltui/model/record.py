@@ -17,7 +17,7 @@ class Evidence:
     rows: str = ""  # eight hexadecimal digits for each of the first rows; a document is one row
     columns: int = 0  # in a table's header, which is no row: writers change it when they add a column
     document: bool = False  # it is written anew at each change, not appended to
-    copy_of: str = ""  # in a numbered copy of one history, as in a checkpoint: the path from it to the run's folder
+    depth: int = 0  # of a numbered copy of one history, as in a checkpoint: folders between it and the run's
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Reader, Role
@@ -13,7 +14,7 @@ from rltui.model import Floats, Recording, limits
 from rltui.model.choice import Overrides
 from rltui.scan.claiming import Claiming
 from rltui.scan.file_names import unrotated
-from rltui.scan.stream import GzipStream, open_stream
+from rltui.scan.stream import FirstRows, GzipStream, open_stream
 from rltui.storage.open_files import being_written
 from rltui.storage.store import Info, Store
 
@@ -167,6 +168,7 @@ class FollowedFile:
     def _open(self, claimed: Claimed | None) -> None:
         self._claimed, self._recording = claimed, Recording()
         self._reader: Reader | None = claimed[1].reader(self._recording, *claimed[1].args) if claimed else None
+        self._first_rows = FirstRows(self.path, document=bool(claimed and claimed[1].whole))
         self._failed_at: float | None = None
         self._cut = False  # the file is quiet, yet its unended last line is held back
 
@@ -205,6 +207,7 @@ class FollowedFile:
             return
         out = self._recording
         end, points = out.end, out.points
+        self._first_rows.feed(data)
         self._reader.feed(data)
         self.version += 1
         if out.points > limits.POINTS:
@@ -258,6 +261,8 @@ class FollowedFile:
 
     def _show(self, recording: Recording, now: float) -> None:
         recording.flush()
+        depth = self._claimed[1].up if self._claimed and self._claimed[1].copy is not None else 0
+        recording.evidence = replace(self._first_rows.evidence, file=self.info.birth, depth=depth)
         points = self._size_of(recording)
         if self.loaded and points > self._points and now - self._found_at > _COPYING and not self._quiet:
             self.grew_at = now

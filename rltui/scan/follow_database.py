@@ -9,6 +9,8 @@ from rltui.formats.base import PROBE_BYTES, Format
 from rltui.formats.database import DatabaseReader, Rewritten, Rows, UnknownSchema
 from rltui.formats.registry import first_claim
 from rltui.model import Recording, limits
+from rltui.model.choice import Overrides
+from rltui.model.record import Evidence
 from rltui.scan import schedule
 from rltui.scan.follow import Content, FollowedFile
 from rltui.storage.sqlite import MAGIC, BusyError, SqliteFile, State
@@ -22,8 +24,17 @@ _TORN = "it changed while it was copied, so rows may be missing; it is read anew
 
 
 class FollowedDatabase(FollowedFile):
-    def __init__(self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool) -> None:
-        super().__init__(store, path, formats, info, now, once)
+    def __init__(
+        self,
+        store: Store,
+        path: str,
+        formats: Sequence[Format],
+        info: Info,
+        now: float,
+        once: bool,
+        overrides: Overrides | None = None,
+    ) -> None:
+        super().__init__(store, path, formats, info, now, once, overrides)
         self._file = SqliteFile(store, path)
         self._database: tuple[Content, DatabaseReader] | None = None
         self._read_state: State | None = None  # when the last reading began
@@ -94,6 +105,7 @@ class FollowedDatabase(FollowedFile):
         if self._database and not self._more:
             self.content = self._database[0]
             self.content.recording.flush()
+            self.content.recording.evidence = Evidence(file=self.info.birth)
         if self._file.torn and self._once and not self._more and self._torn_reads < _TORN_TRIES:
             self._database, self._more, self._torn_reads = None, True, self._torn_reads + 1
         fault = fault or (_TORN if self._file.torn else None)

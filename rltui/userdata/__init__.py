@@ -1,6 +1,6 @@
 """Each run's record: annotations, a typed total, what was seen of its process, and the history of events.
 
-Write with the functions here. Read from the run: the sources layer has a `RecordReader` put each record on its run.
+Write with the functions here. Read from the run: a `RecordReader` puts each record on its run.
 """
 
 from rltui.userdata.changes import add_event, remember, retag

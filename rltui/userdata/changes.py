@@ -5,18 +5,13 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from rltui.model import Run
-from rltui.userdata.identity import mark_of
-from rltui.userdata.record_store import Change, RecordError, RecordStore, folder_name
+from rltui.userdata.record_index import RecordIndex
+from rltui.userdata.record_store import Change, RecordError
 
 LONGEST = {"tag": 100, "title": 200, "note": 10_000}  # characters
-
-# A change is filed under each log of the run, so that any one of them finds it. Of more than twice this many, the
-# first and the last take it: `add_scalars` makes an event file for every curve.
-_COPIES = 8
 
 _listeners: weakref.WeakSet[threading.Event] = weakref.WeakSet()
 
@@ -54,11 +49,13 @@ def notify(listener: threading.Event) -> None:
     _listeners.add(listener)
 
 
+def is_over(run: Run) -> bool:
+    return run.end is not None or (run.writer is not None and run.writer.state == "exited")
+
+
 def _store(run: Run, entry: Change) -> None:
     if not run.origins:
         raise RecordError(f"{run.name} has no log to keep a record by")
-    over = run.end is not None or (run.writer is not None and run.writer.state == "exited")
-    origins = run.origins[:_COPIES] + run.origins[_COPIES:][-_COPIES:]
-    RecordStore().write({folder_name(one.path, one.part): replace(entry, mark=mark_of(one, over)) for one in origins})
+    RecordIndex().add(run.origins, entry, is_over(run))
     for listener in list(_listeners):
         listener.set()

@@ -1,4 +1,7 @@
-"""The records on disk: a folder for each log, and in it a small file for each change.
+"""The records on disk: a folder for each record, and in it a small file for each change.
+
+Records are found through a folder for each key, which has an empty file named after each record with that key.
+Version 1 had only the key of a log's path, and kept the changes in that folder.
 
 An entry is written under a name of its own, renamed into place and never changed. So writers need no lock, which
 NFS may not give, cannot overwrite each other, and leave nothing half written when they are killed.
@@ -6,7 +9,6 @@ NFS may not give, cannot overwrite each other, and leave nothing half written wh
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import time
@@ -20,10 +22,11 @@ import platformdirs
 from rltui.model.config import masked
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
+from rltui.userdata.identity import Mark
 from rltui.writing import put
 
-VERSION = 1
-DAMAGED = ".damaged"
+VERSION = 2
+DAMAGED, LINK = ".damaged", ".record"
 _ENTRY = regex(r"\d{8}-\d{20}-[0-9a-f]+\.json")  # turn, time, chance: they sort in the order of writing
 _KINDS = {"values": dict, "tags": dict, "event": dict, "once": str, "mark": dict}
 
@@ -38,7 +41,8 @@ class Change:
     tags: Mapping[str, bool] = field(default_factory=dict)
     event: Mapping[str, Any] = field(default_factory=dict)
     once: str = ""  # events that share it are one event, reported by several rltui
-    mark: Mapping[str, Any] = field(default_factory=dict)  # which training it is about; see marks.py
+    mark: Mark | None = None  # the log as it was then
+    old_mark: Mapping[str, Any] = field(default_factory=dict)  # the same, in version 1
 
     def without_secrets(self) -> Change:
         return replace(
@@ -48,10 +52,6 @@ class Change:
             event={name: masked(name, value) for name, value in self.event.items()},
             once=masked_text(self.once),
         )
-
-
-def folder_name(path: str, part: str = "") -> str:
-    return hashlib.sha256(json.dumps([path, part]).encode()).hexdigest()[:24]
 
 
 class RecordStore:
@@ -84,31 +84,41 @@ class RecordStore:
                 return f"a part of its record is from a newer rltui (version {version}) and is left out: {path}"
             if any(type(value) is not _KINDS[key] for key, value in stored.items()):
                 raise TypeError
+            mark = stored.pop("mark", {})
+            stored |= {"old_mark": mark} if version == 1 else {"mark": Mark.stored(mark)}
             return Change(**stored).without_secrets()  # its writer may have known fewer kinds of secret
         except FileNotFoundError:  # another rltui has just set it aside
             return None
         except OSError as error:
             return f"a part of its record cannot be read: {path}: {error.strerror}"
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
             with suppress(OSError):
                 path = path.rename(path.with_name(name + DAMAGED))
             return f"a damaged part of its record was set aside as {path}"
 
-    def write(self, copies: Mapping[str, Change]) -> None:
-        """Store one change in each of these folders, under one name, so that a reader of several counts it once."""
+    def write(self, copies: Mapping[str, Change], links: Iterable[tuple[str, str]], name: str) -> None:
+        """Store one change in each of these records, under one name, so that a reader of several counts it once.
+
+        `links` has keys, each with a record. They come first, so that no change is stored where it cannot be found.
+        """
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.mkdir(mode=0o700, exist_ok=True)
-            name = f"{self._next_turn(copies):08d}-{time.time_ns():020d}-{os.urandom(6).hex()}.json"
+            for key, record in links:
+                (self.path / key).mkdir(mode=0o700, exist_ok=True)
+                (self.path / key / f"{record}{LINK}").touch(mode=0o600)
             for folder, entry in copies.items():
                 (self.path / folder).mkdir(mode=0o700, exist_ok=True)
-                fields = vars(entry.without_secrets())
+                fields = vars(replace(entry.without_secrets(), old_mark={}))
                 stored = {"version": VERSION} | {key: value for key, value in fields.items() if value}
-                put(self.path / folder / name, json.dumps(stored), durable=True)
-            put(self.path / "changed", name, durable=False)
+                put(self.path / folder / name, json.dumps(stored, default=vars), durable=True)
+            put(self.path / "changed", os.urandom(8).hex(), durable=False)
         except OSError as error:
             raise RecordError(f"cannot keep it in {self.path}: {error.strerror or error}") from error
 
-    def _next_turn(self, folders: Iterable[str]) -> int:
+    def next_name(self, folders: Iterable[str]) -> str:
         """Changes are ordered by count first, since the clocks of machines that share a home may disagree."""
-        return 1 + max((int(name[:8]) for one in folders for name in self.names(one) if _ENTRY.match(name)), default=0)
+        turn = 0
+        with suppress(OSError):  # writing reports it
+            turn = max((int(name[:8]) for one in folders for name in self.names(one) if _ENTRY.match(name)), default=0)
+        return f"{turn + 1:08d}-{time.time_ns():020d}-{os.urandom(6).hex()}.json"

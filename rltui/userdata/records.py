@@ -4,114 +4,151 @@ from __future__ import annotations
 
 import math
 import threading
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
+from rltui.memo import Memo
 from rltui.model import Origin, Record, Run
-from rltui.userdata.changes import notify
-from rltui.userdata.identity import fits
-from rltui.userdata.migrations import ViewTotals
-from rltui.userdata.record_store import Change, RecordStore, folder_name
+from rltui.model.run import BudgetRank
+from rltui.userdata.changes import is_over, notify
+from rltui.userdata.identity import is_outdated, key_of, place_of
+from rltui.userdata.migrations import ViewTotals, fits_old_mark
+from rltui.userdata.record_index import RecordIndex
+from rltui.userdata.record_store import Change, RecordError
 
 TYPED = "typed with T"
-_RELIST = 300.0  # seconds; finds the entry of a writer that was killed before it announced it
+_TYPED_VALUES = ("title", "note", "total", "hidden")
 _EMPTY = Record()
-_folder_name = lru_cache(maxsize=1 << 14)(folder_name)
 
 
 class RecordReader:
-    """The records as last read, for one thread. While nothing changes, `refresh` costs one small read."""
+    """For one thread. It also marks a record anew when its log has changed, so that the evidence keeps up."""
 
     def __init__(self, wake: threading.Event | None = None) -> None:
         """`wake` is set when this process changes a record."""
-        self.problem: str | None = None  # why no record can be read
-        self._record_store = RecordStore()
+        self._index = RecordIndex()
         self._views: ViewTotals | None = None
-        self._token: bytes | None = None
-        self._listed_at = 0.0
-        self._present: set[str] = set()
-        self._folders: dict[str, dict[str, Change | str | None]] = {}  # those that were asked for
-        self._edition = 0
-        self._applied: dict[str, tuple[Run, int, Run]] = {}
+        self._edition = 0  # goes up when any record may read otherwise
+        self._files: set[str] = set()  # of the runs in view
+        self._renewed: set[tuple[object, ...]] = set()  # two rltui that see a log differently must not take turns
+        self._records: Memo[Record] = Memo()
+        self._runs: Memo[Run] = Memo()
         if wake:
             notify(wake)
 
+    @property
+    def problem(self) -> str | None:
+        """Why no record can be read."""
+        return self._index.problem
+
     def refresh(self) -> bool:
         """Take in what any rltui has written since. True if a record may have changed."""
-        token, now = self._record_store.token(), time.monotonic()
-        if token == self._token and now < self._listed_at + _RELIST:
-            return False
-        self._token, self._listed_at, before = token, now, (self._present, self._folders, self.problem)
-        try:
-            self._present, self.problem = set(self._record_store.names()), None
-        except OSError as error:
-            self.problem = f"{self._record_store.path}: {error.strerror}; annotations and typed totals are left out"
-        self._folders = {folder: self._read(folder) for folder in self._folders}
-        changed = (self._present, self._folders, self.problem) != before
+        changed = self._index.refresh()
         self._edition += changed
         return changed
 
-    def record(self, origins: Sequence[Origin]) -> Record:
-        """All that was filed under any of these logs, while they held the training that they hold now."""
-        if self._token is None:
-            self.refresh()
-        found: dict[str, Change | str] = {}
-        for origin in origins if self._present else ():
-            if (folder := _folder_name(origin.path, origin.part)) in self._present:
-                if folder not in self._folders:
-                    self._folders[folder] = self._read(folder)
-                for name, entry in self._folders[folder].items():
-                    if isinstance(entry, str):
-                        found[f"{folder}/{name}"] = entry
-                    elif entry and name not in found and fits(entry.mark, origin):
-                        found[name] = entry
-        return _folded(found[name] for name in sorted(found)) if found else _EMPTY
-
     def apply(self, runs: Iterable[Run]) -> list[Run]:
         """The runs with their records. Each stays the same object while it and its record do."""
-        applied = {}
-        for run in runs:
-            plain, edition, shown = self._applied.get(run.key, (None, -1, run))
-            if plain is not run or edition != self._edition:
-                record = self._with_view_total(run, self.record(run.origins))
-                shown = shown if plain is run and shown.record == record else _annotated(run, record)
-            applied[run.key] = run, self._edition, shown
-        self._applied = applied
-        return [shown for _, _, shown in applied.values()]
+        runs = list(runs)
+        if self._index.present is None:
+            self.refresh()
+        files = {one.evidence.file for run in runs for one in run.origins} - {""} if self._index.present else set()
+        self._edition += bool(self._files - files)  # a copy becomes the run when its original goes
+        self._files, edition = files, self._edition
+        records = [self._record_of(run) for run in runs]
+        if self._edition != edition:  # a record has followed its log, and no longer concerns the run in its old place
+            records = [self._record_of(run) for run in runs]
+        shown = [
+            self._runs.get(run.key, (run, record), partial(_annotated, run, record))
+            for run, record in zip(runs, records, strict=True)
+        ]
+        self._records.next_round()
+        self._runs.next_round()
+        return shown
+
+    def record(self, run: Run) -> Record:
+        """All that was filed for any of its logs."""
+        if not self._index.present:
+            return _EMPTY
+        index = self._index
+        records = index.fitting(run.origins, self._files)
+        own = {name: entry for record in records for name, entry in index.entries(record).items() if entry}
+        old, unfit = {}, {}
+        for origin in run.origins:
+            for name, entry in self._left_in_place(origin, records):
+                if isinstance(entry, str):
+                    own[entry] = entry
+                elif entry.mark is None and fits_old_mark(entry.old_mark, origin):
+                    old[name] = entry
+                else:
+                    unfit[name] = entry
+        if not run.loading:
+            self._keep_up(run, records, {name: entry for name, entry in old.items() if name not in own})
+            own |= _unfit_warning(unfit, own | old)
+        return _folded(own | old)
+
+    def _record_of(self, run: Run) -> Record:
+        return self._records.get(run.key, (run, self._edition), lambda: self._with_view_total(run, self.record(run)))
+
+    def _left_in_place(self, origin: Origin, fitting: Mapping[str, Origin]) -> Iterator[tuple[str, Change | str]]:
+        """The entries of other records that were last seen at this log's place, and of version 1 if not yet copied."""
+        index, place = self._index, place_of(origin)
+        records = index.under(key_of(place, origin.part))
+        for record in records:
+            if record not in fitting and all(mark.place == place for mark in index.marks(record)[-1:]):
+                yield from ((name, entry) for name, entry in index.entries(record).items() if entry)
+        for name, entry in index.entries(key_of(origin.path, origin.part)).items():
+            if entry and not any(name in index.entries(record) for record in records):
+                yield name, entry
+
+    def _keep_up(self, run: Run, records: Mapping[str, Origin], old: Mapping[str, Change]) -> None:
+        with suppress(RecordError):  # with nowhere to write, the old marks go on counting
+            for record, origin in records.items():
+                state = record, origin.path, origin.evidence.file, origin.mtime
+                mark = self._index.marks(record)[-1]
+                if state not in self._renewed and is_outdated(mark, origin):
+                    self._renewed.add(state)
+                    self._index.write({record: origin}, Change(), is_over(run))
+                    self._edition += mark.place != place_of(origin)
+            for name, entry in old.items():
+                self._index.add(run.origins, entry, is_over(run), name)
 
     def _with_view_total(self, run: Run, record: Record) -> Record:
-        self._views = self._views or ViewTotals(self._record_store)
+        self._views = self._views or ViewTotals(self._index.store)
         total = None if "total" in record.values else self._views.move(run)
         return replace(record, values={**record.values, "total": total}) if total else record
 
-    def _read(self, folder: str) -> dict[str, Change | str | None]:
-        known = self._folders.get(folder, {})
-        try:
-            names = self._record_store.names(folder)
-        except OSError as error:
-            return {"": f"its record cannot be read: {self._record_store.path / folder}: {error.strerror}"}
-        return {
-            name: known[name] if isinstance(known.get(name), Change) else self._record_store.read(folder, name)
-            for name in names
-        }
+
+def _unfit_warning(unfit: Mapping[str, Change], own: Mapping[str, Change | str]) -> dict[str, str]:
+    """What the user typed for an earlier log in this place, until they annotate the present one."""
+    last = max((name for name, entry in own.items() if isinstance(entry, Change) and _typed(entry)), default="")
+    record = _folded({name: entry for name, entry in unfit.items() if name > last and name not in own})
+    typed = [f"{name} {record.values[name]!r:.200}" for name in _TYPED_VALUES if record.values.get(name)]
+    typed += [f"tag {tag!r}" for tag, has in record.tags.items() if has]
+    warning = f"the log is no longer the one that was annotated, so this does not apply: {', '.join(typed)}"
+    return {warning: warning} if typed else {}
 
 
-def _folded(entries: Iterable[Change | str]) -> Record:
+def _typed(entry: Change) -> bool:
+    return bool(entry.tags) or any(name in entry.values for name in _TYPED_VALUES)
+
+
+def _folded(entries: Mapping[str, Change | str]) -> Record:
     values: dict[str, Any] = {}
     tags: dict[str, bool] = {}
-    events: dict[str | int, Any] = {}
+    events: dict[str, Any] = {}
     problems = []
-    for number, entry in enumerate(entries):
+    for name, entry in sorted(entries.items()):
         if isinstance(entry, str):
             problems.append(entry)
             continue
         values.update(entry.values)
         tags.update(entry.tags)
         if entry.event:
-            events.setdefault(entry.once or number, entry.event)
+            events.setdefault(entry.once or name, entry.event)
     kept = {name: value for name, value in values.items() if value is not None}
     return Record(kept, tags, tuple(events.values()), tuple(problems))
 
@@ -121,7 +158,7 @@ def _annotated(run: Run, record: Record) -> Run:
         return run
     title, note, total = map(record.values.get, ("title", "note", "total"))
     if isinstance(total, int | float) and 0 < total < math.inf:
-        run = replace(run, total=float(total), total_source=TYPED)
+        run = run.offered(float(total), TYPED, BudgetRank.USER)
     return replace(
         run,
         record=record,

@@ -138,7 +138,7 @@ def test_damage_is_set_aside_and_reported(run, record_store, damage):
 def test_a_newer_entry_is_left_alone(run, record_store):
     userdata.remember(run, note="new")
     (entry,) = record_store.glob("*/*.json")
-    entry.write_text('{"version": 2}')
+    entry.write_text('{"version": 3}')
     assert "newer rltui" in again(run).warnings[0] and entry.exists()
 
 
