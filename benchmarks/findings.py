@@ -17,6 +17,8 @@ import numpy as np
 
 from rltui.analysis.report import assess
 from rltui.model import Floats, Run, Series, Track
+from rltui.model.choice import Choice
+from rltui.model.run import Interpretation
 
 EVENTS = ("collapse", "jump", "nan", "explosion")
 LENGTHS = (50, 100, 200, 500, 1000, 5000, 20000)
@@ -90,7 +92,8 @@ def simulate(random: np.random.Generator, event: str | None) -> tuple[Run, float
     time = seconds.cumsum()
     series = {name: Series(step, time, value) for name, value in metrics.items()}
     track = Track(step, time, "steps", step[-1])
-    run = Run("run", "run", metrics=series, primary="reward", lower_is_better=lower_is_better, track=track)
+    chosen = Interpretation(Choice("reward", "made up", "stated"), Choice(lower_is_better, "made up", "stated"))
+    run = Run("run", "run", metrics=series, interpretation=chosen, track=track)
     return run, step[at] / step[-1]
 
 

@@ -18,6 +18,8 @@ import numpy as np
 
 from rltui.analysis.findings.verdict import learning_of
 from rltui.model import Floats, Run, Series
+from rltui.model.choice import Choice
+from rltui.model.run import Interpretation
 
 STATES = ("improving", "plateaued", "flat", "collapsed")
 LOOKS = 100  # at a growing curve
@@ -27,7 +29,8 @@ BRIEF = 3  # looks; a verdict that is gone again sooner has flickered
 def verdict(rows: Floats, percent: int = 100) -> str:
     step, value = rows[: max(1, len(rows) * percent // 100)].T
     series = Series(step, np.full(len(step), np.nan), value)
-    return learning_of(Run("run", "run", metrics={"reward": series}, primary="reward")).state
+    chosen = Interpretation(Choice("reward", "the only metric", "stated"))
+    return learning_of(Run("run", "run", metrics={"reward": series}, interpretation=chosen)).state
 
 
 def main() -> None:

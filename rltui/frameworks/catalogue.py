@@ -12,11 +12,14 @@ import numpy as np
 from rltui.frameworks import classic, language, robotics
 from rltui.frameworks.entry import BudgetRule, Framework, Logged, Metrics, Names, Total, names_of
 from rltui.model import Budget, Config, Series
-from rltui.vocabulary import Kind, best_by_name, is_training_result, kind_of, varies
+from rltui.model.choice import Choice
+from rltui.vocabulary import Kind, is_training_result, kind_of, varies
 
 # A fork or a wrapper comes before what it builds on.
 FRAMEWORKS = (*robotics.ENTRIES, *classic.ENTRIES, *language.ENTRIES)
 STEP_NAMES = {name: unit for entry in FRAMEWORKS if entry.step for name, unit in entry.step.names.items()}
+DUMP_FOLDERS = tuple(key for entry in FRAMEWORKS for key in entry.dump_folders)
+SINGLE_WRITER_FORMATS = frozenset(name for entry in FRAMEWORKS for name in entry.single_writer_formats)
 _EVENT_NAMES = {console: event for entry in FRAMEWORKS for console, event in entry.event_names.items()}
 
 LONGEST_EPISODE = 200_000  # steps; Atari's cap, the largest in common use, is 108,000
@@ -66,8 +69,8 @@ def event_name(name: str) -> str:
     return _EVENT_NAMES.get(name, name)
 
 
-def headline_of(metrics: Metrics, recognised: Sequence[Recognised]) -> tuple[str | None, str]:
-    """The headline, and why."""
+def headline_of(metrics: Metrics, recognised: Sequence[Recognised]) -> Choice[str | None] | None:
+    """The headline that a framework names."""
     names = names_of(tuple(metrics))
     for framework, sign in recognised:
         found = [name for wanted in framework.headline for name in names.find(wanted) if _may_lead(name)]
@@ -76,8 +79,9 @@ def headline_of(metrics: Metrics, recognised: Sequence[Recognised]) -> tuple[str
         chosen = next(used, next(iter(found), None))
         # Supervised trainers are also used for RL, and then their loss says least.
         if chosen and not (kind_of(chosen) is Kind.LOSS and any(map(is_training_result, metrics))):
-            return chosen, f"{framework.name} reports its result there, and the run logs like it: {sign}"
-    return best_by_name(metrics)
+            reason = f"{framework.name} reports its result there, and the run logs like it: {sign}"
+            return Choice(chosen, reason, "stated")
+    return None
 
 
 def leading_of(metrics: Metrics, recognised: Sequence[Recognised]) -> tuple[str, ...]:

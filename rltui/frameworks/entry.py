@@ -145,3 +145,6 @@ class Framework:
     tunes_language_models: bool = False  # so a run starts from a trained model
     event_names: Mapping[str, str] = field(default_factory=dict)  # its console's names for those of its event files
     console_warning: str = ""  # shown when the headline comes from its console
+    dump_folders: tuple[str, ...] = ()  # config keys that name a folder of its samples
+    # Formats in which it writes each step once, from one process, so that a step which comes twice shows two trainings.
+    single_writer_formats: tuple[str, ...] = ()

@@ -61,6 +61,7 @@ ENTRIES = (
         budgets=(Total("trainer/total_training_steps"), _verl_budget),
         leading=("val-core/*/mean* | val-core/* | val/test_score/*", *_VERL_PANELS),
         signals={Signal.HELD_OUT_SCORE: ("val-core/*/mean@*", "val/test_score/*")},
+        dump_folders=("trainer/rollout_data_dir", "trainer/validation_data_dir"),
         tunes_language_models=True,
     ),
     Framework(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,8 +12,9 @@ import numpy as np
 
 from rltui.formats.text.arguments import program_of, settings_of
 from rltui.host.sighting import Sighting
-from rltui.model import DATED, Budget, Launch, Run, Value
+from rltui.model import DATED, Budget, Run, Value
 from rltui.model.process import COMMAND, FROM_COMMAND
+from rltui.model.run import BudgetRank
 from rltui.model.text import regex
 
 # Only names that mean the whole training: `--max-steps` is as often an episode's cap, and `--n-steps` a rollout.
@@ -29,23 +30,19 @@ _OTHER_PHASE = regex(r"eval|test|warm|pretrain|buffer", re.IGNORECASE)
 _OPENING, _FROM_ZERO = 4, 2.5  # a launch's first points; one from scratch begins within this many spacings of zero
 _OVERSHOOT, _POINTS_BEYOND = 1.5, 3  # a last rollout passes a budget, but not this far and with this many points
 
-GIVEN = "--total"
 
-
-def budget_for(
-    run: Run, settings: Mapping[str, tuple[str, Value]], sighting: Sighting | None, given: bool
-) -> Budget | None:
-    """A total `given` with --total gives way to the run's own arguments, but not to a reading of its script."""
+def _budget_of(run: Run, settings: Mapping[str, tuple[str, Value]], sighting: Sighting | None) -> Budget | None:
+    """That of its arguments, or else that of its script."""
     if run.counts_calls:
         return None
     found = list(_named(settings, run.total_unit))
     if sighting and sighting.total and run.total_unit == "steps":
-        found += [Budget(sighting.total, source=sighting.total_source)]
-    usable = [one for one in found if not given or one.source.startswith(FROM_COMMAND)]
+        rank = BudgetRank.COMMAND if sighting.total_source.startswith(FROM_COMMAND) else BudgetRank.SCRIPT
+        found.append(Budget(sighting.total, source=sighting.total_source, rank=rank))
     if sighting and sighting.counts_on and run.total_unit == "steps":
         start = _start_of_launch(run, sighting.started)
-        usable = [] if start is None else [replace(one, total=one.total + start) for one in usable]
-    return next((one for one in usable if not _outrun(run, one.total)), None)
+        found = [] if start is None else [replace(one, total=one.total + start) for one in found]
+    return next((one for one in found if not _outrun(run, one.total)), None)
 
 
 def _named(settings: Mapping[str, tuple[str, Value]], unit: str) -> Iterator[Budget]:
@@ -55,7 +52,7 @@ def _named(settings: Mapping[str, tuple[str, Value]], unit: str) -> Iterator[Bud
             unit in _NAMES and re.fullmatch(_NAMES[unit], leaf, re.IGNORECASE) and not _OTHER_PHASE.search(section)
         )
         if fitting and isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf:
-            yield Budget(float(value), unit, source=FROM_COMMAND + spelled)
+            yield Budget(float(value), unit, source=FROM_COMMAND + spelled, rank=BudgetRank.COMMAND)
 
 
 def _start_of_launch(run: Run, started: float) -> float | None:
@@ -85,12 +82,6 @@ def _read(command: tuple[str, ...]) -> tuple[dict[str, tuple[str, Value]], dict[
     return settings, {COMMAND + name: value for name, (_, value) in settings.items()}
 
 
-def launch_of(launches: Iterable[Launch | None]) -> Launch | None:
-    """What a run's files say of its process, together. A later file's word counts."""
-    fields = {name: value for launch in launches if launch for name, value in vars(launch).items() if value}
-    return Launch(**fields) if fields else None
-
-
 def with_command(run: Run, sighting: Sighting | None) -> Run:
     """The process's own word comes before a tracker's. The log's config and budget come before both."""
     command = tuple(sighting.command if sighting else ()) or (run.launch.command if run.launch else ())
@@ -101,6 +92,5 @@ def with_command(run: Run, sighting: Sighting | None) -> Run:
     added = {key: value for key, value in config.items() if key not in run.config}
     program = program_of(command).name
     run = replace(run, command=command, program=program, usage=usage, config={**run.config, **added})
-    given = run.total_source == GIVEN
-    budget = budget_for(run, settings, sighting, given) if given or run.total is None else None
-    return replace(run, total=budget.total, total_source=budget.source) if budget else run
+    budget = _budget_of(run, settings, sighting)
+    return run.offered(budget.total, budget.source, budget.rank) if budget else run

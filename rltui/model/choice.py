@@ -23,6 +23,7 @@ class Overrides:
 
     step: str | None = None  # a name in its files
     clock: str | None = None
+    unit: str | None = None  # what the steps count
     headline: str | None = None
     lower_is_better: bool | None = None
     total: float | None = None

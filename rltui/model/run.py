@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from rltui.model.choice import Basis, Choice
 from rltui.model.config import Config
 from rltui.model.media import MediaStream
 from rltui.model.process import Job, Launch, Usage, Writer
@@ -54,6 +55,15 @@ class BudgetRank(IntEnum):
     USER = auto()  # given for this run
 
 
+_BASIS: Mapping[BudgetRank, Basis] = {
+    BudgetRank.SCRIPT: "inferred",
+    BudgetRank.OPTION: "user",
+    BudgetRank.COMMAND: "inferred",
+    BudgetRank.FILES: "stated",
+    BudgetRank.USER: "user",
+}
+
+
 @dataclass(frozen=True)
 class Budget:
     total: float
@@ -62,6 +72,22 @@ class Budget:
     source: str = field(default="", compare=False)  # for people, such as "config: total_timesteps"
     others: tuple[Budget, ...] = ()  # further limits, where the training ends at whichever it reaches first
     rank: BudgetRank = BudgetRank.FILES
+
+
+@dataclass(frozen=True)
+class Interpretation:
+    """How a run's numbers are read. `rltui.runs.interpretation` makes it."""
+
+    headline: Choice[str | None] = field(default=Choice(None, "there is no metric yet", "guess"))
+    lower_is_better: Choice[bool] = field(default=Choice(False, "there is no headline", "guess"))
+    unit: Choice[str] = field(default=Choice("steps", "there is no point yet", "guess"))  # what the steps count
+    budget: Choice[Budget | None] = field(default=Choice(None, "nothing gives one", "guess"))
+
+    def offered(self, budget: Budget) -> Interpretation:
+        """With this budget, unless it has one of a higher rank. Some are known only after the files are read."""
+        if self.budget.value and self.budget.value.rank > budget.rank:
+            return self
+        return replace(self, budget=Choice(budget, budget.source, _BASIS[budget.rank]))
 
 
 @dataclass(frozen=True)
@@ -105,12 +131,9 @@ class Run:
     key: str = ""  # lasts while the run does, and across starts: its absolute path or URL
     formats: tuple[str, ...] = ()
     metrics: Mapping[str, Series] = field(default_factory=dict)  # none is empty
-    primary: str | None = None  # the headline metric
-    lower_is_better: bool = False  # of the headline
+    interpretation: Interpretation = field(default=Interpretation(), repr=False)
     config: Config = field(default_factory=dict)
     track: Track | None = None
-    total: float | None = None  # the budget
-    total_unit: str = "steps"  # that of the track, once there is one
     end: End | None = None
     phases: tuple[Phase, ...] = ()
     active_at: float | None = None  # Unix time of the last sign of training: seen, the log's own date, or mtime
@@ -122,9 +145,7 @@ class Run:
     warnings: tuple[str, ...] = ()
     title: str | None = None  # the tracker's or the user's name for it
     tags: tuple[str, ...] = ()
-    total_source: str | None = None  # where the budget came from, such as "config: total_timesteps"
     leading: tuple[str, ...] = ()  # the metrics that its framework shows first, after the headline
-    reasons: Mapping[str, str] = field(default_factory=dict)  # why this "headline" and this "step" were chosen
     note: str | None = None  # the user's
     hidden: bool = False
     origins: tuple[Origin, ...] = field(default=(), repr=False)  # its logs
@@ -139,12 +160,44 @@ class Run:
     launch: Launch | None = field(default=None, repr=False)  # a tracker's record of its process
     counts_calls: bool = False  # its steps may only number the calls of its logger, so no usual budget fits them
 
+    @property
+    def primary(self) -> str | None:
+        """The headline metric's name."""
+        return self.interpretation.headline.value
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.interpretation.lower_is_better.value
+
+    @property
+    def total(self) -> float | None:
+        budget = self.interpretation.budget.value
+        return budget.total if budget else None
+
+    @property
+    def total_source(self) -> str | None:
+        """Where the budget came from, such as "config: total_timesteps"."""
+        budget = self.interpretation.budget.value
+        return (budget.source or None) if budget else None
+
+    @property
+    def total_unit(self) -> str:
+        """What its progress is counted in."""
+        counted = self.track or self.interpretation.budget.value
+        return counted.unit if counted else self.interpretation.unit.value
+
+    @property
+    def reasons(self) -> Mapping[str, str]:
+        return {"headline": self.interpretation.headline.reason, "step": self.interpretation.unit.reason}
+
     def offered(self, total: float, source: str, rank: BudgetRank) -> Run:
         """The run with this budget, unless it has one of a higher rank."""
-        return replace(self, total=total, total_source=source)
+        budget = Budget(total, self.total_unit, source=source, rank=rank)
+        return replace(self, interpretation=self.interpretation.offered(budget))
 
     def without_points(self) -> Run:
-        return replace(self, metrics={}, primary=None, track=None)
+        bare = Interpretation(unit=self.interpretation.unit, budget=self.interpretation.budget)
+        return replace(self, metrics={}, track=None, interpretation=bare)
 
     def to_frame(self) -> pd.DataFrame:
         """Every point, as the columns run, metric, step, time and value."""

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rltui.formats.base import Format, Rank, Role
-from rltui.formats.headline import matching
-from rltui.frameworks.catalogue import Recognised, headline_of, leading_of, recognise
-from rltui.model import DATED, Budget, Column, Config, End, Run, Series, Track, Value, limits
+from rltui.formats.base import Rank
+from rltui.frameworks.catalogue import Recognised, leading_of
+from rltui.model import DATED, Column, Config, End, Launch, Run, Track, Value, limits
+from rltui.model.choice import Overrides
 from rltui.model.run import gravest
-from rltui.runs.interpretation import Recounter, budget_of_run, counts_calls, why_this_step, without_budget
-from rltui.runs.merge import Merger, Part, Source, metrics_of, track_of
+from rltui.runs.interpretation import Interpreter, counts_calls
+from rltui.runs.merge import Merger, Part, Source, track_of
 from rltui.runs.snapshot import Options
-from rltui.vocabulary import is_cost
 
 _OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after a failure
 _GRACE = 15.0  # seconds by which a point's date may follow the ending: a file server's clock is not the node's
@@ -30,47 +29,31 @@ class Assembler:
     """Keeps what outlasts one snapshot of a run: joined series, and the times at which a clockless log grew."""
 
     def __init__(self, options: Options) -> None:
-        self._options = options
         self._merger = Merger()
-        self._recounter = Recounter()
+        self._interpreter = Interpreter(options)
         self._watched: Column | None = None
 
-    def run(self, blank: Run, parts: Sequence[Part]) -> Run:
+    def run(self, blank: Run, parts: Sequence[Part], overrides: Overrides) -> Run:
         """`blank` with all that the files say."""
-        logs = [part for part in parts if part.claim.role in (Role.MEMBER, Role.SOLO)]
-        sources = self._merger.sources(logs)
-        config = _config(parts)
-        writers = tuple(filter(None, (part.recording.writer for part in logs)))
-        recognised = recognise(tuple(name for source in sources for name in source.metrics), tuple(config), writers)
-        sources = self._recounter.recounted(sources, recognised, config)
-        metrics = metrics_of(sources)
-        formats = list({s.format.name: s.format for s in sources if s.metrics}.values()) or [logs[0].format]
-        primary, why_headline = self._headline(formats, metrics, recognised)
-        unit = _main_unit(sources, metrics[primary].unit if primary else "steps")
-        budget = budget_of_run(parts, sources, config, metrics, recognised, unit)
-        if budget is None and self._options.total:
-            budget = Budget(self._options.total, unit, source="--total")
-        metrics = without_budget(metrics, budget)
-        track = track_of(sources, budget.unit if budget else unit)
+        logs = [part for part in parts if part.is_log]
+        chosen, evidence = self._interpreter.interpret(parts, self._merger.sources(logs), _config(parts), overrides)
+        _, config, recognised, sources, metrics = evidence
+        budget = chosen.budget.value
+        track = track_of(sources, budget.unit if budget else chosen.unit.value)
         warnings = [*blank.warnings, *(line for part in parts for line in _warnings(part))]
-        warnings += _console_warnings(sources, primary, recognised)
+        warnings += _console_warnings(sources, chosen.headline.value, recognised)
         if len(metrics) >= limits.METRICS and len(sources) > 1:
             warnings.append(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
         told = sorted((part for part in parts if part.recording.log), key=lambda part: part.name.endswith(".err"))
         return replace(
             blank,
-            formats=tuple(format.name for format in formats),
+            formats=tuple(format.name for format in evidence.formats),
             metrics=metrics,
-            primary=primary,
-            lower_is_better=primary is not None and self._lower_is_better(primary),
+            interpretation=chosen,
             config=config,
             track=self._with_clock(track, logs),
-            total=budget.total if budget else None,
-            total_unit=budget.unit if budget else unit,
-            total_source=budget.source if budget else None,
             counts_calls=counts_calls(sources) and not any(found.framework.step for found in recognised),
             leading=leading_of(metrics, recognised),
-            reasons={"headline": why_headline, "step": why_this_step(sources, primary, unit, recognised)},
             end=end_of(parts, sources),
             phases=next((tuple(part.recording.phases) for part in logs if part.recording.phases), ()),
             active_at=active_at(logs),
@@ -80,20 +63,6 @@ class Assembler:
             title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
             tags=tuple(dict.fromkeys(tag for part in parts for tag in part.recording.tags)),
         )
-
-    def _headline(
-        self, formats: Sequence[Format], metrics: Mapping[str, Series], recognised: Sequence[Recognised]
-    ) -> tuple[str | None, str]:
-        if chosen := next(matching(self._options.headlines, metrics), None):
-            return chosen, "`headline` in your settings names it"
-        for format in sorted(formats, key=lambda format: format.generic):
-            if chosen := format.headline(metrics):
-                return chosen, f"the format {format.name} names it"
-        return headline_of(metrics, recognised)
-
-    def _lower_is_better(self, name: str) -> bool:
-        rules = self._options.lower_is_better.items()
-        return next((lower for glob, lower in rules if any(matching([glob], [name]))), is_cost(name))
 
     def _with_clock(self, track: Track | None, logs: Sequence[Part]) -> Track | None:
         """A log with no clock is timed by when it was seen to grow."""
@@ -131,9 +100,11 @@ def _config(parts: Sequence[Part]) -> Config:
     return merged
 
 
-def _main_unit(sources: Sequence[Source], headline_unit: str) -> str:
-    units = [unit for source in sources for unit in source.tracks]
-    return headline_unit if headline_unit in units or not units else units[0]
+def launch_of(parts: Iterable[Part]) -> Launch | None:
+    """What a run's files say of its process, together. A later file's word counts."""
+    launches = filter(None, (part.recording.launch for part in parts))
+    fields = {name: value for launch in launches for name, value in vars(launch).items() if value}
+    return Launch(**fields) if fields else None
 
 
 def _console_warnings(sources: Sequence[Source], primary: str | None, recognised: Sequence[Recognised]) -> list[str]:
@@ -153,7 +124,7 @@ def _warnings(part: Part) -> Iterator[str]:
 
 def end_of(parts: Sequence[Part], sources: Sequence[Source]) -> End | None:
     """The gravest ending that later records have not overtaken. Of files that follow each other, the last speaks."""
-    beside = [part for part in parts if part.claim.role in (Role.COMPANION, Role.INDEX)]
+    beside = [part for part in parts if not part.is_log]
     speaking = [source.parts[-1] for source in sources] + beside
     return gravest(end for part in speaking if (end := part.recording.end) and not _overtaken(part, end, parts))
 

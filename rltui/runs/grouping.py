@@ -1,19 +1,23 @@
-"""Which files make up which run. A pure function of their places and claims."""
+"""Which files belong together, by their places and claims and by where their processes write. No point is compared."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from rltui.formats.base import Claim, Format, Rank, Role
 from rltui.formats.schema.steps import SPLIT_WORDS
+from rltui.model import Recording
 from rltui.model.text import regex
 from rltui.scan.file_names import process_of, unrotated
 
 Place = tuple[str, ...]  # a path below the folder that was given
+LOG_ROLES = (Role.MEMBER, Role.SOLO)  # other files only speak of a run
 _NEST_DEPTH = 3  # as in run/tb/PPO_1/ or run/wandb/run-.../
 _PART_FOLDER = regex(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|wandb|eval\w*|logs?)|[A-Z][A-Z\d]{1,9}_\d+")
 _SPLIT_WORD = regex(rf"(?<![a-z])(?:{'|'.join(SPLIT_WORDS)})(?![a-z])")
@@ -24,6 +28,17 @@ class Claimed(NamedTuple):
     format: Format
     claim: Claim
     current: str = ""  # of a rotated file: the name of the one beside it that is written now
+
+    @property
+    def is_log(self) -> bool:
+        return self.claim.role in LOG_ROLES
+
+
+class Link(NamedTuple):
+    """What is known of the processes that wrote to a console."""
+
+    owners: tuple[str, ...]  # a log of each run whose output the console ends with
+    claims: int  # how many runs have written to it
 
 
 @dataclass
@@ -45,7 +60,7 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
     logs: defaultdict[Place, list[Claimed]] = defaultdict(list)
     beside: defaultdict[Place, list[Claimed]] = defaultdict(list)
     for file in files:
-        (logs if file.claim.role in (Role.MEMBER, Role.SOLO) else beside)[homes[file.place]].append(file)
+        (logs if file.is_log else beside)[homes[file.place]].append(file)
     plans = [plan for home, found in logs.items() for plan in _divide(home, found)]
     for plan in plans:
         plan.files += _companions(plan, beside.get(plan.home, []))
@@ -53,11 +68,43 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
     for plan in plans:
         above = beside.get(plan.home[:-1], ()) if plan.home else ()
         plan.files += [file for file in above if file.claim.role is Role.INDEX][-1:]  # the newest, by its name
-        if (
-            plan.home and plan.home[:-1] not in logs and _PART_FOLDER.fullmatch(plan.home[-1])
-        ):  # run/logs/ under run/config.yaml
+        # As with run/logs/ under run/config.yaml.
+        if plan.home and plan.home[:-1] not in logs and _PART_FOLDER.fullmatch(plan.home[-1]):
             plan.files += [file for file in above if file.claim.role is Role.COMPANION and not _is_console(file)]
     return plans + holders
+
+
+def adopt(
+    plans: list[Plan],
+    links: Mapping[str, Link],
+    files: Mapping[str, Claimed],
+    recording: Callable[[Claimed], Recording],
+) -> set[Place]:
+    """Move each linked console into its run's plan. One that holds several known runs is taken out of all.
+
+    `files` are by real path. Returns the places of the consoles that were taken.
+    """
+    holder = {file.place: plan for plan in plans for file in plan.files if file.is_log}
+    taken = set()
+    for path, link in links.items():
+        console = files.get(path)
+        owners = [holder[files[log].place] for log in link.owners if log in files and files[log].place in holder]
+        if not (console and owners and _is_console(console)) or recording(console).parts:
+            continue
+        alone = len(owners) == 1 and (link.claims == 1 or _is_one_launch(recording(console)))
+        if alone and console in owners[0].files:
+            continue
+        for plan in plans:
+            plan.files = [file for file in plan.files if file is not console]
+        if alone:
+            owners[0].files.append(console)
+        taken.add(console.place)
+    plans[:] = [plan for plan in plans if any(file.is_log for file in plan.files)]
+    return taken
+
+
+def _is_one_launch(recording: Recording) -> bool:
+    return all((np.diff(track.series().step) >= 0).all() for track in recording.tracks.values())
 
 
 def _with_current(file: Claimed, places: Collection[Place]) -> Claimed:
@@ -172,7 +219,7 @@ def _nest(plans: list[Plan]) -> list[Plan]:
                 nested[upper, plan.files[0].format.name].append(plan)
     moved: set[Place] = set()
     for (upper, format), (plan, *others) in sorted(nested.items(), key=lambda item: -len(item[0][0])):
-        host = [file for file in folders[upper].files if file.claim.role in (Role.MEMBER, Role.SOLO)]
+        host = [file for file in folders[upper].files if file.is_log]
         if others or any(file.format.name == format and file.claim.nests for file in host):
             continue
         named = any(file.claim.role is Role.MEMBER and not file.claim.nests for file in host)

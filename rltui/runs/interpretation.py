@@ -1,62 +1,170 @@
-"""What a run's numbers mean: what its steps count, and which of the budgets that its files state holds."""
+"""What a run's numbers mean: its headline, which way is better, what its steps count, and its budget."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from rltui.formats.base import Rank
+from rltui.formats.base import Format, Rank
 from rltui.formats.grammars.rows import RECORDS, squash
+from rltui.formats.headline import matching
+from rltui.formats.schema.writer import head_start
 from rltui.frameworks import Counting
-from rltui.frameworks.catalogue import LOGGED_TOTALS, Recognised, framework_budgets, usual_budgets
+from rltui.frameworks.catalogue import (
+    LOGGED_TOTALS,
+    Recognised,
+    framework_budgets,
+    headline_of,
+    recognise,
+    usual_budgets,
+)
 from rltui.frameworks.entry import names_of
-from rltui.model import Budget, Config, Series
-from rltui.runs.merge import Part, Source, track_of
-from rltui.vocabulary import NAMES_CACHED
+from rltui.memo import Memo
+from rltui.model import Budget, Config, Run, Series, Track
+from rltui.model.choice import Basis, Choice, Overrides
+from rltui.model.run import BudgetRank, Interpretation
+from rltui.runs.merge import Part, Source, metrics_of, track_of
+from rltui.runs.snapshot import Options
+from rltui.vocabulary import NAMES_CACHED, best_by_name, is_cost
+from rltui.vocabulary.merit import Merit, merit_of
 
 _BARE_NAMES = ("", "step", "globalstep")
-
 _RECENT_POINTS = 64  # enough to tell their usual spacing
+_USERS = "you gave it for this run"
 
 
-class Recounter:
-    """Keeps the series that it has given another unit, so that one which has not grown stays the same object."""
+class Evidence(NamedTuple):
+    """What a run's files say, with its steps in the units that they count."""
 
-    def __init__(self) -> None:
-        self._known: dict[tuple[Series, str], Series] = {}
+    parts: Sequence[Part]
+    config: Config
+    recognised: Sequence[Recognised]
+    sources: Sequence[Source]
+    metrics: dict[str, Series]
 
-    def recounted(self, sources: Sequence[Source], recognised: Sequence[Recognised], config: Config) -> list[Source]:
-        counting = next((found.framework.step for found in recognised if found.framework.step), None)
-        if counting is None:
-            return list(sources)
-        known, self._known = self._known, {}
-        recounted = []
-        for source in sources:
-            own = (counting.instead and counting.instead(config, source.metrics)) or counting
-            if (own.unit != "steps" or own.others or own.from_zero) and is_bare(source):
-                source = self._relabel(_without_stride(source, own), own, known)
-            recounted.append(_with_counters(source, own))
-        return recounted
+    @property
+    def formats(self) -> list[Format]:
+        """Those that supply metrics, best first."""
+        supplying = {source.format.name: source.format for source in self.sources if source.metrics}
+        return list(supplying.values()) or [next(part.format for part in self.parts if part.is_log)]
 
-    def _relabel(self, source: Source, counting: Counting, known: Mapping[tuple[Series, str], Series]) -> Source:
-        others, metrics = tuple(counting.others.items()), dict(source.metrics)
-        for name, series in metrics.items():
-            unit = _other_unit(name, others) or counting.unit
-            if series.unit == "steps" != unit:
-                metrics[name] = self._known[series, unit] = known.get((series, unit)) or replace(series, unit=unit)
+
+class Interpreter:
+    """Of one run."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._relabelled = Memo[Series]()
+
+    def interpret(
+        self, parts: Sequence[Part], sources: Sequence[Source], config: Config, overrides: Overrides
+    ) -> tuple[Interpretation, Evidence]:
+        """For each choice the user's word on the run comes first, then the settings, the files, and the names."""
+        self._relabelled.next_round()
+        writers = tuple(part.recording.writer for part in parts if part.is_log and part.recording.writer)
+        recognised = recognise(tuple(name for source in sources for name in source.metrics), tuple(config), writers)
+        if counting := next((found.framework.step for found in recognised if found.framework.step), None):
+            sources = [self._recounted(source, counting, config) for source in sources]
+        evidence = Evidence(parts, config, recognised, sources, metrics_of(sources))
+
+        headline = self._headline(evidence, overrides)
+        unit = _unit(evidence, headline.value)
+        if overrides.unit:
+            sources = [self._renamed(source, unit.value, overrides.unit) for source in sources]
+            evidence = evidence._replace(sources=sources, metrics=metrics_of(sources))
+            unit = Choice(overrides.unit, _USERS, "user")
+        no_budget = replace(Interpretation().budget, reason=f"no log, config or argument gives one in {unit.value}")
+        chosen = Interpretation(headline, self._direction(headline.value, overrides), unit, no_budget)
+
+        if self._options.total:
+            chosen = chosen.offered(Budget(self._options.total, unit.value, source="--total", rank=BudgetRank.OPTION))
+        if stated := _budget_in_files(evidence, unit.value):
+            chosen = chosen.offered(stated)
+        evidence = evidence._replace(metrics=_without_budget(evidence.metrics, chosen.budget.value))
+        if overrides.total:
+            counted_in = stated.unit if stated else unit.value
+            chosen = chosen.offered(Budget(overrides.total, counted_in, source="your word", rank=BudgetRank.USER))
+        return chosen, evidence
+
+    def _headline(self, evidence: Evidence, overrides: Overrides) -> Choice[str | None]:
+        metrics = evidence.metrics
+        if overrides.headline and (name := next(matching([overrides.headline], metrics), None)):
+            return Choice(name, _USERS, "user")
+        if name := next(matching(self._options.headlines, metrics), None):
+            return Choice(name, "`headline` in your settings names it", "user")
+        for format in sorted(evidence.formats, key=lambda format: format.generic):
+            if name := format.headline(metrics):
+                return Choice(name, f"the format {format.name} names it", "stated")
+        if stated := headline_of(metrics, evidence.recognised):
+            return stated
+        name, reason = best_by_name(metrics)
+        return Choice(name, reason, "inferred" if name and merit_of(name) < Merit.UNKNOWN else "guess")
+
+    def _direction(self, headline: str | None, overrides: Overrides) -> Choice[bool]:
+        if headline is None:
+            return Interpretation().lower_is_better
+        if overrides.lower_is_better is not None:
+            return Choice(overrides.lower_is_better, _USERS, "user")
+        for glob, lower in self._options.lower_is_better.items():
+            if any(matching([glob], [headline])):
+                return Choice(lower, "`lower_is_better` in your settings says so", "user")
+        if is_cost(headline):
+            return Choice(True, "it is a loss or a cost by name", "inferred")
+        if merit_of(headline) < Merit.LOSS:
+            return Choice(False, "it is a reward or a score by name", "inferred")
+        return Choice(False, "its name does not say that lower is better", "guess")
+
+    def _recounted(self, source: Source, counting: Counting, config: Config) -> Source:
+        """With its steps read as its framework counts them."""
+        counting = (counting.instead and counting.instead(config, source.metrics)) or counting
+        if (counting.unit != "steps" or counting.others or counting.from_zero) and _is_bare(source):
+            source = self._with_units(_without_stride(source, counting), counting)
+        return _with_counters(source, counting)
+
+    def _with_units(self, source: Source, counting: Counting) -> Source:
+        others = tuple(counting.others.items())
+        metrics = {
+            name: self._relabel(series, "steps", _other_unit(name, others) or counting.unit)
+            for name, series in source.metrics.items()
+        }
         tracks = dict(source.tracks)
         track = tracks.pop("steps", None)
         if any(_other_unit(name, others) for name in metrics):  # the container's own track has those steps in it too
             main = (series for series in metrics.values() if series.unit == counting.unit)
             track = max(main, key=lambda series: (series.step[-1], len(series)), default=None)
         if track:
-            done = track.step + 1 if counting.from_zero else track.step
+            done = track.step + head_start(counting.unit, track.step[0], stated=counting.from_zero)
             tracks = {counting.unit: Series(done, track.time, done, counting.unit), **tracks}
         return source._replace(metrics=metrics, tracks=tracks)
+
+    def _renamed(self, source: Source, old: str, new: str) -> Source:
+        metrics = {name: self._relabel(series, old, new) for name, series in source.metrics.items()}
+        tracks = dict(source.tracks)
+        if old in tracks:
+            tracks[new] = self._relabel(tracks.pop(old), old, new)
+        return source._replace(metrics=metrics, tracks=tracks)
+
+    def _relabel(self, series: Series, old: str, new: str) -> Series:
+        if series.unit != old or old == new:
+            return series
+        return self._relabelled.get((series, new), None, partial(replace, series, unit=new))
+
+
+def of_pieces(pieces: Sequence[Run], track: Track | None) -> Interpretation:
+    """For a training that was resumed. Each choice is that of the latest piece which could make it."""
+    last = pieces[-1]
+    leader = next((run for run in reversed(pieces) if run.primary), last)
+    budgeted = (run for run in reversed(pieces) if run.total and (not track or run.total_unit == track.unit))
+    funded = next(budgeted, last)
+    # A budget that was used up before a later piece began is not that piece's.
+    if last.track and funded.total and funded.total <= last.track.done[0]:
+        funded = last
+    return replace(leader.interpretation, budget=funded.interpretation.budget)
 
 
 def _without_stride(source: Source, counting: Counting) -> Source:
@@ -76,9 +184,11 @@ def _without_stride(source: Source, counting: Counting) -> Source:
     )
 
 
-def is_bare(source: Source) -> bool:
+def _is_bare(source: Source) -> bool:
     """Whether its steps are just the number that the framework handed to a logger."""
     recording = source.parts[0].recording
+    if recording.schema and recording.schema.step.basis == "user":
+        return False
     if recording.counts_calls and (track := source.tracks.get("steps")):
         # With one call for each step the two counts agree, and then some metric is in nearly every call.
         return 2 * max(map(len, source.metrics.values()), default=0) > len(track)
@@ -101,34 +211,42 @@ def _with_counters(source: Source, counting: Counting) -> Source:
     return source._replace(tracks=tracks) if len(tracks) > len(source.tracks) else source
 
 
-def why_this_step(sources: Sequence[Source], headline: str | None, unit: str, recognised: Sequence[Recognised]) -> str:
-    having = (source for source in sources if unit in source.tracks)
-    source = min(having, key=lambda source: headline not in source.metrics, default=None)
-    if source is None:
-        return "there is no point yet"
+def _unit(evidence: Evidence, headline: str | None) -> Choice[str]:
+    """That of the headline, if the run's progress is counted in it."""
+    units = [unit for source in evidence.sources for unit in source.tracks]
+    unit = evidence.metrics[headline].unit if headline else "steps"
+    if not units:
+        return replace(Interpretation().unit, value=unit)
+    if unit not in units:
+        unit = units[0]
+    having = (source for source in evidence.sources if unit in source.tracks)
+    source = min(having, key=lambda source: headline not in source.metrics)
+    return Choice(unit, *_why_this_step(source, unit, evidence.recognised))
+
+
+def _why_this_step(source: Source, unit: str, recognised: Sequence[Recognised]) -> tuple[str, Basis]:
     part = source.parts[0]
+    name, schema = part.recording.steps_from, part.recording.schema
     if unit == RECORDS:
-        return f"{part.name} has no rising step, so its records are numbered"
+        return f"{part.name} has no rising step, so its records are numbered", "guess"
     if not source.format.generic:
-        return f"{part.name} counts {unit}" + (f" in {name}" if (name := part.recording.steps_from) else "")
-    place = f"{name} in {part.name}" if (name := part.recording.steps_from) else f"each point's step in {part.name}"
+        return f"{part.name} counts {unit}" + (f" in {name}" if name else ""), "stated"
+    place = f"{name} in {part.name}" if name else f"each point's step in {part.name}"
     entry = next((found.framework for found in recognised if found.framework.step), None)
-    if entry and entry.step and is_bare(source):
-        return f"{place}; {entry.name} counts {unit}{' from 0' * entry.step.from_zero}"
+    if entry and entry.step and _is_bare(source):
+        return f"{place}; {entry.name} counts {unit}" + (" from 0" if entry.step.from_zero else ""), "stated"
     if part.recording.counts_calls:
-        return f"{place}, which may only count the calls of the logger"
-    return place if is_bare(source) else f"{place}, the best-known counter that rises"
+        return f"{place}, which may only count the calls of the logger", "guess"
+    if _is_bare(source):
+        return place, "stated"
+    if schema:
+        return f"{place}, {schema.step.reason}", schema.step.basis
+    return f"{place}, the best-known counter that rises", "inferred"
 
 
-def budget_of_run(
-    parts: Sequence[Part],
-    sources: Sequence[Source],
-    config: Config,
-    metrics: Mapping[str, Series],
-    recognised: Sequence[Recognised],
-    unit: str,
-) -> Budget | None:
+def _budget_in_files(evidence: Evidence, unit: str) -> Budget | None:
     """The first budget in a unit that the run counts in. `unit` is that of its headline."""
+    parts, config, recognised, sources, metrics = evidence
 
     def reached(unit: str) -> float:
         track = track_of(sources, unit)
@@ -151,7 +269,7 @@ def budget_of_run(
     return None
 
 
-def without_budget(metrics: dict[str, Series], budget: Budget | None) -> dict[str, Series]:
+def _without_budget(metrics: dict[str, Series], budget: Budget | None) -> dict[str, Series]:
     """A budget that every record repeats is no metric."""
     repeats = [n for n in LOGGED_TOTALS if budget and n in metrics and (metrics[n].value == budget.total).all()]
     return {name: series for name, series in metrics.items() if name not in repeats} if repeats else metrics

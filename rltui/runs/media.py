@@ -13,6 +13,7 @@ from functools import partial
 
 from rltui.formats.media import RECORD_CODECS, loose
 from rltui.formats.media.contents import too_many_bytes
+from rltui.frameworks.catalogue import DUMP_FOLDERS
 from rltui.model import Recording, Run, limits
 from rltui.model.media import (
     MEDIA_KINDS,
@@ -32,17 +33,15 @@ from rltui.scan.stream import GzipStream
 from rltui.scan.tree import Tree
 from rltui.storage.store import Store, real_path
 
-# A folder's name that says what is in it, and not whose it is.
-_WORD = r"(?:videos?|gifs?|media|recordings?|train(?:ing)?|eval\w*|test|play|val\w*|rollouts?|completions?|generations?"
-
 _PIECE = 2 * limits.MIB  # from another machine at once, so that the runs on the same connection stay live
 
-_DUMP_KEYS = ("trainer/rollout_data_dir", "trainer/validation_data_dir")  # verl's
-
-
-_WORD += r"|dumps?|samples|data|dir|logs?|outputs?|checkpoints?)"
+# A folder's name that says what is in it, and not whose it is.
+_WORD = (
+    r"(?:videos?|gifs?|media|recordings?|train(?:ing)?|eval\w*|test|play|val\w*|rollouts?|completions?|generations?"
+    r"|dumps?|samples|data|dir|logs?|outputs?|checkpoints?)"
+)
 _PLAIN = regex(rf"{_WORD}(?:[-_]{_WORD}){{0,3}}", re.IGNORECASE)
-_PLAIN_END = regex(rf"[-_]{_WORD}$", re.IGNORECASE)  # as in CleanRL's videos/<run>-eval
+_PLAIN_END = regex(rf"[-_]{_WORD}$", re.IGNORECASE)  # as in videos/<run>-eval
 
 
 class Owners:
@@ -191,9 +190,9 @@ class Library:
         moved = {place for place in (*before, *self._owned) if before.get(place) != self._owned.get(place)}
         return moved | {self._owners[folder] for folder in changed & self._owners.keys()}
 
-    def with_media(self, run: Run, tree: Tree, plan: Plan | None, paths: Sequence[str], parts: Sequence[Part]) -> Run:
+    def with_media(self, run: Run, tree: Tree, plan: Plan | None, parts: Sequence[Part]) -> Run:
         """The run with its media. One that shares its plan with others is given none, and gets no folder."""
-        logs = [(path, part) for path, part in zip(paths, parts, strict=True) if part.recording.media]
+        logs = [part for part in parts if part.recording.media]
         if not logs and not (plan and plan.place in self._owned):
             return run
         found = [*(self._of_folders(tree, plan) if plan else ()), *self._of_logs(run, logs)]
@@ -205,8 +204,8 @@ class Library:
 
     def files(self, tree: Tree) -> Iterator[tuple[str, str, Place | None]]:
         """Each file that is an item, its kind, and its run."""
-        for folder, record_store in tree.media_folders.folders.items():
-            for name, file in record_store.files.items():
+        for folder, listing in tree.media_folders.folders.items():
+            for name, file in listing.files.items():
                 yield posixpath.join(folder, name), file.kind, self._owners.get(folder)
 
     def _of_folders(self, tree: Tree, plan: Plan) -> Iterator[tuple[str, str, MediaStream]]:
@@ -219,14 +218,15 @@ class Library:
                     span = MediaSpan(len(names), steps, partial(_file, folder, names), self._fetcher)
                     yield full, "files", MediaStream(kind, unit, (span,))
 
-    def _of_logs(self, run: Run, logs: Sequence[tuple[str, Part]]) -> Iterator[tuple[str, str, MediaStream]]:
+    def _of_logs(self, run: Run, logs: Sequence[Part]) -> Iterator[tuple[str, str, MediaStream]]:
         """The files of one format, such as those of a resumed training, make one stream of each name."""
         spans: defaultdict[tuple[str, str, MediaKey], list[MediaSpan]] = defaultdict(list)
         units: dict[str, str] = {}
-        for path, part in logs:
+        for part in logs:
             units.setdefault(part.format.name, _unit(run, part.recording))
             for key, index in part.recording.media.items():
-                span = MediaSpan(len(index.offsets), index.steps, partial(_record, path, key, index), self._fetcher)
+                place = partial(_record, part.path, key, index)
+                span = MediaSpan(len(index.offsets), index.steps, place, self._fetcher)
                 spans[part.format.name, part.claim.scope, key].append(span)
         scopes = Counter((format, key) for format, _, key in spans)
         for (format, scope, key), found in spans.items():
@@ -253,4 +253,4 @@ def _unit(run: Run, recording: Recording) -> str:
 def _dump_folders(tree: Tree, plan: Plan) -> tuple[str, ...]:
     files = (tree.files.get("/".join((tree.top.rstrip("/"), *file.place))) for file in plan.files)
     configs = [file.content.recording.config for file in files if file and file.content]
-    return tuple(path for config in configs for key in _DUMP_KEYS if isinstance(path := config.get(key), str))
+    return tuple(path for config in configs for key in DUMP_FOLDERS if isinstance(path := config.get(key), str))

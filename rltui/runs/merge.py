@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from rltui.formats.base import Claim, Format, Join, Rank
 from rltui.formats.grammars.rows import squash
+from rltui.memo import Memo
 from rltui.model import DATED, Column, Recording, Series, Track, limits
+from rltui.runs.grouping import LOG_ROLES
 from rltui.runs.joining import Joiner, Twins
 from rltui.scan.file_names import process_of, unrotated
 
@@ -21,12 +24,18 @@ _SAME_LAUNCH = 60.0  # seconds by which a file may be older than another and sti
 class Part(NamedTuple):
     """One file's share in a run."""
 
-    name: str
+    name: str  # below the run's folder
+    path: str
     format: Format
     claim: Claim
     recording: Recording
+    size: int
     mtime: float
     grew_at: float | None
+
+    @property
+    def is_log(self) -> bool:
+        return self.claim.role in LOG_ROLES
 
 
 class Source(NamedTuple):
@@ -51,7 +60,7 @@ class Source(NamedTuple):
 
 class Merger:
     def __init__(self) -> None:
-        self._joiners: dict[tuple[object, ...], Joiner] = {}
+        self._joiners = Memo[Joiner]()
 
     def sources(self, parts: Sequence[Part]) -> list[Source]:
         """Best first."""
@@ -60,25 +69,19 @@ class Merger:
             claim = part.claim
             log = unrotated(part.name) if claim.join is Join.APART else part.format.name
             groups[log, claim.join, claim.rank, claim.scope].append(part)
-        used: dict[tuple[object, ...], Joiner] = {}
         found = []
         for key, group in groups.items():
             if group[0].claim.join is Join.FURTHEST:
                 group = [
                     max(group, key=lambda part: (_furthest(part.recording), part.recording.points, -len(part.name)))
                 ]
-            metrics = self._join((*key, "metric"), [(part, part.recording.columns) for part in group], used)
-            tracks = self._join((*key, "track"), [(part, part.recording.tracks) for part in _in_turn(group)], used)
+            metrics = self._join((*key, "metric"), [(part, part.recording.columns) for part in group])
+            tracks = self._join((*key, "track"), [(part, part.recording.tracks) for part in _in_turn(group)])
             found.append(Source(group, metrics, tracks))
-        self._joiners = used
+        self._joiners.next_round()
         return sorted(found, key=lambda source: (-source.claim.rank, -sum(p.recording.points for p in source.parts)))
 
-    def _join(
-        self,
-        key: tuple[object, ...],
-        files: list[tuple[Part, dict[str, Column]]],
-        used: dict[tuple[object, ...], Joiner],
-    ) -> dict[str, Series]:
+    def _join(self, key: tuple[object, ...], files: list[tuple[Part, dict[str, Column]]]) -> dict[str, Series]:
         by_name: defaultdict[str, list[tuple[str, Series]]] = defaultdict(list)
         for part, columns in files:
             for name, column in columns.items():
@@ -88,7 +91,7 @@ class Merger:
             if len(series) == 1:
                 joined[name] = series[0][1]
             else:
-                joiner = used[(*key, name)] = self._joiners.get((*key, name)) or Joiner(files[0][0].claim.join)
+                joiner = self._joiners.get((*key, name), None, partial(Joiner, files[0][0].claim.join))
                 joined[name] = joiner.joined(series)
         return joined
 

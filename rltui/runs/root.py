@@ -1,42 +1,50 @@
-"""The runs under one path that the user gave."""
+"""The runs under one path that the user gave.
+
+Which files are one run is settled in this order:
+
+1. `grouping`: files that lie together, and the consoles that their processes write to, make a plan.
+2. `launches`: a plan's files are cut wherever they hold several trainings.
+3. `assemble`: each launch's series are merged into a run, and interpreted.
+4. `trainings`: the runs of all the paths are joined where one resumes another.
+"""
 
 from __future__ import annotations
 
-import copy
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rltui.formats.base import Role
 from rltui.formats.registry import BUILT_IN, installed
-from rltui.host.command import launch_of
-from rltui.host.consoles import Link, adopt
+from rltui.memo import Memo
 from rltui.model import Origin, Recording, Run
-from rltui.runs.assemble import Assembler
-from rltui.runs.grouping import Claimed, Place, Plan, group
-from rltui.runs.held import HeldRuns
+from rltui.runs.assemble import Assembler, launch_of
+from rltui.runs.grouping import Claimed, Link, Place, Plan, adopt, group
+from rltui.runs.launches import LaunchFiles, cut
 from rltui.runs.media import Library
 from rltui.runs.merge import Part
-from rltui.runs.parting import TrainingFiles, shares
 from rltui.runs.snapshot import Options, Verdict
 from rltui.scan.follow import FollowedFile
 from rltui.scan.scanner import Scanner
+from rltui.scan.stream import evidence_at
 from rltui.scan.tree import Tree
 from rltui.storage.guard import GuardedStore
 from rltui.storage.store import LocalStore, Store
+from rltui.threads import failure
 
 
 @dataclass
 class Planned:
-    """One plan's files, and the runs that they give: several where a console log holds several trials."""
+    """One plan's files, and the runs that they give."""
 
     plan: Plan
     paths: list[str]
+    assemblers: dict[tuple[str, str | None], Assembler]  # by a launch's label and inner run
+    built: Memo[Run] = field(default_factory=Memo)
     runs: list[Run] = field(default_factory=list)
-    assemblers: dict[str, Assembler] = field(default_factory=dict)
-    held: HeldRuns | None = None
 
 
 class Root:
@@ -79,9 +87,20 @@ class Root:
             top, only = (self.path, None) if kind == "folder" else posixpath.split(self.path)
             if self.store.local:
                 self._key = os.path.realpath(self.path)
+            self._look_at = partial(evidence_at, self.store.unguarded, self.path, self._key)
             formats = (*self.options.formats, *installed()[0], *BUILT_IN)
-            self.scanner = Scanner(Tree(self.store, top, only, formats, self.once, self.options.cache), self.once)
+            tree = Tree(self.store, top, only, formats, self.once, self.options.cache, self.options.overrides)
+            self.scanner = Scanner(tree, self.once)
         return self.scanner
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        """By key, as of the last `refresh`."""
+        return {run.key: run for planned in self.planned.values() for run in planned.runs}
+
+    def paths_of(self, key: str) -> list[str]:
+        """The files to read for this run, as the scanner names them."""
+        return next((one.paths for one in self.planned.values() if any(run.key == key for run in one.runs)), [])
 
     def files_of(self, run: Run) -> tuple[str, ...]:
         """The real paths of its logs and its console."""
@@ -105,7 +124,7 @@ class Root:
             if latest := next_copy(scanner.tree.files[path] for path in planned.paths):
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
-            planned.runs = list(self._assemble(planned))
+            planned.runs = self._runs_of(planned)
         return bool(changed) or regrouped
 
     def problems(self) -> Iterator[str]:
@@ -153,100 +172,120 @@ class Root:
         return (known and known.claim) != (file.content and file.content.claim)
 
     def _regroup(self) -> set[Place]:
-        scanner = self.open()
-        tree, claims = scanner.tree, {}
+        """Plan anew. Returns the plans that have changed."""
+        tree, runs = self.open().tree, self.runs
+        self._files = {key: files for key, files in self._files.items() if key in runs}
         self._real.clear()
-        for path, file in tree.files.items():
-            content, known = file.content, self._claims.get(path)
-            if content and (not tree.only or path == self.path or content.claim.role is Role.COMPANION):
-                same = known and known.claim is content.claim
-                place = known.place if known else tuple(path.removeprefix(tree.top).strip("/").split("/"))
-                claims[path] = known if same and known else Claimed(place, content.format, content.claim)
-        self._claims, self._places, before, self.planned = claims, {}, self.planned, {}
-        paths = {claimed.place: path for path, claimed in claims.items()}
-        stale = set()
-        for plan in self._with_consoles(group(claims.values()), paths):
-            old = before.get(plan.place)
-            if old is None or old.plan != plan:
-                old = Planned(plan, [paths[file.place] for file in plan.files], [], old.assemblers if old else {})
-                stale.add(plan.place)
-            self.planned[plan.place] = old
-            for path in old.paths:
-                self._places.setdefault(path, []).append(plan.place)
-                if not tree.files[path].wanted and claims[path].claim.copy is None:
-                    waited, tree.files[path].wanted = tree.files[path].waits, True
-                    tree.files[path].loaded &= not (waited or tree.files[path].behind)
-                    if tree.files[path].behind or claims[path].claim.whole:
-                        scanner.touch([path])
-        keys = {run.key for planned in self.planned.values() for run in planned.runs}
-        self._files = {key: files for key, files in self._files.items() if key in keys}
-        return stale
-
-    def _with_consoles(self, plans: list[Plan], paths: Mapping[Place, str]) -> list[Plan]:
-        files, self._relinked = self.open().tree.files, False
+        self._claims = {
+            path: Claimed(tuple(path.removeprefix(tree.top).strip("/").split("/")), content.format, content.claim)
+            for path, file in tree.files.items()
+            if (content := file.content)
+            if not tree.only or path == self.path or content.claim.role is Role.COMPANION
+        }
+        paths = {claimed.place: path for path, claimed in self._claims.items()}
+        plans = group(self._claims.values())
         real = {self._real_path(path): claimed for path, claimed in self._claims.items()} if self._links else {}
-        self._adopted = adopt(plans, self._links, real, lambda claimed: _recording(files[paths[claimed.place]]))
-        return plans
+        self._adopted = adopt(plans, self._links, real, lambda claimed: _recording(tree.files[paths[claimed.place]]))
+        before, self.planned, self._places, self._relinked = self.planned, {}, {}, False
+        for plan in plans:
+            planned = before.get(plan.place)
+            if planned is None or planned.plan != plan:
+                assemblers = planned.assemblers if planned else {}
+                planned = Planned(plan, [paths[file.place] for file in plan.files], assemblers)
+            self.planned[plan.place] = planned
+            for path in planned.paths:
+                self._places.setdefault(path, []).append(plan.place)
+                self._want(tree.files[path])
+        return {place for place, planned in self.planned.items() if planned is not before.get(place)}
 
-    def _assemble(self, planned: Planned) -> Iterator[Run]:
-        files = [self.open().tree.files[path] for path in planned.paths]
-        parts = [_part(file, claimed, planned.plan) for file, claimed in zip(files, planned.plan.files, strict=True)]
-        by_part = {id(part): file for part, file in zip(parts, files, strict=True)}
-        for share in shares(parts):
-            yield from self._runs(planned, share, [by_part[id(part)] for part in share.parts])
+    def _want(self, file: FollowedFile) -> None:
+        """Have a file read that has waited for a run to belong to."""
+        claim = self._claims[file.path].claim
+        if file.wanted or claim.copy is not None:
+            return
+        waited, file.wanted = file.waits, True
+        file.loaded &= not (waited or file.behind)
+        if file.behind or claim.whole:
+            self.open().touch([file.path])
 
-    def _runs(self, planned: Planned, share: TrainingFiles, files: list[FollowedFile]) -> Iterator[Run]:
-        scanner, plan, parts = self.open(), planned.plan, share.parts
-        place = (*plan.home, share.label) if share.label else plan.place
-        path = self.path if scanner.tree.only else "/".join((scanner.tree.top, *place))
-        # A label may be no file's name, and a run's path must be one that can be opened.
-        opened = files[0].path if share.label else path
-        faults = (f"{part.name}: {file.fault}" for file, part in zip(files, parts, strict=True) if file.fault)
-        blank = Run(
-            name=("/".join(place) if not scanner.tree.only else "") or posixpath.basename(self.path) or self.given,
-            path=self._shown(opened),
-            key=self._shown(path, self._key),
-            unreachable=next((scanner.hung[path] for path in planned.paths if path in scanner.hung), None),
-            loading=not all(file.loaded for file in files),
-            warnings=(*share.warnings, *faults),
-            launch=launch_of(part.recording.launch for part in parts),
-        )
-        logs = [
-            (file, part) for file, part in zip(files, parts, strict=True) if part.claim.role in (Role.MEMBER, Role.SOLO)
+    def _runs_of(self, planned: Planned) -> list[Run]:
+        scanner, plan = self.open(), planned.plan
+        files = [scanner.tree.files[path] for path in planned.paths]
+        parts = [_part(file, claimed, plan) for file, claimed in zip(files, plan.files, strict=True)]
+        try:
+            launches = cut(parts)
+        except Exception as error:
+            return [_failed(self._blank(plan, LaunchFiles("", parts)), error)]
+        states = [(file.fault, file.loaded, scanner.hung.get(file.path)) for file in files]
+        planned.built.next_round()
+        return [
+            planned.built.get(
+                (launch.label, launch.inner),
+                (launch.revision(), launch.name_suffix, states),
+                partial(self._run, planned, launch),
+            )
+            for launch in launches
         ]
-        if not any(file.info.size or part.recording.parts for file, part in logs) and not any(
-            p.recording.config or p.recording.end for p in parts
-        ):
-            return
-        if logs[0][1].claim.holds_runs:
-            planned.held = planned.held or HeldRuns(self.options)
-            yield from planned.held.runs(blank, logs[0][1], self._origin(*logs[0], "").path)
-            return
-        if any(part.recording.deleted for part in parts):
-            return
-        trials = list(dict.fromkeys(name for _, part in logs for name in part.recording.parts))
-        for trial in trials or [""]:
-            named = f"/{trial}" if len(trials) > 1 else ""
-            assembler = planned.assemblers.setdefault(share.label + trial, Assembler(self.options))
-            own = [part._replace(recording=_trial(part, trial, len(trials) == 1)) if trial else part for part in parts]
-            # An adopted console may hold other trainings too, whose records must not come with it.
-            kept = [(file, part) for file, part in logs if self._claims[file.path].place not in self._adopted]
-            origins = tuple(self._origin(file, part, trial) for file, part in kept)
-            written = (file.path for file, part in zip(files, parts, strict=True) if not part.claim.whole)
-            self._files[blank.key + named] = tuple(map(self._real_path, written))
-            run = assembler.run(replace(blank, name=blank.name + named, key=blank.key + named, origins=origins), own)
-            alone = None if named or share.label else plan  # a folder of videos is not known to be any one's
-            yield self._library.with_media(run, scanner.tree, alone, [file.path for file in files], own)
+
+    def _run(self, planned: Planned, launch: LaunchFiles) -> Run:
+        """A fault here costs this run its points, and no other run anything."""
+        run, which = self._blank(planned.plan, launch), (launch.label, launch.inner)
+        # It is put back only after success, since a fault may leave it half way through an update.
+        assembler = planned.assemblers.pop(which, None) or Assembler(self.options)
+        try:
+            parts = launch.own_parts()
+            run = replace(run, origins=tuple(self._origins(launch, parts)), launch=launch_of(launch.parts))
+            # Whoever has a file of independent runs open need not be training any one of them.
+            written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
+            self._files[run.key] = tuple(map(self._real_path, written))
+            overrides = self.options.overrides(self._path_of(planned.plan, launch) + launch.key_suffix)
+            # A folder of videos beside several runs is not known to be any one's.
+            alone = None if launch.label or launch.key_suffix else planned.plan
+            run = self._library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
+        except Exception as error:
+            return _failed(run, error)
+        planned.assemblers[which] = assembler
+        return run
+
+    def _blank(self, plan: Plan, launch: LaunchFiles) -> Run:
+        """Its name, and how the reading of its files goes."""
+        scanner, path = self.open(), self._path_of(plan, launch)
+        files = [scanner.tree.files[part.path] for part in launch.parts]
+        faults = (f"{part.name}: {file.fault}" for file, part in zip(files, launch.parts, strict=True) if file.fault)
+        name = "" if scanner.tree.only else path.removeprefix(scanner.tree.top).lstrip("/")
+        return Run(
+            name=(name or posixpath.basename(self.path) or self.given) + launch.name_suffix,
+            # A label may be no file's name, and a run's path must be one that can be opened.
+            path=self._shown(files[0].path if launch.label else path),
+            key=self._shown(path, self._key) + launch.key_suffix,
+            unreachable=next((scanner.hung[file.path] for file in files if file.path in scanner.hung), None),
+            loading=not all(file.loaded for file in files),
+            warnings=(*launch.warnings, *faults),
+        )
+
+    def _path_of(self, plan: Plan, launch: LaunchFiles) -> str:
+        tree = self.open().tree
+        place = (*plan.home, launch.label) if launch.label else plan.place
+        return self.path if tree.only else "/".join((tree.top, *place))
 
     def _real_path(self, path: str) -> str:
         if not (self.store.local and path in self.open().tree.linked):
             return self._shown(path, self._key)
         return self._real.get(path) or self._real.setdefault(path, os.path.realpath(path))
 
-    def _origin(self, file: FollowedFile, part: Part, trial: str) -> Origin:
-        path = self._real_path(file.path)
-        columns = part.recording.parts.get(trial, part.recording).columns
-        return Origin(path, trial, {name: column.series() for name, column in columns.items()}, part.mtime)
+    def _origins(self, launch: LaunchFiles, own_parts: list[Part]) -> Iterator[Origin]:
+        for whole, own in zip(launch.parts, own_parts, strict=True):
+            # An adopted console may hold other trainings too, whose records must not come with it.
+            if own.is_log and self._claims[own.path].place not in self._adopted:
+                series = {name: column.series() for name, column in own.recording.columns.items()}
+                path = self._real_path(own.path)
+                yield Origin(path, launch.inner or "", series, own.mtime, whole.recording.evidence, self._look_at)
+
+
+def _failed(run: Run, error: Exception) -> Run:
+    """Unreachable, so that its lack of points is not taken for a training that has logged none."""
+    reason = failure("to put this run together", error)
+    return replace(run, unreachable=reason, warnings=(reason, *run.warnings))
 
 
 def _recording(file: FollowedFile) -> Recording:
@@ -260,19 +299,9 @@ def _part(file: FollowedFile, claimed: Claimed, plan: Plan) -> Part:
         recording = next((recording.parts[name] for name in names), Recording())
     inside = claimed.place[: len(plan.home)] == plan.home
     name = "/".join(claimed.place[len(plan.home) :] if inside else claimed.place)
-    return Part(name, claimed.format, claimed.claim, recording, file.info.mtime, file.grew_at)
-
-
-def _trial(part: Part, trial: str, alone: bool) -> Recording:
-    """A trial's share of a file. The text, its faults and an interrupt belong to all."""
-    whole = part.recording
-    if not whole.parts:
-        return whole
-    own = copy.copy(whole.parts.get(trial) or Recording())
-    own.log, own.warnings, own.warning_count = whole.log, whole.warnings, whole.warning_count
-    if whole.end and (own.end is None or (alone and own.end.outcome != "finished")):
-        own.end = whole.end
-    return own
+    return Part(
+        name, file.path, claimed.format, claimed.claim, recording, file.info.size, file.info.mtime, file.grew_at
+    )
 
 
 def next_copy(files: Iterable[FollowedFile]) -> FollowedFile | None:

@@ -10,6 +10,7 @@ from rltui.alerts.options import ALERT_EVENTS
 from rltui.model import End, Origin, Run, Series, Track
 from rltui.runs.snapshot import Snapshot
 from rltui.userdata import RecordReader
+from tests.making import changed
 
 START = 1_800_000_000.0
 CRASH = End("crashed", "out of memory")
@@ -23,7 +24,7 @@ def training(points, seed=0, falls_at=10**6, name="a", **fields):
     origins = (Origin(f"/runs/{name}/log", series=metrics, mtime=START + points),)
     track = Track(step, START + step, "steps", points)
     fields = {"active_at": START + points, "origins": origins, "track": track} | fields
-    return Run(name, name, f"/runs/{name}", metrics=metrics, primary="reward", **fields)
+    return changed(Run(name, name, f"/runs/{name}", metrics=metrics), primary="reward", **fields)
 
 
 class Watcher:

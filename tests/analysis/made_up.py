@@ -3,6 +3,7 @@
 import numpy as np
 
 from rltui.model import Run, Series, Track
+from tests.making import changed
 
 NOW = 1_800_000_000.0
 
@@ -16,7 +17,7 @@ def series(values, step=None, unit="steps"):
 def logged(metrics, step=None, **fields):
     """A run of these metrics, of which the first is the headline."""
     made = {name: series(values, step) for name, values in metrics.items()}
-    return Run("run", "run", metrics=made, primary=next(iter(made), None), **fields)
+    return changed(Run("run", "run", metrics=made), primary=next(iter(made), None), **fields)
 
 
 def track(done, time, unit="steps", watched=False):
@@ -25,7 +26,7 @@ def track(done, time, unit="steps", watched=False):
 
 
 def timed(done, time, unit="steps", watched=False, **fields):
-    return Run("run", "run", track=track(done, time, unit, watched), **fields)
+    return changed(Run("run", "run", track=track(done, time, unit, watched)), **fields)
 
 
 def paced(seconds, each=1000, **fields):

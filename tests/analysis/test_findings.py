@@ -12,6 +12,7 @@ from rltui.analysis.report import assess
 from rltui.analysis.status.progress import throughput
 from rltui.model import Column, End, Phase, Run
 from tests.analysis.made_up import NOW, logged, paced, series, track
+from tests.making import changed
 
 X = np.arange(200) / 200
 NAN = np.nan
@@ -184,7 +185,7 @@ def test_appending_gives_the_same_as_a_fresh_start(seed, sizes):
         grown.append(column.series())
 
     def results(one):
-        run = Run("run", "run", metrics={"reward": one, "loss": one}, primary="reward")
+        run = changed(Run("run", "run", metrics={"reward": one, "loss": one}), primary="reward")
         return repr((summary(one), trend(one), found(run)))
 
     # Another thread may still hold an older series, so they are also asked for out of order.

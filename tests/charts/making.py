@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from rltui.model import Column, Run, Series
+from tests.making import changed
 
 NAN, INF = float("nan"), float("inf")
 
@@ -16,7 +17,7 @@ def series(values, steps=None, times=None, unit="steps"):
 
 def run(name, values=(1, 2), steps=None, config=None, metric="reward", unit="steps", **fields):
     metrics = {metric: series(values, steps, unit=unit)}
-    return Run(name, name, metrics=metrics, primary=metric, config=config or {}, **fields)
+    return changed(Run(name, name, metrics=metrics), primary=metric, config=config or {}, **fields)
 
 
 def growing(whole, stops):

@@ -14,6 +14,7 @@ from tests.alerts.test_dispatch import Watcher, training
 from tests.formats import stores
 from tests.formats.specimens import TRACEBACK
 from tests.helpers import one_run, shown, write
+from tests.making import changed
 
 RECORDS = [(100 * n, {"train/reward": n / 2}) for n in range(1, 11)]
 
@@ -74,7 +75,7 @@ def test_a_traceback_outranks_exit_code_zero(call, tmp_path):
     ],
 )
 def test_the_process_settles_what_a_tracker_leaves_open(tmp_path, seen, total, state):
-    run = replace(one_run(tmp_path, CLOSED["mlflow"](RECORDS, {})), total=total, **seen)
+    run = changed(one_run(tmp_path, CLOSED["mlflow"](RECORDS, {})), total=total, **seen)
     assert assess(run, run.active_at + 5).status.state == state
 
 

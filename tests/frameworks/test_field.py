@@ -32,7 +32,7 @@ def lines(*records):
 def test_names_that_any_script_uses_are_no_frameworks(tmp_path, names, config, headline):
     run = run_with(tmp_path, dict.fromkeys(names.split(), RISING), config)
     assert (run.primary, run.total, run.track.unit, run.track.reached) == (headline, None, "steps", 2)
-    assert "logs like" not in run.reasons["headline"]
+    assert "logs like" not in run.interpretation.headline.reason
 
 
 def test_the_trainers_table_is_known_by_its_layout(tmp_path):
