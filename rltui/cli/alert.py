@@ -16,9 +16,8 @@ from rltui.alerts.events import digest
 from rltui.alerts.ledger import Ledger
 from rltui.alerts.options import ALERT_EVENTS, alert_events
 from rltui.analysis.wording import amount
-from rltui.cli.common import Failure, note
+from rltui.cli.common import checking, note
 from rltui.cli.following import exit_status, follow, picker
-from rltui.model import printable
 
 _TICK = 0.5  # seconds
 _RETRY_SECONDS = 10.0  # after the last run has ended
@@ -41,16 +40,14 @@ def run(args: argparse.Namespace) -> int:
     def complain(text: str) -> None:
         if text not in said:
             said.add(text)
-            note(printable(text))
+            note(text)
 
     alerts = args.settings.alerts
     if args.exec or args.notify:
         alerts = replace(alerts, exec=tuple(args.exec), notify=tuple(args.notify))
-    try:
+    with checking():
         alerts = replace(alerts, on=alert_events(args.on, "--on")) if args.on else alerts
         post = Post(alerts, args.paths, complain, echo=True)
-    except ValueError as error:
-        raise Failure(str(error)) from None
     # Two calls that send to the same places are the same watch, and share their lines too.
     lines = Ledger(args.paths, digest("lines", alerts.exec, alerts.notify), complain, alerts.on)
     dispatcher = Dispatcher([*post.audiences, Audience(lines, alerts.on, _print), post.seen], picker(args.filter))
@@ -60,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with follow(args, must_exist=False) as following:
             dispatcher.step(following.latest, time.time())
-            note(printable(f"watching {amount(len(dispatcher.picked), 'runs')} under {', '.join(args.paths)}"))
+            note(f"watching {amount(len(dispatcher.picked), 'runs')} under {', '.join(args.paths)}")
             while not stopped.is_set():
                 post.take_abandoned()
                 for problem in following.latest.problems:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 
 from rltui import userdata
-from rltui.cli.common import Failure, load_runs, note, print_table
-from rltui.model import printable
+from rltui.cli.common import Failure, checking, load_runs, note, print_table
 from rltui.runs import resumes
 from rltui.userdata.changes import checked_text, split_tags
 
@@ -28,12 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    with checking():
         add, remove = split_tags(",".join(args.tag)), split_tags(",".join(args.untag))
         texts = {name: getattr(args, name) for name in ("note", "title")}
         values: dict[str, object] = {name: checked_text(name, text) for name, text in texts.items() if text is not None}
-    except ValueError as error:
-        raise Failure(str(error)) from None
     if (args.tag and not add) or (args.untag and not remove):
         raise Failure("a tag cannot be empty")
     if both := sorted(set(add) & set(remove)):
@@ -49,10 +46,10 @@ def run(args: argparse.Namespace) -> int:
         print_table(("RUN", "TITLE", "TAGS", "HIDDEN", "NOTE"), rows)
         return 0
     if args.join and len(runs) == 1 and not (runs[0].pieces or runs[0].mixed or resumes.decision(runs[0])):
-        raise Failure(printable(f"--join needs two runs or more, and found only {runs[0].name}"))
+        raise Failure(f"--join needs two runs or more, and found only {runs[0].name}")
     for one in runs:
         for problem in one.record.problems:
-            note(printable(f"{one.name}: {problem}"))
+            note(f"{one.name}: {problem}")
         try:
             if add or remove:
                 userdata.retag(one, add, remove)
@@ -68,5 +65,5 @@ def run(args: argparse.Namespace) -> int:
         except userdata.RecordError as error:
             raise Failure(str(error), 1) from None
     named = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
-    note(printable(f"{'joined' if args.join else 'split' if args.split else 'annotated'} {named}"))
+    note(f"{'joined' if args.join else 'split' if args.split else 'annotated'} {named}")
     return 0

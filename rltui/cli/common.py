@@ -7,7 +7,6 @@ import json
 import os
 import sys
 import time
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +16,7 @@ from rltui.analysis.report import Report, assess
 from rltui.live import read_once
 from rltui.model import Run, printable
 from rltui.present.export import strict
+from rltui.present.listing import as_text
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.writing import NotOursError, user_file
 
@@ -32,16 +32,16 @@ class Failure(Exception):
 
 
 def note(message: str) -> None:
-    print(f"rltui: {message}", file=sys.stderr)
+    print(f"rltui: {printable(message)}", file=sys.stderr)
 
 
 @contextmanager
-def wrong_paths() -> Iterator[None]:
-    """A missing path, or a URL that cannot be served, is a wrong call."""
+def checking(option: str = "") -> Iterator[None]:
+    """A wrong value or a missing path is a wrong call. `option` is the one that gave it."""
     try:
         yield
     except (FileNotFoundError, ValueError) as error:
-        raise Failure(str(error)) from None
+        raise Failure(f"{option}: {error}" if option else str(error)) from None
 
 
 def read(args: argparse.Namespace, explain: bool = False, options: Options | None = None) -> Snapshot:
@@ -54,7 +54,7 @@ def read(args: argparse.Namespace, explain: bool = False, options: Options | Non
             print(f"\rreading {share:4.0%}", end="", file=sys.stderr, flush=True)
 
     try:
-        with wrong_paths():
+        with checking():
             return read_once(args.paths, options, explain=explain, on_progress=on_progress)
     finally:
         if shown:
@@ -82,7 +82,7 @@ def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
     problems = list(snapshot.problems)
     reason = problems.pop() if problems and not snapshot.runs else None
     for problem in problems:
-        note(printable(problem))
+        note(problem)
     if not snapshot.runs:
         if not reason and len(snapshot.verdicts) == 1:
             reason = f"no run in {snapshot.verdicts[0].path}: {snapshot.verdicts[0].reason}"
@@ -138,16 +138,8 @@ def _encoded(value: Any) -> str:
         return json.dumps(strict(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
-    lines = [[printable(cell) for cell in row] for row in (*([header] if header else []), *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
-        print((indent + "  ".join(cells)).rstrip())
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(sign) in "WF") for sign in text)
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(as_text(header, rows))
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
@@ -163,10 +155,8 @@ def add_baselines(parser: argparse.ArgumentParser) -> None:
 def baselines_of(args: argparse.Namespace) -> dict[str, tuple[float, float]] | None:
     from rltui.userdata.baselines import read_baselines
 
-    try:
+    with checking("--baselines"):
         return read_baselines(args.baselines) if args.baselines else None
-    except ValueError as error:
-        raise Failure(f"--baselines: {error}") from None
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

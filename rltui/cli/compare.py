@@ -1,19 +1,34 @@
-"""`rltui compare`: runs grouped over seeds, best group first."""
+"""`rltui compare`: runs grouped over seeds, or a study across tasks. `plot` and `diff` share its options."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from rltui.analysis.compare.groups import Group, group
-from rltui.analysis.compare.ranking import Ranking, at_common_step, rank
-from rltui.analysis.wording import number
-from rltui.cli.across import add_study, lower_wanted, present_state, print_study, studied, tasks_of
-from rltui.cli.common import Failure, load_runs, note, print_json, print_table
-from rltui.model import Run, printable
+from rltui.analysis.compare.ranking import at_common_step, rank
+from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
+from rltui.analysis.report import assess
+from rltui.analysis.study import Study, check_baselines, study
+from rltui.analysis.study.caveats import UNEVEN
+from rltui.cli.common import (
+    Failure,
+    add_baselines,
+    add_task,
+    baselines_of,
+    checking,
+    load_runs,
+    note,
+    print_json,
+    print_table,
+)
+from rltui.model import Run
+from rltui.present import rankings
+from rltui.present.comparisons import ranking_method, ranking_sheet
 from rltui.present.rankings import ranking_records
-from rltui.present.typesetting import Datum, Sheet, latex, markdown, markdown_text
+from rltui.present.typesetting import latex, markdown, markdown_text
 
 
 def add_grouping(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +44,8 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
 
 
 def grouped(runs: Sequence[Run], args: argparse.Namespace) -> list[Group]:
-    try:
+    with checking("--group-by"):
         return group(runs, args.group_by)
-    except ValueError as error:
-        raise Failure(printable(f"--group-by: {error}")) from None
 
 
 def missing_metric(runs: Sequence[Run], wanted: str | None) -> Failure:
@@ -41,7 +54,7 @@ def missing_metric(runs: Sequence[Run], wanted: str | None) -> Failure:
         return Failure("no run has logged a point yet", 1)
     near = [name for name in known if (wanted or "").lower() in name.lower()] or get_close_matches(wanted or "", known)
     problem = f"no run has a metric {wanted}" if wanted else "no run has a headline metric"
-    return Failure(printable(f"{problem}; give --metric one such as {', '.join((near or known)[:3])}"))
+    return Failure(f"{problem}; give --metric one such as {', '.join((near or known)[:3])}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     tasks, state = tasks_of(runs, args), present_state()
     runs, state, cut = at_common_step(runs, state, tasks, args.metric) if args.common_step else (runs, state, [])
     ranking = rank(grouped(runs, args), state, args.metric, args.statistic, lower_wanted(args), tasks)
-    sheet, method = _sheet(ranking, args.statistic), _method(ranking, args.statistic)
+    sheet, method = ranking_sheet(ranking, args.statistic), ranking_method(ranking, args.statistic)
     remarks = [*cut, *ranking.notes]
     if args.markdown:
         print(markdown(sheet) + "\n\n" + markdown_text(" ".join([method, *remarks])))
@@ -73,39 +86,79 @@ def run(args: argparse.Namespace) -> int:
         print(latex(sheet, " ".join([method, *remarks])))
     elif args.json:
         print_json(ranking_records(ranking))
-        remarks[:0] = [printable(f"{one.group.name}: {', '.join(one.notes)}") for one in ranking.standings if one.notes]
+        remarks[:0] = [f"{one.group.name}: {', '.join(one.notes)}" for one in ranking.standings if one.notes]
     else:
         print_table(*sheet.plain())
         remarks.insert(0, method)
-    for remark in remarks + ["--across ranks the settings over all tasks, by normalised scores."] * tasks.differ:
+    if tasks.differ:
+        remarks.append("--across ranks the settings over all tasks, by normalised scores.")
+    for remark in remarks:
         note(remark)
     return 0
 
 
-def _method(ranking: Ranking, statistic: str) -> str:
-    metrics = {one.metric for one in ranking.standings if one.n}
-    subject = printable(str(*metrics)) if len(metrics) == 1 else "headline"
-    order = "lowest" if ranking.lower_is_better else "highest"
-    return f"Final {subject} (last tenth of the steps), {order} {'IQM' if statistic == 'iqm' else 'mean'} first."
+def add_study(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--across", action="store_true", help="a study: the settings over all tasks, by normalised scores")
+    add_task(parser)
+    add_baselines(parser)
+    add("--common-step", action="store_true", help="cut the runs of a task at the last step that all have reached")
+    add("--better", choices=("higher", "lower"), help="which way is up (default: as the metric says)")
 
 
-def _sheet(ranking: Ranking, statistic: str) -> Sheet:
-    standings = ranking.standings
-    columns = {
-        "#": [str(place) if one.n else "-" for place, one in enumerate(standings, 1)],
-        "group": [printable(one.group.name) for one in standings],
-        "metric": [printable(one.metric or "-") for one in standings],
-        "n": [str(one.n) for one in standings],
-        "mean": [number(one.mean) for one in standings],
-        "IQM": [number(one.iqm) for one in standings],
-        "95% interval" + " of IQM" * (statistic == "iqm"): [
-            "-" if one.low is None else f"{number(one.low)} to {number(one.high)}" for one in standings
-        ],
-        "notes": [", ".join(one.notes) for one in standings],
-    }
-    if len({one.metric for one in standings if one.n}) <= 1:
-        del columns["metric"]
-    if not any(columns["notes"]):
-        del columns["notes"]
-    words = [at for at, name in enumerate(columns) if name in ("group", "metric", "notes")]
-    return Sheet(list(columns), [list(map(Datum, row)) for row in zip(*columns.values(), strict=True)], words=words)
+def tasks_of(runs: Sequence[Run], args: argparse.Namespace) -> Tasks:
+    with checking("--task"):
+        return find_tasks(runs, args.task)
+
+
+def present_state() -> Callable[[Run], str]:
+    now = time.time()
+    return lambda run: assess(run, now).status.state
+
+
+def lower_wanted(args: argparse.Namespace) -> bool | None:
+    return args.better == "lower" if args.better else None
+
+
+def studied(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -> Study:
+    tasks = tasks_of(runs, args)
+    if not tasks.of:
+        raise Failure(f"--across: {NO_TASK}; give --task a config key, or name:2 for the second part of the name")
+    baselines = baselines_of(args)
+    with checking():
+        check_baselines(baselines, tasks)
+        return study(
+            runs,
+            tasks,
+            present_state(),
+            metric=metric,
+            by=args.group_by,
+            statistic=args.statistic,
+            lower=lower_wanted(args),
+            baselines=baselines,
+            common_step=args.common_step,
+        )
+
+
+def print_study(found: Study, args: argparse.Namespace) -> None:
+    """Markdown and LaTeX carry their method and warnings with them; otherwise these go to standard error."""
+    remarks: Sequence[str] = ()
+    if args.markdown:
+        print(rankings.as_markdown(found))
+    elif args.latex:
+        print(rankings.as_latex(found))
+        remarks = found.notes
+    elif args.json:
+        print_json(rankings.study_records(found))
+        own = [f"{one.name}: {', '.join(one.notes)}" for one in found.entrants if one.notes]
+        remarks = [*found.method, *found.notes, *own]
+    else:
+        for index, sheet in enumerate(rankings.sheets(found)):
+            if index:
+                print()
+            print_table(*sheet.plain())
+        remarks = [*rankings.plain_method(found), *found.notes]
+    for remark in remarks:
+        note(remark)
+    if not args.common_step and any(remark.startswith(UNEVEN) for remark in remarks):
+        note("--common-step compares them at the last step that all have reached.")

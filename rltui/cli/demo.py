@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rltui.resources import shipped
+from rltui.threads import spawn
 
 SAMPLES_START = datetime(2025, 6, 2, 9, 0, tzinfo=timezone.utc).timestamp()  # when every sample began, by its dates
 ENDED_AGO = 86_400  # seconds; long enough for a sample that is not replayed and has no end mark to be inactive
@@ -87,8 +88,7 @@ def replay() -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="rltui-demo-") as folder:
         pieces = stage(Path(folder), time.time())
         stop = threading.Event()
-        thread = threading.Thread(target=_play, args=(pieces, stop), name="rltui-demo", daemon=True)
-        thread.start()
+        thread = spawn(_play, "to replay the samples", pieces, stop)
         try:
             yield folder
         finally:

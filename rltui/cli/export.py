@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rltui.cli.common import Failure, add_force, note, output_file, read, runs_in
 from rltui.formats.exports import MEDIA_MARK
-from rltui.model import MediaError, MediaStream, Run, printable
+from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
 from rltui.present.export import chosen, write_points
 from rltui.present.media import as_files, step_words, whole_step
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(f"no metric matches {' or '.join(args.metric)}; `rltui show` lists them", 1)
     for one in runs:
         for warning in one.warnings:
-            note(printable(f"{one.name}: {warning}"))
+            note(f"{one.name}: {warning}")
     format = args.format or ("jsonl" if (args.output or "").endswith(".jsonl") else "csv")
     if args.output in (None, "-"):
         write_points(runs, sys.stdout, metrics=args.metric, format=format)
@@ -76,11 +76,11 @@ def export_media(runs: Sequence[Run], every_run: Sequence[Run], folder: str, glo
         try:
             for result in _write_stream(run.media[name], _made(Path(folder), place), force):
                 if result:
-                    note(printable(f"{run.name}: {name} {result}"))
+                    note(f"{run.name}: {name} {result}")
                 written, faults = written + (not result), faults + bool(result)
         except OSError as error:
             raise Failure(f"{os.path.join(folder, *place)}: {error.strerror}") from None
-    note(printable(f"wrote {written:,} {'file' if written == 1 else 'files'} to {folder}"))
+    note(f"wrote {written:,} {'file' if written == 1 else 'files'} to {folder}")
     return int(faults > 0 and not written)
 
 

@@ -15,7 +15,6 @@ from dataclasses import replace
 from rltui import __version__
 from rltui.analysis.wording import parse_amount
 from rltui.cli.common import Failure, note
-from rltui.model import printable
 from rltui.settings import SettingsError, load_settings
 
 COMMANDS = {
@@ -56,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as exit:
         return int(exit.code or 0)
     except (Failure, SettingsError) as error:
-        note(printable(str(error)))
+        note(str(error))
         return error.status if isinstance(error, Failure) else 2
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -27,9 +27,8 @@ from rltui.charts.chart import AXES, DrawnRow, Line, View, draw, group_lines, ov
 from rltui.charts.colouring import by_setting
 from rltui.charts.lines import GROUP_AXES
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
-from rltui.cli.across import add_study, present_state, studied, tasks_of
-from rltui.cli.common import Failure, add_force, colour_wanted, load_runs, note, output_file, print_table
-from rltui.cli.compare import add_grouping, grouped, missing_metric
+from rltui.cli.common import Failure, add_force, checking, colour_wanted, load_runs, note, output_file, print_table
+from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
 from rltui.model import Run, printable
 from rltui.present import rankings
 from rltui.present.export import chosen
@@ -94,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
     check_figure(args)
     runs = load_runs(args)
     if args.x not in AXES and not any(args.x in one.metrics for one in runs):
-        raise Failure(printable(f"--x: {args.x} is neither {', '.join(AXES)} nor a metric of these runs"))
+        raise Failure(f"--x: {args.x} is neither {', '.join(AXES)} nor a metric of these runs")
     view = View(
         smoothing=args.smoothing or 0.0,
         trend=args.smoothing is None,
@@ -157,11 +156,11 @@ def _colours(runs: list[Run], wanted: str) -> list[int]:
     """By a config key. Which lines have which value goes to standard error."""
     key = next(filter(None, (find_key(one.config, wanted) for one in runs)), None)
     if key is None:
-        raise Failure(printable(f"--colour-by: no run has the config key {wanted}"))
+        raise Failure(f"--colour-by: no run has the config key {wanted}")
     colours, values = by_setting(runs, key)
     for colour, value in enumerate(values):
         letters = " ".join(letter for letter, own in zip(SYMBOLS, colours, strict=False) if own == colour)
-        note(f"{printable(key)} {value}: {letters}")
+        note(f"{key} {value}: {letters}")
     return colours
 
 
@@ -248,10 +247,7 @@ def check_figure(args: argparse.Namespace) -> None:
 def write_figure(
     sections: Sequence[Sequence[Subplot | Estimates]], notes: Sequence[str], args: argparse.Namespace
 ) -> None:
-    try:
-        with output_file(args.output, args.force) as path:
-            problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
-    except ValueError as error:
-        raise Failure(str(error)) from None
+    with checking(), output_file(args.output, args.force) as path:
+        problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
     for problem in problems:
         note(problem)
