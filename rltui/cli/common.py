@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rltui.analysis.report import Report, assess
+from rltui.analysis.report import assess
 from rltui.live import read_once
 from rltui.model import Run, printable
 from rltui.present.export import strict
@@ -63,18 +63,6 @@ def read(args: argparse.Namespace, explain: bool = False, options: Options | Non
 
 def load_runs(args: argparse.Namespace) -> list[Run]:
     return runs_in(read(args), args)
-
-
-def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
-    """Each run is set beside all its seeds, also those that the filter leaves out."""
-    from rltui.analysis.compare.seeds import Seeds
-    from rltui.cli.examinations import examine_quiet
-
-    options = args.settings.reading(args.total)
-    snapshot = read(args, options=options)
-    examine_quiet(snapshot.runs, options.cache)
-    wanted = set(runs_in(snapshot, args))
-    return [one for one in Seeds().compare([assess(run, now) for run in snapshot.runs]) if one.run in wanted]
 
 
 def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:

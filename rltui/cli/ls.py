@@ -7,7 +7,8 @@ import shutil
 import sys
 import time
 
-from rltui.cli.common import load_reports, note, print_json, print_table
+from rltui.cli.common import note, print_json, print_table
+from rltui.cli.reports import load_reports
 from rltui.present.describe import as_json
 from rltui.present.listing import run_table
 

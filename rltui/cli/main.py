@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import importlib
 import io
 import os
@@ -28,19 +26,13 @@ COMMANDS = {
     "alert": "follow runs, and tell of each ending and warning",
     "annotate": "tag, note, title and hide runs",
 }
-_STAYING = (None, "wait", "alert")  # these make garbage for days
-_COLLECT_AFTER = 50_000  # new objects, in those
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by SIGINT and SIGPIPE
-
-atexit.register(gc.freeze)  # the last collection, at exit, would only cost time
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else None
     command = importlib.import_module(f"rltui.cli.{name or 'browse'}")
-    if name in _STAYING:
-        gc.set_threshold(_COLLECT_AFTER)
     parser = _parser(name)
     command.add_arguments(parser)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import time
 
-from rltui.cli.common import load_reports, print_json, print_table, read, runs_in
+from rltui.cli.common import print_json, print_table, read, runs_in
+from rltui.cli.reports import load_reports
 from rltui.model import printable
 from rltui.present.describe import as_json
 from rltui.present.listing import as_text, choice_table, detail_tables, verdict_json, verdict_table

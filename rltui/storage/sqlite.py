@@ -80,11 +80,14 @@ class SqliteFile:
 
     def query(self, sql: str, *parameters: Any) -> Rows:
         for _ in range(_TRIES):
-            if self._opened is None and not self._open_in_place():
-                break
             if self._opened is None:
-                time.sleep(_PAUSE)
-                continue
+                now = self.state() if self._store.local else None
+                if now is None or "-wal" in dict(now.sides):  # only a copy will do
+                    break
+                if now.sides:  # a transaction is under way
+                    time.sleep(_PAUSE)
+                    continue
+                self._opened = _connect(Path(self._path).as_uri() + "?immutable=1"), now
             connection, state = self._opened
             try:
                 rows = connection.execute(sql, parameters).fetchall()
@@ -103,15 +106,6 @@ class SqliteFile:
         if self._opened:
             self._opened[0].close()
             self._opened = None
-
-    def _open_in_place(self) -> bool:
-        """False if only a copy will do. During a transaction it opens nothing, and is worth another try."""
-        state = self.state() if self._store.local else None
-        if state is None or any(side == "-wal" for side, _ in state.sides):
-            return False
-        if not state.sides:
-            self._opened = _connect(Path(self._path).as_uri() + "?immutable=1"), state
-        return True
 
     def _unchanged(self, state: State) -> bool:
         """A transaction may have begun, so long as it has not yet touched the file itself."""

@@ -7,7 +7,7 @@ import pytest
 
 import rltui
 from rltui.analysis import report
-from rltui.cli.examinations import FEWEST_RUNS, UNEXAMINED
+from rltui.cli.reports import FEWEST_RUNS, UNEXAMINED
 from rltui.resources import shipped
 from tests.helpers import age, shown, write
 

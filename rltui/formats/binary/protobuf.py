@@ -145,22 +145,14 @@ def walk(messages: Spans, most: int = 64) -> Fields:
         number, after = varints(data, start)
         wire = field & 7
         sized = wire == BYTES
-        if sized.all():
-            start, at = after, after + number
-            good = number >= 0
-        else:
-            kinds = [sized, wire == VARINT, wire == FIXED64, wire == FIXED32]
-            at = np.select(kinds, [after + number, after, start + 8, start + 4], -1)
-            start = np.where(sized, after, start)
-            good = (number >= 0) | (wire & 1 == 1)
-        good &= (field >= 0) & (start <= at) & (at <= end)
-        if not good.all():
-            odd.append(owner[~good])
-            owner, field, start, at, end = owner[good], field[good], start[good], at[good], end[good]
-        rounds.append((owner, field, start, at))
-        more = at < end
-        if not more.all():
-            owner, at, end = owner[more], at[more], end[more]
+        kinds = [sized, wire == VARINT, wire == FIXED64, wire == FIXED32]
+        at = np.select(kinds, [after + number, after, start + 8, start + 4], -1)
+        start = np.where(sized, after, start)
+        good = ((number >= 0) | (wire & 1 == 1)) & (field >= 0) & (start <= at) & (at <= end)
+        odd.append(owner[~good])
+        rounds.append((owner[good], field[good], start[good], at[good]))
+        more = good & (at < end)
+        owner, at, end = owner[more], at[more], end[more]
     odd.append(owner)
     owners, keys, starts, ends = (np.concatenate(column) for column in zip(*rounds, strict=True))
     order = starts.argsort(kind="stable")

@@ -16,7 +16,7 @@ _KEEP_FIRST = (np.tri(WIDEST + 1, WIDEST, -1, dtype=np.uint8) * np.uint8(255)).v
 _MIXERS = np.cumprod(np.full(WIDEST // 8 + 1, 0x9E3779B97F4A7C15, np.uint64))
 
 # glibc gives freed memory back to the system unless it has seen a larger block freed, and fetching it again for
-# each batch took as long as the decoding. This block is never touched, so it costs nothing.
+# each batch adds a quarter to a cold read. This block is never touched, so it costs nothing.
 np.empty(8 << 20, np.uint8)
 
 

@@ -151,7 +151,7 @@ def good_chains(padded: bytes, size: int) -> dict[int, Indices]:
     low, high, stored = windows(padded, f"V{HEADER}")[heads].view("<u4").reshape(-1, 3).T
     ends = heads + low + (HEADER + FOOTER)
     good = (stored == _length_checksums().take(low, mode="clip")) & (low >> 16 | high == 0) & (ends <= size)
-    places = np.array([heads, ends]) if good.all() else np.array([heads[good], ends[good]])
+    places = np.array([heads[good], ends[good]])
     cuts = (np.flatnonzero(places[1, :-1] != places[0, 1:]) + 1).tolist()
     chains = (places[:, first:last] for first, last in pairwise([0, *cuts, None]))
     return {chain.item(0): chain for chain in chains if chain.shape[1] >= FEW_RECORDS and _all_intact(padded, *chain)}

@@ -96,7 +96,6 @@ def _recording(fields: dict[str, Any]) -> Recording:
 _MAKERS: dict[str, Callable[..., Any]] = {
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
     "tuple": tuple,
-    "bytes": bytes.fromhex,
     "LogTail": LogTail,
     **{kind.__name__: kind for kind in _NUMPY},
     "Recording": _recording,
@@ -132,8 +131,6 @@ class _Packer:
             return list(value), list(value.values())
         if kind is tuple or kind is LogTail:
             return (list(value),)
-        if kind is bytes:
-            return (value.hex(),)
         if kind in _NUMPY:
             return (value.item(),)
         if kind is Recording:

@@ -1,7 +1,8 @@
-"""What was found in each quiet run, kept in the cache. With many runs, finding it takes longer than loading them."""
+"""The reports of `ls` and `show`. A quiet run's findings are kept in the cache, as they cost more than loading it."""
 
 from __future__ import annotations
 
+import argparse
 import dataclasses
 import time
 from collections.abc import Sequence
@@ -10,10 +11,12 @@ from hashlib import blake2b
 import numpy as np
 from google_crc32c import value as crc32c
 
+from rltui.analysis.compare.seeds import Seeds
 from rltui.analysis.findings.course import Course
-from rltui.analysis.report import Examination, Finding, Learning, examination_of, recall
+from rltui.analysis.report import Examination, Finding, Learning, Report, assess, examination_of, recall
 from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
+from rltui.cli.common import read, runs_in
 from rltui.model import Floats, Run
 from rltui.scan.cache.edition import edition
 from rltui.scan.cache.files import QUIET
@@ -26,7 +29,16 @@ _SHOWN = [one.name for one in dataclasses.fields(Run) if one.name not in (*UNEXA
 _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
 
 
-def examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:
+def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
+    """Each run is set beside all its seeds, also those that the filter leaves out."""
+    options = args.settings.reading(args.total)
+    snapshot = read(args, options=options)
+    _examine_quiet(snapshot.runs, options.cache)
+    wanted = set(runs_in(snapshot, args))
+    return [one for one in Seeds().compare([assess(run, now) for run in snapshot.runs]) if one.run in wanted]
+
+
+def _examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:
     """Spare `assess` the quiet runs. Those that are not as they were the last time are examined, and kept."""
     now, stamp = time.time(), edition()
     quiet = [run for run in runs if all(now - origin.mtime >= QUIET for origin in run.origins)]
