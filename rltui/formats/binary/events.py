@@ -11,9 +11,8 @@ import numpy as np
 
 from rltui.formats.binary import protobuf
 from rltui.formats.binary.framing import FEW_RECORDS, Records, unreadable
-from rltui.formats.binary.points import Gatherer, Points
 from rltui.formats.binary.protobuf import FIXED32, FIXED64, VARINT, Message, WireError, key
-from rltui.formats.binary.spans import Indices, Spans, all_are, copies, groups, windows
+from rltui.formats.binary.spans import Gatherer, Indices, Points, Spans, all_are, copies, groups, windows
 from rltui.model import limits
 from rltui.model.series import Floats
 from rltui.model.text import regex

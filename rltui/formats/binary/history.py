@@ -10,9 +10,8 @@ import numpy as np
 
 from rltui.formats.binary import protobuf
 from rltui.formats.binary.framing import FEW_RECORDS, Records, unreadable
-from rltui.formats.binary.points import Gatherer, Points
 from rltui.formats.binary.protobuf import FIXED64, VARINT, Message, key
-from rltui.formats.binary.spans import WIDEST, Indices, Spans, all_are, copies, groups, words
+from rltui.formats.binary.spans import WIDEST, Gatherer, Indices, Points, Spans, all_are, copies, groups, words
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.numbers import is_number, plain_number
 from rltui.model import limits

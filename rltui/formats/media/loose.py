@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import orjson
-
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.media.contents import half_written, needs_extra, picture, too_many_bytes
 from rltui.model import limits
@@ -35,13 +33,6 @@ _NUMBERED = regex(r"(|.*[-_])(\d{1,15})", re.DOTALL)
 _UNITS = {"ep": "episodes", "iter": "iterations"}
 
 
-def _parsed(data: bytes) -> Any:
-    try:
-        return orjson.loads(data)
-    except ValueError:  # Python writes NaN and lone surrogates, which only its own parser takes
-        return load_json(data)
-
-
 def _check_size(rows: int, columns: int) -> None:
     if rows * max(columns, 1) > limits.MEDIA_CELLS:
         raise MediaError(f"more than the limit of {limits.MEDIA_CELLS:,} cells")
@@ -55,7 +46,7 @@ def lines_table(data: bytes) -> MediaTable:
     warnings: list[str] = []
     for number, line in _lines(data):
         try:
-            record = _parsed(line)
+            record = load_json(line)
         except ValueError:
             record = None
         if isinstance(record, dict):
@@ -83,7 +74,7 @@ def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def json_table(data: bytes) -> MediaTable:
     try:
-        tree = _parsed(data)
+        tree = load_json(data)
     except ValueError as error:
         raise MediaError(f"damaged, or only partly written ({error})") from None
     columns, rows = (tree.get(part) if isinstance(tree, dict) else None for part in ("columns", "data"))

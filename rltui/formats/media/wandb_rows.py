@@ -9,8 +9,8 @@ import numpy as np
 from rltui.formats.binary import history
 from rltui.formats.binary.blocklog import BlockLog
 from rltui.formats.binary.framing import Records
-from rltui.formats.binary.points import Points
 from rltui.formats.binary.protobuf import Message
+from rltui.formats.binary.spans import Points
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.media.contents import Reach, half_written, histogram, picture, too_many_bytes
 from rltui.formats.media.loose import json_table

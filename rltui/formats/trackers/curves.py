@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from rltui.formats.binary.points import advances
+from rltui.formats.binary.spans import advances
 from rltui.formats.grammars.rows import RECORDS
 from rltui.model import Column, Floats, Recording
 

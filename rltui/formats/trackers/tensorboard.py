@@ -12,8 +12,8 @@ import numpy as np
 from rltui.formats.base import Claim, Format, Join, Probe, Rank
 from rltui.formats.binary import events, tfrecord
 from rltui.formats.binary.framing import PassedOver, RecordReader, Records
-from rltui.formats.binary.points import advances
 from rltui.formats.binary.protobuf import Message, WireError
+from rltui.formats.binary.spans import advances
 from rltui.formats.grammars.documents import indented
 from rltui.formats.media.summaries import SummaryIndexer
 from rltui.formats.text.values import literal, typed

@@ -8,7 +8,7 @@ import numpy as np
 
 from rltui.formats.binary import history
 from rltui.formats.binary.framing import Records
-from rltui.formats.binary.points import Points, advances
+from rltui.formats.binary.spans import Points, advances
 from rltui.formats.media import wandb_rows
 from rltui.formats.schema.steps import unit_of
 from rltui.formats.schema.writer import Counts
