@@ -36,7 +36,7 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def checking(option: str = "") -> Iterator[None]:
+def wrong_paths(option: str = "") -> Iterator[None]:
     """A wrong value or a missing path is a wrong call. `option` is the one that gave it."""
     try:
         yield
@@ -54,7 +54,7 @@ def read(args: argparse.Namespace, explain: bool = False, options: Options | Non
             print(f"\rreading {share:4.0%}", end="", file=sys.stderr, flush=True)
 
     try:
-        with checking():
+        with wrong_paths():
             return read_once(args.paths, options, explain=explain, on_progress=on_progress)
     finally:
         if shown:
@@ -143,7 +143,7 @@ def add_baselines(parser: argparse.ArgumentParser) -> None:
 def baselines_of(args: argparse.Namespace) -> dict[str, tuple[float, float]] | None:
     from rltui.userdata.baselines import read_baselines
 
-    with checking("--baselines"):
+    with wrong_paths("--baselines"):
         return read_baselines(args.baselines) if args.baselines else None
 
 

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report
-from rltui.cli.common import Failure, checking, note
+from rltui.cli.common import Failure, note, wrong_paths
 from rltui.live import Watcher
 from rltui.runs.snapshot import Snapshot
 
@@ -35,14 +35,14 @@ class Following:
 def follow(args: argparse.Namespace, must_exist: bool) -> Iterator[Following]:
     """Entered once the first reading is done."""
     following = Following()
-    with checking():
+    with wrong_paths():
         watcher = Watcher(args.paths, args.settings.reading(args.total), following.snapshots.put, patient=True)
     watcher.start()
     try:
         while following.latest.loaded < 1:
             following.latest = following.snapshots.get()
         if must_exist:
-            with checking():
+            with wrong_paths():
                 watcher.check_paths()
         yield following
     finally:

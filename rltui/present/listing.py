@@ -174,9 +174,9 @@ def _choices(run: Run) -> dict[str, tuple[str, str]]:
     headline = f"{run.primary} ({'lower' if run.lower_is_better else 'higher'} is better)" if run.primary else "none"
     budget = f"{count(run.total)} {run.total_unit}" if run.total else "unknown"
     return {
-        "headline": (headline, run.reasons.get("headline", "")),
-        "step": (run.metrics[run.primary].unit if run.primary else "none", run.reasons.get("step", "")),
-        "budget": (budget, run.total_source or f"no log, config or argument gives one in {run.total_unit}"),
+        "headline": (headline, run.interpretation.headline.reason),
+        "step": (run.metrics[run.primary].unit if run.primary else "none", run.interpretation.unit.reason),
+        "budget": (budget, run.interpretation.budget.reason),
     }
 
 
