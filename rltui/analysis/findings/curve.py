@@ -44,7 +44,9 @@ class Curve:
 def curve_of(name: str, series: Series) -> Curve:
     size, step, level, low, high = blocks(series)
     index = np.flatnonzero(~np.isnan(level))
-    return Curve(name, series, size, index, step[index], level[index], low[index], high[index])
+    if len(index) < len(level):
+        step, level, low, high = step[index], level[index], low[index], high[index]
+    return Curve(name, series, size, index, step, level, low, high)
 
 
 def running_mean(values: Floats, width: int) -> Floats:

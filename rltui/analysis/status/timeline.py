@@ -124,11 +124,12 @@ def _joined(done: Floats, time: Floats, launch: Floats) -> tuple[Floats, Floats,
     work, seconds = np.zeros((2, len(done)))
     np.cumsum(np.where(counted, gain, 0), out=work[1:])
     np.cumsum(np.where(counted, spent, 0), out=seconds[1:])
-    # Of the points that share a second the first is the best timed: the clock has only just ticked.
-    keep = _advances(seconds) & np.isfinite(work + seconds)
-    done, work, seconds = done[keep], work[keep], seconds[keep]
-    keep = _advances(work)
-    done, work, seconds = done[keep], work[keep], seconds[keep]
+    if not ((gain > 0) & (spent > 0) & counted).all():
+        # Of the points that share a second the first is the best timed: the clock has only just ticked.
+        keep = _advances(seconds) & np.isfinite(work + seconds)
+        done, work, seconds = done[keep], work[keep], seconds[keep]
+        keep = _advances(work)
+        done, work, seconds = done[keep], work[keep], seconds[keep]
     gain, spent = work[1:] - work[:-1], seconds[1:] - seconds[:-1]
     if len(gain) > 2 and (large := gain > LEAP * middle(gain)).any():
         pace = middle(spent / gain)
