@@ -12,8 +12,10 @@ import numpy as np
 from google_crc32c import value as crc32c
 
 from rltui.analysis.compare.seeds import Seeds
+from rltui.analysis.findings import Finding
 from rltui.analysis.findings.course import Course
-from rltui.analysis.report import Examination, Finding, Learning, Report, assess, examination_of, recall
+from rltui.analysis.findings.verdict import Learning
+from rltui.analysis.report import Examination, Report, assess, examination_of, recall
 from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
 from rltui.cli.common import read, runs_in
