@@ -44,7 +44,7 @@ class Audience:
     def look(self, changed: Iterable[Report], reports: Mapping[str, Report], now: float) -> None:
         for report in changed:
             key = report.run.key
-            if any(one.event in self._wanted for one in self.events(report, self.ledger.told(report, now), now)):
+            if any(one.event in self._wanted for one in self.events(report, self.ledger.told(report), now)):
                 self._first = self._first if self._waiting else now
                 self._last = self._last if key in self._waiting else now
                 self._waiting[key] = report
@@ -61,7 +61,7 @@ class Audience:
             fresh = [
                 (report.run, event)
                 for report in self._waiting.values()
-                for event in self.events(report, self.ledger.told(report, now, fresh=True), now)
+                for event in self.events(report, self.ledger.told(report, fresh=True), now)
                 if event.event in self._wanted
             ]
             # In this order, a kill between the two can repeat a message but not lose one.

@@ -35,7 +35,6 @@ from rltui.writing import put
 VERSION = 3
 SEEN = "seen"
 LOCK_SECONDS = 3.0  # its holder may be suspended, and a message sent twice is better than one never sent
-KEEP_SECONDS = 60.0  # twice as long as a launcher's last words take
 
 
 def history(record: Record, audience: str) -> list[Event]:
@@ -59,7 +58,7 @@ class Ledger:
         self.whole = True  # whether all the paths could be read then
         self._at_start: dict[str, dict[str, Any]] = {}  # by the run's key at that time
         self._by_key: dict[str, list[dict[str, Any]]] = {}  # the same, by the keys of its log
-        self._recent: dict[str, list[tuple[Event, bool]]] = {}  # by run key, with whether it is in the record too
+        self._unstored: dict[str, list[Event]] = {}  # by run key, the events that its record could not take
         self._records = userdata.RecordReader()
 
     def open(self, reports: Iterable[Report], so_far: Callable[[Report], list[Event]], whole: bool, now: float) -> None:
@@ -103,7 +102,7 @@ class Ledger:
         events = [
             event
             for one in watching
-            for event in one.told(report, now)
+            for event in one.told(report)
             if one in own or (event.event not in asked and (event.event, event.message, event.noticed) not in owed)
         ]
         began = min((one.began or now for one in watching), default=math.inf)
@@ -156,30 +155,21 @@ class Ledger:
         fitting = "mark" not in known or any(fits_old_mark(known["mark"], one) for one in run.origins)
         return known if known and "log" not in known and fitting else None
 
-    def told(self, report: Report, now: float, fresh: bool = False) -> list[Event]:
+    def told(self, report: Report, fresh: bool = False) -> list[Event]:
         """Oldest first. With `fresh`, inside `locked`, it includes what another rltui has told this very moment."""
         run = report.run
         kept = history(self._records.record(run) if fresh else run.record, self.audience)
         done = report.progress.done or 0
-        recent = [
-            (one, stored)
-            for one, stored in self._recent.pop(run.key, [])
-            if one.done <= done and (not stored or _is_fragile(one, now))
-        ]
-        recent += [(one, True) for one in kept if _is_fragile(one, now) and (one, True) not in recent]
-        if recent:
-            self._recent[run.key] = recent
+        unstored = (one for one in self._unstored.get(run.key, ()) if one.done <= done)
         first = filter(None, map(Event.stored, (self._known(run) or {}).get("events", ())))
-        return sorted(dict.fromkeys([*first, *kept, *(one for one, _ in recent)]), key=lambda one: one.noticed)
+        return sorted(dict.fromkeys([*first, *kept, *unstored]), key=lambda one: one.noticed)
 
     def add(self, run: Run, event: Event) -> None:
-        stored = True
         try:
             userdata.add_event(run, {"to": self.audience, **asdict(event)})
         except userdata.RecordError as error:
             self._complain(f"an event may be told again after a restart: {error}")
-            stored = False
-        self._recent.setdefault(run.key, []).append((event, stored))
+            self._unstored.setdefault(run.key, []).append(event)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -195,11 +185,6 @@ class Ledger:
 
 def _folder() -> Path:
     return RecordStore().path.with_name("watches")
-
-
-def _is_fragile(event: Event, now: float) -> bool:
-    """The record of a log with no point is lost with each line that follows its crash, so memory stands in for it."""
-    return not event.done and now < event.noticed + KEEP_SECONDS
 
 
 def _lock(path: Path, stack: ExitStack) -> None:

@@ -73,7 +73,12 @@ class FollowedFile:
         if self._spare or (self._unwanted and not self._claiming.searching):
             return False
         wanted = self._claimed is not None or self._claiming.undecided
-        return not self._started or self._torn or (wanted and self._stream.more(self.info.size))
+        return not self._started or self._torn or self._comparing or (wanted and self._stream.more(self.info.size))
+
+    @property
+    def _comparing(self) -> bool:
+        """A file that has changed is compared whole once it is quiet, since its middle may have been rewritten."""
+        return self._quiet and self._reader is not None and self._stream.in_doubt
 
     @property
     def waits(self) -> bool:
@@ -115,7 +120,8 @@ class FollowedFile:
         if info != old:
             self.gap = max(0.9 * self.gap, now - self.changed_at if self.loaded and self.grew_at else 0.0)
             self.changed_at, self._quiet, self._verify = now, False, True
-            replaced = info.identity != old.identity or info.size < old.size
+            self._stream.doubt()
+            replaced = (info.identity, info.birth) != (old.identity, old.birth) or info.size < old.size
             same_size = info.size == old.size and (info.mtime != old.mtime or not self.store.local)
             whole = self._claimed is not None and self._claimed[1].whole
             if replaced or whole or (same_size and not self._stream.checked_whole):
@@ -126,6 +132,8 @@ class FollowedFile:
     def advance(self, now: float, slice_bytes: int) -> None:
         """Read one slice, and bring `content` up to date. OSErrors are the caller's."""
         try:
+            if self._comparing:
+                return None if self._stream.compare(slice_bytes) else self._restart(now)
             self._read(now, max(slice_bytes, len(self._recording.columns) * BYTES_FOR_A_METRIC))
             if not self.behind:
                 self._caught_up(now)
@@ -142,6 +150,7 @@ class FollowedFile:
         except Exception as error:  # a fault in one format must cost only this file
             reader = f"{self._claimed[0].name} reader" if self._claimed else "format detection"
             self._refuse(f"rltui's {reader} failed on it ({type(error).__name__}: {error}); please report this", now)
+        return None
 
     def fail(self, reason: str, forget: bool) -> None:
         """The file cannot be read just now."""

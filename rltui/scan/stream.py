@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import islice
 from urllib.parse import urlsplit
 
+import google_crc32c
 import numpy as np
 
 from rltui.model import limits
@@ -21,7 +22,8 @@ from rltui.storage.store import Store
 
 _EDGE = 256  # bytes at each end of what was read that must stay the same
 _LOCAL_EDGE = 4096  # where reads are cheap; a CSV's header has to fit, or shift the bytes at the other end
-_CHECKED_WHOLE = 1 << 18  # a local file up to this size is compared in full
+_CHECKED_WHOLE = 1 << 18  # a local file up to this size is compared in full at each change
+_FETCHED_AGAIN = 4 * limits.MIB  # a remote file up to this size is compared in full when it goes quiet
 _ZEROS = b"\0" * 16
 _NOT_ZERO = re.compile(rb"[^\0]")
 _HOLES = 16
@@ -29,7 +31,7 @@ _ROWS = 500  # that are kept as evidence: more than the settings that a console 
 
 
 class Stream:
-    """Raw bytes. A rewrite in place shows as a change at either end of what was read, or in a hole of NULs."""
+    """Raw bytes. A rewrite in place shows at once at either end of what was read or in a hole, else in `compare`."""
 
     def __init__(self, store: Store, path: str) -> None:
         self._store, self._path = store, path
@@ -39,10 +41,28 @@ class Stream:
         self.holes: list[int] = []  # NFS shows another machine's newest bytes as NULs for a while
         self._start = self._end = b""
         self._checksum = 0
+        self._compared: tuple[int, int] | None = None  # how far `compare` has come, and the checksum up to there
 
     @property
     def checked_whole(self) -> bool:
         return self._store.local and self.offset <= _CHECKED_WHOLE
+
+    @property
+    def in_doubt(self) -> bool:
+        return self._compared is not None
+
+    def doubt(self) -> None:
+        """The file has changed, which may have been more than an append."""
+        affordable = self._store.local or self.offset <= _FETCHED_AGAIN
+        self._compared = (0, 0) if self.offset and affordable and not self.checked_whole else None
+
+    def compare(self, count: int) -> bool:
+        """Read `count` more of the old bytes again. False once it is clear that they have changed."""
+        at, checksum = self._compared or (0, 0)
+        data = self._store.read(self._path, at, min(count, self.offset - at))
+        at, checksum = at + len(data), google_crc32c.extend(checksum, data)
+        self._compared = (at, checksum) if data and at < self.offset else None
+        return self.in_doubt or (at, checksum) == (self.offset, self._checksum)
 
     def more(self, size: int) -> bool:
         return self.offset < size
@@ -57,7 +77,7 @@ class Stream:
         """A test, for later, of whether the bytes read until now are still there."""
         read, path, offset, checksum = self._store.read, self._path, self.offset, self._checksum
         if self.checked_whole:
-            return lambda: not offset or zlib.crc32(read(path, 0, offset)) == checksum
+            return lambda: not offset or google_crc32c.value(read(path, 0, offset)) == checksum
         known = ((0, self._start), (offset - len(self._end), self._end), *((at, _ZEROS) for at in self.holes))
         return lambda: all(read(path, at, len(data)) == data for at, data in known if data)
 
@@ -72,8 +92,7 @@ class Stream:
             after = _NOT_ZERO.search(data, at)
             at = data.find(_ZEROS, after.start()) if after else -1
         self.offset += len(data)
-        if self.checked_whole:
-            self._checksum = zlib.crc32(data, self._checksum)
+        self._checksum = google_crc32c.extend(self._checksum, data)
         self._start += data[: self._edge - len(self._start)]
         self._end = (self._end + data[-self._edge :])[-self._edge :]
         return data
