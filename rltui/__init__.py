@@ -26,8 +26,8 @@ def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], tota
     import warnings
     from dataclasses import replace
 
-    from rltui.live import read_once
     from rltui.model.text import printable
+    from rltui.project import read_once
     from rltui.settings import load_settings
 
     snapshot = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total))

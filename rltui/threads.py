@@ -1,11 +1,11 @@
-"""Background threads that cannot die unseen, and work that may hang."""
+"""The one place that starts threads. None can die unseen, and none keeps the program from ending."""
 
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
+from queue import SimpleQueue
 
 Report = Callable[[str], None]
 _own = threading.local()
@@ -38,32 +38,29 @@ def spawn(work: Callable[..., object], job: str, *args: object, report: Report |
     return thread
 
 
-class BackgroundTask:
-    """Runs one piece of work at a time, and rests after each for `duty` times as long as it took."""
+class Worker:
+    """A thread for one piece of work at a time. The standard library's pools wait at exit for one that hangs."""
 
-    def __init__(self, job: str, done: Callable[[], None], duty: float = 0.0, least_rest: float = 0.0) -> None:
-        """`job` is for a fault's message, as in `spawn`."""
-        self._job, self._done, self._duty, self._least_rest = job, done, duty, least_rest
+    def __init__(self, job: str, report: Report) -> None:
+        self._pieces: SimpleQueue[tuple[Callable[[], None], Callable[[], None]] | None] = SimpleQueue()
         self._idle = threading.Event()
         self._idle.set()
-        self._rest_until = 0.0
+        spawn(self._serve, job, report=report)
 
-    @property
-    def free(self) -> bool:
-        return self._idle.is_set() and time.monotonic() >= self._rest_until
-
-    def start(self, work: Callable[[], None]) -> None:
+    def start(self, work: Callable[[], None], done: Callable[[], None]) -> None:
+        """For a worker that is idle. It is idle again when it calls `done`. `work` must not raise."""
         self._idle.clear()
-        spawn(self._run, self._job, work)
+        self._pieces.put((work, done))
 
-    def wait(self, seconds: float) -> None:
-        self._idle.wait(seconds)
+    def is_idle(self, wait: float = 0.0) -> bool:
+        return self._idle.wait(wait)
 
-    def _run(self, work: Callable[[], None]) -> None:
-        start = time.thread_time()  # on a busy machine the clock would count the others' work too
-        try:
+    def close(self) -> None:
+        """The thread ends after the work that it has."""
+        self._pieces.put(None)
+
+    def _serve(self) -> None:
+        for work, done in iter(self._pieces.get, None):
             work()
-        finally:
-            self._rest_until = time.monotonic() + max(self._duty * (time.thread_time() - start), self._least_rest)
             self._idle.set()
-            self._done()
+            done()

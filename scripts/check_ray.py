@@ -18,8 +18,9 @@ from pathlib import Path
 from ray_experiment import BATCH, CHECKPOINT_AT, FAIL_AT, ITERATIONS, RETURN_AT
 
 from rltui.analysis.report import assess
-from rltui.live import Watcher, read_once
+from rltui.live import Watcher
 from rltui.model import Run
+from rltui.project import read_once
 from rltui.runs.snapshot import Options, Snapshot
 
 HEADLINE = "env_runners/episode_return_mean"

@@ -18,7 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rltui.analysis.report import Report, assess
-from rltui.live import Watcher, read_once
+from rltui.live import Watcher
+from rltui.project import read_once
 from rltui.runs.snapshot import Options, Snapshot
 
 PATIENCE = 900  # seconds, with the wait in the queue

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rltui.cli.demo import own_records, replay
 from rltui.cli.main import main
-from rltui.live import Watcher, read_once
+from rltui.live import Watcher
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.ui.actions import Keymap
 from rltui.ui.data.feed import Feed

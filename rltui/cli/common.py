@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from rltui.analysis.report import assess
-from rltui.live import read_once
 from rltui.model import Run, printable
 from rltui.present.export import strict
 from rltui.present.listing import as_text
+from rltui.project import read_once
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.writing import NotOursError, user_file
 

@@ -6,11 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
+from rltui.host.probe import JOBS, Probe
 from rltui.host.search import in_event_files, same_host
 from rltui.host.sighting import keep, kept, this_host, written_at
-from rltui.host.squeue import Listed, Queue
+from rltui.host.squeue import Listed, list_jobs
+from rltui.memo import Memo
 from rltui.model import Job, Run
 from rltui.model.config import lookup
 from rltui.model.text import regex
@@ -22,6 +25,10 @@ _LISTED_AFTER_END = 300.0  # seconds for which squeue lists a job that has ended
 
 LEFT = "ENDED"
 _OVER = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "DEADLINE"}
+_OVER |= {"PREEMPTED"}
+_RECENT = 7 * 86400.0  # seconds; SLURM is not asked on behalf of runs that have been silent for longer
+_KILL_WAIT = 60.0  # seconds for which a job may go on writing after SLURM has told it to end
+_LAST_WORDS = 3.0
 
 
 class Listing:
@@ -32,7 +39,7 @@ class Listing:
         self._by_number = {job.number: job for job in jobs}
         # One task of an array has the array's id as its number, so that id alone may mean any of the tasks.
         self._by_name = {job.number: job for job in jobs if not job.id.startswith(f"{job.number}_")} | self.by_id
-        self._asked_at = asked_at
+        self.asked_at = asked_at
         self._started = [job for job in jobs if job.started and job.state != "PENDING"]
         self._by_path: defaultdict[str, list[Listed]] = defaultdict(list)
         for job in self._started:
@@ -63,7 +70,7 @@ class Listing:
         named = in_event_files(origin.path for origin in run.origins) if self._started else None
         if not named or same_host(named.host, this_host()):
             return []
-        if written_at(run) < self._asked_at - _LISTED_AFTER_END:  # its own job may have left the list
+        if written_at(run) < self.asked_at - _LISTED_AFTER_END:  # its own job may have left the list
             return []
         there = [
             job
@@ -72,12 +79,6 @@ class Listing:
             and (job.started or 0) <= named.began + 1 <= (job.ended or named.began + 1)
         ]
         return there if len(there) == 1 and named.path.startswith(there[0].folder.rstrip("/") + "/") else []
-
-
-_OVER |= {"PREEMPTED"}
-_RECENT = 7 * 86400.0  # seconds; SLURM is not asked on behalf of runs that have been silent for longer
-_KILL_WAIT = 60.0  # seconds for which a job may go on writing after SLURM has told it to end
-_LAST_WORDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -96,69 +97,66 @@ class JobSighting:
     seen_at: float = field(default=0.0, compare=False)  # an answer from before this cannot know of the job
 
 
-@dataclass
-class _Linked:
-    run: Run
+class _Linked(NamedTuple):
     sighting: JobSighting | None = None
     job: Job | None = None
 
 
 class Jobs:
-    def __init__(self, queue: Queue) -> None:
+    def __init__(self, probe: Probe) -> None:
         self.linked: dict[str, _Linked] = {}  # by run key
-        self._queue = queue
-        self._answer: tuple[float, tuple[Listed, ...]] | None = None
-        self._listing: Listing | None = None
+        self._probe = probe
+        self._memo: Memo[_Linked] = Memo()
+        self._answer: Listing | None = None  # the last good one
+        self._listing: Listing | None = None  # the one that `look` has taken in
         self._wanted = False
 
-    def poll(self, now: float) -> bool:
-        """True if there is an answer that `look` has not yet taken in."""
-        if self._wanted:
-            self._queue.ask(now)
-        return self._wanted and self._queue.answer is not self._answer
+    @property
+    def has_news(self) -> bool:
+        return self._answer is not self._listing
 
-    def wait(self) -> None:
-        self._queue.wait()
+    def ask(self, now: float) -> bool:
+        """Have squeue called, if it is time and some run may have a job. True if so."""
+
+        def call() -> None:
+            if (jobs := list_jobs()) is not None:
+                self._answer = Listing(jobs, now)
+
+        if asking := self._wanted and self._probe.is_due(JOBS, now):
+            self._probe.start(JOBS, now, call)
+        return asking
 
     def look(
         self, runs: Sequence[Run], files: Callable[[Run], Collection[str]], told: Callable[[Run], str], now: float
     ) -> None:
         """`files` are a run's real paths, and `told` the job id that its process or tracker gave."""
-        if fresh := (answer := self._queue.answer) is not self._answer:
-            self._answer, self._listing = answer, Listing(answer[1], answer[0]) if answer else None
-        before, self.linked = self.linked, {}
-        for run in runs:
-            known = before.get(run.key)
-            one = self.linked[run.key] = known or _Linked(run)
-            if fresh or known is None or known.run is not run:
-                one.run = run
-                self._update(one, files, told)
-        self._wanted = any(
-            (one.sighting and one.sighting.ended_at is None)
-            or (not one.run.end and now - (one.run.active_at or 0) < _RECENT)
-            for one in self.linked.values()
-        )
-        self.poll(now)
+        listing = self._listing = self._answer
+        self._memo.next_round()
+        self.linked = {
+            run.key: self._memo.get(run.key, (run, listing, told(run)), partial(self._link, run, files, told))
+            for run in runs
+        }
+        unended = any(one.sighting and one.sighting.ended_at is None for one in self.linked.values())
+        self._wanted = unended or any(not run.end and now - (run.active_at or 0) < _RECENT for run in runs)
 
-    def _update(self, one: _Linked, files: Callable[[Run], Collection[str]], told: Callable[[Run], str]) -> None:
-        run, stored = one.run, kept(one.run, JobSighting)
-        seen, listed = one.sighting or stored, None
-        if self._answer and self._listing:
+    def _link(self, run: Run, files: Callable[[Run], Collection[str]], told: Callable[[Run], str]) -> _Linked:
+        known, stored = self.linked.get(run.key, _Linked()).sighting, kept(run, JobSighting)
+        seen, listed = known or stored, None
+        if listing := self._listing:
             ours = seen is not None and seen.cluster == _cluster()
-            listed = self._listing.job_of(run, files(run), told(run)) if self._listing.by_id else None
+            listed = listing.job_of(run, files(run), told(run)) if listing.by_id else None
             if seen and ours and not listed:
-                listed = self._listing.by_id.get(seen.id)  # put back in the queue
+                listed = listing.by_id.get(seen.id)  # put back in the queue
             if listed:
-                seen = _sighted(listed, self._answer[0])
-            elif seen and ours and seen.ended_at is None and seen.seen_at < self._answer[0]:
-                seen = replace(seen, state=LEFT, ended_at=self._answer[0])
-            if seen and seen != one.sighting and seen != stored and run.metrics:
+                seen = _sighted(listed, listing.asked_at)
+            elif seen and ours and seen.ended_at is None and seen.seen_at < listing.asked_at:
+                seen = replace(seen, state=LEFT, ended_at=listing.asked_at)
+            if seen and seen not in (known, stored) and run.metrics:
                 keep(run, seen)
-        one.sighting = seen
         if seen is None or not (listed or seen.ended_at) or _outlived(seen, run):
-            one.job = None
-        else:
-            one.job = Job(seen.id, seen.state, seen.node or None, listed.deadline if listed else None, seen.ended_at)
+            return _Linked(seen)
+        deadline = listed.deadline if listed else None
+        return _Linked(seen, Job(seen.id, seen.state, seen.node or None, deadline, seen.ended_at))
 
 
 def _cluster() -> str:

@@ -5,42 +5,50 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
+from typing import cast
 
+from rltui.host import squeue
 from rltui.host.command import with_command
-from rltui.host.consoles import Consoles, LastLines, Link, Output
+from rltui.host.consoles import Consoles, LastLines, Output
 from rltui.host.jobs import Jobs
+from rltui.host.probe import Probe
 from rltui.host.sighting import written_at
-from rltui.host.squeue import Queue
 from rltui.host.writers import Followed, Writers
-from rltui.model import End, Outcome, Run
+from rltui.memo import Memo
+from rltui.model import End, Job, Outcome, Run
 from rltui.model.run import gravest
+from rltui.runs.grouping import Link
+from rltui.storage.guard import Guard, GuardedStore
 from rltui.storage.store import Store
 
 _SEARCH = 2.0  # seconds that a one-shot command gives the search for processes
 _FIRST_LOOK = 0.5  # and that the interface gives it, so that old runs do not change their status on screen
+_CONSOLE_PATIENCE = 2.0  # seconds for a console outside the runs' files, since all paths wait for it meanwhile
 
 
 class Observer:
     def __init__(
-        self, files_of: Callable[[Run], tuple[str, ...]], store: Store, queue: Queue | None, wake: Callable[[], None]
+        self, files_of: Callable[[Run], tuple[str, ...]], store: Store, guard: Guard, probe: Probe, slurm: bool
     ) -> None:
         """`files_of` gives the real paths of a run's logs, and `store` reads the consoles."""
-        self._files_of = files_of
-        self._writers, self._consoles = Writers(wake), Consoles(store)
-        self._jobs = Jobs(queue) if queue else None
+        self._files_of, self._store, self._guard, self._probe = files_of, GuardedStore(store), guard, probe
+        self._writers, self._consoles = Writers(probe), Consoles(self._store)
+        self._jobs = Jobs(probe) if slurm else None
         self._outputs: dict[str, Output] = {}
-        self._dressed: dict[str, tuple[Run, tuple[Any, ...], Run]] = {}
-        if queue:
-            queue.listeners.append(wake)
+        self._memo: Memo[Run] = Memo()
 
     def poll(self, now: float) -> tuple[bool, list[str]]:
         """Whether there is news, and the keys of the runs whose process has just exited."""
-        changed, followed = self._writers.poll(now), self._writers.followed
-        exited = [key for key in changed if not followed[key].trainer]
-        for key in self._outputs.keys() & exited:
-            self._consoles.forget(self._outputs[key])
-        return bool(self._jobs and self._jobs.poll(now)) or bool(changed), exited
+        changed = self._writers.poll(now)
+        exited = [key for key in changed if not self._writers.followed[key].trainer]
+        return bool(changed or (self._jobs and self._jobs.has_news)), exited
+
+    def ask(self, now: float) -> None:
+        """Hand the probe a look that is due, if it is free. The answer comes with a later `poll`."""
+        self._writers.ask(now)
+        if self._jobs:
+            self._jobs.ask(now)
 
     def look(self, runs: Sequence[Run], now: float, first: bool, patient: bool) -> Mapping[str, Link]:
         """Take in the runs, with their records, and say which write their output to which files.
@@ -48,38 +56,44 @@ class Observer:
         The `first` look waits a little; a `patient` one, for everything.
         """
         self._writers.look(runs, self._files_of, now)
-        self._look_at_jobs(runs, now)
+        if first and patient and self._jobs:
+            self._look_at_jobs(runs, now)
+            if self._jobs.ask(now):
+                self._probe.wait(squeue.TIMEOUT + 1)
         if first:
             self._writers.settle(_SEARCH if patient else _FIRST_LOOK, now, thorough=patient)
-        if first and patient and self._jobs:
-            self._jobs.wait()
-            self._look_at_jobs(runs, now)
+        self._look_at_jobs(runs, now)
         followed = self._writers.followed
         self._outputs = {key: output for key, one in followed.items() if (output := self._output(one))}
-        self._consoles.link(self._outputs.values(), [one.began for one in followed.values() if one.began], now)
+        if self._outputs or self._consoles.links:
+            beginnings = [one.began for one in followed.values() if one.began]
+            update = partial(self._consoles.update, self._outputs, beginnings, now)
+            self._guard.finish(update, self._store, _CONSOLE_PATIENCE)
         return self._consoles.links
 
-    def dress(self, runs: Sequence[Run], now: float) -> list[Run]:
-        """The runs with all that is known. Each stays the same object while nothing about it changes."""
-        before, self._dressed = self._dressed, {}
-        for run in runs:
-            one = self._writers.followed.get(run.key) or Followed(run)
-            linked = self._jobs and self._jobs.linked.get(run.key)
-            job, writer, tail = linked.job if linked else None, one.shown, self._tail(run, now)
-            if one.moved_on and job and job.ended_at:  # that is the fate of a later run
-                job = None
-            facts = (writer, one.usage, one.sighting, one.exit, one.departure, job, tail)
-            plain, known, shown = before.get(run.key, (None, (), run))
-            if plain is not run or known != facts:
-                shown = with_command(run, one.sighting)
-                over = (writer and writer.state == "exited" and not one.moved_on) or (job and job.ended_at)
-                end = self._ending(one, tail) if over else None
-                if any(facts):
-                    usage, log = one.usage or shown.usage, run.log or (tail.lines if tail else ())
-                    shown = replace(shown, writer=writer, job=job, usage=usage, log=log, end=gravest([run.end, end]))
-                self._writers.save(one, shown, shown.end if run.key in self._outputs else None)
-            self._dressed[run.key] = run, facts, shown
-        return [shown for _, _, shown in self._dressed.values()]
+    def apply(self, runs: Sequence[Run]) -> list[Run]:
+        """The runs with all that is known."""
+        self._memo.next_round()
+        return [self._with_facts(run) for run in runs]
+
+    def _with_facts(self, run: Run) -> Run:
+        one = self._writers.followed.get(run.key) or Followed(run)
+        linked = self._jobs and self._jobs.linked.get(run.key)
+        job, tail = linked.job if linked else None, self._consoles.tails.get(run.key)
+        if one.moved_on and job and job.ended_at:  # that is the fate of a later run
+            job = None
+        inputs = (run, one.shown, one.usage, one.sighting, one.exit, one.departure, job, tail)
+        return self._memo.get(run.key, inputs, partial(self._combine, run, one, job, tail))
+
+    def _combine(self, run: Run, one: Followed, job: Job | None, tail: LastLines | None) -> Run:
+        shown, writer = with_command(run, one.sighting), one.shown
+        if writer or job or tail or one.usage:
+            over = (writer and writer.state == "exited" and not one.moved_on) or (job and job.ended_at)
+            end = gravest([run.end, self._ending(one, tail) if over else None])
+            log = run.log or (tail.lines if tail else ())
+            shown = replace(shown, writer=writer, job=job, usage=one.usage or shown.usage, log=log, end=end)
+        self._writers.save(one, shown, shown.end if run.key in self._outputs else None)
+        return shown
 
     def _look_at_jobs(self, runs: Sequence[Run], now: float) -> None:
         def told(run: Run) -> str:
@@ -100,14 +114,8 @@ class Observer:
             return None
         log = next((origin.path for origin in one.run.origins if origin.path not in (console, errors)), None)
         until = math.inf if living else one.exit.at if one.exit else written_at(one.run)
-        return Output(log, console, errors, start, until) if log else None
-
-    def _tail(self, run: Run, now: float) -> LastLines | None:
-        """The end of a console that is not read as one of the run's files."""
-        output = self._outputs.get(run.key)
-        if output is None or {output.console, output.errors} <= set(self._files_of(run)):
-            return None
-        return self._consoles.tail(output, now)
+        followed = {console, errors} <= set(one.logs)
+        return Output(log, console, errors, start, until, followed) if log else None
 
     def _ending(self, one: Followed, tail: LastLines | None) -> End | None:
         """In a console that several share, a traceback is this run's only if its exit code bears that out."""

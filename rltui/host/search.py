@@ -7,7 +7,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import psutil
 
@@ -18,9 +19,6 @@ from rltui.host.sighting import SAME_START, Sighting, this_host
 from rltui.host.trainer import UNSEEN, TrainerProcess
 from rltui.model.text import regex
 from rltui.scan.file_names import EVENT_FILE
-
-if TYPE_CHECKING:
-    from rltui.host.trainer import TrainerProcess
 
 _WANDB_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)
 
@@ -70,16 +68,20 @@ def same_host(one: str, other: str) -> bool:
     return f"{one}.".lower().startswith(f"{other}.".lower()) or f"{other}.".lower().startswith(f"{one}.".lower())
 
 
-def by_pid(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
-    """An answer for each run, from the pid that was seen before or that its files name."""
-    contained: set[int] | None = None
+def search(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
+    """First by the pid that was seen before or that a run's files name, and for the others by their open files."""
+    contained = cache(linux.pids_in_containers)
+    unfound = {}
     for key, clues in wanted.items():
         trainer, gone = _by_pid(clues)
-        if gone and not (clues.sighting and clues.sighting.pid == gone):
-            # A container can share the host's name. Its trainer is then alive under another number.
-            contained = linux.pids_in_containers() if contained is None else contained
-            gone = 0 if gone in contained else gone
+        # A container can share the host's name. Its trainer is then alive under another number.
+        if gone and not (clues.sighting and clues.sighting.pid == gone) and gone in contained():
+            gone = 0
         yield Answer(key, trainer, gone)
+        if not trainer:
+            unfound[key] = clues
+    if unfound:
+        yield from _by_open_file(unfound)
 
 
 def _by_pid(clues: Clues) -> tuple[TrainerProcess | None, int]:
@@ -126,7 +128,7 @@ def _could_have_written(process: psutil.Process, named: Named) -> bool:
     return runs_python(process)
 
 
-def by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
+def _by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
     """The runs with a file that a process has open for writing. Those of other users cannot be seen."""
     holders = Holders()
     for key, clues in wanted.items():

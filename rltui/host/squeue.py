@@ -1,4 +1,4 @@
-"""Asking SLURM for the user's jobs: one call for all of them, and seldom, since a controller serves thousands."""
+"""Asking SLURM for the user's jobs: one call for all of them."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ import os
 import re
 import shutil
 import subprocess
-import threading
 import time
-from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from rltui.model.text import regex
-from rltui.threads import BackgroundTask
 
-INTERVAL, TIMEOUT = 60.0, 5.0  # seconds
+TIMEOUT = 5.0  # seconds
 # A name may hold the separator, so it comes last.
 _FIELDS = "JobID JobArrayID ArrayJobID ArrayTaskID State NodeList BatchHost TimeLeft StartTime EndTime UserName"
 _FIELDS += " WorkDir STDOUT STDERR Name"
@@ -39,49 +37,21 @@ class Listed(NamedTuple):
     own_files: tuple[str, ...]  # of these two, those that no other task of its array writes to
 
 
-class Queue:
-    """Shared by the threads of all the given paths."""
-
-    def __init__(self) -> None:
-        self.answer: tuple[float, tuple[Listed, ...]] | None = None  # the last good one, and when it was asked for
-        self.listeners: list[Callable[[], None]] = []
-        self._task = BackgroundTask("to ask SLURM", self._tell)
-        self._lock = threading.Lock()
-        self._asked_at: float | None = None
-
-    def ask(self, now: float) -> None:
-        """Call squeue, unless that was done within the last minute."""
-        with self._lock:
-            if self._task.free and (self._asked_at is None or now - self._asked_at >= INTERVAL):
-                self._asked_at = now
-                if program := shutil.which("squeue"):
-                    self._task.start(lambda: self._call(program, now))
-
-    def wait(self) -> None:
-        self._task.wait(TIMEOUT + 1)
-
-    def _tell(self) -> None:
-        for listener in self.listeners:
-            listener()
-
-    def _call(self, program: str, now: float) -> None:
-        # Jobs that ended in the last few minutes are listed too, and say how. SQUEUE_* would narrow the list.
-        words = [program, "--noheader", "--all", "--states=all", f"--user={os.getuid()}"]
-        words.append("--Format=" + ",".join(f"{field}:|" for field in _FIELDS.split()))
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
-        environment["SLURM_TIME_FORMAT"] = "%s"
-        try:
-            done = subprocess.run(
-                words, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT, env=environment
-            )
-            if done.returncode == 0 and (done.stdout or b"error" not in done.stderr):
-                lines = filter(str.strip, os.fsdecode(done.stdout).split("\n"))
-                self.answer = (
-                    now,
-                    tuple(_listed(line, time.time()) for line in lines if not line.startswith("CLUSTER:")),
-                )
-        except (OSError, subprocess.TimeoutExpired, ValueError):
-            pass  # an answer that is not whole could make a running job seem to have left
+def list_jobs() -> list[Listed] | None:
+    """None without a whole answer, since part of one could make a running job seem to have left."""
+    if not (program := shutil.which("squeue")):
+        return None
+    # Jobs that ended in the last few minutes are listed too, and say how. SQUEUE_* would narrow the list.
+    words = [program, "--noheader", "--all", "--states=all", f"--user={os.getuid()}"]
+    words.append("--Format=" + ",".join(f"{field}:|" for field in _FIELDS.split()))
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+    environment["SLURM_TIME_FORMAT"] = "%s"
+    with suppress(OSError, subprocess.TimeoutExpired, ValueError):
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT, env=environment)
+        if done.returncode == 0 and (done.stdout or b"error" not in done.stderr):
+            lines = filter(str.strip, os.fsdecode(done.stdout).split("\n"))
+            return [_listed(line, time.time()) for line in lines if not line.startswith("CLUSTER:")]
+    return None
 
 
 def _listed(line: str, now: float) -> Listed:

@@ -9,21 +9,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
-from rltui.host.search import Answer, Clues, in_event_files
+from rltui.host.gpus import devices
+from rltui.host.probe import FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
+from rltui.host.search import Answer, Clues, in_event_files, search
 from rltui.host.sighting import Departure, Exit, Sighting, keep, kept, written_at
 from rltui.host.succession import Succession
+from rltui.host.trainer import TrainerProcess
 from rltui.model import End, Run, Usage, Writer
-from rltui.threads import BackgroundTask
 
-if TYPE_CHECKING:
-    from rltui.host.trainer import TrainerProcess
-
-_DUTY = 30  # a look at all processes is followed by this many times its own length of rest
-_STANDING_DUTY = 200  # the same for the look for a next run, which goes on for as long as a process lives
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
-_SAMPLE = 5.0  # seconds between readings of CPU, memory and GPU
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
 _LAST_WORDS = 3.0  # seconds after an exit in which the process's last output may still be read
 _SAME_TIME = 0.001  # seconds by which two readings of a file's time may differ through rounding
@@ -57,24 +52,16 @@ class Followed:
 
 
 class Writers:
-    def __init__(self, wake: Callable[[], None]) -> None:
+    def __init__(self, probe: Probe) -> None:
         self.followed: dict[str, Followed] = {}  # by run key
-        self._living: dict[int, TrainerProcess] = {}
-        self._with_trainer: set[str] = set()  # run keys
-        self._by_pid = BackgroundTask("to look up the runs' processes", wake)
-        self._by_file = BackgroundTask("to look for the processes that hold the runs' files", wake, _DUTY, 0.5)
-        self._sampler = BackgroundTask("to measure the runs' processes", wake, _DUTY)
-        self._by_succession = BackgroundTask(
-            "to look for the runs that follow these", lambda: None, _STANDING_DUTY, 1.0
-        )
+        self._probe = probe
+        self._living: dict[int, TrainerProcess] = {}  # by pid
+        self._wanted: dict[str, Clues] = {}  # for the next search
+        self._answers: deque[Answer] = deque()  # these two are filled on the probe's thread
         self._departures: deque[tuple[str, Departure]] = deque()
-        self._pid_due: dict[str, Clues] = {}
-        self._file_due: dict[str, Clues] = {}
-        self._found: deque[tuple[Answer, Clues | None]] = deque()  # with the clues, if open files are still to try
-        self._sample_at = 0.0
 
     def look(self, runs: Sequence[Run], files: Callable[[Run], Iterable[str]], now: float) -> None:
-        """Take in the runs as they are now, and search for the writers of those that are new or have grown."""
+        """Take in the runs as they are now, and note for the next search those that are new or have grown."""
         before, self.followed = self.followed, {}
         for run in runs:
             known = before.get(run.key)
@@ -91,43 +78,49 @@ class Writers:
                 seen = None if one.sighting and one.sighting.pid == one.disproved else one.sighting
                 host = run.launch.host if run.launch else ""
                 recent = now - (run.active_at or 0) < _RECENT
-                self._pid_due[run.key] = Clues(one.logs, seen, host, recent, run.active_at or math.inf)
+                self._wanted[run.key] = Clues(one.logs, seen, host, recent, run.active_at or math.inf)
         self._note_successions()
-        self._start_searches()
 
     def poll(self, now: float) -> set[str]:
         """The keys of the runs whose process has changed. An exit shows at once, its usage every few seconds."""
         changed = set()
-        while self._found:
-            found, clues = self._found.popleft()
+        while self._answers:
+            found = self._answers.popleft()
             if (one := self.followed.get(found.key)) and self._take(one, found, now):
                 changed.add(found.key)
-            if one and clues and not one.trainer:
-                self._file_due[found.key] = clues
-        self._start_searches()
         changed |= self._take_departures()
         if self._living:
             changed |= self._follow(now)
-        if self._living and self._by_succession.free:
-            staying = [self.followed[key] for key in self._with_trainer if not self.followed[key].moved_on]
-            self._by_succession.start(partial(self._search_successors, staying))
-        if self._living and time.monotonic() >= self._sample_at and self._sampler.free:
-            self._sample()
         return changed
 
+    def ask(self, now: float) -> None:
+        """Hand the probe the first look that is due."""
+        new = any(not trainer.usage.cpu for trainer in self._living.values())
+        usage = FIRST_USAGE if new else USAGE
+        if self._wanted and self._probe.is_due(SEARCH, now):
+            self._start(SEARCH, now)
+        elif self._living and self._probe.is_due(usage, now):
+            self._start(usage, now)
+        elif self._living and self._probe.is_due(SUCCESSORS, now):
+            self._start(SUCCESSORS, now)
+
     def settle(self, seconds: float, now: float, thorough: bool) -> None:
-        """Wait for the pids that files name. If `thorough`, also for open files and a reading of each process."""
+        """Wait for the search. If `thorough`, also for the runs that follow these, and a reading of each process."""
         deadline = time.monotonic() + seconds
-        for errand in (
-            (self._by_pid, self._by_file, self._by_succession, self._sampler) if thorough else (self._by_pid,)
-        ):
-            errand.wait(max(deadline - time.monotonic(), 0))
+
+        def finish(look: Look) -> None:
+            if self._probe.wait(deadline - time.monotonic()):
+                self._start(look, now)
+                self._probe.wait(max(deadline - time.monotonic(), _GLANCE))
             self.poll(now)
-        if thorough and self._living and time.monotonic() < deadline:
+
+        if self._wanted:
+            finish(SEARCH)
+        if thorough and self._living:
+            finish(SUCCESSORS)
+            finish(USAGE)
             time.sleep(_GLANCE)
-            self._sample()
-            self._sampler.wait(max(deadline - time.monotonic(), _GLANCE))
-            self.poll(now)
+            finish(USAGE)
         self._note_successions()
 
     def save(self, one: Followed, run: Run, end: End | None) -> None:
@@ -159,11 +152,10 @@ class Writers:
         if found.trainer and not (one.trainer and one.trainer.sighting.pid == found.trainer.sighting.pid):
             trainer = one.trainer = self._living.setdefault(found.trainer.sighting.pid, found.trainer)
             one.succession = Succession(trainer.sighting.pid, found.trainer.files)
-            self._with_trainer.add(found.key)
             seen, new = one.sighting, trainer.sighting
             # The first sighting stands: the script may have been edited since.
             one.sighting = seen if seen and seen.host == new.host and seen.is_of(new.pid, new.started) else new
-            one.exit, one.unsaved, self._sample_at = None, trainer.own, 0.0
+            one.exit, one.unsaved = None, trainer.own
             return True
         if found.gone and found.gone != one.disproved and not one.writer:
             was_seen = one.sighting is not None and one.sighting.pid == found.gone
@@ -185,18 +177,18 @@ class Writers:
     def _follow(self, now: float) -> set[str]:
         writers = {trainer: trainer.writer() for trainer in self._living.values()}
         changed, self._living = set(), {}
-        for key in list(self._with_trainer):
-            if not ((one := self.followed.get(key)) and (trainer := one.trainer)):
-                self._with_trainer.remove(key)
+        for key, one in self.followed.items():
+            if not (trainer := one.trainer):
+                continue
+            writer = writers[trainer]
+            if writer != one.writer or trainer.usage is not one.usage:
+                one.writer, one.usage = writer, trainer.usage
+                changed.add(key)
+            if writer.state == "exited":
+                one.exit = Exit(writer.pid, trainer.sighting.started, now, writer.exit_code)
+                one.trainer, one.over_at, one.unsaved, one.pause = None, now, trainer.own, 0.0
             else:
-                if (writer := writers[trainer]) != one.writer or trainer.usage is not one.usage:
-                    one.writer, one.usage = writer, trainer.usage
-                    changed.add(key)
-                if writer.state == "exited":
-                    one.exit = Exit(writer.pid, trainer.sighting.started, now, writer.exit_code)
-                    one.trainer, one.over_at, one.unsaved, one.pause = None, now, trainer.own, 0.0
-                else:
-                    self._living[writer.pid] = trainer
+                self._living[writer.pid] = trainer
         return changed
 
     def _note_successions(self) -> None:
@@ -216,35 +208,25 @@ class Writers:
             for one in some:
                 one.moved_on |= one.began < latest and bool(one.run.metrics) and _last_write(one) < latest + 1
 
-    def _start_searches(self) -> None:
-        if self._pid_due and self._by_pid.free:
-            wanted, self._pid_due = self._pid_due, {}
-            self._by_pid.start(partial(self._search_pids, wanted))
-        if self._file_due and self._by_file.free:
-            wanted, self._file_due = self._file_due, {}
-            self._by_file.start(partial(self._search_files, wanted))
+    def _start(self, look: Look, now: float) -> None:
+        if look is SEARCH:
+            wanted, self._wanted = self._wanted, {}
+            self._probe.start(look, now, partial(self._search, wanted))
+        elif look is SUCCESSORS:
+            staying = [one for one in self.followed.values() if one.trainer and not one.moved_on]
+            self._probe.start(look, now, partial(self._search_successors, staying))
+        else:
+            self._probe.start(look, now, partial(_measure, list(self._living.values())))
 
-    def _search_pids(self, wanted: Mapping[str, Clues]) -> None:
-        from rltui.host.search import by_pid
-
-        self._found.extend([(found, wanted[found.key]) for found in by_pid(wanted)])
-
-    def _search_files(self, wanted: Mapping[str, Clues]) -> None:
-        from rltui.host.search import by_open_file
-
-        self._found.extend([(found, None) for found in by_open_file(wanted)])
+    def _search(self, wanted: Mapping[str, Clues]) -> None:
+        for answer in search(wanted):  # one by one, since a later one may hang
+            self._answers.append(answer)
 
     def _search_successors(self, staying: Sequence[Followed]) -> None:
         for one in staying:
             with suppress(OSError):
                 if (seen := one.sighting) and one.succession and (last := one.succession.left_at(one.logs)):
                     self._departures.append((one.run.key, Departure(seen.pid, seen.started, last)))
-
-    def _sample(self) -> None:
-        trainers = list(self._living.values())
-        first = any(len(trainer.usage.memory) < 2 for trainer in trainers)
-        self._sample_at = time.monotonic() + (1.0 if first else _SAMPLE)
-        self._sampler.start(partial(_measure, trainers))
 
 
 def _last_write(one: Followed) -> float:
@@ -268,8 +250,6 @@ def _wants_search(one: Followed) -> bool:
 
 
 def _measure(trainers: Sequence[TrainerProcess]) -> None:
-    from rltui.host.gpus import devices
-
     found = devices()
     for trainer in trainers:
         trainer.measure(found)

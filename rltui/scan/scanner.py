@@ -29,6 +29,7 @@ class Scanner:
         self.has_events: Callable[[str], bool] = lambda path: False
         self.one_of_many = False  # given paths; its top is then polled as it would be below their parent
         self._once = once
+        self._announced: set[str] = set()  # by other threads
         self._folders: dict[str, bool] = {tree.top: True}  # to look at; True to list it whatever its time says
         self._files: dict[str, bool] = {}  # to read, in turn; True to poll it first
         self._noticed: dict[str, float] = {}  # when each file that waits for a further look began to, oldest first
@@ -60,6 +61,20 @@ class Scanner:
         unopened = len(self._new) + len(self._folders) + len(self._links)
         known = len(self.tree.files) + len(self.tree.folders)
         return min(done / (done + left + 1) * known / (known + unopened), 0.99)
+
+    def due_at(self) -> float:
+        """When there is next something to do, by the clock."""
+        return -math.inf if self.busy or self._announced else self.agenda.next_due()
+
+    def announce(self, paths: Iterable[str]) -> None:
+        """Mark these as changed. The one method that any thread may call."""
+        self._announced.update(paths)
+
+    def take_due(self, now: float) -> None:
+        """Line up what was announced, and the polls that are due."""
+        announced = [self._announced.pop() for _ in range(len(self._announced))]
+        self.touch(announced)
+        self.touch(self.agenda.take(now if announced else now + schedule.TOGETHER), announced=False)
 
     def touch(self, paths: Iterable[str], announced: bool = True) -> None:
         """Have these looked at. An event on a folder has it listed whatever its time says."""

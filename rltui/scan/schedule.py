@@ -1,13 +1,18 @@
-"""When to look at a file or folder again. Events make updates quick; these intervals make them certain."""
+"""When to look at something again: the longer it has been as it is, the more seldom.
+
+Events make updates quick; these intervals make them certain.
+"""
 
 from __future__ import annotations
 
 import heapq
 
 ACTIVE = 1.5  # seconds between looks at a file that is being written, to show it within two
+TOGETHER = 0.25  # seconds; polls that fall due within this are made at once, to wake seldom
 _STILL_ACTIVE = 600.0  # seconds of silence, or three of its own pauses, for which a file counts as active
 _RAREST = 60.0
 _RAREST_PARENT = 10.0  # a folder of folders is where a new run appears
+_RETRY = (1.0, 30.0)  # seconds between tries to reach a lost path, at first and at most
 _WITH_EVENTS = 8  # times rarer where events can be relied on
 _REMOTE_LISTING = 5.0  # listings cost a request each, and on S3 money
 
@@ -21,6 +26,10 @@ def file_interval(silence: float, usual_pause: float, is_log: bool) -> float:
 def folder_interval(silence: float, is_top: bool, has_folders: bool, local: bool) -> float:
     least = ACTIVE if local else _REMOTE_LISTING
     return least if is_top else min(max(silence / 10, least), _RAREST_PARENT if has_folders and local else _RAREST)
+
+
+def retry_interval(lost_for: float) -> float:
+    return min(max(lost_for, _RETRY[0]), _RETRY[1])
 
 
 def with_events(interval: float) -> float:

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import rltui
 from rltui.formats import database
-from rltui.live import read_once
 from rltui.model import limits
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.storage import sqlite
 from rltui.storage.store import LocalStore

@@ -11,8 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rltui.analysis.report import assess
-from rltui.live import read_once
 from rltui.present.describe import as_json
+from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
 from tests.formats.test_every_format import FILES

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import rltui
 from benchmarks.encoding import block_log, field, whole
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from tests.formats import stores
 from tests.formats.binary import INJURIES, injured

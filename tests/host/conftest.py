@@ -42,7 +42,7 @@ for order in sys.stdin:
 
 class Trainer:
     def __init__(self, folder, words, output):
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
         with open(folder / output if output else os.devnull, "a") as out:
             self.process = subprocess.Popen(
                 [sys.executable, "-u", "train.py", *words],

@@ -139,7 +139,7 @@ def test_a_filters_clean_exit_does_not_finish_a_killed_training(shell, tmp_path)
 
 def test_a_file_behind_filters_is_the_console(start, shell, tmp_path):
     start("--folder", "first")  # for its script
-    path = shlex.quote(str(Path(__file__).parents[3]))
+    path = shlex.quote(str(Path(__file__).parents[2]))
     shell(f"PYTHONPATH={path} {PYTHON} train.py 2>&1 | cat | tee runs/train.log; true")
     until(lambda: len(list(tmp_path.glob("ready.*"))) == 2 and "300" in (tmp_path / "runs/train.log").read_text())
     assert [len(run.formats) for run in rltui.load(tmp_path / "runs")] == [2]

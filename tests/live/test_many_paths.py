@@ -8,10 +8,12 @@ import time
 
 import pytest
 
-from rltui import live, project
+import rltui
+from rltui import project
 from rltui.host import search
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
+from rltui.scan import events
 from rltui.scan.events import Events
 from tests.helpers import append, essence, following, until, write
 from tests.live.test_watcher import CSV, Mount
@@ -30,7 +32,7 @@ def points(snapshot):
 def watched(monkeypatch):
     """The folders whose watches stand."""
     folders, start = [], Events.start
-    monkeypatch.setattr(Events, "start", lambda events: (start(events), folders.append(events._top)))
+    monkeypatch.setattr(Events, "start", lambda watch: (start(watch), folders.append(watch._top)))
     return folders
 
 
@@ -47,6 +49,15 @@ def test_each_path_names_its_own_runs_and_none_shows_twice(tmp_path, monkeypatch
     monkeypatch.chdir(write(tmp_path, {f"{run}/log.csv": CSV for run in ("a/s0", "a/s1", "b/s0", "c")}))
     runs = read_once(["a", "b", "c/log.csv", "a/s1"], Options()).runs
     assert [run.name for run in runs] == ["a/s0", "b/s0", "log.csv", "s1"]
+
+
+def test_a_single_reading_of_many_paths_starts_three_threads_at_most(tmp_path, monkeypatch):
+    paths, started, start = sweep(tmp_path, 150), [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread), start(thread)))
+    monkeypatch.setattr("rltui.storage.guard._SLOW", 30)  # on a busy machine any call may seem stuck
+    assert len(rltui.load(*paths)) == 150
+    assert len(started) <= 3
+    until(lambda: not any(thread.is_alive() for thread in started))
 
 
 def test_many_paths_take_a_few_threads_and_one_watch(tmp_path, watched):
@@ -70,11 +81,11 @@ def test_events_reach_each_of_many_paths(given, tmp_path, watched):
 
 
 def test_a_folder_that_holds_much_else_is_not_watched(tmp_path, watched, monkeypatch):
-    monkeypatch.setattr(project, "_OTHER_FOLDERS", 5)
+    monkeypatch.setattr(events, "_OTHER_FOLDERS", 5)
     paths = [*sweep(tmp_path / "runs", 6), *sweep(tmp_path, 6, "loose")]
     sweep(tmp_path / "code", 6)
     with following(*paths) as latest:
-        until(lambda: len(watched) == project.WATCHES)
+        until(lambda: len(watched) == events.WATCHES)
         assert str(tmp_path / "runs") in watched
         assert str(tmp_path) not in watched
         for path in paths:
@@ -94,8 +105,7 @@ def test_one_of_many_paths_goes_and_comes_back(tmp_path):
 
 
 def test_paths_that_hang_hold_up_no_other_even_before_they_are_given_up(tmp_path, monkeypatch):
-    for module, pause in ((live, "_LOOK"), (project, "_POST")):
-        monkeypatch.setattr(module, pause, 0.01)
+    monkeypatch.setattr(project, "_LONGEST_WAIT", 0.01)
     dead, (well,) = sweep(tmp_path, 20, "dead"), sweep(tmp_path, 1, "well")
     mount = Mount()
 
@@ -116,6 +126,24 @@ def test_paths_that_hang_hold_up_no_other_even_before_they_are_given_up(tmp_path
             mount.until(lambda: not lost() and set(points(latest()).values()) == {3})
     finally:
         mount.answers.set()
+
+
+def test_a_single_reading_waits_for_paths_that_hang_side_by_side(tmp_path, monkeypatch):
+    class Dead(Mount):
+        def stat(self, path):
+            asked.add(path)
+            return super().stat(path)
+
+    asked, mount, dead = set(), Dead(), sweep(tmp_path, 20, "dead")
+    paths = list(map(str, [*dead, *sweep(tmp_path, 1)]))
+
+    def answer_once_all_were_asked(share):
+        if asked >= set(paths):
+            mount.answers.set()
+
+    monkeypatch.setattr("rltui.sources.PATIENCE", 30)
+    snapshot = read_once(paths, Options(), store=mount, on_progress=answer_once_all_were_asked)
+    assert (len(snapshot.runs), snapshot.problems) == (21, ())
 
 
 def test_a_single_reading_waits_for_a_slow_path(tmp_path):

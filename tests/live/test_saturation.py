@@ -1,12 +1,8 @@
-"""More live runs than the machine, or its events, can keep up with."""
+"""More live runs than the machine can keep up with."""
 
-import threading
-
-from rltui import project
-from rltui.project import CROWD, CROWD_LOOK, GivenPath, Listener
 from rltui.runs.root import Root
 from rltui.runs.snapshot import Options
-from rltui.scan.events import Events
+from rltui.sources import Source
 
 
 class Sweep:
@@ -16,7 +12,8 @@ class Sweep:
         for file in self.files:
             file.parent.mkdir()
             file.write_text("rollout/ep_rew_mean,time/total_timesteps\n")
-        self.path = GivenPath(Root(str(folder), Options(), once=False), lambda: self.now, one_of_many=False)
+        root = Root(str(folder), Options(), once=False)
+        self.source, self.scanner = Source(root, lambda: self.now, explain=False, one_of_many=False), root.open()
         self.write()
 
     def write(self):
@@ -24,7 +21,7 @@ class Sweep:
         for file in self.files:
             with file.open("a") as opened:
                 opened.write(f"1,{self.rows}\n")
-        self.path.announce(map(str, self.files))
+        self.scanner.announce(map(str, self.files))
 
 
 def test_loading_ends_though_the_reader_never_catches_up(tmp_path, monkeypatch):
@@ -33,26 +30,9 @@ def test_loading_ends_though_the_reader_never_catches_up(tmp_path, monkeypatch):
     monkeypatch.setattr("rltui.scan.scanner.time", type("Slow", (), {"monotonic": lambda: next(ticks)}))
     for _ in range(100):
         sweep.write()
-        sweep.path.read(2.5, 0, next(iter(sweep.path.runs), None))  # time for two steps
-        sweep.path.gather()
-    assert (sweep.path.loaded, sweep.path.busy, len(sweep.path.runs)) == (1, True, 5)
-    assert sweep.path.unread_since < next(ticks)
-    assert all(len(run.metrics["rollout/ep_rew_mean"]) > 90 for run in sweep.path.runs.values())
-
-
-def test_the_writes_of_a_crowd_are_polled_for_until_it_thins(tmp_path, monkeypatch):
-    sweep, started = Sweep(tmp_path, CROWD), []
-    monkeypatch.setattr(project, "spawn", lambda work, job, *args: work(*args))
-    monkeypatch.setattr(Events, "start", lambda events: started.append(events.appends))
-    sweep.path.read(60, 0, None)
-    listener = Listener(threading.Event().set)
-    listener.add([sweep.path])
-    seen = []
-    for writing in (True, False, True, True, True, False, True, False, False):
-        sweep.now += CROWD_LOOK + 1
-        if writing:
-            sweep.write()
-        sweep.path.read(60, 0, None)
-        listener.mind_crowds(sweep.now)
-        seen.append(len(started))
-    assert (started, seen) == ([True, False, True], [1, 1, 1, 2, 2, 2, 2, 2, 3])
+        focus = next((run.key for run in sweep.source.snapshot.runs), None)
+        sweep.source.read(2.5, focus)  # time for two steps
+    snapshot = sweep.source.snapshot
+    assert (snapshot.loaded, sweep.scanner.busy, len(snapshot.runs)) == (1, True, 5)
+    assert sweep.scanner.unread_since < next(ticks)
+    assert all(len(run.metrics["rollout/ep_rew_mean"]) > 90 for run in snapshot.runs)

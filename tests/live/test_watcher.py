@@ -11,9 +11,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from rltui import live, project
+from rltui import project
 from rltui.formats.base import Claim, Format
-from rltui.live import Watcher, read_once
+from rltui.live import Watcher
+from rltui.project import read_once
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.storage.guard import GuardedStore
 from rltui.storage.store import LocalStore
@@ -88,8 +89,7 @@ class Mount(LocalStore):
 
 def test_a_mount_that_hangs_holds_up_no_other_run(tmp_path, monkeypatch):
     monkeypatch.setenv("RLTUI_POLL", "1")
-    for module, pause in ((live, "_LOOK"), (project, "_TICK"), (project, "_POST")):
-        monkeypatch.setattr(module, pause, 0.01)
+    monkeypatch.setattr(project, "_LONGEST_WAIT", 0.01)
     write(tmp_path, {"dead/a/log.csv": CSV, "well/log.csv": CSV})
     mount, snapshots = Mount(), [Snapshot(loaded=0)]
     watcher = Watcher([str(tmp_path)], Options(), snapshots.append, store=mount, clock=lambda: mount.now)
@@ -116,7 +116,7 @@ def test_a_mount_that_hangs_holds_up_no_other_run(tmp_path, monkeypatch):
 
 
 def test_a_single_reading_ends_though_a_mount_hangs(tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "_LOOK", 0.01)
+    monkeypatch.setattr(project, "_LONGEST_WAIT", 0.01)
     mount, hanging = Mount(), threading.Event()
     stat, give_up = mount.stat, GuardedStore.give_up
     mount.stat = lambda path: ("/dead" in path and hanging.set()) or stat(path)
@@ -155,9 +155,9 @@ def oops(*args):
     raise KeyError("oops")
 
 
-@pytest.mark.parametrize("step", ["live.Watcher._snapshot", "worker.Worker._dress", "trainings.whole.chains"])
+@pytest.mark.parametrize("step", ["Project._told_apart", "Observer.apply", "Trainings.of"])
 def test_a_bug_between_reading_and_showing_ends_a_single_reading_with_a_message(step, tmp_path, monkeypatch):
-    monkeypatch.setattr(f"rltui.live.{step}", oops)
+    monkeypatch.setattr(f"rltui.project.{step}", oops)
     (problem,) = read_once([str(write(tmp_path, {"log.csv": CSV}))], Options()).problems
     assert "(KeyError: 'oops'); please report this" in problem
 
@@ -200,24 +200,3 @@ def test_a_bug_in_a_format_costs_that_file_and_says_so(tmp_path):
     (run,) = read_once([str(tmp_path)], Options(formats=(format,))).runs
     assert len(run.metrics["reward"]) == 2
     assert run.warnings == ("x.bug: rltui's buggy reader failed on it (KeyError: 'oops'); please report this",)
-
-
-def test_a_post_that_comes_just_behind_a_time_out_is_not_lost(tmp_path):
-    class Late(threading.Event):
-        timed_out = False
-
-        def wait(self, timeout=None):
-            if self.timed_out:
-                return super().wait(timeout)
-            self.timed_out = until(lambda: reader.posted.loaded == 1 and super(Late, self).wait(1))
-            return False
-
-    snapshots = []
-    watcher = Watcher([str(write(tmp_path, {"a.csv": "step,loss\n1,1\n"}))], Options(), snapshots.append, once=True)
-    (reader,), watcher._posted = watcher.workers, Late()
-    reader._on_post = lambda: reader.posted.loaded == 1 and watcher._posted.set()
-    watcher.start()
-    try:
-        assert [len(snapshot.runs) for snapshot in until(lambda: snapshots)] == [1]
-    finally:
-        watcher.stop()

@@ -13,7 +13,7 @@ import pytest
 
 import rltui
 from rltui.formats.base import Format
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.settings import load_settings
 from rltui.ui.actions import Keymap

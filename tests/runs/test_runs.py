@@ -10,7 +10,7 @@ import pytest
 
 import rltui
 from rltui.analysis.report import assess
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
 from tests.formats.specimens import SPECIMENS, TRACEBACK, batch, joyrl, lines, sb3_table, tune_record, tune_yaml

@@ -3,7 +3,7 @@
 import pytest
 
 from rltui.formats.grammars.console import LINE_CHARACTERS, Capture
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.assemble import joined_tails
 from rltui.runs.snapshot import Options
 

@@ -15,10 +15,10 @@ import rltui
 from rltui.cli.main import COMMANDS, main
 from rltui.formats.base import Claim
 from rltui.formats.registry import BUILT_IN
-from rltui.live import read_once
 from rltui.model import Column, Recording, Series
 from rltui.model.choice import Overrides
 from rltui.model.media import MediaIndex
+from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
 from rltui.scan.cache import edition

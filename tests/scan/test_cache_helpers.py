@@ -10,8 +10,8 @@ import pytest
 
 import rltui
 from rltui.formats.registry import BUILT_IN, installed
-from rltui.live import read_once
 from rltui.model.choice import Overrides
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.scan.cache import helpers
 from rltui.scan.cache.edition import edition

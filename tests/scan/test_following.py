@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from rltui.formats.base import Join
-from rltui.live import read_once
 from rltui.model import Column
+from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.joining import Joiner
 from rltui.runs.root import Root

@@ -8,8 +8,8 @@ import pytest
 import rltui
 from rltui.cli.main import main
 from rltui.formats.base import Format
-from rltui.live import read_once
 from rltui.model import limits
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.storage.store import LocalStore
 from tests.helpers import Watching, age, one_run, points, write

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.scan.cache import files
 from rltui.settings import load_settings
 from rltui.storage.guard import GuardedStore

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 import rltui
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.storage.store import LocalStore
 from tests.formats.stores import mlflow_db, mlflow_log, mlflow_run

@@ -9,7 +9,7 @@ import pytest
 
 from rltui.analysis.report import assess
 from rltui.cli.main import main
-from rltui.live import read_once
+from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.storage.remote import open_remote
 from rltui.storage.store import UnreachableError

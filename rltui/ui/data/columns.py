@@ -14,8 +14,8 @@ from rltui.analysis.metrics import scores, summary
 from rltui.analysis.report import Report
 from rltui.analysis.traces import by_step
 from rltui.analysis.wording import clock_time, count, duration, number, percent
-from rltui.live import natural
 from rltui.model import Run, Value
+from rltui.project import natural
 from rltui.ui.looks import STATES, VERDICTS, badge, state_span, value_span, verdict_span
 from rltui.ui.rows import Span, shorten, span
 
