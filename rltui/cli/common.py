@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from rltui.analysis.query import Query, parse
 from rltui.analysis.report import assess
 from rltui.model import Run, printable
 from rltui.present.export import strict
@@ -76,35 +77,33 @@ def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
             reason = f"no run in {snapshot.verdicts[0].path}: {snapshot.verdicts[0].reason}"
         hint = "; `rltui show --explain` says why each file was passed over" if snapshot.verdicts else ""
         raise Failure(reason or f"no run found in {', '.join(args.paths)}{hint}", 1)
-    runs = filtered(snapshot.runs, args.filter)
-    return runs if args.hidden else _without_hidden(runs, args.filter)
+    query = query_of(args.filter)
+    runs = _matching(snapshot.runs, query, args.filter) if args.filter else list(snapshot.runs)
+    return runs if args.hidden or query.asks_for_hidden else _without_hidden(runs)
 
 
-def _without_hidden(runs: list[Run], query: str) -> list[Run]:
-    if not (hidden := sum(run.hidden for run in runs)):
-        return runs
-    from rltui.analysis.query import parse
-
-    if parse(query).asks_for_hidden:
-        return runs
-    message = f"{hidden} {'run is' if hidden == 1 else 'runs are'} hidden; --hidden includes them"
-    if hidden == len(runs):
-        raise Failure(message, 1)
-    note(message)
-    return [run for run in runs if not run.hidden]
-
-
-def filtered(runs: Sequence[Run], text: str) -> list[Run]:
-    if not text:
-        return list(runs)
-    from rltui.analysis.query import parse
-
-    query, now = parse(text), time.time()
+def query_of(text: str) -> Query:
+    query = parse(text)
     if query.error:
         raise Failure(f"--filter: {query.error}")
+    return query
+
+
+def _matching(runs: Sequence[Run], query: Query, text: str) -> list[Run]:
+    now = time.time()
     if found := [run for run in runs if query.matches(run, assess(run, now).status.state)]:
         return found
     raise Failure(query.problem(runs) or f"no run matches {text!r}, of {len(runs)} found", 1)
+
+
+def _without_hidden(runs: list[Run]) -> list[Run]:
+    shown = [run for run in runs if not run.hidden]
+    if hidden := len(runs) - len(shown):
+        message = f"{hidden} {'run is' if hidden == 1 else 'runs are'} hidden; --hidden includes them"
+        if not shown:
+            raise Failure(message, 1)
+        note(message)
+    return shown
 
 
 def colour_wanted() -> bool:

@@ -93,6 +93,7 @@ class CachedFile(FollowedFile):
     ) -> None:
         super().__init__(store, path, formats, info, now, once, overrides)
         self._cache, self._found_as = cache, info
+        self._overrides: Overrides = overrides
         self._taken: Parsed | None = None  # while it stands in for the file
         self._asked = False  # the cache, for the reading that is under way
         self._keeping = True  # that reading is for the cache
