@@ -149,7 +149,7 @@ class Ledger:
         """What was so at the first start, under whatever name the run had then."""
         for origin in run.origins:
             for known in (one for key in keys_of(origin) for one in self._by_key.get(key, ())):
-                if fits([known["log"]], origin):
+                if fits([known["log"]], origin, {}):
                     return known
         known = self._at_start.get(run.key, {})
         fitting = "mark" not in known or any(fits_old_mark(known["mark"], one) for one in run.origins)

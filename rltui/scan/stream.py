@@ -28,6 +28,7 @@ _ZEROS = b"\0" * 16
 _NOT_ZERO = re.compile(rb"[^\0]")
 _HOLES = 16
 _ROWS = 500  # that are kept as evidence: more than the settings that a console prints before its first point
+_PIECE = 8192  # bytes that are split into rows at once; few files need more than two
 
 
 class Stream:
@@ -140,25 +141,33 @@ class FirstRows:
 
     def __init__(self, path: str, document: bool = False) -> None:
         self.evidence = Evidence(document=document)
-        self._header_next = unrotated(path).removesuffix(".gz").endswith(".csv")
+        self._is_table = unrotated(path).removesuffix(".gz").endswith(".csv")
         self._unended, self._size, self._checksum = b"", 0, 0
 
     def feed(self, data: bytes) -> None:
         if self.evidence.document:
-            self._checksum = zlib.crc32(data, self._checksum)
+            self._checksum = google_crc32c.extend(self._checksum, data)
             self.evidence = replace(self.evidence, rows=f"{self._checksum:08x}")
             return
-        room = _ROWS - len(self.evidence.rows) // 8
-        data = data[: _CHECKED_WHOLE - self._size] if room else b""
-        if not data:
-            return
-        self._size += len(data)
-        *lines, self._unended = (self._unended + data).replace(b"\r", b"\n").split(b"\n")
-        if self._header_next and lines:
-            self._header_next, self.evidence = False, replace(self.evidence, columns=lines.pop(0).count(b",") + 1)
+        for start in range(0, min(len(data), _CHECKED_WHOLE - self._size), _PIECE):
+            if (room := _ROWS - len(self.evidence.rows) // 8) == 0:
+                return
+            self._add(data[start : start + min(_PIECE, _CHECKED_WHOLE - self._size)], room)
+
+    def _add(self, piece: bytes, room: int) -> None:
+        self._size += len(piece)
+        text, columns = self._unended + piece.replace(b"\r", b"\n"), self.evidence.columns
+        if self._is_table and not columns:
+            header, ended, text = text.partition(b"\n")
+            if not ended:
+                self._unended = header
+                return
+            columns = header.count(b",") + 1
         # Without commas, a row is the same after Stable-Baselines3 has padded it for a new column.
-        rows = [zlib.crc32(line.replace(b",", b"")) for line in islice(filter(None, lines), room)]
-        self.evidence = replace(self.evidence, rows=self.evidence.rows + struct.pack(f">{len(rows)}I", *rows).hex())
+        *lines, self._unended = text.replace(b",", b"").split(b"\n")
+        digests = list(map(zlib.crc32, islice(filter(None, lines), room)))
+        rows = self.evidence.rows + struct.pack(f">{len(digests)}I", *digests).hex()
+        self.evidence = Evidence(rows=rows, columns=columns)
 
 
 def evidence_at(store: Store, top: str, top_key: str, place: str) -> Evidence:

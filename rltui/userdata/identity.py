@@ -11,7 +11,7 @@ import hashlib
 import json
 import posixpath
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,20 +106,20 @@ def mark_of(origin: Origin, over: bool) -> Mark:
     return Mark(place, path, evidence.file, origin.mtime, time.time(), over, points, evidence.columns, rows, values)
 
 
-def fits(marks: Sequence[Mark], origin: Origin, files_in_view: Collection[str] = ()) -> bool:
-    """Whether this is the log of a record with these marks, oldest first."""
+def fits(marks: Sequence[Mark], origin: Origin, in_view: Mapping[str, str]) -> bool:
+    """Whether this is the log of a record with these marks, oldest first. `in_view` has the places of files."""
     mark, evidence = marks[-1], origin.evidence
     in_place = mark.place == place_of(origin)
     renamed = _born(evidence.file) and any(one.file == evidence.file for one in marks)
     if renamed or (in_place and (mark.file == evidence.file or evidence.depth)):
         return _holds(mark, origin, _QUARTER)
+    if in_view.get(mark.file, mark.place) != mark.place:
+        return False
     # Another file, which only its content can show to be the same log.
     untouched = mark.mtime == origin.mtime and (in_place or mark.rows[_ALL][0] >= FEWEST)
     if mark.points < FEWEST and not untouched and len(origin.part) < _ID_LENGTH:
         return False
-    if in_place:
-        return _holds(mark, origin, _HALF)
-    return mark.file not in files_in_view and _holds(mark, origin, _HALF) and _was_moved(marks, origin)
+    return _holds(mark, origin, _HALF) and (in_place or _was_moved(marks, origin))
 
 
 def is_outdated(mark: Mark, origin: Origin) -> bool:

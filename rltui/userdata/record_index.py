@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rltui.model import Origin
@@ -53,12 +53,12 @@ class RecordIndex:
     def under(self, key: str) -> list[str]:
         return [name.removesuffix(LINK) for name in self.entries(key) if name.endswith(LINK)]
 
-    def fitting(self, origins: Sequence[Origin], files_in_view: Collection[str] = ()) -> dict[str, Origin]:
+    def fitting(self, origins: Sequence[Origin], in_view: Mapping[str, str]) -> dict[str, Origin]:
         """The records of these logs, each with the log to mark it by."""
         found: dict[str, Origin] = {}
         with_points = next((one for one in origins if one.series), None)
         for origin in origins:
-            for record in self._records_of(origin, files_in_view):
+            for record in self._records_of(origin, in_view):
                 # A file with no point would fit the next training too.
                 rivals = (origin if origin.series else with_points or origin, found.get(record, origin))
                 found[record] = max(rivals, key=points_of)
@@ -67,7 +67,7 @@ class RecordIndex:
     def add(self, origins: Sequence[Origin], change: Change, over: bool, name: str = "") -> None:
         """Store a change in the records of these logs, and begin those that are missing."""
         origins = [one for one in origins if one.series] or origins
-        records = self.fitting(origins)
+        records = self.fitting(origins, {})
         covered = {place_of(one) for one in records.values()}
         ends = sorted([*origins[:_COPIES], *origins[-_COPIES:]], key=points_of)
         for place, origin in {place_of(one): one for one in ends}.items():
@@ -85,11 +85,11 @@ class RecordIndex:
         for folder in {*records, *(key for key, _ in links)}:
             self._folders[folder] = self._read(folder)
 
-    def _records_of(self, origin: Origin, files_in_view: Collection[str]) -> list[str]:
+    def _records_of(self, origin: Origin, in_view: Mapping[str, str]) -> list[str]:
         """The first key that leads to any is enough, since a record is filed anew when its log has moved."""
         for key in keys_of(origin):
             marked = ((record, self.marks(record)) for record in self.under(key))
-            if found := [record for record, marks in marked if marks and fits(marks, origin, files_in_view)]:
+            if found := [record for record, marks in marked if marks and fits(marks, origin, in_view)]:
                 return found
         return []
 

@@ -32,7 +32,7 @@ class RecordReader:
         self._index = RecordIndex()
         self._views: ViewTotals | None = None
         self._edition = 0  # goes up when any record may read otherwise
-        self._files: set[str] = set()  # of the runs in view
+        self._in_view: dict[str, str] = {}  # the place of each local file
         self._renewed: set[tuple[object, ...]] = set()  # two rltui that see a log differently must not take turns
         self._records: Memo[Record] = Memo()
         self._runs: Memo[Run] = Memo()
@@ -55,9 +55,10 @@ class RecordReader:
         runs = list(runs)
         if self._index.present is None:
             self.refresh()
-        files = {one.evidence.file for run in runs for one in run.origins} - {""} if self._index.present else set()
-        self._edition += bool(self._files - files)  # a copy becomes the run when its original goes
-        self._files, edition = files, self._edition
+        origins = (one for run in runs for one in run.origins) if self._index.present else ()
+        in_view = {one.evidence.file: place_of(one) for one in origins if one.evidence.file}
+        self._edition += not self._in_view.items() <= in_view.items()  # a copy becomes the run when its original goes
+        self._in_view, edition = in_view, self._edition
         records = [self._record_of(run) for run in runs]
         if self._edition != edition:  # a record has followed its log, and no longer concerns the run in its old place
             records = [self._record_of(run) for run in runs]
@@ -74,7 +75,7 @@ class RecordReader:
         if not self._index.present:
             return _EMPTY
         index = self._index
-        records = index.fitting(run.origins, self._files)
+        records = index.fitting(run.origins, self._in_view)
         own = {name: entry for record in records for name, entry in index.entries(record).items() if entry}
         old, unfit = {}, {}
         for origin in run.origins:
