@@ -16,8 +16,8 @@ from rltui.alerts.events import digest
 from rltui.alerts.ledger import Ledger
 from rltui.alerts.options import ALERT_EVENTS, alert_events
 from rltui.analysis.wording import amount
-from rltui.cli.common import note, wrong_paths
-from rltui.cli.following import exit_status, follow, picker
+from rltui.cli.common import checking, note
+from rltui.cli.wait import exit_status, follow, picker
 
 _TICK = 0.5  # seconds
 _RETRY_SECONDS = 10.0  # after the last run has ended
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     alerts = args.settings.alerts
     if args.exec or args.notify:
         alerts = replace(alerts, exec=tuple(args.exec), notify=tuple(args.notify))
-    with wrong_paths():
+    with checking():
         alerts = replace(alerts, on=alert_events(args.on, "--on")) if args.on else alerts
         post = Post(alerts, args.paths, complain, echo=True)
     # Two calls that send to the same places are the same watch, and share their lines too.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from rltui import userdata
-from rltui.cli.common import Failure, load_runs, note, print_table, wrong_paths
+from rltui.cli.common import Failure, checking, load_runs, note, print_table
 from rltui.runs import resumes
 from rltui.userdata.changes import checked_text, split_tags
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with wrong_paths():
+    with checking():
         add, remove = split_tags(",".join(args.tag)), split_tags(",".join(args.untag))
         texts = {name: getattr(args, name) for name in ("note", "title")}
         values: dict[str, object] = {name: checked_text(name, text) for name, text in texts.items() if text is not None}

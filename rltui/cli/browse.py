@@ -9,7 +9,7 @@ import sys
 from dataclasses import replace
 
 from rltui.alerts.options import Alerts
-from rltui.cli.common import Failure, add_baselines, add_task, baselines_of, wrong_paths
+from rltui.cli.common import Failure, add_baselines, add_task, baselines_of, checking
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def _check(path: str) -> None:
     if "://" in path:
         from rltui.storage.remote import open_remote
 
-        with wrong_paths():
+        with checking():
             open_remote(path)
     elif not os.path.exists(path):
         from rltui.cli.main import COMMANDS

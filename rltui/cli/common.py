@@ -37,7 +37,7 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def wrong_paths(option: str = "") -> Iterator[None]:
+def checking(option: str = "") -> Iterator[None]:
     """A wrong value or a missing path is a wrong call. `option` is the one that gave it."""
     try:
         yield
@@ -55,7 +55,7 @@ def read(args: argparse.Namespace, explain: bool = False, options: Options | Non
             print(f"\rreading {share:4.0%}", end="", file=sys.stderr, flush=True)
 
     try:
-        with wrong_paths():
+        with checking():
             return read_once(args.paths, options, explain=explain, on_progress=on_progress)
     finally:
         if shown:
@@ -142,7 +142,7 @@ def add_baselines(parser: argparse.ArgumentParser) -> None:
 def baselines_of(args: argparse.Namespace) -> dict[str, tuple[float, float]] | None:
     from rltui.userdata.baselines import read_baselines
 
-    with wrong_paths("--baselines"):
+    with checking("--baselines"):
         return read_baselines(args.baselines) if args.baselines else None
 
 

@@ -18,11 +18,11 @@ from rltui.cli.common import (
     add_baselines,
     add_task,
     baselines_of,
+    checking,
     load_runs,
     note,
     print_json,
     print_table,
-    wrong_paths,
 )
 from rltui.model import Run
 from rltui.present import rankings
@@ -44,7 +44,7 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
 
 
 def grouped(runs: Sequence[Run], args: argparse.Namespace) -> list[Group]:
-    with wrong_paths("--group-by"):
+    with checking("--group-by"):
         return group(runs, args.group_by)
 
 
@@ -107,7 +107,7 @@ def add_study(parser: argparse.ArgumentParser) -> None:
 
 
 def tasks_of(runs: Sequence[Run], args: argparse.Namespace) -> Tasks:
-    with wrong_paths("--task"):
+    with checking("--task"):
         return find_tasks(runs, args.task)
 
 
@@ -125,7 +125,7 @@ def studied(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -
     if not tasks.of:
         raise Failure(f"--across: {NO_TASK}; give --task a config key, or name:2 for the second part of the name")
     baselines = baselines_of(args)
-    with wrong_paths():
+    with checking():
         check_baselines(baselines, tasks)
         return study(
             runs,

@@ -27,7 +27,7 @@ from rltui.charts.chart import AXES, DrawnRow, Line, View, draw, group_lines, ov
 from rltui.charts.colouring import by_setting
 from rltui.charts.lines import GROUP_AXES
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
-from rltui.cli.common import Failure, add_force, colour_wanted, load_runs, note, output_file, print_table, wrong_paths
+from rltui.cli.common import Failure, add_force, checking, colour_wanted, load_runs, note, output_file, print_table
 from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
 from rltui.model import Run, printable
 from rltui.present import rankings
@@ -247,7 +247,7 @@ def check_figure(args: argparse.Namespace) -> None:
 def write_figure(
     sections: Sequence[Sequence[Subplot | Estimates]], notes: Sequence[str], args: argparse.Namespace
 ) -> None:
-    with wrong_paths(), output_file(args.output, args.force) as path:
+    with checking(), output_file(args.output, args.force) as path:
         problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
     for problem in problems:
         note(problem)

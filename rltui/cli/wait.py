@@ -1,18 +1,74 @@
-"""`rltui wait`: block until all runs have ended, and say how in the exit status."""
+"""`rltui wait`: block until all runs have ended, and say how in the exit status. `alert` shares the following."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 
 from rltui.analysis.report import Report, assess
-from rltui.cli.common import note, runs_in
-from rltui.cli.following import ENDED, exit_status, follow, picker
-from rltui.model import printable
+from rltui.cli.common import checking, note, query_of, runs_in
+from rltui.live import Watcher
+from rltui.runs.snapshot import Snapshot
+
+CRASHED, STOPPED = 1, 3
+ENDED = ("finished", "crashed", "stopped", "ended", "inactive")
 
 TIMED_OUT = 124
 _TICK = 1.0  # seconds; silence changes a status with no snapshot
+
+
+class Following:
+    def __init__(self) -> None:
+        self.snapshots: SimpleQueue[Snapshot] = SimpleQueue()
+        self.latest = Snapshot(loaded=0.0)
+
+    def next(self, seconds: float) -> Snapshot:
+        """The newest snapshot, after waiting this long at most for a change: silence changes a status too."""
+        with suppress(Empty):
+            self.latest = self.snapshots.get(timeout=seconds)
+            while True:
+                self.latest = self.snapshots.get_nowait()
+        return self.latest
+
+
+@contextmanager
+def follow(args: argparse.Namespace, must_exist: bool) -> Iterator[Following]:
+    """Entered once the first reading is done."""
+    following = Following()
+    with checking():
+        watcher = Watcher(args.paths, args.settings.reading(args.total), following.snapshots.put, patient=True)
+    watcher.start()
+    try:
+        while following.latest.loaded < 1:
+            following.latest = following.snapshots.get()
+        if must_exist:
+            with checking():
+                watcher.check_paths()
+        yield following
+    finally:
+        watcher.stop()
+
+
+def picker(text: str) -> Callable[[Report], bool]:
+    query = query_of(text)
+    return lambda report: query.matches(report.run, report.status.state)
+
+
+def exit_status(reports: Sequence[Report]) -> int | None:
+    """None while one of them has not ended."""
+    if not reports:
+        note("the runs have gone")
+        return STOPPED
+    states = {report.status.state for report in reports}
+    # A run that has reached its budget may still be saving its model.
+    saving = any(r.status.state == "finished" and r.run.writer and r.run.writer.state != "exited" for r in reports)
+    if saving or not states <= set(ENDED) or any(report.run.loading for report in reports):
+        return None
+    return CRASHED if "crashed" in states else 0 if states == {"finished"} else STOPPED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     with follow(args, must_exist=not args.until_found) as following:
         while args.until_found and not any(picks(assess(one, time.time())) for one in following.latest.runs):
             if (left := deadline - time.monotonic()) <= 0:
-                note(printable("; ".join(["timed out with no run found", *following.latest.problems])))
+                note("; ".join(["timed out with no run found", *following.latest.problems]))
                 return TIMED_OUT
             following.next(min(left, _TICK))
         # The filter picks once: `status=running` would otherwise drop each run as it ends, and with it its verdict.
@@ -57,5 +113,5 @@ def _told(reports: dict[str, Report], before: dict[str, Report]) -> dict[str, Re
         if state in ENDED and (key not in before or before[key].status.state != state):
             needs_total = state not in ("finished", "crashed") and not report.run.total
             hint = "; with --total, a run that reaches it counts as finished" if needs_total else ""
-            note(printable(f"{report.run.name} {state}: {report.status.evidence}{hint}"))
+            note(f"{report.run.name} {state}: {report.status.evidence}{hint}")
     return reports

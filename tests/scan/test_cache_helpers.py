@@ -70,7 +70,7 @@ def test_helpers_that_are_killed_cost_nothing(tmp_path, monkeypatch):
             return super().read(path, offset, size)
 
     killed = []
-    monkeypatch.setattr("rltui.project._SLICE", 60)  # so that all files are found before any is read
+    monkeypatch.setattr("rltui.project._SLICE", (60, 60))  # so that all files are found before any is read
     runs = read_once([str(age(write(tmp_path, RUNS)))], load_settings().reading(), store=Killing()).runs
     assert killed and list(map(essence, runs)) == list(map(essence, read_once([str(tmp_path)], Options()).runs))
     until(lambda: not helpers_of())
