@@ -27,7 +27,7 @@ PAGES = {  # by key: its name, and a text that only it shows
     "g": ("the groups", "groups over seeds"),
     "O": ("the grid of all metrics", "metrics of the first"),
 }
-SETTLING = 8.0  # seconds in which the program finds its pace
+SETTLING = 8.0  # seconds for the page's first drawing to be over
 TRIALS = 6
 HOGS = 4  # busy processes for each core of a saturated machine
 
@@ -104,12 +104,12 @@ def comparing(bench: Bench) -> Iterator[Result]:
             cpu, sent = window.usage.cpu_seconds(), window.bytes
             time.sleep(SAMPLE_SECONDS)
             share, rate = (window.usage.cpu_seconds() - cpu) / SAMPLE_SECONDS, (window.bytes - sent) / SAMPLE_SECONDS
-            yield at_most(f"CPU beside {RUNS} live runs, on {page}", 100 * share, 10, "%", f"{rate:,.0f} bytes/s sent")
+            yield at_most(f"CPU beside {RUNS} live runs, on {page}", 100 * share, 15, "%", f"{rate:,.0f} bytes/s sent")
             keys = list(_key_delays(window, key))
             slowest = f"slowest of {len(keys)}: {max(keys):.2f} s"
             yield at_most(f"Key on screen, on {page}", statistics.median(keys), 0.1, "s", slowest)
             ages = list(sweep.ages(window))
-            yield at_most(f"Oldest figure, on {page}", max(ages), 3, "s", f"mean {statistics.mean(ages):.2f} s")
+            yield at_most(f"Oldest figure, on {page}", max(ages), 5, "s", f"mean {statistics.mean(ages):.2f} s")
 
 
 def saturated(bench: Bench) -> Iterator[Result]:

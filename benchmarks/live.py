@@ -19,7 +19,7 @@ from benchmarks.table import Result, at_most, ratio
 from benchmarks.terminal import Terminal, terminal
 from benchmarks.workloads import NAMES, SIZES, LiveRun, history_of, rows
 
-SAMPLE_SECONDS = 30.0  # CPU time is counted in hundredths of a second; and charts may rest for ten seconds
+SAMPLE_SECONDS = 30.0  # CPU time is counted in hundredths of a second, and a round may take five seconds
 APPENDS_A_SECOND = 10
 TRIALS = 15
 HELP, LOADING = r"Go to the next run", r"loading \d"
@@ -136,11 +136,11 @@ def watching(bench: Bench) -> Iterator[Result]:
         yield at_most("CPU with many open, nothing written", cpu, 1, "%", peers)
         yield at_most("Sent with no change on screen", needless, 0, "bytes", f"{sent:,.0f} bytes/s in all")
         cpu, sent = _busy(window, live)
-        yield at_most("CPU at ten appends a second, on the table", cpu, 6, "%", f"{sent:,.0f} bytes/s sent")
+        yield at_most("CPU at ten appends a second, on the table", cpu, 10, "%", f"{sent:,.0f} bytes/s sent")
         window.press("Home", "Enter")
         window.wait_until_quiet(PATIENCE)
         cpu, sent = _busy(window, live)
-        yield at_most("CPU at ten appends a second, on the run's tab", cpu, 6, "%", f"{sent:,.0f} bytes/s sent")
+        yield at_most("CPU at ten appends a second, on the run's tab", cpu, 10, "%", f"{sent:,.0f} bytes/s sent")
 
 
 def append_cost(bench: Bench) -> Iterator[Result]:

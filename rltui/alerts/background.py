@@ -12,12 +12,11 @@ from rltui.alerts.dispatch import Audience, Dispatcher
 from rltui.alerts.news import NewsAudience
 from rltui.alerts.options import Alerts
 from rltui.runs.snapshot import Snapshot
-from rltui.threads import reporting, spawn
+from rltui.threads import reporting
 
 if TYPE_CHECKING:
     from rltui.alerts.delivery import Post
 
-TICK_SECONDS = 1.0
 _JOB = "to keep watch for news and alerts"
 
 
@@ -31,25 +30,18 @@ class Watch:
         self._said: set[str] = set()
         self._post: Post | None = None
         self._dispatcher: Dispatcher | None = None
-        self._stopped, self._busy = threading.Event(), threading.Lock()
+        self._busy = threading.Lock()  # the last step is taken by another thread
 
     def _complain(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
             self.complaints.append(text)
 
-    def start(self) -> None:
-        spawn(self._keep, _JOB, report=self._complain)
-
-    def _keep(self) -> None:
-        while not self._stopped.wait(TICK_SECONDS):
-            self._try_step()
-
-    def _try_step(self) -> None:
-        """A fault is shown, and the watch goes on."""
-        reporting(self.step, _JOB, self._complain)()
-
     def step(self) -> None:
+        """To be called about once a second. A fault is shown, and the watch goes on."""
+        reporting(self._step, _JOB, self._complain)()
+
+    def _step(self) -> None:
         with self._busy:
             self._dispatcher = self._dispatcher or Dispatcher([*self._senders(), self.news])
             self._dispatcher.step(self._latest(), self._clock())
@@ -70,7 +62,6 @@ class Watch:
 
     def stop(self) -> None:
         """After a visit shorter than a tick, the next one still has to know what was there."""
-        self._stopped.set()
-        self._try_step()
+        self.step()
         if self._post:
             self._post.close()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -45,38 +44,37 @@ def run_app(
     state_file = StateFile(paths) if remember else None
     state = state_file.load() if state_file else ViewState()
     state.filter = query or state.filter
-    feed = Feed(partial(Watcher, paths, settings.reading(total)))
-    sys.setswitchinterval(SWITCH_SECONDS)
     gc.disable()  # imports make many objects and no garbage, so collecting would only slow the start
-    with ExitStack() as stack:
-        stack.enter_context(feed.faults.watching_threads())
-        stack.callback(gc.enable)
-        stack.callback(feed.source.stop)
-        from rltui.ui.shell.session import Session
-        from rltui.ui.terminal.window import Window
+    from rltui.ui.shell.session import Session
+    from rltui.ui.terminal.window import Window
 
-        gc.freeze()
-        gc.enable()
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    feed = Feed(partial(Watcher, paths, settings.reading(total), on_tick=lambda: session.watch.step()))
+    session: Session = Session(
+        paths,
+        feed,
+        state,
+        keymap,
+        colours,
+        ascii=ascii or settings.ascii,
+        bell=settings.bell,
+        colour=not os.environ.get("NO_COLOR"),
+        depth=terminal_colours(),
+        alerts=settings.alerts,
+    )
+    session.run_list.shows_hidden = hidden
+    session.run_list.task_key, session.run_list.baselines = task, baselines
+    window = Window(session, state_file, FRAME_SECONDS)
+    with feed.faults.watching_threads():
         feed.source.start()
-        session = Session(
-            paths,
-            feed,
-            state,
-            keymap,
-            colours,
-            ascii=ascii or settings.ascii,
-            bell=settings.bell,
-            colour=not os.environ.get("NO_COLOR"),
-            depth=terminal_colours(),
-            alerts=settings.alerts,
-        )
-        session.run_list.shows_hidden = hidden
-        session.watch.start()
-        session.run_list.task_key, session.run_list.baselines = task, baselines
-        window = Window(session, state_file, FRAME_SECONDS)
-        with guarded(lambda status: window.from_thread(partial(window.exit, return_code=status))):
-            window.run()
-            window.graphics.leave()
+        try:
+            with guarded(lambda status: window.from_thread(partial(window.exit, return_code=status))):
+                window.run()
+                window.graphics.leave()
+        finally:
+            feed.source.stop()
         session.watch.stop()
     failed = _last_words(session)
     return window.return_code or int(failed)

@@ -38,14 +38,13 @@ def test_what_an_address_did_not_take_is_sent_at_the_next_start(monkeypatch, fau
     assert [line["event"] for letter in sent for line in letter.lines] == ["crashed"]
 
 
-def test_the_interfaces_watch_shows_a_fault_and_goes_on(monkeypatch):
-    monkeypatch.setattr(background, "TICK_SECONDS", 0.01)
+def test_the_interfaces_watch_shows_a_fault_and_goes_on():
     snapshots = [Snapshot((training(50),)), None]
     watch = background.Watch(["/runs"], Alerts(), lambda: snapshots[-1], lambda: START + 50)
-    watch.start()
-    until(lambda: watch.complaints)
+    watch.step()
     snapshots.pop()
-    until(lambda: watch.news.ledger.began)
+    watch.step()
+    assert watch.news.ledger.began
     watch.stop()
     (complaint,) = watch.complaints
     assert complaint.startswith("rltui failed to keep watch")
