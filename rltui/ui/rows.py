@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
-from operator import itemgetter
 from typing import TypeAlias
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -20,8 +19,7 @@ Row: TypeAlias = list[Span]
 DOT: Span = (" · ", "muted")
 _ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■□◆▲▼×•↗↘", "..''****-=>||-~^v><<>*%ovx#=*^vx*^v")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-# Measuring text is most of a frame's cost. A cache and an itemgetter let `width_of` run wholly in C for known texts.
-_cells, _TEXT = lru_cache(maxsize=4096)(cell_len), itemgetter(0)
+_cells = lru_cache(maxsize=4096)(cell_len)  # measuring text is most of a frame's cost
 
 
 def span(text: str, role: str = "") -> Span:
@@ -35,7 +33,7 @@ def to_ascii(text: str) -> str:
 
 
 def width_of(row: Iterable[Span]) -> int:
-    return sum(map(_cells, map(_TEXT, row)))
+    return sum(_cells(text) for text, _ in row)
 
 
 def plain(row: Iterable[Span]) -> str:
@@ -207,6 +205,22 @@ class Scroll:
         """The item under the cursor has a new place in the list: keep it where it is on screen."""
         self.top += index - self.cursor
         self.cursor = index
+
+
+@dataclass
+class TextScroll:
+    """For rows without a cursor. A `top` beyond the last row follows the end."""
+
+    top: int = 0
+    last_top: int = 0  # as last drawn
+
+    def window(self, count: int, height: int) -> range:
+        self.last_top = max(count - height, 0)
+        top = min(self.top, self.last_top)
+        return range(top, min(top + height, count))
+
+    def move(self, by: int) -> None:
+        self.top = max(0, min(min(self.top, self.last_top) + by, self.last_top))
 
 
 def position(shown: Sequence[int], count: int) -> str:

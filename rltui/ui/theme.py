@@ -75,7 +75,7 @@ def role_of(stroke: Stroke) -> str:
     """The role of a piece of a chart."""
     text, ink, colour, tint = stroke
     # A shade is pale by itself, and would vanish if it were faded as well.
-    role = _CHART_ROLES.get(ink, f"run{colour}" + " faded" * (ink == "envelope" and "░" not in text))
+    role = _CHART_ROLES.get(ink, f"run{colour}" + (" faded" if ink == "envelope" and "░" not in text else ""))
     return f"{role} {_TINT}" + "+".join(f"{index}@{opacity}" for index, opacity in tint) if tint else role
 
 

@@ -37,7 +37,7 @@ class ChartPage(MetricPage):
         if chosen is None:
             return [self.heading(width, self.subject.title()), [], *paragraph("No metric to draw.", width, "muted")]
         panel, metric = chosen
-        below = self.colour_key(width) * (self.name == "overlay") + self.below(metric, width, height)
+        below = self.below(metric, width, height)
         self._drawing, rows = self.chart(panel, metric, self._view, width - 2 * MARGIN, max(height - 1 - len(below), 1))
         rows = [[(" " * MARGIN, ""), *row] for row in rows]
         pin = "◆ " if panel.metric in self.state.pins else ""
@@ -56,7 +56,9 @@ class ChartPage(MetricPage):
         cursor = self._view.cursor if self.of_a_run and self._view.x == "step" else None
         findings = () if cursor is None else self.run_list.reports[self.run_list.current].findings
         here = [one for one in findings if one.step == cursor and one.metric in (metric, None)]
-        said = [row for one in here for row in paragraph(one.message, width, "warning" * (one.severity == "warning"))]
+        said: list[Row] = []
+        for one in here:
+            said += paragraph(one.message, width, "warning" if one.severity == "warning" else "")
         return said[:3] or self.explanation(metric, width, explanation_height(width, height))
 
     def hints(self) -> Sequence[str]:
@@ -177,3 +179,6 @@ class OverlayChartPage(ChartPage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, ManyRuns(context, context.metric_in_view()))
+
+    def below(self, metric: str, width: int, height: int) -> list[Row]:
+        return self.colour_key(width) + super().below(metric, width, height)

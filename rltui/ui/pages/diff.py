@@ -55,7 +55,7 @@ def mattered_rows(effects: Effects, width: int, most: int, key: str) -> list[Row
             for level in one.levels
         ]
         values = join(parts, width=width - wide - 5)
-        rest = [(" …", "muted")] * (plain(values) != plain(join(parts)))
+        rest = [(" …", "muted")] if plain(values) != plain(join(parts)) else []
         rows.append([(" ", ""), *fit([span(title, "bold")], wide + 2), *values, *rest])
     return rows
 
@@ -64,7 +64,12 @@ def mattered_text(effects: Effects) -> str:
     blocks = [effects.method]
     for one in effects.found:
         cells = [
-            [span(level.label), (number(level.mean), ""), (f"({level.n})", ""), ("best" * (level is one.best), "")]
+            [
+                span(level.label),
+                (number(level.mean), ""),
+                (f"({level.n})", ""),
+                ("best" if level is one.best else "", ""),
+            ]
             for level in one.levels
         ]
         head = ", ".join([one.key, *one.alongside]) + f": spread {number(one.spread)}"
@@ -118,8 +123,10 @@ class DiffPage(ListPage[str]):
             self._by_run = few_keys and self._run_columns(compared, width)[1] < len(runs)
         bare = sum(not (run.config or run.command) for run in runs)
         said = comparability(runs, None, self.run_list.tasks)
-        said += ["Runs are ranked within each task."] * self.run_list.tasks.among(runs).differ
-        said += [f"{plural(bare, 'run')} with no config."] * bool(bare)
+        if self.run_list.tasks.among(runs).differ:
+            said.append("Runs are ranked within each task.")
+        if bare:
+            said.append(f"{plural(bare, 'run')} with no config.")
         if kinds := self.context.frame_cache.get("warned", runs, lambda: _warnings(runs)):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
@@ -130,11 +137,11 @@ class DiffPage(ListPage[str]):
         if self._by_run:
             fields = self._fields_of_runs(compared, width)
             rows = self.table(fields, 1, width, room, fixed=4)
-            across = f"{plural(self.fields_in_view, 'key')} in view" * (self.fields_in_view < len(found))
+            across = f"{plural(self.fields_in_view, 'key')} in view" if self.fields_in_view < len(found) else ""
         else:
             rows = self.table(self._fields_of_keys(compared, width, room), 1, width, room, fixed=2)
-            across = f"{self.fields_in_view + 1} runs in view" * (self.fields_in_view + 1 < len(runs))
-        title = f"{plural(len(found), 'difference')} in {len(runs)} runs" + "; * unlike the best" * bool(found)
+            across = f"{self.fields_in_view + 1} runs in view" if self.fields_in_view + 1 < len(runs) else ""
+        title = f"{plural(len(found), 'difference')} in {len(runs)} runs" + ("; * unlike the best" if found else "")
         return [self.heading(width, title, across, self.position), *rows, *notes]
 
     def _names(self, runs: Sequence[Run], width: int) -> dict[str, str]:
@@ -210,7 +217,7 @@ class DiffPage(ListPage[str]):
         return self.run_list.states[run]
 
     def hints(self) -> Sequence[str]:
-        more = "left/right more" * self.is_wider
+        more = "left/right more" if self.is_wider else ""
         return "back", more, "open in full", "style turn", "groups", "overlay", "filter", "copy"
 
     def copied(self) -> str | None:

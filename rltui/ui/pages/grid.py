@@ -105,7 +105,7 @@ class GridPage(MetricPage):
         tile = found.tiles[place] if found.tiles else None
         metric = self.subject.shown(tile) if isinstance(tile, Panel) else ""
         notes = [
-            f"/{self.search}" * bool(self.search),
+            f"/{self.search}" if self.search else "",
             *(f"in {prefix}" for prefix in self._folders[-1:]),
             *(self.settings(metric) if self._charts else ()),
             self._position,

@@ -75,7 +75,8 @@ class SeedGroups(Grouped):
         """The ranking has the number of seeds and the warnings."""
         groups = self.drawn(metric)
         lines = group_lines(groups, metric or None, self.statistic, self.group_colours(groups), view.x)[0]
-        notes = [f"{len(groups) - len(lines)} of {len(groups)} groups have no times."] * (len(lines) < len(groups))
+        untimed = len(groups) - len(lines)
+        notes = [f"{untimed} of {len(groups)} groups have no times."] if untimed else []
         named = [replace(line, label=line.label.rpartition(" (n=")[0]) for line in lines]
         return Subplot(metric or panel.title, named, view, notes)
 
@@ -113,7 +114,7 @@ class GroupsPage(GroupActions, ChartPage):
             notes = self._notes_of(ranking.standings[:most], width) + notes
         if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
             rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
-        return rows + notes * (self._view.cursor is None)  # the read-out needs their rows
+        return rows + notes if self._view.cursor is None else rows  # the read-out needs their rows
 
     def _notes_of(self, standings: Sequence[Standing], width: int) -> list[Row]:
         """Each note once, after the places that it is about; in two rows at the most."""
@@ -137,14 +138,15 @@ class GroupsPage(GroupActions, ChartPage):
         standings = ranking.standings[:most]
         labels = short_names(tuple(one.group.name for one in standings), max(min(width // 3, width - FIGURES), 8))
         settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}
-        score = f"final {'IQM' if statistic == 'iqm' else 'mean'}" + " (low is best)" * ranking.lower_is_better
-        score = score if width >= 60 else score.split()[1]
+        score = "IQM" if statistic == "iqm" else "mean"
+        if width >= 60:
+            score = f"final {score} (low is best)" if ranking.lower_is_better else f"final {score}"
         header = ["#", "", "group", "n", score, "95% interval", "differs in" if settings else "", ""]
         cells = [
             [
                 place_span(place, one.group.runs),
                 signs.get(one.group.name, ("", "")),
-                (labels[one.group.name], "bold" * (place == 1)),
+                (labels[one.group.name], "bold" if place == 1 else ""),
                 (str(one.n), ""),
                 (number(getattr(one, statistic)), "bold"),
                 ("one run", "muted") if one.n == 1 else (f"{number(one.low)} … {number(one.high)}", ""),

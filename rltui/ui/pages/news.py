@@ -67,7 +67,7 @@ class NewsPage(ListPage[Item]):
             Field("  when", ages, when),
             Field("run", room, lambda item: [(short[self.run_list.reports[item[0]].run.name], "")]),
             Field("what", kinds, what),
-            Field("", rest, lambda item: [span(f" {item[1].message}")] * (item[1].event != "new")),
+            Field("", rest, lambda item: [span(f" {item[1].message}")] if item[1].event != "new" else []),
         ]
         below = min(4, height // 4)
         rows = fill(self.table(fields, 1, width, height - 1 - below), height - 1 - below)

@@ -38,7 +38,7 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
     rows = [
         rule(
             width,
-            join([name, [verdict] * bool(verdict[0]), status_row(report)]),
+            join([name, [verdict] if verdict[0] else [], status_row(report)]),
             [(", ".join(run.formats), "muted")] if width >= 100 else [],
         )
     ]

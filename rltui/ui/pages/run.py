@@ -103,7 +103,7 @@ class RunPage(GridPage):
         if hidden <= 0 and rows:
             rows[-1] = spread(rows[-1], [(f"{self.key('findings')} in full ", "accent")], width)
         elif hidden > 0 and most:
-            unread = len(report.run.warnings) * (len(report.findings) >= most)
+            unread = len(report.run.warnings) if len(report.findings) >= most else 0
             more = f"{hidden} more" + (f" ({unread} on reading)" if unread and width >= 80 else "")
             rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} for {more} ", "accent")], width)
         return rows[:most]

@@ -41,17 +41,18 @@ class StudyActions(GroupActions):
     def above(self, width: int, height: int, *notes: str) -> list[Row]:
         """The heading, the ranking, how scores were normalised, and the first of the warnings."""
         found, most = self.subject.study(), max(height // 4, 1)
-        cut = "at the common step" * self.state.common_step
+        cut = "at the common step" if self.state.common_step else ""
         title = f"{self.subject.title()} · {found.metric}"
         heading = self.heading(width, title, cut, *notes, f"tasks by {self.run_list.tasks.source}")
         if found.unrelated:
-            more = f", and {plural(len(found.notes) - 1, 'warning')}" * bool(found.notes[1:])
+            more = f", and {plural(len(found.notes) - 1, 'warning')}" if found.notes[1:] else ""
             return [heading, *paragraph(f"{UNRELATED} {self.key('report')} shows each task's{more}.", width, "muted")]
         rows = ranking_rows(self.context, found, width, most)
         if (hidden := len(found.entrants) - len(rows) + 1) > 0:
             rows.append([(f" and {hidden} more; {self.key('report')} lists all", "muted")])
         scale = "the baselines" if self.run_list.baselines else "each task's worst and best final score"
-        rows += [[(f" Normalised from 0 to 1 by {scale}.", "muted")]] * (height >= 14)
+        if height >= 14:
+            rows.append([(f" Normalised from 0 to 1 by {scale}.", "muted")])
         warned = paragraph(" ".join(found.notes), width, "warning") if found.notes else []
         if len(warned) > (room := max(height // 10, 1)):
             warned[room - 1 :] = [
@@ -128,7 +129,7 @@ class StudyPage(StudyActions, GridPage):
     def draw(self, width: int, height: int) -> list[Row]:
         y = len(self.above(width, height))
         rows = self.grid_rows(y, width, max(height - y, 3))
-        axis = "against elapsed time" * (self.subject.x == "elapsed")
+        axis = "against elapsed time" if self.subject.x == "elapsed" else ""
         return [*self.above(width, height, self._position, axis, *self.settings(self.subject.metric or "")), *rows]
 
     def hints(self) -> Sequence[str]:

@@ -159,7 +159,7 @@ class TablePage(ListPage[str]):
 
     def hints(self) -> Sequence[str]:
         if not self.run_list.reports:
-            return ["up/down scroll"] * self._overflows
+            return ["up/down scroll"] if self._overflows else []
         compare = "diff", "groups", "overlay"
         return (
             "open",
@@ -264,8 +264,9 @@ class TablePage(ListPage[str]):
 
         def switch(name: str) -> None:
             state, shown = self.state, is_shown(name)
-            state.columns = [one for one in state.columns if one != name] + [name] * (not shown)
-            state.hidden_columns = [one for one in state.hidden_columns if one != name] + [name] * shown
+            state.columns = [one for one in state.columns if one != name]
+            state.hidden_columns = [one for one in state.hidden_columns if one != name]
+            (state.hidden_columns if shown else state.columns).append(name)
             if shown and state.sort == name:
                 self.run_list.set_sort("name", False)
             self._reveal = (name,)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -42,13 +43,12 @@ def wanted_columns(context: Context) -> list[str]:
 
 def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list[Column]:
     """Those that fit into `room` come first. Scrolling to the right shows the others."""
-    state = context.state
-    run_list, wanted = context.run_list, wanted_columns(context)
-    measured = context.frame_cache.get(
-        "measured",
-        (wanted, run_list.keys, run_list.states),
-        lambda: {name: _measured(context, name) for name in wanted},
-    )
+    state, run_list = context.state, context.run_list
+    configs = [run.config for run in run_list.states]  # they stay the same while a run grows
+    measured = {}
+    for name in wanted_columns(context):
+        inputs = run_list.keys, configs if name.startswith(CONFIG) else run_list.states
+        measured[name] = context.frame_cache.get(("column", name), inputs, partial(_measured, context, name))
 
     def make() -> list[Column]:
         shown = [name for name, one in measured.items() if one.filled or name in (*state.columns, state.sort)]
@@ -68,8 +68,8 @@ def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list
         columns, placed = max(tried, key=lambda layout: [name in layout[1] for name in first])
         return sorted(columns.values(), key=lambda one: one.name not in placed)
 
-    look = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort
-    return context.frame_cache.get("columns", look, make)
+    layout = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort
+    return context.frame_cache.get("columns", layout, make)
 
 
 def _fitting(columns: dict[str, Column], order: list[str], room: int, gap: int) -> set[str]:
@@ -99,7 +99,7 @@ def _measured(context: Context, name: str) -> _Measured:
     if name == "sparkline":
         return _Measured(any(report.run.primary for report in reports))
     if name == "status":
-        return _Measured(True, len("? unreachable") * bool(run_list.counts["unreachable"]))
+        return _Measured(True, len("? unreachable") if run_list.counts["unreachable"] else 0)
     if one.width:
         return _Measured(any(one.cell(report)[0] not in ("", "?") for report in reports))
     if name.startswith(CONFIG):

@@ -12,7 +12,7 @@ from rltui.ui.actions import EVERYWHERE, SECTIONS, Action
 from rltui.ui.looks import STATES, VERDICTS, plural, state_span
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
-from rltui.ui.rows import Row, beside, fit, flow, paragraph, plain, position, wrap
+from rltui.ui.rows import Row, TextScroll, beside, fit, flow, paragraph, plain, position, wrap
 
 _ALARM = re.compile(r"^Traceback|^[\w.]*(?:Error|Exception)\b|\b(?:ERROR|CRITICAL|CANCELLED|Killed)\b")
 WHEEL_LINES = 3
@@ -34,8 +34,7 @@ class TextPage(Page):
     def __init__(self, context: Context, title: str = "", text: str = "", *, at_end: bool = False) -> None:
         super().__init__(context)
         self._title, self._text = title, text
-        self._first = sys.maxsize if at_end else 0
-        self._last_first = 0
+        self._scroll = TextScroll(sys.maxsize if at_end else 0)
 
     def title(self) -> str:
         return self._title
@@ -51,9 +50,7 @@ class TextPage(Page):
 
     def draw(self, width: int, height: int) -> list[Row]:
         rows = self.body(width - 1)  # the last cell is the scrollbar's
-        self._last_first = max(0, len(rows) - height + 1)
-        first = min(self._first, self._last_first)
-        shown = range(first, min(len(rows), first + height - 1))
+        shown = self._scroll.window(len(rows), height - 1)
         body = self.scrollbar(rows[shown.start : shown.stop], 1, width, shown, len(rows))
         return [self.heading(width, self.title(), position(shown, len(rows))), *body]
 
@@ -61,7 +58,7 @@ class TextPage(Page):
         return "back", "up/down scroll", "filter", "copy"
 
     def move(self, by: int) -> None:
-        self._first = max(0, min(min(self._first, self._last_first) + by, self._last_first))
+        self._scroll.move(by)
 
     def wheel(self, x: int, direction: int) -> None:
         self.move(direction * WHEEL_LINES)
@@ -87,7 +84,7 @@ class LogPage(TextPage):
 
     def lines(self) -> Sequence[str]:
         if self._held and self._held[0] != self.run_list.current:
-            self._held, self._first = None, sys.maxsize
+            self._held, self._scroll.top = None, sys.maxsize
         return self._held[1] if self._held else self.run.log
 
     def body(self, width: int) -> list[Row]:
@@ -100,10 +97,10 @@ class LogPage(TextPage):
 
     def move(self, by: int) -> None:
         super().move(by)
-        if self._first < self._last_first:
+        if self._scroll.top < self._scroll.last_top:
             self._held = self.run_list.current, self.lines()
         else:
-            self._held, self._first = None, sys.maxsize
+            self._held, self._scroll.top = None, sys.maxsize
 
 
 class EndingPage(TextPage):
@@ -115,7 +112,7 @@ class EndingPage(TextPage):
 
     def draw(self, width: int, height: int) -> list[Row]:
         if self._above:  # only the first drawing knows how the lines wrap
-            self._first, self._above = max(0, len(self._above.body(width)) - _ROWS_ABOVE), None
+            self._scroll.top, self._above = max(0, len(self._above.body(width)) - _ROWS_ABOVE), None
         return super().draw(width, height)
 
 

@@ -122,7 +122,8 @@ class Prompt(Dialog):
             rows.insert(0, fit(self._completions_row(width), width))
         rows = rows[-len(screen) :]
         lay_over(screen, rows, 0, len(screen) - len(rows))
-        self.text_area = Area(width_of(label), len(screen) - 1, width - width_of(label) - width_of(note) * in_line, 1)
+        room = width - width_of(label) - (width_of(note) if in_line else 0)
+        self.text_area = Area(width_of(label), len(screen) - 1, room, 1)
 
     def _completions_row(self, width: int) -> Row:
         """Each from where the word that is being typed starts, with the chosen one in view."""

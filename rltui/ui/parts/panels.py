@@ -57,7 +57,9 @@ def view_of(context: Context, metric: str, base: View) -> View:
 
 def smoothing_note(context: Context, in_view: float) -> str:
     """How the charts on a page are smoothed. `in_view` is the most of their `Drawing.smoothing`."""
-    return f"smoothing {context.state.smoothing:g}" if context.state.smoothing else "auto-smoothed" * bool(in_view)
+    if context.state.smoothing:
+        return f"smoothing {context.state.smoothing:g}"
+    return "auto-smoothed" if in_view else ""
 
 
 def drawn(

@@ -158,7 +158,9 @@ def verdict_line(context: Context, report: Report, width: int) -> Row:
     if name is None:
         return []
     text, role = verdict_span(report)
-    verdict = [(text or "no verdict", f"{role} bold"), *[(", but its held-out score fell", role)] * is_gamed(report)]
+    verdict = [(text or "no verdict", f"{role} bold")]
+    if is_gamed(report):
+        verdict.append((", but its held-out score fell", role))
     seeds = [span(report.seeds_ended, "muted")] if report.seeds_ended else []
     whole = join([verdict, [span(learning.evidence)], seeds])
     # The first panel has the headline's name.
@@ -170,10 +172,10 @@ def verdict_line(context: Context, report: Report, width: int) -> Row:
 def annotation_line(context: Context, report: Report, width: int) -> Row:
     run = report.run
     parts = [
-        [("hidden", "warning")] * run.hidden,
-        [span(" ".join(f"#{tag}" for tag in run.tags), "accent")] * bool(run.tags),
-        [span(" ".join((run.note or "").split()))] * bool(run.note),
-        [span(run.name, "muted")] * (context.run_list.labels[run.name] != run.name),  # the tab has its title
+        [("hidden", "warning")] if run.hidden else [],
+        [span(" ".join(f"#{tag}" for tag in run.tags), "accent")] if run.tags else [],
+        [span(" ".join((run.note or "").split()))] if run.note else [],
+        [span(run.name, "muted")] if context.run_list.labels[run.name] != run.name else [],  # the tab has its title
     ]
     return join(parts)
 
@@ -218,7 +220,7 @@ def media_line(context: Context, report: Report, width: int) -> Row:
 
 
 def _counted(count: int, kind: str) -> str:
-    return f"{count:,} {kind}{'s' * (count != 1)}"
+    return f"{count:,} {kind}{'' if count == 1 else 's'}"
 
 
 def pieces_line(context: Context, report: Report, width: int) -> Row:

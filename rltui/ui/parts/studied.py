@@ -89,7 +89,7 @@ class Studied(Grouped):
         if not task or not found.unrelated:
             return ""
         best = next(iter(task.verdicts))
-        sign = f"best {subplots.symbol(found, best) or ''}: " * (len(task.verdicts) > 1)
+        sign = f"best {subplots.symbol(found, best) or ''}: " if len(task.verdicts) > 1 else ""
         return sign + shorten(printable(best), self.context.size[0] // 5)
 
     def caption(self, metric: str) -> list[str]:
@@ -125,7 +125,7 @@ def ranking_rows(context: Context, found: Study, width: int, most: int) -> list[
         return [
             place_span(place, one.group.runs) if own else ("-", "muted"),
             letter(context, found, one),
-            (labels[one.name], "bold" * (one.verdict == "best")),
+            (labels[one.name], "bold" if one.verdict == "best" else ""),
             (str(own.n if own else 0), ""),
             (number(own.iqm), "bold") if own else ("not ranked", "muted"),
             (f"{number(own.low)} … {number(own.high)}" if own and own.low is not None else "", ""),
@@ -135,7 +135,8 @@ def ranking_rows(context: Context, found: Study, width: int, most: int) -> list[
         ]
 
     scale = number(span[0]).ljust(_BAR - len(number(span[1]))) + number(span[1])
-    beats = "".join(("beats " * (other is shown[0]) + letter(context, found, other)[0]).rjust(7) for other in rivals)
+    signs = [letter(context, found, other)[0] for other in rivals]
+    beats = "".join((sign if at else f"beats {sign}").rjust(7) for at, sign in enumerate(signs))
     header = [
         "#",
         "",

@@ -106,7 +106,8 @@ class Graphics:
         if driver is None or driver.is_headless:
             return
         if self._placed or self._drawn:
-            pieces = [_kitty_command(f"a=d,d=I,i={_KITTY_ID + index}") for index in range(self._drawn * self._kitty)]
+            to_remove = self._drawn if self._kitty else 0
+            pieces = [_kitty_command(f"a=d,d=I,i={_KITTY_ID + index}") for index in range(to_remove)]
             for index, one in enumerate(self._placed):
                 pieces.append(f"\x1b[{one.y + 1};{one.x + 1}H")
                 pieces.append(_kitty_picture(one.image, _KITTY_ID + index) if self._kitty else one.image)
@@ -161,7 +162,7 @@ def _kitty_command(keys: str, payload: str = "") -> str:
 def _kitty_picture(encoded: str, identity: int) -> str:
     return "".join(
         _kitty_command(
-            f"a=T,f=100,i={identity},p=1,C=1," * (not at) + f"m={int(at + _KITTY_PIECE < len(encoded))}",
+            (f"a=T,f=100,i={identity},p=1,C=1," if not at else "") + f"m={int(at + _KITTY_PIECE < len(encoded))}",
             encoded[at : at + _KITTY_PIECE],
         )
         for at in range(0, len(encoded), _KITTY_PIECE)

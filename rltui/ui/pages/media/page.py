@@ -121,7 +121,8 @@ class MediaPage(Page):
             return [self.heading(width, title), [], *paragraph(NOTHING, width, "muted")]
         name, stream = chosen
         if self.view is None or type(self.view) is not VIEWS[stream.kind]:
-            self.view, self.search = VIEWS[stream.kind](self), self.search * VIEWS[stream.kind].searches
+            self.view = VIEWS[stream.kind](self)
+            self.search = self.search if self.view.searches else ""
         self._follow_search(stream)
         panes = [Pane(self.run, name, stream, self._index(stream))]
         if self._other and self.view.pairs and (other := self._others(name, stream).get(self._other)):

@@ -144,7 +144,7 @@ class PictureView(ItemView):
                 [(f"{film.times[frame.index]:.1f} of {film.seconds:.1f} s", "muted")],
             ]
         if total > 1:
-            some = f"{MOST_TILES} of " * (total > MOST_TILES) + f"{total} pictures"
+            some = (f"{MOST_TILES} of " if total > MOST_TILES else "") + f"{total} pictures"
             parts.append([(some if self._only is None else f"picture {min(self._only + 1, total)} of {total}", "")])
         parts.append([("{}×{}".format(*film.size), "muted")])
         row = join(parts, width=width)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from rltui.ui.pages.media.view import ItemView, Pane, Steps, pane_width, side_by_side
-from rltui.ui.rows import Row, paragraph, position, rule, span, wrap
+from rltui.ui.rows import Row, TextScroll, paragraph, position, rule, span, wrap
 
 Section: TypeAlias = tuple[str, str]  # a title, which may be empty, and a text
 _TAB = 4
@@ -39,7 +39,7 @@ def _laid_out(sections: Sequence[Section], width: int, pattern: re.Pattern[str] 
 class FullText:
     def __init__(self, page: Steps) -> None:
         self._page = page
-        self._first = self._last_first = 0
+        self._scroll = TextScroll()
         self._subject: object = None
         self.position = ""
 
@@ -69,16 +69,14 @@ class FullText:
             return [[], [span(f" {done.fault}" if done else " Loading…", "muted")]]
         rows, start = done.value
         if (subject, pattern) != self._subject:
-            self._subject, self._first = (subject, pattern), start
-        self._last_first = max(len(rows) - height, 0)
-        self._first = min(self._first, self._last_first)
-        shown = range(self._first, min(self._first + height, len(rows)))
+            self._subject, self._scroll.top = (subject, pattern), start
+        shown = self._scroll.window(len(rows), height)
         self.position = position(shown, len(rows)) and f"lines {position(shown, len(rows))}"
         return rows[shown.start : shown.stop]
 
     def move(self, by: int) -> bool:
-        self._first = max(0, min(self._first + by, self._last_first))
-        return self._last_first > 0
+        self._scroll.move(by)
+        return self._scroll.last_top > 0
 
 
 class TextView(ItemView):

@@ -97,7 +97,7 @@ class SampleList(ListPage[int]):
         return [
             NUMBER,
             *([samples.score] if samples.score is not None else []),
-            *[LENGTH] * (samples.response is not None),
+            *([LENGTH] if samples.response is not None else []),
         ]
 
     def rows(self, samples: Samples, width: int, height: int) -> list[Row]:
@@ -148,7 +148,7 @@ class SampleList(ListPage[int]):
         if (found := pattern and pattern.search(text)) and not start <= found.start() < start + width - _LEAD:
             start = max(found.start() - _LEAD, 0)
         line = printable(" ".join(text[start : start + 4 * width].split()))
-        return [("…" * bool(start), "muted"), *marked(line, pattern)]
+        return [("…" if start else "", "muted"), *marked(line, pattern)]
 
 
 def _title(samples: Samples, column: int) -> str:
