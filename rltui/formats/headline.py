@@ -7,9 +7,6 @@ from fnmatch import fnmatchcase
 
 from rltui.formats.base import Headline
 from rltui.model import Series
-from rltui.vocabulary import likeliest
-
-__all__ = ["first_of", "likeliest", "matching"]
 
 
 def first_of(*globs: str) -> Headline:

@@ -29,7 +29,7 @@ class HomeMade(JsonRows):
     def record(self, record: dict[str, Any]) -> None:
         if self._labelled:
             cells = leaves(record)
-            self._labelled.write(cells, self.numbers(cells))
+            self._labelled.write(cells, self.numbers(dict(cells)))
         else:
             super().record(record)
 

@@ -10,8 +10,8 @@ import pytest
 from rltui.formats import csv, jsonl
 from rltui.formats.base import Probe
 from rltui.formats.consoles import keyvalue, sb3
-from rltui.formats.consoles.keyvalue_bars import Redraws, unbarred
 from rltui.formats.grammars import pairs
+from rltui.formats.text.bars import Redraws, unbarred
 from rltui.model import Overrides, Recording
 from tests.helpers import one_run
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from rltui.formats import dialects
 from rltui.formats.base import BUFFERED, Claim, Format, console_claim
-from rltui.formats.consoles.keyvalue_bars import Redraws, first_lines
 from rltui.formats.consoles.keyvalue_bulk import Axis, Meaning, Readings, Recipe, read_lines, recipe_of
 from rltui.formats.consoles.keyvalue_lines import (
     EVALUATION,
@@ -33,6 +32,7 @@ from rltui.formats.grammars.rows import RECORDS, Axes, squash
 from rltui.formats.schema.inference import Sample, Shape, find_axes, infer, is_result
 from rltui.formats.schema.steps import is_step, rises
 from rltui.formats.schema.writer import ORDINAL, Counts
+from rltui.formats.text.bars import Redraws, first_lines
 from rltui.formats.text.values import NAN, literal
 from rltui.frameworks import event_name
 from rltui.model import DATED, Budget, Floats, Overrides, Recording, limits

@@ -10,7 +10,7 @@ from rltui.formats.text.lines import LineReader, clean, uncolour
 from rltui.model import End, Recording, limits
 from rltui.model.recording import LOG_LINES
 
-LINE_CHARACTERS = 16_000  # four times verl's lines, the longest seen
+LINE_CHARACTERS = 16_000  # four times the longest lines seen in a framework's console
 _CUT = " [... rltui left out the middle of this long line ...] "
 
 _TAIL_CHARACTERS = 600_000  # of the log's tail, which has fewer lines where they are long

@@ -19,8 +19,8 @@ from rltui.model.text import regex
 DateOrder = Literal["day", "month", "?"]  # which comes first in 01/02/2024
 
 DATE = r"\d{4}[-/]\d\d[-/]\d\d[ T_-]\d\d[:-]\d\d[:-]\d\d"
-MILLISECONDS = 1e11  # a Unix time above this is in them or finer: as seconds it would lie beyond the year 5000
-_FINER = (MILLISECONDS, 1e14, 1e17)  # milliseconds, microseconds, nanoseconds
+_MILLISECONDS = 1e11  # a Unix time above this is in them or finer: as seconds it would lie beyond the year 5000
+_FINER = (_MILLISECONDS, 1e14, 1e17)  # milliseconds, microseconds, nanoseconds
 _NO_TIME = 1e20
 _DAY = 86400.0
 _OUT_OF_ORDER = 7200.0  # seconds by which a time of day may fall back, at the end of summer time, and be the same day
@@ -136,7 +136,7 @@ def unix_seconds(time: float) -> float:
     """A Unix time in seconds, whichever of their thousandths it came in. Smaller numbers are left as they are."""
     if not abs(time) < _NO_TIME:
         return math.nan
-    return time if time <= MILLISECONDS else float(time / 1000 ** sum(time > limit for limit in _FINER))
+    return time if time <= _MILLISECONDS else float(time / 1000 ** sum(time > limit for limit in _FINER))
 
 
 def all_unix_seconds(times: Floats) -> Floats:

@@ -11,8 +11,7 @@ from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, m
 from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK, Table, holds_nothing, is_header, split
 from rltui.formats.schema.writer import Columns, Filled, Writer, add_columns, some_rows
-from rltui.formats.text.lines import LineReader, clean
-from rltui.formats.text.long_lines import WIDEST, cells_in
+from rltui.formats.text.lines import WIDEST, LineReader, cells_in, clean
 from rltui.model import Floats, Recording, limits
 from rltui.model.text import regex
 

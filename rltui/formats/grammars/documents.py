@@ -79,9 +79,9 @@ def _configure(data: bytes, out: Recording, load: Callable[[bytes], Any], sectio
         raise ValueError("it holds no settings of the form name: value")
 
 
-def load_json(data: bytes | str) -> Any:
+def load_json(data: bytes | str, from_pairs: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
     try:
-        return json.loads(data)
+        return json.loads(data, object_pairs_hook=from_pairs)
     except RecursionError:
         raise limits.too_deep() from None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
@@ -16,8 +15,7 @@ from rltui.formats.grammars.numbers import AmbiguousError, Units, may_be_number
 from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK
 from rltui.formats.schema.writer import Writer
-from rltui.formats.text.lines import LineReader, clean
-from rltui.formats.text.long_lines import LONG_LINE, without_lists
+from rltui.formats.text.lines import LONG_LINE, LineReader, clean, without_lists
 from rltui.model import Recording, limits
 
 STUDIED = 60  # records; enough to see a step rise past the rows that repeat it
@@ -95,16 +93,15 @@ class JsonRows(JsonLines):
 
     def parse(self, line: str) -> Any:
         line = without_lists(line) if len(line) > LONG_LINE else line
-        record = _strict(line) or load_json(line)
-        if line.count('":') > _keys_in(record) and '\\":' not in line:  # the parser has kept one of two
-            return json.loads(line, object_pairs_hook=self._every_pair)
-        return record
+        return _strict(line) or load_json(line, self._every_pair)
 
     def record(self, record: dict[str, Any]) -> None:
         self.rows.write(self.out, self.numbers(leaves(record)))
 
-    def numbers(self, cells: Mapping[str, Any]) -> dict[str, float]:
+    def numbers(self, cells: dict[str, Any]) -> dict[str, float]:
         """The leaves of a record without the texts that spell no number or time."""
+        if str not in map(type, cells.values()):
+            return cells
         values = dict(cells)
         for name, cell in cells.items():
             if type(cell) is str:
@@ -126,26 +123,20 @@ class JsonRows(JsonLines):
             return None
 
     def _every_pair(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(record := dict(pairs)) == len(pairs):
+            return record
         record = dict(zip(distinct(key for key, _ in pairs), (value for _, value in pairs), strict=True))
         for name in sorted(record.keys() - dict(pairs).keys()):
             self.out.warn(f"in a record, {twice(name)}")
         return record
 
 
-def _strict(line: str) -> dict[str, Any]:
-    """The record as the quick parser reads it. Empty if it does not: it takes no `NaN`, for one."""
+def _strict(line: str) -> Any:
+    """What the quick parser reads; None where it falls short. It takes no `NaN`, and keeps one of two equal keys."""
+    if len(line) > LONG_LINE:
+        return None
     try:
-        record = orjson.loads(line) if len(line) <= LONG_LINE else None
-    except ValueError:
-        return {}
-    return record if type(record) is dict else {}
-
-
-def _keys_in(record: Any, depth: int = 0) -> int:
-    if type(record) is not dict or depth > limits.NESTING:
-        return 0
-    count = len(record)
-    for inner in record.values():
-        if type(inner) is dict:
-            count += _keys_in(inner, depth + 1)
-    return count
+        record = orjson.loads(line)
+        return record if orjson.dumps(record).count(b'":') == line.count('":') else None
+    except (ValueError, TypeError):
+        return None

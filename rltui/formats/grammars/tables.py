@@ -22,7 +22,7 @@ _INDENTED_JSON = re.compile(rb'[\[{]\r?\n[ \t]+["{\[]')
 _NUMERIC = regex(r"\s*(?:[-+(]?[\d.,]+[-)]?(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
 
 
-csv.field_size_limit(max(csv.field_size_limit(), limits.DATA_LINE))  # Tune quotes lists far past the default
+csv.field_size_limit(max(csv.field_size_limit(), limits.DATA_LINE))  # a quoted list may run far past the default
 
 BLANK = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-"))
 _ASIDE = regex(r"[\s:-]*|\s*[\[(][^\d\])]{1,20}[\])]\s*")

@@ -1,4 +1,4 @@
-"""From bytes to plain lines, read a whole line at a time."""
+"""From bytes to plain lines, read a whole line at a time, and what is worth keeping of a line of megabytes."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import copy
 import re
 from functools import cache
 
+import numpy as np
 import webencodings
 
 from rltui.model import Recording, limits
@@ -24,6 +25,10 @@ _REPEATED = regex(r" \[repeated \d+x across cluster\][^\n]*")
 _LONG_TEXT = 4096  # characters
 _COMMONEST_LAST = "jzqxkwbyhfgvcmudplnirsotae=:-. "
 _TYPESET = {"\xa0": " ", "\u202f": " ", "\u2013": "-", "\u2212": "-"}
+
+LONG_LINE = 1 << 18  # characters
+WIDEST = 10 * limits.METRICS  # cells or keys; a wider row is not worth the memory that they would take
+_QUOTED = regex(r'"[^"]*"')
 
 
 class Decoder:
@@ -163,3 +168,27 @@ class LineReader:
         self.number += 1
         self.out.warn(f"line {self.number}: {why}; line skipped")
         self.gap()
+
+
+def cells_in(row: str, delimiter: str) -> int:
+    """How many cells a delimited row has, found without making them."""
+    return (_QUOTED.sub("", row) if '"' in row else row).count(delimiter) + 1
+
+
+def without_lists(line: str) -> str:
+    """A line of JSON with `[]` for each of its lists, which as objects would take up to fifty times their size."""
+    data = line.encode()
+    unescaped = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
+    kept, quotes, depth = [], 0, 0
+    for start in range(0, len(data), LONG_LINE):
+        signs = unescaped[start : start + LONG_LINE]
+        quotes_so_far = quotes + (signs == ord('"')).cumsum()
+        outside = quotes_so_far % 2 == 0
+        opens, closes = outside & (signs == ord("[")), outside & (signs == ord("]"))
+        depths = depth + opens.cumsum() - closes.cumsum()
+        kept.append(np.frombuffer(data, np.uint8, len(signs), start)[depths <= opens].tobytes())
+        quotes, depth = int(quotes_so_far[-1]), int(depths[-1])
+    line = b"".join(kept).decode()
+    if line.count('":') - line.count('\\":') > WIDEST:
+        raise limits.LimitError(f"more than the limit of {WIDEST:,} keys")
+    return line
