@@ -34,7 +34,11 @@ _MISSES = 4  # files in a row that the cache lacks, which show that it is a firs
 _SLICE = 2 * MIB  # read between two looks at whether rltui is still there
 _DYING = 0.05  # seconds to wait for a killed helper, which at its priority can take long on a busy machine
 # With `-m`, the current folder would come first in the search for modules, and it may be a run's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from rltui.scan.cache.helpers import serve; serve()"
+_START = """import gc, sys
+gc.set_threshold(50_000)  # as in the commands
+sys.path[:] = sys.argv[1:]
+from rltui.scan.cache.helpers import serve
+serve()"""
 
 
 def spare_cores() -> int:
