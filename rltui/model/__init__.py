@@ -6,13 +6,14 @@ from rltui.model.media import Histogram, MediaError, MediaItem, MediaStream, Med
 from rltui.model.process import Gpu, Job, Launch, Usage, Writer
 from rltui.model.record import Evidence, Origin, Record
 from rltui.model.recording import Recording, Schema
-from rltui.model.run import Budget, End, Outcome, Phase, Run, RunPiece, Track
+from rltui.model.run import Budget, BudgetRank, End, Interpretation, Outcome, Phase, Run, RunPiece, Track
 from rltui.model.series import DATED, Column, Floats, Series
 from rltui.model.text import printable
 
 __all__ = [
     "DATED",
     "Budget",
+    "BudgetRank",
     "Choice",
     "Column",
     "Config",
@@ -21,6 +22,7 @@ __all__ = [
     "Floats",
     "Gpu",
     "Histogram",
+    "Interpretation",
     "Job",
     "Launch",
     "MediaError",

@@ -186,10 +186,6 @@ class Run:
         counted = self.track or self.interpretation.budget.value
         return counted.unit if counted else self.interpretation.unit.value
 
-    @property
-    def reasons(self) -> Mapping[str, str]:
-        return {"headline": self.interpretation.headline.reason, "step": self.interpretation.unit.reason}
-
     def offered(self, total: float, source: str, rank: BudgetRank) -> Run:
         """The run with this budget, unless it has one of a higher rank."""
         budget = Budget(total, self.total_unit, source=source, rank=rank)

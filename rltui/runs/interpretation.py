@@ -25,9 +25,8 @@ from rltui.frameworks.catalogue import (
 )
 from rltui.frameworks.entry import names_of
 from rltui.memo import Memo
-from rltui.model import Budget, Config, Run, Series, Track
+from rltui.model import Budget, BudgetRank, Config, Interpretation, Run, Series, Track
 from rltui.model.choice import Basis, Choice, Overrides
-from rltui.model.run import BudgetRank, Interpretation
 from rltui.runs.merge import Part, Source, metrics_of, track_of
 from rltui.runs.snapshot import Options
 from rltui.vocabulary import NAMES_CACHED, best_by_name, is_cost

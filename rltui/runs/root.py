@@ -121,7 +121,7 @@ class Root:
         stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
         for place in stale & self.planned.keys():
             planned = self.planned[place]
-            if latest := next_copy(scanner.tree.files[path] for path in planned.paths):
+            if latest := _next_copy(scanner.tree.files[path] for path in planned.paths):
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
             planned.runs = self._runs_of(planned)
@@ -299,12 +299,11 @@ def _part(file: FollowedFile, claimed: Claimed, plan: Plan) -> Part:
         recording = next((recording.parts[name] for name in names), Recording())
     inside = claimed.place[: len(plan.home)] == plan.home
     name = "/".join(claimed.place[len(plan.home) :] if inside else claimed.place)
-    return Part(
-        name, file.path, claimed.format, claimed.claim, recording, file.info.size, file.info.mtime, file.grew_at
-    )
+    info = file.info
+    return Part(name, file.path, claimed.format, claimed.claim, recording, info.size, info.mtime, file.grew_at)
 
 
-def next_copy(files: Iterable[FollowedFile]) -> FollowedFile | None:
+def _next_copy(files: Iterable[FollowedFile]) -> FollowedFile | None:
     """The copy among a run's files that should be read now, if one is not yet."""
     copies = [(file.content, file) for file in files if file.content and file.content.claim.copy is not None]
     for content, file in sorted(copies, key=lambda copy: copy[0].claim.copy or 0, reverse=True):
