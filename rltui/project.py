@@ -125,8 +125,7 @@ class Project:
         stale, self._stale = self._stale, False
         moved, exited = self._observer.poll(self._clock())
         for key in self._owners.keys() & exited:  # its last words may hold the verdict
-            root = self._owners[key].root
-            root.open().announce(root.paths_of(key))
+            self._owners[key].reread.add(key)
         seconds = min(max((time.monotonic() - self._opened_at) / 2, _SLICE[0]), _SLICE[1])
         self.sources.read(seconds, self.focus, self._owners.get(self.focus or ""))
         read = any(source.snapshot is not self._parts.get(source) for source in self.sources.all)

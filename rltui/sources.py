@@ -35,6 +35,7 @@ class Source:
         self.snapshot = Snapshot(loaded=0.0)
         self.error: Exception | None = None  # why it could not be opened or reached
         self.links: Mapping[str, Link] = {}  # which runs write their output to which files
+        self.reread: set[str] = set()  # the keys of runs whose files are to be looked at now
         self.real_top: str | None = None  # its folder with links followed, once a local path is open
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
@@ -47,7 +48,7 @@ class Source:
         """When it next needs a slice, by the clock."""
         if self.error:
             return -math.inf if not self.root.once and time.monotonic() >= self._retry_at else math.inf
-        if self._unfinished or self.links != self._linked:
+        if self._unfinished or self.reread or self.links != self._linked:
             return -math.inf
         return self.root.open().due_at()
 
@@ -80,6 +81,8 @@ class Source:
         scanner.one_of_many = self._one_of_many
         if self.real_top is None and self.root.store.local:
             self.real_top = os.path.realpath(scanner.tree.top)
+        while self.reread:
+            scanner.announce(self.root.paths_of(self.reread.pop()))
         scanner.take_due(self._clock())
         if self.error:
             scanner.touch([scanner.tree.top])
