@@ -25,9 +25,9 @@ from rltui.storage.store import LocalStore, Store
 from rltui.threads import failure
 from rltui.userdata import RecordReader
 
-# A refresh reads for half as long as the project has been open, within these bounds in seconds. So the first runs
-# show at once, and thousands are not put together again after every few files.
-_SLICE = (0.05, 1.0)
+# Seconds that one refresh may read: while runs load on screen, and otherwise. The first grows with the runs, since
+# every refresh goes through them all.
+_SLICE, _SLICE_PER_RUN = (0.1, 1.0), 0.0002
 _LONGEST_WAIT = 1.0  # seconds; no event tells of a process's exit, of another rltui's notes, or of a call that hangs
 _FAULTS = 5  # that are kept; one that recurs may word itself anew each time
 JOB = "to bring the runs up to date"
@@ -67,7 +67,6 @@ class Project:
         self._faults: tuple[str, ...] = ()  # of other threads
         self._stale = False  # `_snapshot` is to be made anew, whatever the files say
         self._observed = 0  # how many paths were loaded at the observer's last look
-        self._opened_at = time.monotonic()
 
     def refresh(self) -> Snapshot:
         """Read one slice. The snapshot is the same object as before if there was no news."""
@@ -126,7 +125,9 @@ class Project:
         moved, exited = self._observer.poll(self._clock())
         for key in self._owners.keys() & exited:  # its last words may hold the verdict
             self._owners[key].reread.add(key)
-        seconds = min(max((time.monotonic() - self._opened_at) / 2, _SLICE[0]), _SLICE[1])
+        seconds = _SLICE[1]
+        if self._snapshot.loaded < 1 and not self._once:
+            seconds = min(_SLICE[0] + _SLICE_PER_RUN * len(self._owners), seconds)
         self.sources.read(seconds, self.focus, self._owners.get(self.focus or ""))
         read = any(source.snapshot is not self._parts.get(source) for source in self.sources.all)
         return self._records.refresh() or read or moved or stale
