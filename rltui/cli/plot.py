@@ -7,6 +7,7 @@ import math
 import os
 import re
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -23,11 +24,11 @@ from rltui.analysis.metrics import Panel, panels
 from rltui.analysis.report import assess
 from rltui.analysis.wording import parse_amount
 from rltui.charts.caption import SYMBOLS
-from rltui.charts.chart import AXES, DrawnRow, Line, View, draw, group_lines, overlay, run_line
+from rltui.charts.chart import AXES, DrawnRow, View, draw, group_lines, overlay, run_line
 from rltui.charts.colouring import by_setting
 from rltui.charts.lines import GROUP_AXES
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
-from rltui.cli.common import Failure, add_force, checking, colour_wanted, load_runs, note, output_file, print_table
+from rltui.cli.common import Failure, add_force, checking, load_runs, note, output_file, print_table
 from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
 from rltui.model import Run, printable
 from rltui.present import rankings
@@ -138,11 +139,15 @@ def _study(runs: list[Run], view: View, args: argparse.Namespace) -> None:
 
 
 def _print(charts: Iterable[Subplot], args: argparse.Namespace) -> None:
-    size, painter = shutil.get_terminal_size(), Painter(args.theme or args.settings.theme)
+    size, theme = shutil.get_terminal_size(), _theme(args.theme or args.settings.theme)
     width, height = args.width or size.columns, args.height or min(max(size.lines - 2, 8), DEFAULT_ROWS)
     for index, one in enumerate(charts):
-        print("\n" * bool(index) + printable(one.title))
-        print(painter.chart(one.lines, one.view, width, height, one.notes))
+        if index:
+            print()
+        print(printable(one.title))
+        tint = theme is not None and theme.tinted and not one.view.ascii
+        for row in draw(one.lines, replace(one.view, tint=tint), width, height, one.notes).rows:
+            print(_coloured(row, theme))
 
 
 def _matching(run: Run, globs: Sequence[str]) -> Iterator[Panel | str]:
@@ -195,28 +200,22 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
             yield Subplot(title if args.output else f"{runs[0].name}: {title}", [line], view)
 
 
-class Painter:
+def _theme(name: str) -> Theme | None:
     """A tint needs a known background, so with 256 colours or more a chart is drawn on that of the theme.
 
     With fewer, or with a theme that has none, it is in the terminal's own colours.
     """
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return None
+    depth = terminal_colours()
+    return load_theme(name if depth >= 256 else "terminal").on_terminal(depth)
 
-    def __init__(self, theme: str) -> None:
-        self._theme: Theme | None = None
-        if colour_wanted():
-            depth = terminal_colours()
-            self._theme = load_theme(theme if depth >= 256 else "terminal").on_terminal(depth)
 
-    def chart(self, lines: Sequence[Line], view: View, width: int, height: int, notes: Sequence[str]) -> str:
-        tint = self._theme is not None and self._theme.tinted and not view.ascii
-        return "\n".join(map(self._row, draw(lines, replace(view, tint=tint), width, height, notes).rows))
-
-    def _row(self, row: DrawnRow) -> str:
-        theme = self._theme
-        if theme is None:
-            return "".join(stroke.text for stroke in row).rstrip()
-        system = ColorSystem.TRUECOLOR if theme.depth > 256 else ColorSystem.EIGHT_BIT
-        return "".join(theme.style(role_of(stroke)).render(stroke.text, color_system=system) for stroke in row)
+def _coloured(row: DrawnRow, theme: Theme | None) -> str:
+    if theme is None:
+        return "".join(stroke.text for stroke in row).rstrip()
+    system = ColorSystem.TRUECOLOR if theme.depth > 256 else ColorSystem.EIGHT_BIT
+    return "".join(theme.style(role_of(stroke)).render(stroke.text, color_system=system) for stroke in row)
 
 
 def add_figure(parser: argparse.ArgumentParser) -> None:

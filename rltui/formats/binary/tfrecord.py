@@ -63,30 +63,24 @@ class TFRecords(Frames):
         self.offset += skipped
         size = len(self.held) + len(data) - skipped
         padded = b"".join((self.held, data[skipped:], PADDING))
-        pieces: list[Indices] = []
-        singles: list[tuple[int, int]] = []
+        places: list[Indices] = []
         for found in self._scan(padded, size, final):
-            if isinstance(found, str | PassedOver):
-                yield from self._records(padded, pieces, singles)
-                pieces, singles = [], []
-                yield found
-            elif isinstance(found, tuple):
-                singles.append(found)
-            else:
-                pieces.append(found)
-        yield from self._records(padded, pieces, singles)
+            if isinstance(found, np.ndarray):
+                places.append(found)
+                continue
+            yield from self._records(padded, places)
+            places = []
+            yield found
+        yield from self._records(padded, places)
         self.offset += size - len(self.held)
 
-    def _records(self, padded: bytes, pieces: list[Indices], singles: list[tuple[int, int]]) -> Iterator[Records]:
-        if pieces or singles:
-            places = np.concatenate([*pieces, np.array(singles, np.intp).reshape(-1, 2).T], axis=1)
-            if singles and pieces:
-                places.sort()
-            heads, ends = places
+    def _records(self, padded: bytes, places: list[Indices]) -> Iterator[Records]:
+        if places:
+            heads, ends = np.concatenate(places, axis=1)
             yield Records(Spans(padded, heads + HEADER, ends - FOOTER), heads + self.offset)
 
-    def _scan(self, padded: bytes, size: int, final: bool) -> Iterator[tuple[int, int] | Indices | PassedOver | str]:
-        """The start and end of a good record, or a row of each for many; unwanted records; and warnings."""
+    def _scan(self, padded: bytes, size: int, final: bool) -> Iterator[Indices | PassedOver | str]:
+        """Good records, as a row of their starts and one of their ends; unwanted records; and warnings."""
         data, at = padded[:size], 0
         chains = good_chains(padded, size)
         while at + HEADER <= size:
@@ -119,7 +113,7 @@ class TFRecords(Frames):
                 if unwanted:
                     yield PassedOver(self.offset + at, data[start : start + PEEK], end - start)
                 else:
-                    yield at, end + FOOTER
+                    yield np.array([[at], [end + FOOTER]])
                 at = end + FOOTER
                 continue
             if self.damage is None:

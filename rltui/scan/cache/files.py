@@ -95,10 +95,10 @@ class CachedFile(FollowedFile):
         self._cache, self._found_as = cache, info
         self._overrides: Overrides = overrides
         self._taken: Parsed | None = None  # while it stands in for the file
-        self._asked = False  # the cache, for the reading that is under way
-        self._keeping = True  # that reading is for the cache
+        self._to_ask = True  # the cache, before the next reading
+        self._keeping = False  # the reading that is under way is for the cache
         self._waits = False  # the first reading is done, and a second follows if a run wants the file
-        self._second = False
+        self._second = False  # that second reading has begun
         if cache.suits(info, now) and not skip.file_reason(posixpath.basename(path)):
             cache.expect(path, info)
 
@@ -121,22 +121,25 @@ class CachedFile(FollowedFile):
 
     def advance(self, now: float, slice_bytes: int) -> None:
         if self._waits and self.wanted:
-            self._waits, self._asked, self._second, self._keeping = False, False, True, True
-        if self._keeping and not self._asked:
-            self._asked, self._keeping = True, not self.marker and self._cache.suits(self.info, now)
-            parsed = self._cache.get(self.path, self.info, self._overrides, self._second) if self._keeping else None
-            if parsed:
-                return self._take(parsed, now)
-            self._read_after_all(None)
+            self._waits, self._to_ask, self._second = False, True, True
+        if self._to_ask:
+            self._ask(now)
         if self._taken:
             self.loaded = True
-            return None
+            return
         super().advance(now, slice_bytes)
         if self._keeping and self.loaded and not self.behind:
             self._keep(now)
-        return None
 
-    def _take(self, parsed: Parsed, now: float) -> None:
+    def _ask(self, now: float) -> None:
+        self._to_ask = False
+        self._keeping = not self.marker and self._cache.suits(self.info, now)
+        if self._keeping and (parsed := self._cache.get(self.path, self.info, self._overrides, self._second)):
+            self._take(parsed)
+        else:
+            self._read_after_all(None)
+
+    def _take(self, parsed: Parsed) -> None:
         self._taken, self._waits, self._keeping = parsed, parsed.waits, False
         self.content, self.fault = parsed.content, parsed.fault
         self._points = self._size_of(parsed.content.recording) if parsed.content else 0
@@ -155,7 +158,7 @@ class CachedFile(FollowedFile):
         self._cache.put(self.path, self.info, self._overrides, parsed, self._second)
 
     def _give_up(self, now: float) -> None:
-        self._keeping = self._waits = False
+        self._to_ask = self._keeping = self._waits = False
         self._read_after_all(now)
 
     def _read_after_all(self, now: float | None) -> None:
