@@ -19,7 +19,7 @@ from rltui.analysis.findings.verdict import (
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import middle
 from rltui.analysis.wording import number
-from rltui.frameworks.signals import signals_of
+from rltui.frameworks.catalogue import signals_of
 from rltui.model import Run
 from rltui.vocabulary.signals import Signal
 

@@ -15,7 +15,7 @@ from rltui.analysis.findings.verdict import is_solved, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import blocks, mean
 from rltui.analysis.wording import count, number, percent
-from rltui.frameworks.signals import signals_of
+from rltui.frameworks.catalogue import signals_of
 from rltui.model import Run
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.signals import Signal

@@ -13,7 +13,7 @@ from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import mean, middle
 from rltui.analysis.wording import amount, count, number
-from rltui.frameworks.signals import signals_of, starts_trained
+from rltui.frameworks.catalogue import signals_of, starts_trained
 from rltui.model import Run, printable
 from rltui.model.series import SeriesMemo
 from rltui.vocabulary import Kind, kind_of
