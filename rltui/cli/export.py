@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rltui.cli.common import Failure, add_force, note, output_file, read, runs_in
-from rltui.formats.exports import MEDIA_MARK
+from rltui.formats.base import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
 from rltui.present.export import chosen, write_points

@@ -16,6 +16,16 @@ PROBE_BYTES = 1 << 16
 BUFFERED = 300.0  # seconds of slack for unflushed prints, which reach a redirected file 8 KB at a time
 T = TypeVar("T")
 
+# In each folder of exported media, whose tables and texts may look like logs. It is itself an empty folder, so that a
+# script that goes through the files meets only items.
+MEDIA_MARK = ".rltui-export"
+_EXPORTED_CSV = rb"run,metric,step,time,value"
+_EXPORTED_JSON = (
+    rb'\{"run": "(?:[^"\\]|\\.)*", "metric": "(?:[^"\\]|\\.)*", '
+    rb'"step": [^,]+, "time": [^,]+, "value": [^,]+?\}'
+)
+_EXPORT_START = re.compile(rb"(?:%b|%b)\r?\n" % (_EXPORTED_CSV, _EXPORTED_JSON))
+
 
 class Reader(Protocol):
     """Made as `reader(recording, *claim.args)`. The same bytes must give the same recording however they are split."""
@@ -138,3 +148,11 @@ class Format:
     # Asked about each SQLite file, with its tables' columns. The claim's reader is a `database.DatabaseReader`.
     database: Callable[[Mapping[str, frozenset[str]]], Claim | None] = lambda schema: None
     definition: str = ""  # all that a format from the settings was made of, by which the cache notices a change
+
+
+def is_export(head: bytes) -> bool:
+    """Whether `rltui export` wrote it. Read as a log, it would show each of its runs a second time.
+
+    The first line tells, so that it holds for any name, on any machine, and for output that a shell redirected.
+    """
+    return _EXPORT_START.match(head) is not None

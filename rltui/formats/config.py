@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from rltui.formats import dialects
 from rltui.formats.base import Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.documents import companion, ending_marker, load_json, load_yaml
-from rltui.model import End
+from rltui.formats.grammars.documents import companion, load_json, load_yaml
 from rltui.model.config import flatten
 from rltui.model.text import regex
 
@@ -19,7 +19,6 @@ _JOB_OUTPUT = regex(r".*\.(?:out|err|stdout|stderr|[oe]\d+)|(?:train|output|std(
 _HOPS = 8  # references followed from one value, which ends a circle of them
 _STEMS = {"config", "configuration", "cfg", "params", "hparams", "hyperparameters", "args", "variant", "experiment"}
 _STEMS |= {"experiment_config", "training_args"}
-_PFRL_LAST_SAVE = regex(r"\d+_(finish|except)")
 _MODEL_KEYS = {"architectures", "transformers_version", "model_type"}  # Hugging Face's config.json describes the model
 
 
@@ -48,23 +47,16 @@ def _hydra_yaml(data: bytes) -> Any:
 
 def _claim(probe: Probe) -> Claim | None:
     stem, _, suffix = probe.name.lower().rpartition(".")
-    if probe.name == "args.txt" and probe.text.startswith("{"):  # PFRL
+    if probe.name == "args.txt" and probe.text.startswith("{"):
         return companion(load_json)
     if suffix not in ("json", "yaml", "yml"):
         return None
     load = _training_json if suffix == "json" else _hydra_yaml
     if probe.folder == ".hydra":
         return companion(load, up=1) if stem == "config" else None
-    if probe.folder == "params" and stem in ("env", "agent"):  # Isaac Lab
+    if stem in dialects.CONFIG_SECTIONS.get(probe.folder, ()):
         return companion(load, stem, up=1)
     return companion(load) if stem in _STEMS else None
-
-
-def _last_save(probe: Probe) -> Claim | None:
-    """PFRL saves its agent to `<steps>_finish/` at the end, and to `<steps>_except/` at an exception or Ctrl-C."""
-    if not (found := _PFRL_LAST_SAVE.fullmatch(probe.folder)):
-        return None
-    return ending_marker(End("finished" if found[1] == "finish" else "stopped", f"it saved to {probe.folder}/"), up=1)
 
 
 def job_output(name: str) -> Claim | None:
@@ -72,4 +64,4 @@ def job_output(name: str) -> Claim | None:
     return Claim(ConsoleReader, role=Role.COMPANION, rank=Rank.CONSOLE) if _JOB_OUTPUT.fullmatch(name) else None
 
 
-FORMAT = Format("config", _claim, _last_save, generic=True)
+FORMAT = Format("config", _claim, dialects.last_save, generic=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rltui.formats.base import Claim, Probe, Role
 from rltui.formats.grammars.delimited import DelimitedReader
-from rltui.formats.grammars.documents import companion, ignored
+from rltui.formats.grammars.documents import companion, ending_marker, ignored
 from rltui.formats.grammars.longform import RUNS_IN_FILE
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.rows import Axes
@@ -20,7 +20,7 @@ from rltui.formats.schema.steps import AXES, is_clock
 from rltui.formats.schema.writer import Columns, add_columns
 from rltui.formats.text.lines import Decoder
 from rltui.formats.text.values import typed
-from rltui.model import Floats
+from rltui.model import End, Floats
 from rltui.model.text import regex
 
 # Seconds for which a file's usual writer holds back its rows: Lightning writes every 100 steps, and Dreamer at its
@@ -28,7 +28,9 @@ from rltui.model.text import regex
 SLACK = {"metrics.csv": 120.0, "metrics.jsonl": 120.0, "scores.jsonl": 120.0}
 ECHOES = ("scores.jsonl",)  # Dreamer repeats there a part of metrics.jsonl
 CONFIG_HEADING = "Hyperparameters for behavior name"  # ML-Agents prints its config indented below this
+CONFIG_SECTIONS = {"params": ("env", "agent")}  # Isaac Lab has a file for each, in this folder of the run
 
+_PFRL_LAST_SAVE = regex(r"\d+_(finish|except)")
 _BEHAVIOUR = regex(r"(\S+)\. $")
 _LETTERS = {"F": "frame", "I": "step", "S": "step", "E": "episode", "R": "episode_reward", "L": "episode_length"}
 _LETTERS |= {"T": "total_time"}
@@ -52,6 +54,13 @@ def agent_of(names: Iterable[str], lead: str) -> str | None:
     """`Walker. Step: 500. Time Elapsed: 4 s. ...` is from ML-Agents, where the lines of several agents take turns."""
     found = _BEHAVIOUR.search(lead) if lead.endswith(". ") and any(map(is_clock, names)) else None
     return found[1] if found else None
+
+
+def last_save(probe: Probe) -> Claim | None:
+    """PFRL saves its agent to `<steps>_finish/` at the end, and to `<steps>_except/` at an exception or Ctrl-C."""
+    if not (found := _PFRL_LAST_SAVE.fullmatch(probe.folder)):
+        return None
+    return ending_marker(End("finished" if found[1] == "finish" else "stopped", f"it saved to {probe.folder}/"), up=1)
 
 
 def with_tag(table: Table, file_name: str) -> Table:

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from rltui.formats import config
-from rltui.formats.base import PROBE_BYTES, Format, Probe
-from rltui.formats.exports import is_export
+from rltui.formats.base import PROBE_BYTES, Format, Probe, is_export
 from rltui.formats.registry import Claimed, ConsoleSearch, first_claim
 from rltui.formats.text.lines import Decoder
 from rltui.model import Overrides, limits

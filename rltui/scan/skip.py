@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from rltui.formats.exports import MEDIA_MARK
+from rltui.formats.base import MEDIA_MARK
 from rltui.model.text import regex
 
 _KINDS = {

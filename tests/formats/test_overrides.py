@@ -6,7 +6,10 @@ import pytest
 
 from rltui.formats.registry import BUILT_IN
 from rltui.model import Overrides, Recording
+from rltui.project import read_once
+from rltui.runs.snapshot import Options
 from rltui.scan.claiming import Claiming
+from tests.helpers import points, write
 
 ROWS = [{"global_step": n, "frames": 400 * n, "round": 7 + n, "age": 30 * n, "reward": n / 2} for n in range(1, 13)]
 NAMES = list(ROWS[0])
@@ -110,3 +113,11 @@ def test_records_before_the_first_with_the_named_step_are_left_out_with_a_warnin
     out = read("train.log", framed({"global_step": 0, "reward": 9}) + "\n" + lines(framed), step="round")
     assert out.columns["reward"].series().step.tolist() == column("round")
     assert out.warnings == ["records are left out until one has round, the step that you named"]
+
+
+@every_file
+def test_the_named_step_is_the_runs_axis_and_its_progress(file, tmp_path):
+    write(tmp_path, dict([file]))
+    (run,) = read_once([str(tmp_path)], Options(overrides=lambda path: Overrides(step="frames"))).runs
+    assert points(run, "reward") == list(zip(column("frames"), column("reward"), strict=True))
+    assert run.track.reached == column("frames")[-1]
