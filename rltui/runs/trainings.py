@@ -108,7 +108,10 @@ class Trainings:
         # A piece that has a later one and yet writes again shows that it was no piece.
         last_writes = [shown[key].active_at for chain in self._chains for key, _ in chain[:-1] if key in shown]
         shapes = [one.shape for one in judged]
-        self._chains = self._linked.get(None, (shapes, last_writes), partial(_chains, judged))
+        try:
+            self._chains = self._linked.get(None, (shapes, last_writes), partial(_chains, judged))
+        except Exception as error:  # any of them may be a piece, so each stays as its own files give it, and says so
+            return [_warned(run, "to look for this run's resumes", error) for run in shown.values()]
         joined = []
         for chain in self._chains:
             pieces = [RunPiece(shown.pop(key), why) for key, why in chain]
