@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from rltui.ui.actions import Keymap
 from rltui.ui.data.frame_cache import FrameCache
@@ -12,9 +12,7 @@ from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState
 from rltui.ui.parts.dialogs import Dialog
-
-if TYPE_CHECKING:
-    from rltui.ui.parts.page import Page
+from rltui.ui.rows import Row
 
 
 class Zone(NamedTuple):
@@ -40,7 +38,7 @@ class Context(Protocol):
     run_colours: int  # how many the theme has
 
     @property
-    def page(self) -> Page:
+    def page(self) -> Drawable:
         """The page in view. For one that is being opened, that is the page before."""
 
     def key(self, action: str) -> str:
@@ -76,5 +74,13 @@ class Context(Protocol):
     def close_page(self) -> None:
         """Go back to the page before."""
 
-    def show(self, page: Page) -> None:
+    def show(self, page: Drawable) -> None:
         """Open a `Page` on top of the one in view."""
+
+
+class Drawable(Protocol):
+    """A `Page`, which cannot be named here because it is built on the context."""
+
+    name: ClassVar[str]
+
+    def draw(self, width: int, height: int) -> list[Row]: ...

@@ -5,9 +5,10 @@ from __future__ import annotations
 import glob
 import importlib
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from rltui import userdata
 from rltui.analysis.report import Report
@@ -18,13 +19,13 @@ from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
 from rltui.ui.pages.config import NO_CONFIG
 from rltui.ui.pages.text import EndingPage, TextPage
+from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
+from rltui.ui.parts.page import Page
+from rltui.ui.rows import Row
 from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, toggle_hidden
-from rltui.ui.theme import load_theme, theme_names
+from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
-
-if TYPE_CHECKING:
-    from rltui.ui.shell.session import Session
 
 
 class Host(Protocol):
@@ -36,8 +37,22 @@ class Host(Protocol):
     def exit(self) -> None: ...
 
 
+class Shell(Context, Protocol):
+    """More than a page may know: the commands change the pages themselves."""
+
+    host: Host
+    theme: Theme
+    pages: list[Page]  # the table of runs first, and the one in view last
+
+    @property
+    def page(self) -> Page: ...
+    def set_theme(self, theme: Theme) -> None: ...
+    def handler(self, action: str) -> Callable[[], None] | None: ...
+    def draw(self) -> list[Row]: ...
+
+
 class Commands:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Shell) -> None:
         self._session, self._run_list = session, session.run_list
 
     def _current(self) -> Report | None:

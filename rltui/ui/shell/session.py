@@ -20,7 +20,7 @@ from rltui.ui.data.state import ViewState, mark_read
 from rltui.ui.pages.run import RunPage
 from rltui.ui.pages.table import TablePage
 from rltui.ui.pages.text import TextPage
-from rltui.ui.parts.context import Zone
+from rltui.ui.parts.context import Drawable, Zone
 from rltui.ui.parts.dialogs import Dialog, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row, fill, fit, span, to_ascii
@@ -31,7 +31,7 @@ from rltui.ui.theme import TRUE_COLOUR, Theme
 
 
 class Session:
-    """The `Context` of every page."""
+    """The `Context` of every page, and the `Shell` of the commands."""
 
     host: Host
 
@@ -96,8 +96,9 @@ class Session:
         self.run_page.subject.metric = name
         self.show(ChartPage(self, self.run_page.subject, step))
 
-    def show(self, page: Page) -> None:
+    def show(self, page: Drawable) -> None:
         """Open a page on top; one of its kind that is open already makes way, with all above it."""
+        assert isinstance(page, Page)
         if type(page) is TextPage:  # a text belongs to the page that it was opened from
             page.of_a_run = self.page.of_a_run and bool(self.run_list.reports)
         kinds, kind = [(type(one), one.of_a_run) for one in self.pages], (type(page), page.of_a_run)
