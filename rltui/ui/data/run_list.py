@@ -31,6 +31,8 @@ class RunList:
         self.update = Update()
         self.reports: dict[str, Report] = {}
         self.states: dict[Run, str] = {}  # for what is worked out from all runs to be kept by
+        self.counts: Counter[str] = Counter()  # of each state
+        self.live: list[str] = []  # the keys of the runs in a `LIVE` state
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.current = ""  # the table's cursor, and the run whose tab is open
@@ -39,6 +41,7 @@ class RunList:
         self.task_key: str | None = None  # from --task
         self.baselines: dict[str, tuple[float, float]] | None = None  # from --baselines
         self._on_change = on_change
+        self._changed = False  # a run or its state, since they were last arranged
         self._tasks = Memo[tuple[Tasks, list[str]]]()
 
     @property
@@ -48,14 +51,6 @@ class RunList:
     @property
     def runs(self) -> list[Run]:
         return [report.run for report in self.reports.values()]
-
-    @property
-    def live(self) -> list[Report]:
-        return [self.reports[run.key] for run, state in self.states.items() if state in LIVE]
-
-    @property
-    def counts(self) -> Counter[str]:
-        return Counter(self.states.values())
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -101,9 +96,9 @@ class RunList:
 
     def tick(self) -> None:
         """Time has passed, in which a running run may have stalled."""
-        for report in self.live:
-            self._put_as_of_now(report)
-        if self.states != self._states():
+        for key in self.live:
+            self.fresh(key)
+        if self._changed:
             self._arrange()
 
     def fresh(self, key: str) -> Report:
@@ -116,10 +111,8 @@ class RunList:
         old, new = self.reports.get(run.key), with_seeds_of(assess(run, self.clock()), report)
         self.reports[run.key] = new
         if old is None or old.run is not run or old.status.state != new.status.state:
+            self._changed = True
             self._on_change(old, new)
-
-    def _states(self) -> dict[Run, str]:
-        return {report.run: report.status.state for report in self.reports.values()}
 
     def set_filter(self, text: str) -> None:
         self.state.filter, self.query = text, parse(text)
@@ -139,7 +132,10 @@ class RunList:
     def _arrange(self) -> None:
         """Label, filter and sort the runs anew. Those with nothing to sort by come last either way."""
         place, rank = self.place, column(self.state.sort).rank
-        self.states, self.labels = self._states(), titled(self.runs)
+        self.states = {report.run: report.status.state for report in self.reports.values()}
+        self.counts = Counter(self.states.values())
+        self.live = [run.key for run, state in self.states.items() if state in LIVE]
+        self.labels, self._changed = titled(self.runs), False
         matching = (run for run, state in self.states.items() if self.shows(run) and self.query.matches(run, state))
         ranks = {run: rank(self.reports[run.key]) for run in matching}
         ranked = sorted((run for run in ranks if ranks[run] is not None), key=ranks.__getitem__)

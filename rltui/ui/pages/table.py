@@ -51,7 +51,7 @@ class TablePage(ListPage[str]):
         self.run_list.current = item
 
     def stamp(self, item: str) -> object:
-        report = self.run_list.fresh(item)
+        report = self.run_list.reports[item]
         marks = item in self.state.selection, self.state.news_read.get(item), len(report.findings)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
         shared = self._short.get(report.run.name), self._scales.get(item), minute
@@ -90,8 +90,12 @@ class TablePage(ListPage[str]):
 
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
-        room = max(4, min(max(map(cell_len, self.run_list.names)), most))
-        self._short = self.run_list.short_names(room)
+
+        def fitted() -> tuple[int, dict[str, str]]:
+            room = max(4, min(max(map(cell_len, self.run_list.names)), most))
+            return room, self.run_list.short_names(room)
+
+        room, self._short = self.context.frame_cache.get("names", (self.run_list.labels, most), fitted)
 
         def cell(key: str) -> Row:
             run = self.run_list.reports[key].run
@@ -103,6 +107,8 @@ class TablePage(ListPage[str]):
     def _field(self, one: Column) -> Field[str]:
         def cell(key: str) -> Row:
             report = self.run_list.reports[key]
+            if one.name == "last written":  # only live runs' reports follow the clock
+                return [one.cell(self.run_list.fresh(key))]
             if one.name == "sparkline":
                 return spark_row(self._curve(report.run, one.width), "run0 soft")
             return [one.cell(report)]
@@ -150,7 +156,7 @@ class TablePage(ListPage[str]):
             parts.append(("one scale for each task" if run_list.tasks.differ else "one scale", "accent"))
         if selected := run_list.selected():
             parts.append((f"{len(selected)} selected", "accent"))
-        running = [report for report in run_list.live if report.status.state == "running"]
+        running = [report for key in run_list.live if (report := run_list.reports[key]).status.state == "running"]
         if (end := last_end(running)) is not None:
             unknown = sum(report.status.ends_at is None for report in running)
             rest = f" ({unknown} with no ETA)" if unknown else ""
