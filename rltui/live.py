@@ -17,7 +17,8 @@ from rltui.threads import failure, reporting, spawn
 from rltui.userdata.changes import notify
 
 _SHARE = 0.07  # of a core, for all that live runs cause: reading, analysing and drawing
-_REST = (0.05, 3.0)  # seconds: enough for the drawing to begin, and little enough for figures under five seconds old
+_REST = (0.05, 3.5)  # seconds: enough for the drawing to begin, and little enough for figures under five seconds old
+_CREDIT = 1.0  # seconds of rest that may be owed, so that a few points after a lull show at once
 
 
 class Watcher:
@@ -41,7 +42,7 @@ class Watcher:
         self._hurry = threading.Event()  # ends a rest: the user waits to see a note that was just typed
         self._stopped = False
         self._latest = self._shown = Snapshot(loaded=0.0)
-        self._as_of = time.monotonic()
+        self._as_of = self._paid_at = time.monotonic()
         notify(self._hurry)
         notify(self._project.wake)
 
@@ -94,10 +95,10 @@ class Watcher:
 
     def _rest(self, began: float, cpu: float, longest: float) -> None:
         """Until all that the program has done since the round began comes to its share of a core."""
-        seconds, latest = _REST[0], time.monotonic() + longest
+        seconds, latest, since = _REST[0], time.monotonic() + longest, max(began, self._paid_at)
         while seconds > 0.01 and not self._stopped and not self._hurry.wait(seconds):
-            paid_at = began + (time.process_time() - cpu) / _SHARE
-            seconds = min(paid_at, latest) - time.monotonic()
+            self._paid_at = min(since + (time.process_time() - cpu) / _SHARE, latest + _CREDIT)
+            seconds = self._paid_at - _CREDIT - time.monotonic()
 
     def _listen(self) -> None:
         """Watches are planned for all paths together, so each must have had its first slice."""

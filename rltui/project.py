@@ -27,7 +27,7 @@ from rltui.userdata import RecordReader
 
 # Seconds that one refresh may read: while runs load on screen, and otherwise. The first grows with the runs, since
 # every refresh goes through them all.
-_SLICE, _SLICE_PER_RUN = (0.1, 1.0), 0.0002
+_SLICE, _SLICE_PER_RUN = (0.05, 1.0), 0.00015
 _LONGEST_WAIT = 1.0  # seconds; no event tells of a process's exit, of another rltui's notes, or of a call that hangs
 _FAULTS = 5  # that are kept; one that recurs may word itself anew each time
 JOB = "to bring the runs up to date"
