@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from rltui.formats import dialects
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, Rank, console_claim, named_role
@@ -17,7 +14,7 @@ from rltui.formats.grammars.rows import Axes, distinct
 from rltui.formats.grammars.tables import Table, find_table, first_rows
 from rltui.formats.schema.inference import Sample, Shape, infer
 from rltui.formats.schema.steps import SPLIT_WORDS
-from rltui.formats.schema.writer import Columns, Filled
+from rltui.formats.schema.writer import Columns
 from rltui.model import Floats, Overrides, Recording
 
 _SPLITS = ("train", "eval", "test", "val", "valid", "validation")
@@ -29,10 +26,7 @@ class LongTable(DelimitedReader):
 
     def __init__(self, out: Recording, table: Table, axes: Axes, prefix: str, labels: Labels) -> None:
         super().__init__(out, table, axes, prefix)
-        self._labels, self._rows = labels, LabelledRows(out, axes, labels)
-
-    def _column(self, name: str, cells: list[str], places: Sequence[int]) -> tuple[Floats, Filled]:
-        return (np.array(cells, object), None) if name in self._labels.columns else super()._column(name, cells, places)
+        self.text_columns, self._rows = labels.columns, LabelledRows(out, axes, labels)
 
     def write(self, step: Floats, time: Floats, columns: Columns) -> None:
         self._rows.write_columns(self.layout, step, time, columns, self.prefix)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rltui.formats.grammars.dates import Clock, all_dates, all_unix_seconds, local_date
-from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, measure
+from rltui.formats.grammars.numbers import AmbiguousError, Units, all_numbers, listed_numbers, measure
 from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK, Table, holds_nothing, is_header, split
 from rltui.formats.schema.writer import Columns, Filled, Writer, add_columns, some_rows
@@ -33,6 +33,7 @@ class DelimitedReader(LineReader):
     """An empty cell is no point, `nan` is one, and a row of the wrong width costs that row."""
 
     carries_step = False  # a row whose step is empty belongs to the last step, and is no damage
+    text_columns: tuple[str, ...] = ()  # reach `write` as they are
 
     def __init__(self, out: Recording, table: Table, axes: Axes, prefix: str = "") -> None:
         super().__init__(out)
@@ -52,7 +53,7 @@ class DelimitedReader(LineReader):
         """A line above the header, or one that starts with `#`."""
 
     def cells(self, cells: list[str]) -> None:
-        """Whole rows, one after the other, before they become numbers."""
+        """Whole rows, one after the other, before they become numbers. Rows that hold no text may not come here."""
 
     def write(self, step: Floats, time: Floats, columns: Columns) -> None:
         self.writer.mark(self.out, self.layout, step, time, columns)
@@ -93,10 +94,18 @@ class DelimitedReader(LineReader):
         delimiter, width = self.table.delimiter, len(self.names)
         if self.table.numbered or self._quoted or '"' in text or "#" in text or not _is_even(text, delimiter, width):
             return False
-        cells = text[:-1].replace("\n", delimiter).split(delimiter)
+        joined, places = text[:-1].replace("\n", delimiter), range(first, first + text.count("\n"))
+        plain = delimiter == "," and self.table.mark != "," and not self.text_columns
+        if plain and (values := listed_numbers(joined)) is not None and len(values) == width * len(places):
+            for name in self.names:
+                self._found_number(name, first)
+            columns = zip(self.names, values.reshape(-1, width).T.copy(), strict=True)
+            self._put_on_axes({name: (column, None) for name, column in columns if name}, places)
+            return True
+        cells = joined.split(delimiter)
         if all_numbers(cells[self._key :: width]) is None or not _SUMMARIES.isdisjoint(cells[::width]):
             return False
-        self._convert(cells, range(first, first + len(cells) // width))
+        self._convert(cells, places)
         return True
 
     def _read_one_by_one(self, lines: list[str], first: int) -> None:
@@ -156,6 +165,9 @@ class DelimitedReader(LineReader):
         self.cells(cells)
         width = len(self.names)
         columns = {name: self._column(name, cells[i::width], places) for i, name in enumerate(self.names) if name}
+        self._put_on_axes(columns, places)
+
+    def _put_on_axes(self, columns: Columns, places: Sequence[int]) -> None:
         layout = self.layout
         step = columns[layout.step][0] if layout.step else np.arange(1.0, len(places) + 1) + self.count
         if self.carries_step and layout.step:
@@ -189,6 +201,8 @@ class DelimitedReader(LineReader):
                 self._faults.append((place, self._first_text.pop(name)))
 
     def _column(self, name: str, cells: list[str], places: Sequence[int]) -> tuple[Floats, Filled]:
+        if name in self.text_columns:
+            return np.array(cells, object), None
         mark = self.table.mark
         if mark != "," and (values := all_numbers(cells)) is not None:
             self._found_number(name, places[0])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any, Literal, TypeGuard
 
 import numpy as np
@@ -110,14 +109,23 @@ def plain_number(text: str) -> float | None:
         return None
 
 
+def listed_numbers(text: str) -> Floats | None:
+    """Numbers between commas. As a JSON array they are read several times as fast as by `float`, and as exactly."""
+    if any(sign in text for sign in _OTHER_JSON):
+        return None
+    try:
+        values = orjson.loads(f"[{text}]")
+    except ValueError:
+        return None
+    return np.fromiter(values, float, len(values))
+
+
 def all_numbers(texts: Sequence[str]) -> Floats | None:
     """The quick way through many texts: None unless each is spelt as Python prints a number."""
     if len(texts) > _MANY and plain_number(texts[0]) is not None:
-        joined = ",".join(texts)
-        if not any(sign in joined for sign in _OTHER_JSON):
-            with suppress(ValueError):  # as a JSON array they are read several times as fast, and as exactly
-                if len(values := orjson.loads(f"[{joined}]")) == len(texts):
-                    return np.fromiter(values, float, len(texts))
+        values = listed_numbers(",".join(texts))
+        if values is not None and len(values) == len(texts):
+            return values
     try:
         return np.fromiter(map(float, texts), float, len(texts))
     except ValueError:
