@@ -25,7 +25,7 @@ from rltui.alerts.events import RESUMED, Event, digest
 from rltui.alerts.outbox import Key, undelivered
 from rltui.analysis.report import Report
 from rltui.model import Record, Run
-from rltui.userdata.identity import Mark, fits, keys_of, mark_of
+from rltui.userdata.identity import Mark, fits, is_outdated, keys_of, mark_of
 from rltui.userdata.migrations import fits_old_mark
 from rltui.userdata.record_store import DAMAGED, RecordStore
 from rltui.writing import put
@@ -57,7 +57,7 @@ class Ledger:
         self.began: float | None = None  # the first start
         self.whole = True  # whether all the paths could be read then
         self._at_start: dict[str, dict[str, Any]] = {}  # by the run's key at that time
-        self._by_key: dict[str, list[dict[str, Any]]] = {}  # the same, by the keys of its log
+        self._by_key: dict[str, dict[int, dict[str, Any]]] = {}  # the same, by the keys of its log
         self._unstored: dict[str, list[Event]] = {}  # by run key, the events that its record could not take
         self._records = userdata.RecordReader()
 
@@ -143,13 +143,16 @@ class Ledger:
     def _note(self, run_key: str, known: dict[str, Any]) -> None:
         self._at_start[run_key] = known
         for key in known.get("keys", ()):
-            self._by_key.setdefault(key, []).append(known)
+            self._by_key.setdefault(key, {})[id(known)] = known
 
     def _known(self, run: Run) -> dict[str, Any] | None:
         """What was so at the first start, under whatever name the run had then."""
         for origin in run.origins:
-            for known in (one for key in keys_of(origin) for one in self._by_key.get(key, ())):
+            for known in (one for key in keys_of(origin) for one in self._by_key.get(key, {}).values()):
                 if fits([known["log"]], origin, {}):
+                    if is_outdated(known["log"], origin):
+                        known.update(_marked(run))
+                        self._note(run.key, known)
                     return known
         known = self._at_start.get(run.key, {})
         fitting = "mark" not in known or any(fits_old_mark(known["mark"], one) for one in run.origins)
