@@ -95,9 +95,7 @@ class GridPage(MetricPage):
         inside = face(subject, tile, metric, width, height)
         self.smoothing_in_view = max(self.smoothing_in_view, inside.smoothing)
         family = f"{tile.members.index(metric) + 1} of {len(tile.members)}" if tile.members[1:] and chosen else ""
-        return framed(
-            inside, metric or tile.title, value, width, signs, family or subject.remark(metric), chosen=chosen
-        )
+        return framed(inside, metric or tile.title, value, width, signs, family or inside.remark, chosen=chosen)
 
     def last_rows(self, width: int, height: int) -> list[Row]:
         """What the chosen metric means, and which part of the grid is in view."""

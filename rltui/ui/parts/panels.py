@@ -132,6 +132,7 @@ class Face(NamedTuple):
     body: list[Row]
     reach: str = ""  # what the picture spans and has no label for: a chart's steps, or a sparkline's values
     smoothing: float = 0.0  # as in `Drawing`
+    remark: str = ""  # the subject's, on a chart
 
 
 def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -> Face:
@@ -147,7 +148,7 @@ def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -
     base = View(compact=True, band="none" if isinstance(subject, OneRun) else "std")
     drawing, body = drawn(subject, panel, metric, view_of(context, metric, base), width - 2, rows)
     ends = dict.fromkeys(map(count, drawing.span or ()))
-    return Face(fill(body, rows), " … ".join(ends), drawing.smoothing)
+    return Face(fill(body, rows), " … ".join(ends), drawing.smoothing, subject.remark(metric))
 
 
 def _blocks(series: Series, width: int, rows: int, ascii: bool) -> Face:

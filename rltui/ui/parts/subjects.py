@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from rltui.analysis.compare import names
-from rltui.analysis.metrics import Panel, panels
+from rltui.analysis.metrics import Panel, panels, scores
+from rltui.analysis.wording import number
 from rltui.charts.colouring import by_setting
 from rltui.model import Run
 from rltui.ui.looks import plural
@@ -120,6 +122,12 @@ class OneRun(Subject):
     def every_panel(self) -> Sequence[Panel]:
         [run] = self.runs()
         return self.context.frame_cache.get("panels", run, lambda: panels(run))
+
+    def remark(self, metric: str) -> str:
+        """The axis of a smoothed curve does not tell the headline's best value."""
+        [run] = self.runs()
+        found = scores(run) if metric == run.primary else None
+        return f"best {number(found.best)}" if found and math.isfinite(found.best) else ""
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         report = self.context.run_list.reports[self.context.run_list.current]
