@@ -148,6 +148,7 @@ class Format:
     # Asked about each SQLite file, with its tables' columns. The claim's reader is a `database.DatabaseReader`.
     database: Callable[[Mapping[str, frozenset[str]]], Claim | None] = lambda schema: None
     definition: str = ""  # all that a format from the settings was made of, by which the cache notices a change
+    folder: str = ""  # that its writer makes in the working folder, which several scripts may share
 
 
 def is_export(head: bytes) -> bool:

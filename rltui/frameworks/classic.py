@@ -127,6 +127,7 @@ ENTRIES = (
         # DeepRacer logs 0 as the reward of every episode, and the real one as the shaped reward.
         headline=("Training Reward", "Shaped Training Reward", "Total reward"),
         zero_if_unused=("Training Reward", "Shaped Training Reward"),
+        empty_nan_formats=("coach",),
     ),
     Framework(
         "JoyRL",

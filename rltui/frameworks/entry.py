@@ -72,7 +72,7 @@ class Total:
     key: str
     unit: str = "steps"
     times: str = ""  # a second key that it is multiplied by
-    given: str = ""  # a key that must be set, where the name alone may mean something else
+    needs: str = ""  # a key that must be set, where the name alone may mean something else
     unless: str = ""  # a key that, when set, makes it no budget
     above: float = 0.0
     below: float = math.inf  # the value that stands for "no limit"
@@ -81,7 +81,7 @@ class Total:
         total, factor = positive(lookup(config, self.key)), positive(lookup(config, self.times)) if self.times else 1
         if not total or not factor or not self.above < total < self.below:
             return None
-        if (self.unless and lookup(config, self.unless)) or (self.given and not lookup(config, self.given)):
+        if (self.unless and lookup(config, self.unless)) or (self.needs and not lookup(config, self.needs)):
             return None
         keys = (key_of(config, name) or name for name in (self.key, self.times) if name)
         return Budget(total * factor, self.unit, source=f"config: {' x '.join(keys)}")
@@ -148,3 +148,4 @@ class Framework:
     dump_folders: tuple[str, ...] = ()  # config keys that name a folder of its samples
     # Formats in which it writes each step once, from one process, so that a step which comes twice shows two trainings.
     single_writer_formats: tuple[str, ...] = ()
+    empty_nan_formats: tuple[str, ...] = ()  # in which it writes NaN as an empty cell

@@ -133,7 +133,7 @@ ENTRIES = (
         signs=("train_runtime", "eval_runtime", "eval/runtime", "loss + grad_norm + learning_rate + epoch"),
         config_signs=("per_device_train_batch_size",),
         headline=("loss", "Training Loss"),
-        budgets=(Total("max_steps", given="per_device_train_batch_size"),),
+        budgets=(Total("max_steps", needs="per_device_train_batch_size"),),
         leading=("eval_loss | eval/loss | Validation Loss",),
     ),
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -12,15 +11,13 @@ from typing import NamedTuple
 
 import psutil
 
-from rltui.formats.grammars.dates import DATE, local_date
+from rltui.formats.grammars.dates import local_date
+from rltui.formats.trackers.wandb import TRAINER_PID, is_held_by_service, trainer_log
 from rltui.host import linux
 from rltui.host.holders import Holders, runs_python
 from rltui.host.sighting import SAME_START, Sighting, this_host
 from rltui.host.trainer import UNSEEN, TrainerProcess
-from rltui.model.text import regex
 from rltui.scan.file_names import EVENT_FILE
-
-_WANDB_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)
 
 
 class Clues(NamedTuple):
@@ -50,15 +47,9 @@ def in_event_files(paths: Iterable[str]) -> Named | None:
     return max((Named(float(m[1]), path, m[2], int(m[3] or 0)) for path, m in found if m), default=None)
 
 
-def wandb_log(paths: Iterable[str]) -> str | None:
-    """The trainer keeps this log open, where the `.wandb` file is held by `wandb-core`."""
-    newest = max((path for path in paths if path.endswith(".wandb")), default=None)
-    return newest and posixpath.join(posixpath.dirname(newest), "logs/debug.log")
-
-
-def in_wandb_log(path: str, host: str) -> Named | None:
+def in_trainer_log(path: str, host: str) -> Named | None:
     with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-        if found := _WANDB_PID.search(file.read(4096)):
+        if found := TRAINER_PID.search(file.read(4096)):
             return Named(local_date(found[1]), path, host, int(found[2]))
     return None
 
@@ -87,8 +78,8 @@ def search(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
 def _by_pid(clues: Clues) -> tuple[TrainerProcess | None, int]:
     """The living trainer, or else the pid of one that is gone from this machine."""
     seen, named, host = clues.sighting, in_event_files(clues.paths), this_host()
-    if not (named and named.pid) and clues.recent and (log := wandb_log(clues.paths)):
-        named = in_wandb_log(log, clues.host)
+    if not (named and named.pid) and clues.recent and (log := trainer_log(clues.paths)):
+        named = in_trainer_log(log, clues.host)
     if seen and seen.host == host and not (named and named.pid not in (0, seen.pid)):
         with suppress(*UNSEEN):
             if (process := _living(seen.pid)) and seen.is_of(process.pid, _started(process)):
@@ -133,8 +124,8 @@ def _by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
     holders = Holders()
     for key, clues in wanted.items():
         with suppress(*UNSEEN, ValueError):
-            paths = [path for path in clues.paths if not path.endswith(".wandb")]
-            if log := wandb_log(clues.paths):
+            paths = [path for path in clues.paths if not is_held_by_service(path)]
+            if log := trainer_log(clues.paths):
                 paths.append(os.path.realpath(log))
             process = holders.trainer_of(paths)
             # A database also holds the runs of earlier processes.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.formats.base import Claim, Format, Rank, Role
+from rltui.formats.registry import BUILT_IN
 from rltui.formats.schema.steps import SPLIT_WORDS
 from rltui.model import Recording
 from rltui.model.text import regex
@@ -18,8 +19,8 @@ from rltui.scan.file_names import process_of, unrotated
 
 Place = tuple[str, ...]  # a path below the folder that was given
 LOG_ROLES = (Role.MEMBER, Role.SOLO)  # other files only speak of a run
-_NEST_DEPTH = 3  # as in run/tb/PPO_1/ or run/wandb/run-.../
-_PART_FOLDER = regex(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|wandb|eval\w*|logs?)|[A-Z][A-Z\d]{1,9}_\d+")
+_NEST_DEPTH = 3  # as in run/tb/PPO_1/ or a tracker's run/tracker/run-.../
+_PART_FOLDER = regex(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|eval\w*|logs?)|[A-Z][A-Z\d]{1,9}_\d+")
 _SPLIT_WORD = regex(rf"(?<![a-z])(?:{'|'.join(SPLIT_WORDS)})(?![a-z])")
 
 
@@ -69,7 +70,7 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
         above = beside.get(plan.home[:-1], ()) if plan.home else ()
         plan.files += [file for file in above if file.claim.role is Role.INDEX][-1:]  # the newest, by its name
         # As with run/logs/ under run/config.yaml.
-        if plan.home and plan.home[:-1] not in logs and _PART_FOLDER.fullmatch(plan.home[-1]):
+        if plan.home and plan.home[:-1] not in logs and _is_part_folder(plan.home[-1]):
             plan.files += [file for file in above if file.claim.role is Role.COMPANION and not _is_console(file)]
     return plans + holders
 
@@ -204,6 +205,10 @@ def _stem(file: Claimed) -> str:
     return _SPLIT_WORD.sub("train", stem) if file.claim.scope else stem
 
 
+def _is_part_folder(name: str) -> bool:
+    return bool(_PART_FOLDER.fullmatch(name)) or any(name.lower() == format.folder for format in BUILT_IN)
+
+
 def _compatible(files: Iterable[Claimed]) -> bool:
     return len({file.format.name for file in files if not file.format.generic}) <= 1
 
@@ -223,7 +228,7 @@ def _nest(plans: list[Plan]) -> list[Plan]:
         if others or any(file.format.name == format and file.claim.nests for file in host):
             continue
         named = any(file.claim.role is Role.MEMBER and not file.claim.nests for file in host)
-        if named or _PART_FOLDER.fullmatch(plan.home[len(upper)]):
+        if named or _is_part_folder(plan.home[len(upper)]):
             folders[upper].files += plan.files
             moved.add(plan.home)
     return [plan for plan in plans if plan.place not in moved]

@@ -137,8 +137,8 @@ def _repeats(part: Part, events: Part) -> bool:
 
 
 def _strangers(parts: Sequence[Part]) -> list[Part]:
-    """The console beside a `wandb` folder, unless it was written while that run lived. Scripts share a work folder."""
-    tracked = [part for part in parts if part.format.name == "wandb" and part.is_log and "/" in part.name]
+    """The console beside a tracker's folder, unless written while that run lived. Scripts share a work folder."""
+    tracked = [part for part in parts if part.format.folder and part.is_log and "/" in part.name]
     others = [part for part in parts if part.is_log and "/" not in part.name]
     tracks = [track for part in tracked if (track := _track(part)) and track.time[0] >= DATED]
     if not tracks or not others or any(part.claim.rank is not Rank.CONSOLE for part in others):

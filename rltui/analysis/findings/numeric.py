@@ -12,6 +12,7 @@ from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import middle
 from rltui.analysis.wording import count, number
+from rltui.frameworks import FRAMEWORKS
 from rltui.model import Run
 from rltui.vocabulary import Kind, kind_of, words
 
@@ -48,7 +49,8 @@ def nan_findings(run: Run, signals: Mapping[str, Kind]) -> Iterator[Finding]:
         (_, step, name, onset, curve), *others = sorted(onsets, key=lambda found: (*found[:2], len(found[2])))
         message = f"{name} has been {number(curve.series.value[-1])} since {curve.place(step)}"
         yield finding("nan", name, step, message, tuple(found[2] for found in others))
-    if "coach" in run.formats and (vanished := _vanished(run, signals)):
+    writer = next((entry.name for entry in FRAMEWORKS for name in entry.empty_nan_formats if name in run.formats), None)
+    if writer and (vanished := _vanished(run, signals, writer)):
         yield vanished
     if never and _is_learning(run, signals):
         (_, name, curve), *rest = sorted(never, key=lambda found: found[:2])
@@ -69,15 +71,15 @@ def _onset(curve: Curve, fewest: int) -> int | None:
     return onset if length >= fewest and length > 2 * max(gaps, long_gaps) and habit**length < CHANCE else None
 
 
-def _vanished(run: Run, signals: Mapping[str, Kind]) -> Finding | None:
-    """Coach writes NaN as an empty cell, so there a diverged loss just ends while the episodes go on."""
+def _vanished(run: Run, signals: Mapping[str, Kind], writer: str) -> Finding | None:
+    """Where NaN is written as an empty cell, a diverged loss just ends while the episodes go on."""
     episodes = run.metrics[run.primary].step[-512:] if run.primary else np.empty(0)
     for name in (name for name, kind in signals.items() if kind is Kind.LOSS):
         rows = episodes.searchsorted(run.metrics[name].step[-512:], side="right")
         since = len(episodes) - rows[-1]
         if len(rows) > LASTING and since > LASTING * max(LASTING, np.diff(rows).max()):
             step = run.metrics[name].step.item(-1)
-            message = f"{name} has been empty since step {count(step)}, which is how Coach logs NaN"
+            message = f"{name} has been empty since step {count(step)}, which is how {writer} logs NaN"
             return finding("nan", name, step, message)
     return None
 

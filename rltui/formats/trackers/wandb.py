@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import posixpath
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
@@ -18,11 +19,13 @@ from rltui.formats.binary.framing import RecordReader, Records, unreadable
 from rltui.formats.binary.protobuf import Message, WireError, key
 from rltui.formats.binary.spans import Indices
 from rltui.formats.grammars.console import Capture, failure_in
+from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.documents import DocumentReader, companion, load_json, load_yaml
 from rltui.formats.text.arguments import without_secrets
 from rltui.formats.trackers.wandb_history import History
 from rltui.model import End, Gpu, Launch, Recording, Usage, limits
 from rltui.model.process import MEMORY, SAMPLES, UTILISATION
+from rltui.model.text import regex
 
 # An item is its name, the two bytes that begin field 16, a length and a number. Searching for the few that are wanted
 # is many times quicker than parsing the hundred of a record.
@@ -37,6 +40,7 @@ HISTORY, SUMMARY, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING = ma
 STATISTICS, ENVIRONMENT = key(7), key(26)
 NOTES = (ENVIRONMENT, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING)
 INTERRUPTED = 255
+TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)  # in `trainer_log`
 
 
 def _command(program: object, arguments: Iterable[object]) -> tuple[str, ...]:
@@ -212,4 +216,14 @@ def claim(probe: Probe) -> Claim | None:
     return Claim(RunReader, join=Join.SEQUENCE, identity=identity, owns=("files",), nests=True, slack=BLOCK_SECONDS)
 
 
-FORMAT = Format("wandb", claim, generic=True)
+def trainer_log(paths: Iterable[str]) -> str | None:
+    """The trainer keeps this log open, where the `.wandb` file is held by `wandb-core`."""
+    newest = max(filter(is_held_by_service, paths), default=None)
+    return newest and posixpath.join(posixpath.dirname(newest), "logs/debug.log")
+
+
+def is_held_by_service(path: str) -> bool:
+    return path.endswith(".wandb")
+
+
+FORMAT = Format("wandb", claim, generic=True, folder="wandb")
