@@ -1,4 +1,4 @@
-"""The chart: `draw(lines, view, width, height)`. Everything a caller needs can be imported from here."""
+"""The chart: `draw(lines, view, width, height)`."""
 
 from __future__ import annotations
 
@@ -11,32 +11,14 @@ import numpy as np
 from rich.cells import cell_len
 
 from rltui.charts import axes
-from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Ink, Reading, Stroke, in_ascii
+from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Reading, Stroke, in_ascii
 from rltui.charts.caption import SYMBOLS, fitted, legend_rows, margin_for_names, names_at_ends, readout_rows
 from rltui.charts.layers import Layer, Placed, fit, layer, place
-from rltui.charts.lines import Band, Line, Mark, group_lines, overlay, run_line
+from rltui.charts.lines import Line
 from rltui.charts.paint import UNCROWDED, Key, Plot
 from rltui.charts.raster import DOTS_ACROSS
-from rltui.charts.view import AXES, View
+from rltui.charts.view import View
 from rltui.model import printable
-
-__all__ = [
-    "AXES",
-    "Band",
-    "Drawing",
-    "DrawnRow",
-    "Entry",
-    "Ink",
-    "Line",
-    "Mark",
-    "Reading",
-    "Stroke",
-    "View",
-    "draw",
-    "group_lines",
-    "overlay",
-    "run_line",
-]
 
 # Columns for the y labels and the axis. Most labels fit, so the plot does not shift as the values change.
 GUTTER = 6

@@ -1,7 +1,8 @@
-"""What a chart draws, and how runs and groups become that."""
+"""What a chart draws, how runs and groups become that, and their colours by a setting."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -15,10 +16,15 @@ from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
+from rltui.analysis.wording import config_text, number
 from rltui.charts.caption import SYMBOLS
-from rltui.model import DATED, Phase, Run, Series
+from rltui.model import DATED, Phase, Run, Series, Value
 
 GROUP_AXES = ("step", "elapsed")
+
+MOST_VALUES = 8  # numbers with a colour each; a random search has more, and is cut into ranges
+RANGES = 4
+NOT_SET = "not set"
 
 
 class Band(NamedTuple):
@@ -147,3 +153,31 @@ def _symbol(index: int, count: int) -> str | None:
 
 def _lacking(count: int, metric: str | None) -> list[str]:
     return [f"{count} {'run has' if count == 1 else 'runs have'} no {metric or 'headline metric'}."] if count else []
+
+
+def by_setting(runs: Sequence[Run], key: str) -> tuple[list[int], list[str]]:
+    """A colour for each run, and the value that each colour stands for: numbers in rising order, then the rest."""
+    numbers = sorted({amount for run in runs if (amount := _amount(run.config.get(key))) is not None})
+    size = math.ceil(len(numbers) / RANGES) if len(numbers) > MOST_VALUES else 1
+    parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    names = {amount: _name(part) for part in parts for amount in part}
+
+    def meaning(run: Run) -> str:
+        if key not in run.config:
+            return NOT_SET
+        amount = _amount(run.config[key])
+        return config_text(run.config[key]) if amount is None else names[amount]
+
+    own = [meaning(run) for run in runs]
+    meanings = list(dict.fromkeys([*names.values(), *sorted(own, key=lambda text: (text == NOT_SET, text))]))
+    return [meanings.index(text) for text in own], meanings
+
+
+def _amount(value: Value) -> float | None:
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300 else None
+
+
+def _name(numbers: Sequence[float]) -> str:
+    if len(numbers) == 1:
+        return config_text(numbers[0])
+    return f"{number(numbers[0])} to {number(numbers[-1])}"

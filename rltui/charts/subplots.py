@@ -9,9 +9,8 @@ import numpy as np
 
 from rltui.analysis.compare.groups import Curve
 from rltui.analysis.compare.tasks import Tasks
-from rltui.analysis.study import Study, TaskResult
 from rltui.analysis.study.curves import normalised_curves, profiles
-from rltui.analysis.study.results import MOST_DRAWN
+from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.lines import Band, Line, Mark, group_lines
 from rltui.charts.view import View

@@ -11,8 +11,9 @@ from rltui.analysis.compare.groups import Group, group
 from rltui.analysis.compare.ranking import at_common_step, rank
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
 from rltui.analysis.report import assess
-from rltui.analysis.study import Study, check_baselines, study
+from rltui.analysis.study.building import check_baselines, study
 from rltui.analysis.study.caveats import UNEVEN
+from rltui.analysis.study.results import Study
 from rltui.cli.common import (
     Failure,
     add_baselines,

@@ -23,11 +23,12 @@ from rltui.analysis.compare.ranking import at_common_step
 from rltui.analysis.metrics import Panel, panels
 from rltui.analysis.report import assess
 from rltui.analysis.wording import parse_amount
+from rltui.charts.canvas import DrawnRow
 from rltui.charts.caption import SYMBOLS
-from rltui.charts.chart import AXES, DrawnRow, View, draw, group_lines, overlay, run_line
-from rltui.charts.colouring import by_setting
-from rltui.charts.lines import GROUP_AXES
+from rltui.charts.chart import draw
+from rltui.charts.lines import GROUP_AXES, by_setting, group_lines, overlay, run_line
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
+from rltui.charts.view import AXES, View
 from rltui.cli.common import Failure, add_force, checking, load_runs, note, output_file, print_table
 from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
 from rltui.model import Run, printable

@@ -12,9 +12,8 @@ from functools import partial
 
 from rltui.host.gpus import devices
 from rltui.host.probe import FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
-from rltui.host.search import Answer, Clues, in_event_files, search
+from rltui.host.search import Answer, Clues, Succession, in_event_files, search
 from rltui.host.sighting import Departure, Exit, Sighting, keep, kept, written_at
-from rltui.host.succession import Succession
 from rltui.host.trainer import TrainerProcess
 from rltui.model import End, Run, Usage, Writer
 

@@ -15,7 +15,8 @@ from rltui.analysis.compare.ranking import at_common_step, rank
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import NO_TASK, find_tasks
 from rltui.analysis.report import assess
-from rltui.analysis.study import Baselines, check_baselines, study
+from rltui.analysis.study.building import check_baselines, study
+from rltui.analysis.study.results import Baselines
 from rltui.model import Run
 from rltui.present import rankings
 from rltui.userdata.baselines import read_baselines

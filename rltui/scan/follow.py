@@ -15,8 +15,7 @@ from rltui.model.choice import Overrides
 from rltui.scan.claiming import Claiming
 from rltui.scan.file_names import unrotated
 from rltui.scan.stream import FirstRows, GzipStream, open_stream
-from rltui.storage.open_files import being_written
-from rltui.storage.store import Info, Store
+from rltui.storage.store import Info, Store, being_written
 
 QUIET = 10.0  # seconds without a write after which an unended last line counts; longer for a slower writer
 SETTLE = 0.2  # seconds for which the old content stays on show after a rewrite, which takes milliseconds

@@ -1,4 +1,4 @@
-"""The one seam to the files: list, stat, read a range. Nothing here can write."""
+"""The one seam to the files: list, stat, read a range, ask if one is open. Nothing here can write."""
 
 from __future__ import annotations
 
@@ -7,10 +7,16 @@ import os
 import stat
 import struct
 from collections.abc import Hashable
-from typing import Literal, NamedTuple, Protocol
+from contextlib import suppress
+from functools import lru_cache
+from glob import glob
+from typing import Literal, NamedTuple, Protocol, cast
 
 _statx = getattr(ctypes.CDLL(None), "statx", None)
 _AT_FDCWD, _STATX_BTIME = -100, 0x800
+
+
+_KEPT = 2.0  # seconds for which one look at all processes serves every file of a store
 
 
 class UnreachableError(OSError):
@@ -102,3 +108,18 @@ def _entry_kind(entry: os.DirEntry[str]) -> Literal["file", "folder", "other"]:
 
 class LoginError(PermissionError, UnreachableError):
     """A host key or credentials were refused. That says nothing of the files, so what was read of them stays."""
+
+
+def being_written(store: Store, path: str, now: float) -> bool:
+    return store.local and os.path.realpath(path) in _open_for_writing(cast(Hashable, store), now // _KEPT)
+
+
+@lru_cache(maxsize=1)
+def _open_for_writing(store: Hashable, period: float) -> frozenset[str]:
+    """The arguments only say when to look again. No link is followed, since it may lead to a dead mount."""
+    paths = set()
+    for link in glob("/proc/[0-9]*/fd/*"):
+        with suppress(OSError):
+            if os.lstat(link).st_mode & stat.S_IWUSR:  # a descriptor's link has the mode that it was opened with
+                paths.add(os.readlink(link))
+    return frozenset(paths)

@@ -14,7 +14,9 @@ from rltui.analysis.compare.groups import group
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
 from rltui.charts import ticks
-from rltui.charts.chart import Band, Line, Mark, View, draw, group_lines, overlay, run_line
+from rltui.charts.chart import draw
+from rltui.charts.lines import Band, Line, Mark, group_lines, overlay, run_line
+from rltui.charts.view import View
 from rltui.model import Phase, Run
 from tests.charts.making import INF, NAN, any_series, growing, rough, run, series
 

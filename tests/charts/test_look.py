@@ -10,8 +10,9 @@ from rich.cells import cell_len
 from rich.color_triplet import ColorTriplet
 
 from rltui.charts import ticks
-from rltui.charts.chart import Band, Line, View, draw
-from rltui.charts.colouring import by_setting
+from rltui.charts.chart import draw
+from rltui.charts.lines import Band, Line, by_setting
+from rltui.charts.view import View
 from rltui.ui import theme
 from tests.charts.making import NAN, rough, run, series
 from tests.charts.test_chart import cells

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from rltui.charts.chart import Line, View, draw
+from rltui.charts.chart import draw
+from rltui.charts.lines import Line
+from rltui.charts.view import View
 from tests.charts.making import rough, series
 
 RAMP = Line("ramp", series(10 + 0.3 * np.arange(51)))

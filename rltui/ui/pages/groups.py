@@ -16,7 +16,7 @@ from rltui.analysis.shortening import short_names
 from rltui.analysis.study.results import MOST_DRAWN
 from rltui.analysis.wording import config_text, number
 from rltui.charts.caption import SYMBOLS
-from rltui.charts.chart import group_lines
+from rltui.charts.lines import group_lines
 from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
 from rltui.ui.looks import plural

@@ -9,7 +9,8 @@ from rich.cells import cell_len
 
 from rltui.analysis.metrics import Panel
 from rltui.analysis.shortening import short_names
-from rltui.analysis.study import Entrant, Overall, Study, study
+from rltui.analysis.study.building import study
+from rltui.analysis.study.results import Entrant, Overall, Study
 from rltui.analysis.wording import number
 from rltui.charts import subplots
 from rltui.charts.subplots import Subplot

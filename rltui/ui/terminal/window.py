@@ -103,7 +103,9 @@ def _css(colour: Color) -> str:
 
 def _warm_up() -> None:
     """Draw a tiny chart and drop it, so that the user's first chart does not wait for its imports."""
-    from rltui.charts.chart import Line, View, draw
+    from rltui.charts.chart import draw
+    from rltui.charts.lines import Line
+    from rltui.charts.view import View
 
     points = np.arange(3.0)
     draw([Line("", Series(points, points, points))], View(), 20, 8)
