@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,47 +56,66 @@ def _exponent(length: int) -> int:
     return math.floor(math.log(length, CHECKPOINT_GROWTH) + 1e-9)
 
 
-def _means(values: Floats, first: Floats, width: Floats) -> Floats:
-    """Of the stretches of `width` values from each place in `first`. Neither need be a whole number."""
-    totals = np.concatenate(([0.0], values.cumsum()))
+class _Stretches:
+    """Stretches of `width` values from each place in `first`. Neither need be a whole number."""
 
-    def sum_before(place: Floats) -> Floats:
-        whole = np.minimum(place.astype(np.intp), len(values) - 1)
-        sums: Floats = totals.take(whole) + values.take(whole) * (place - whole)
-        return sums
+    def __init__(self, first: Floats, width: Floats, length: int) -> None:
+        edges = np.array([first + width, first]).clip(0, length)
+        self._whole, self._width = edges.astype(np.intp), width
+        self._part = edges - self._whole
 
-    means: Floats = (sum_before(first + width) - sum_before(first)) / width
-    return means
+    def means(self, totals: tuple[Floats, Floats]) -> Floats:
+        sums = totals[1].take(self._whole)
+        sums *= self._part
+        sums += totals[0].take(self._whole)
+        means: Floats = (sums[0] - sums[1]) / self._width
+        return means
 
 
-def _windows(values: Floats, width: Floats, until: Floats) -> Floats:
-    """The means of evenly spaced stretches, from the start until a place."""
-    return _means(values, (until - width) * _PLACES, width)
+class _Layout:
+    """Where the means are taken in a curve of one length. Each has a row for each checkpoint, the newest first."""
+
+    def __init__(self, length: int) -> None:
+        def along(width: Floats, until: Floats) -> _Stretches:
+            return _Stretches((until - width) * _PLACES, width, length)
+
+        ends = np.ceil(CHECKPOINT_GROWTH ** (_exponent(length) - _ROWS))
+        self.ends = ends = ends.clip(FEWEST_POINTS, length)[:, None]
+        self.width = width = np.maximum(ends / WINDOWS, 1)
+        lengths = np.maximum(ends * _STARTS, 1)
+        self.starts, self.weights = _Stretches(0 * lengths, lengths, length), width / lengths
+        self.levels, self.quarters = along(width, ends), along(ends / 4, ends)
+        self.last_eighth, self.eighths = _Stretches(ends * 7 / 8, ends / 8, length), along(ends / 8, ends * 3 / 4)
+        first = (ends - 3 * width) * _PLACES
+        self.triples = _Stretches(np.array([first + shift * width for shift in range(3)]), width, length)
+        self.bends = _Stretches(0 * ends, ends - 2, length - 2)
+
+
+_layout = lru_cache(16)(_Layout)  # 0.3 MB each; the runs of a sweep mostly end at the same few checkpoints
 
 
 def course_of(values: Floats) -> Course:
     """Of FEWEST_POINTS or more values up to a checkpoint, of which higher is better."""
-    # From here on, each array has a row for each checkpoint, the newest first.
-    ends = np.ceil(CHECKPOINT_GROWTH ** (_exponent(len(values)) - _ROWS)).clip(FEWEST_POINTS, len(values))[:, None]
-    width, lengths = np.maximum(ends / WINDOWS, 1), np.maximum(ends * _STARTS, 1)
+    layout = _layout(len(values))
     clean = without_strays(values)
     if min(values[1:3]) > values[0]:  # the rise may be over by the second point
         clean[0] = values[0]
-    level, error = _windows(clean, width, ends), _error(values, width, ends)
+    total = _totals(clean)
+    level, error = layout.levels.means(total), _error(values, layout)
     best, now = level.max(axis=1), level[:, -1]
-    starts, weights = _means(clean, np.zeros(1), lengths), width / lengths
+    starts, weights = layout.starts.means(total), layout.weights
     # A short start is noisy, and a mean over a whole quarter shows a small gain in much noise.
     proof = np.maximum(
         (_best_after_starts(level) - starts) / np.sqrt(weights + 1),
-        (_best_after_starts(_windows(clean, ends / 4, ends)) - starts) / np.sqrt(weights + weights[:, -1:]),
+        (_best_after_starts(layout.quarters.means(total)) - starts) / np.sqrt(weights + weights[:, -1:]),
     )
     dip = np.minimum.accumulate(level, axis=1)[_ROWS, level.argmax(axis=1)]  # DQN and others dip before they learn
     start = np.minimum(starts[_ROWS, proof.argmax(axis=1)], dip)
     gain = np.maximum(best - start, error)
-    rise = _means(clean, ends * 7 / 8, ends / 8)[:, 0] - _windows(clean, ends / 8, ends * 3 / 4).max(axis=1)
+    rise = layout.last_eighth.means(total)[:, 0] - layout.eighths.means(total).max(axis=1)
     # Wide swings on the way count as noise, but a whole last quarter above the whole first eighth is no chance.
     apart = level[:, -len(_PLACES) // 4 :].min(axis=1) - level[:, : len(_PLACES) // 8].max(axis=1)
-    apart *= np.minimum(ends[:, 0] / 16, 3)  # unless these are only a few points
+    apart *= np.minimum(layout.ends[:, 0] / 16, 3)  # unless these are only a few points
     return Course(
         _latched(np.max([proof.max(axis=1), (best - dip) / 2, apart], axis=0) / error, RISEN),
         _latched((rise - error / 2) / gain, RISING),
@@ -112,20 +131,27 @@ def _best_after_starts(level: Floats) -> Floats:
     return best_from[:, (_STARTS * len(_PLACES)).astype(int)]
 
 
-def _error(values: Floats, width: Floats, ends: Floats) -> Floats:
+def _totals(values: Floats) -> tuple[Floats, Floats]:
+    """The sum before each place, and what the place adds to it."""
+    total, added = np.zeros((2, len(values) + 1))
+    values.cumsum(out=total[1:])
+    np.subtract(total[1:], total[:-1], out=added[:-1])
+    return total, added
+
+
+def _error(values: Floats, layout: _Layout) -> Floats:
     """The noise of each row's levels, from how much they bend. Slopes and a few steps leave it alone.
 
     Single points would not do: a reward is often a mean over recent episodes, and then wanders smoothly. They only set
     a floor, for rewards that are so rare that most levels are equal.
     """
-    first = (ends - 3 * width) * _PLACES
-    left, centre, right = (_means(values, first + shift * width, width) for shift in range(3))
+    left, centre, right = layout.triples.means(_totals(values))
     usual = np.sort(np.abs(left - 2 * centre + right), axis=1)[:, len(_PLACES) // 2] / _BEND
     squares = np.diff(values, 2) ** 2 / 6
     squares = np.minimum(squares, np.sort(squares)[-5])  # a rise and a fall make two large bends each
-    floor = np.sqrt(_means(squares, np.zeros(1), ends - 2) / width)[:, 0]
+    floor = np.sqrt(layout.bends.means(_totals(squares)) / layout.width)[:, 0]
     # The noise of a short curve is itself uncertain.
-    error: Floats = np.maximum(np.maximum(usual, floor), 1e-9) * (1 + FEWEST_POINTS / 2 / ends[:, 0])
+    error: Floats = np.maximum(np.maximum(usual, floor), 1e-9) * (1 + FEWEST_POINTS / 2 / layout.ends[:, 0])
     return error
 
 
