@@ -193,3 +193,14 @@ async def test_the_full_report_never_wraps_the_table_of_settings():
         rows = [line for line in user.lines if line.startswith(" HalfCheetah-v4")]
         assert len(rows) == 2
         assert sum(len(re.findall(r"\[\d+, \d+\]", row)) for row in rows) == 4
+
+
+async def test_the_study_is_made_anew_when_all_runs_have_arrived():
+    runs = benchmark()
+    async with opened([], WIDE) as user:
+        await user.sees(runs[:11], loaded=0.5)
+        await user.press("g")
+        await user.sees(runs[:17], loaded=0.9)
+        assert "2 settings on 2 tasks" in user.screen
+        await user.sees(runs)
+        assert "2 settings on 3 tasks" in user.screen

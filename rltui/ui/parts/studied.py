@@ -36,23 +36,29 @@ class Studied(Grouped):
         self.x = "step"  # of the tasks' charts
 
     def study(self) -> Study:
-        run_list, runs = self.context.run_list, self.runs()
-        states = {run: run_list.states[run] for run in runs}
+        """While runs arrive, only the user's choices make it anew: that takes longer than a key may wait.
+
+        A path that does not answer keeps the loading from ending, so any problem ends the wait too.
+        """
+        run_list, state = self.context.run_list, self.context.state
+        arriving = run_list.loading and not run_list.update.snapshot.problems
+        chosen = state.filter, (*state.selection,), (*state.group_keys,), state.iqm, state.common_step, self.scored
 
         def make() -> Study:
-            tasks = run_list.tasks
+            runs, tasks = self.runs(), run_list.tasks
             return study(
                 runs,
                 tasks,
-                states.__getitem__,
+                run_list.states.__getitem__,
                 metric=self.scored,
                 by=self.keys([run for run in runs if run.name in tasks.of]),
                 statistic=self.statistic,
                 baselines=run_list.baselines,
-                common_step=self.context.state.common_step,
+                common_step=state.common_step,
             )
 
-        return self.context.frame_cache.get("study", (self.look(), states), make)
+        states = None if arriving else {run: run_list.states[run] for run in self.runs()}
+        return self.context.frame_cache.get("study", (chosen, states), make)
 
     def look(self) -> Hashable:
         return super().look(), self.scored, self.x
