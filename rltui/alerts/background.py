@@ -1,23 +1,90 @@
-"""The watch that the interface keeps: the news, and the alerts of the settings."""
+"""The watch that the interface keeps: the news, which tell of new runs and bests too, and the settings' alerts."""
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rltui.alerts.dispatch import Audience, Dispatcher
-from rltui.alerts.news import NewsAudience
-from rltui.alerts.options import Alerts
+from rltui.alerts.events import RESUMED, Event, stamped
+from rltui.alerts.ledger import Ledger, history
+from rltui.alerts.options import ALERT_EVENTS, Alerts
+from rltui.analysis.compare.tasks import find_tasks
+from rltui.analysis.metrics import scores
+from rltui.analysis.report import Report
+from rltui.analysis.wording import number
+from rltui.model import Run
 from rltui.runs.snapshot import Snapshot
 from rltui.threads import reporting
 
 if TYPE_CHECKING:
     from rltui.alerts.delivery import Post
 
+SCREEN = "screen"
+RANK_EVERY = 30.0  # seconds
+FEWEST_POINTS = 10  # a lucky first episode is no best
+
 _JOB = "to keep watch for news and alerts"
+
+
+def news_of(run: Run) -> list[Event]:
+    """Oldest first."""
+    return [one for one in history(run.record, SCREEN) if one.event != RESUMED] if run.record.events else []
+
+
+class NewsAudience(Audience):
+    def __init__(self, paths: Sequence[str], complain: Callable[[str], None]) -> None:
+        super().__init__(Ledger(paths, SCREEN, complain), (*ALERT_EVENTS, "new", "best"))
+        self._leaders: dict[str, str] = {}  # by run key, the words for its lead
+        self._ranked_at, self._moved = -math.inf, False
+
+    def events(self, report: Report, told: Sequence[Event], now: float) -> Iterator[Event]:
+        run, said = report.run, {one.event for one in told}
+        if not told and not self.ledger.knew(run) and (self.ledger.whole or report.status.state == "running"):
+            elapsed = report.progress.elapsed_seconds or 0
+            yield stamped(report, "new", "a new run", now, (run.active_at or now) - elapsed)
+        yield from super().events(report, told, now)
+        if run.key in self._leaders and "best" not in said:
+            yield stamped(report, "best", self._leaders[run.key], now)
+
+    def begin(self, reports: Mapping[str, Report], whole: bool, now: float) -> None:
+        self._rank(reports, now)
+        super().begin(reports, whole, now)
+
+    def already_so(self, report: Report, now: float) -> list[Event]:
+        return super().already_so(report, now) + [Event("best")] * (report.run.key in self._leaders)
+
+    def look(self, changed: Iterable[Report], reports: Mapping[str, Report], now: float) -> None:
+        changed = list(changed)
+        self._moved |= bool(changed)
+        if self._moved and now >= self._ranked_at + RANK_EVERY:
+            self._rank(reports, now)
+            changed += [reports[key] for key in self._leaders]
+        super().look(changed, reports, now)
+
+    def _rank(self, reports: Mapping[str, Report], now: float) -> None:
+        """The best final score among the runs of each task and headline."""
+        self._ranked_at, self._moved, self._leaders = now, False, {}
+        runs = [one.run for one in reports.values() if not (one.run.hidden or one.run.loading)]
+        tasks = find_tasks(runs)
+        rivals: dict[object, list[tuple[float, Run]]] = {}
+        for run in runs:
+            result = scores(run)
+            if result and math.isfinite(result.final) and len(run.metrics[run.primary or ""]) >= FEWEST_POINTS:
+                rivals.setdefault((tasks.of.get(run.name), run.primary, run.lower_is_better), []).append(
+                    (result.final, run)
+                )
+        for finals in rivals.values():
+            finals.sort(key=lambda one: one[0], reverse=not finals[0][1].lower_is_better)
+            if len(finals) > 1 and finals[0][0] != finals[1][0]:
+                (score, best), (second, other) = finals[:2]
+                self._leaders[best.key] = (
+                    f"{best.primary} is {number(score)}, ahead of {other.name} at {number(second)}"
+                )
 
 
 class Watch:

@@ -42,11 +42,11 @@ class View:
         """Another x axis, on which the old range and cursor mean nothing."""
         return replace(self, x=x, x_range=None, cursor=None)
 
-    def next_highlight(self, drawing: Drawing, by: int = 1) -> View:
+    def next_highlight(self, drawing: Drawing) -> View:
         """Through the legend and back to none."""
         symbols = [None, *(entry.symbol for entry in drawing.legend)]
         at = symbols.index(self.highlight) if self.highlight in symbols else 0
-        return replace(self, highlight=symbols[(at + by) % len(symbols)])
+        return replace(self, highlight=symbols[(at + 1) % len(symbols)])
 
     def zoom(self, drawing: Drawing, factor: float, around: float | None = None) -> View:
         """In by a factor above 1, out by one below. `around`, or else the cursor or the middle, stays in place."""

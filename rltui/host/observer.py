@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from rltui.host import squeue
+from rltui.host import jobs
 from rltui.host.command import with_command
 from rltui.host.consoles import Consoles, LastLines, Output
 from rltui.host.jobs import Jobs
@@ -59,7 +59,7 @@ class Observer:
         if first and patient and self._jobs:
             self._look_at_jobs(runs, now)
             if self._jobs.ask(now):
-                self._probe.wait(squeue.TIMEOUT + 1)
+                self._probe.wait(jobs.TIMEOUT + 1)
         if first:
             self._writers.settle(_SEARCH if patient else _FIRST_LOOK, now, thorough=patient)
         self._look_at_jobs(runs, now)

@@ -218,7 +218,7 @@ def test_twenty_runs_are_told_apart_without_colour():
     assert all(entry.symbol in plot and f"{entry.symbol} {entry.label}" in legend for entry in drawing.legend)
     assert len({entry.symbol for entry in drawing.legend}) == 20
     assert len(draw(lines, View(cursor=1), 80, 22).text.split("lr=")) == 21
-    one = draw(lines, View().next_highlight(drawing, 3), 80, 22)
+    one = draw(lines, View(highlight=drawing.legend[1].symbol).next_highlight(drawing), 80, 22)
     assert {span.colour for row in one.rows[:13] for span in row if span.role == "line"} == {2}
 
 

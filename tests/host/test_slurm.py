@@ -8,7 +8,6 @@ import pytest
 import rltui
 from benchmarks.encoding import event, simple, tfrecord
 from rltui.analysis.report import assess
-from rltui.host import squeue
 from tests.helpers import append, shown, until, write
 from tests.host.conftest import watching
 
@@ -163,7 +162,7 @@ def test_a_failed_call_says_nothing(slurm, tmp_path, monkeypatch, script):
     slurm.lists({})
     rltui.load(tmp_path)
     slurm.does(script)
-    monkeypatch.setattr(squeue, "TIMEOUT", 0.5)
+    monkeypatch.setattr("rltui.host.jobs.TIMEOUT", 0.5)
     (run,) = rltui.load(tmp_path)
     assert run.job is None and status(run)[0] == "running"
 

@@ -5,7 +5,7 @@ import math
 import pytest
 from textual import events
 
-from rltui.ui.data.completion import Completer
+from rltui.analysis.query import Completer
 from rltui.ui.parts.dialogs import Choice
 from rltui.ui.terminal.typing import matching
 from tests.ui.world import make_run, opened, sweep

@@ -14,8 +14,8 @@ from typing import Any
 
 import platformdirs
 
+from rltui.alerts.background import news_of
 from rltui.alerts.events import Event
-from rltui.alerts.news import news_of
 from rltui.model import Run
 from rltui.writing import put
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rltui.alerts.background import news_of
 from rltui.alerts.events import Event
-from rltui.alerts.news import news_of
 from rltui.analysis.wording import clock_time
 from rltui.ui.data.state import is_unread, mark_read
 from rltui.ui.looks import STATES

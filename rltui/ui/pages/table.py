@@ -8,13 +8,12 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from rltui.analysis.query import HINT
+from rltui.analysis.query import HINT, Completer
 from rltui.analysis.report import last_end
 from rltui.analysis.wording import clock_time
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
-from rltui.ui.data.completion import Completer
 from rltui.ui.data.state import has_unread, toggle
 from rltui.ui.looks import lowest_is_best, plural
 from rltui.ui.pages.preview import no_runs, preview
