@@ -13,7 +13,7 @@ import numpy as np
 
 from rltui.analysis.reduce import blocks, summarise
 from rltui.analysis.traces import between, standing
-from rltui.model import Run, Series
+from rltui.model import Floats, Run, Series
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
 from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, is_cost, kind_of, words
@@ -70,16 +70,20 @@ _NO_POINTS = Summary(0, *[math.nan] * 6)
 _SUMMARIES = SeriesMemo[Summary]()
 
 
+def _extremes(values: Floats) -> tuple[float, ...]:
+    """The lowest and the highest, or NaN if any is."""
+    return (values.item(values.argmin()), values.item(values.argmax())) if len(values) else ()
+
+
 def summary(series: Series) -> Summary:
     def extend(known: Summary, start: int) -> Summary:
         low, high = known.min, known.max
         value, step = series.value, series.step
-        # A live run mostly gains one point, for which numpy's calls cost many times the comparison.
         new = value[start:]
-        if len(new) > 1:
-            new = new[np.isfinite(new)]
-            new = new[[new.argmin(), new.argmax()]] if len(new) else new
-        for one in filter(math.isfinite, new.tolist()):
+        extremes = _extremes(new)
+        if not all(map(math.isfinite, extremes)):
+            extremes = _extremes(new[np.isfinite(new)])
+        for one in extremes:
             low, high = min(one, low), max(one, high)  # in this order, both pass over a NaN
         return Summary(len(value), value.item(0), value.item(-1), low, high, step.item(0), step.item(-1))
 

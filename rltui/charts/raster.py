@@ -75,7 +75,7 @@ def _plot(x: list[float], y: list[float], breaks: list[int], columns: int, rows:
         import plotext
 
         figure = plotext.figure
-        figure.clear()
+        figure.clear.data()
         plotext.terminal.limit(False, False)
         figure.plot_size(columns, rows)
         figure.axes(False)
