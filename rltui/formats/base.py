@@ -149,6 +149,7 @@ class Format:
     database: Callable[[Mapping[str, frozenset[str]]], Claim | None] = lambda schema: None
     definition: str = ""  # all that a format from the settings was made of, by which the cache notices a change
     folder: str = ""  # that its writer makes in the working folder, which several scripts may share
+    passes_over: Callable[[tuple[str, ...]], bool] = lambda parts: False  # a folder of its writer that holds no log
 
 
 def is_export(head: bytes) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 
 from rltui.formats.base import MEDIA_MARK
+from rltui.formats.registry import BUILT_IN
 from rltui.model.text import regex
 
 _KINDS = {
@@ -30,7 +31,6 @@ _STRUCTURED = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "yml", "npz", "n
 _DATABASES = ("db", "sqlite", "sqlite3")
 _MLFLOW_RUN = regex(r"/[0-9a-f]{32}/(?:metrics|params|tags)(?:/|$)")
 _TRANSITIONS = regex(r"(?:^|_)(?:obs|observations?|states?|actions?|dones?|terminals?)(?:_.*)?\.npy$")
-_WANDB_RUN = regex(r"(?:offline-)?run-\d{8}_\d{6}-")
 
 
 def suffix(name: str) -> str:
@@ -81,8 +81,7 @@ def folder_reason(parts: tuple[str, ...], siblings: Collection[str]) -> str | No
         return "a checkpoint"
     if name in ("artifacts", "inputs", "outputs") and re.fullmatch(r"[0-9a-f]{32}", parts[-2]):
         return "MLflow's artifacts"
-    in_wandb = any(_WANDB_RUN.match(part) for part in parts[-3:-1])
-    return "the tracker's own files" if in_wandb and name in ("debug", "logs", "tmp", "media", "code") else None
+    return "the tracker's own files" if any(format.passes_over(parts) for format in BUILT_IN) else None
 
 
 def holds_only_videos(name: str) -> bool:

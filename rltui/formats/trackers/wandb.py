@@ -40,6 +40,7 @@ HISTORY, SUMMARY, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING = ma
 STATISTICS, ENVIRONMENT = key(7), key(26)
 NOTES = (ENVIRONMENT, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING)
 INTERRUPTED = 255
+_RUN_FOLDER = regex(r"(?:offline-)?run-\d{8}_\d{6}-")
 TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)  # in `trainer_log`
 
 
@@ -226,4 +227,8 @@ def is_held_by_service(path: str) -> bool:
     return path.endswith(".wandb")
 
 
-FORMAT = Format("wandb", claim, generic=True, folder="wandb")
+def _holds_no_log(parts: tuple[str, ...]) -> bool:
+    return parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
+
+
+FORMAT = Format("wandb", claim, generic=True, folder="wandb", passes_over=_holds_no_log)
