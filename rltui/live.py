@@ -60,6 +60,11 @@ class Watcher:
         """Read this run's files first."""
         self._project.focus = key
 
+    def reconsider(self) -> None:
+        """Have a change in what `Options.overrides` gives take effect."""
+        self._project.reconsider()
+        self._hurry.set()
+
     def lag(self) -> float:
         """Seconds since the last moment up to which all changes have been read and handed over."""
         return time.monotonic() - self._as_of

@@ -104,6 +104,12 @@ class Project:
         if seconds > 0:
             self.wake.wait(min(max(seconds, schedule.TOGETHER), _LONGEST_WAIT))
 
+    def reconsider(self) -> None:
+        """Have a change in what `Options.overrides` gives take effect. Any thread may call it."""
+        for source in self.sources.all:
+            source.reconsider = True
+        self.wake.set()
+
     def report(self, fault: str) -> None:
         """Show a fault of another thread beside the runs."""
         self._faults, self._stale = tuple(dict.fromkeys((*self._faults, fault)))[:_FAULTS], True
@@ -113,7 +119,7 @@ class Project:
         """Raise FileNotFoundError for a path that was not there at the last look."""
         for source in self.sources.all:
             if isinstance(source.error, FileNotFoundError | NotADirectoryError):
-                raise FileNotFoundError(f"{source.root.given}: no such file or folder")
+                raise FileNotFoundError(f"{source.root.typed_path}: no such file or folder")
 
     def close(self) -> None:
         self._guard.close()

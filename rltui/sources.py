@@ -36,6 +36,7 @@ class Source:
         self.error: Exception | None = None  # why it could not be opened or reached
         self.links: Mapping[str, Link] = {}  # which runs write their output to which files
         self.reread: set[str] = set()  # the keys of runs whose files are to be looked at now
+        self.reconsider = False  # the overrides may have changed
         self.real_top: str | None = None  # its folder with links followed, once a local path is open
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
@@ -48,7 +49,7 @@ class Source:
         """When it next needs a slice, by the clock."""
         if self.error:
             return -math.inf if not self.root.once and time.monotonic() >= self._retry_at else math.inf
-        if self._unfinished or self.reread or self.links != self._linked:
+        if self._unfinished or self.reread or self.reconsider or self.links != self._linked:
             return -math.inf
         return self.root.open().due_at()
 
@@ -74,13 +75,16 @@ class Source:
             self._lost_at = now
         self.error, self._retry_at = error, now + schedule.retry_interval(now - self._lost_at)
         reason = reason_of(error)
-        self.snapshot = lost(self.snapshot, reason, f"{self.root.given}: {reason}")
+        self.snapshot = lost(self.snapshot, reason, f"{self.root.typed_path}: {reason}")
 
     def _scan(self, seconds: float, focus: str | None) -> Scanner:
         scanner = self.root.open()
         scanner.one_of_many = self._one_of_many
         if self.real_top is None and self.root.store.local:
             self.real_top = os.path.realpath(scanner.tree.top)
+        if self.reconsider:
+            self.reconsider = False
+            scanner.reconsider(self._clock())
         while self.reread:
             scanner.announce(self.root.paths_of(self.reread.pop()))
         scanner.take_due(self._clock())
@@ -134,7 +138,7 @@ class Sources:
         self.all = [Source(root, clock, explain, len(roots) > WATCHES) for root in roots]
         groups: defaultdict[object, list[Source]] = defaultdict(list)
         for source in self.all:
-            groups[source.root.store.unguarded if "://" in source.root.given else source].append(source)
+            groups[source.root.store.unguarded if "://" in source.root.typed_path else source].append(source)
         self._groups = [tuple(group) for group in groups.values()]
         self._guard, self._clock = guard, clock
         self._away: dict[Group, threading.Event] = {}  # still being read, and to be left alone until that ends

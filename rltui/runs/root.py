@@ -20,16 +20,16 @@ from functools import partial
 from rltui.formats.base import Role
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.memo import Memo
-from rltui.model import Origin, Recording, Run
+from rltui.model import Origin, Overrides, Recording, Run
 from rltui.runs.assemble import Assembler, launch_of
 from rltui.runs.grouping import Claimed, Link, Place, Plan, adopt, group
 from rltui.runs.launches import LaunchFiles, cut
 from rltui.runs.media import Library
 from rltui.runs.merge import Part
 from rltui.runs.snapshot import Options, Verdict
-from rltui.scan.follow import FollowedFile
+from rltui.scan.followed import Followed
+from rltui.scan.old_places import OldPlaces
 from rltui.scan.scanner import Scanner
-from rltui.scan.stream import evidence_at
 from rltui.scan.tree import Tree
 from rltui.storage.guard import GuardedStore
 from rltui.storage.store import LocalStore, Store
@@ -50,26 +50,26 @@ class Planned:
 class Root:
     def __init__(
         self,
-        given: str,
+        typed_path: str,
         options: Options,
         once: bool,
         store: Store | None = None,
         hosts: dict[str, Store] | None = None,
     ) -> None:
         """Touches no file. A URL that cannot be served raises ValueError. Roots with the same `hosts` share them."""
-        self.given = given.rstrip("/") or given
+        self.typed_path = typed_path.rstrip("/") or typed_path
         self.options, self.once = options, once
-        if "://" in given:
+        if "://" in typed_path:
             from rltui.storage.remote import open_remote
 
-            store, self.path = open_remote(given, hosts)
+            store, self.path = open_remote(typed_path, hosts)
         else:
-            self.path = os.path.abspath(given)
+            self.path = os.path.abspath(typed_path)
         self.store = GuardedStore(store or LocalStore())
         self._library = Library(store or LocalStore())
         self.scanner: Scanner | None = None
         self.planned: dict[Place, Planned] = {}
-        self._key = self.given
+        self._key = self.typed_path
         self._real: dict[str, str] = {}  # of the files that are reached through links
         self._files: dict[str, tuple[str, ...]] = {}  # by run key
         self._links: Mapping[str, Link] = {}
@@ -87,7 +87,7 @@ class Root:
             top, only = (self.path, None) if kind == "folder" else posixpath.split(self.path)
             if self.store.local:
                 self._key = os.path.realpath(self.path)
-            self._look_at = partial(evidence_at, self.store.unguarded, self.path, self._key)
+            self._look_at = OldPlaces(self.store.unguarded, self.path, self._key).evidence_at
             formats = (*self.options.formats, *installed()[0], *BUILT_IN)
             tree = Tree(self.store, top, only, formats, self.once, self.options.cache, self.options.overrides)
             self.scanner = Scanner(tree, self.once)
@@ -157,11 +157,11 @@ class Root:
             yield Verdict(self._shown(path), kind if whose else None, whose or f"a {kind} that belongs to no one run")
         yield from (Verdict(self._shown(path), None, reason) for path, reason in tree.passed_over())
 
-    def _shown(self, path: str, given: str | None = None) -> str:
-        given = given or self.given
+    def _shown(self, path: str, typed_path: str | None = None) -> str:
+        typed_path = typed_path or self.typed_path
         if path == self.path:
-            return given
-        base = posixpath.dirname(given) if self.open().tree.only else given
+            return typed_path
+        base = posixpath.dirname(typed_path) if self.open().tree.only else typed_path
         below = path.removeprefix(self.open().tree.top).lstrip("/")
         return below if base in ("", ".") else posixpath.join(base, below)
 
@@ -198,7 +198,7 @@ class Root:
                 self._want(tree.files[path])
         return {place for place, planned in self.planned.items() if planned is not before.get(place)}
 
-    def _want(self, file: FollowedFile) -> None:
+    def _want(self, file: Followed) -> None:
         """Have a file read that has waited for a run to belong to."""
         claim = self._claims[file.path].claim
         if file.wanted or claim.copy is not None:
@@ -221,7 +221,7 @@ class Root:
         return [
             planned.built.get(
                 (launch.label, launch.inner),
-                (launch.revision(), launch.name_suffix, states),
+                (launch.revision(), launch.name_suffix, states, self._overrides_of(plan, launch)),
                 partial(self._run, planned, launch),
             )
             for launch in launches
@@ -238,7 +238,7 @@ class Root:
             # Whoever has a file of independent runs open need not be training any one of them.
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
             self._files[run.key] = tuple(map(self._real_path, written))
-            overrides = self.options.overrides(self._path_of(planned.plan, launch) + launch.key_suffix)
+            overrides = self._overrides_of(planned.plan, launch)
             # A folder of videos beside several runs is not known to be any one's.
             alone = None if launch.label or launch.key_suffix else planned.plan
             run = self._library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
@@ -254,7 +254,7 @@ class Root:
         faults = (f"{part.name}: {file.fault}" for file, part in zip(files, launch.parts, strict=True) if file.fault)
         name = "" if scanner.tree.only else path.removeprefix(scanner.tree.top).lstrip("/")
         return Run(
-            name=(name or posixpath.basename(self.path) or self.given) + launch.name_suffix,
+            name=(name or posixpath.basename(self.path) or self.typed_path) + launch.name_suffix,
             # A label may be no file's name, and a run's path must be one that can be opened.
             path=self._shown(files[0].path if launch.label else path),
             key=self._shown(path, self._key) + launch.key_suffix,
@@ -262,6 +262,9 @@ class Root:
             loading=not all(file.loaded for file in files),
             warnings=(*launch.warnings, *faults),
         )
+
+    def _overrides_of(self, plan: Plan, launch: LaunchFiles) -> Overrides:
+        return self.options.overrides(self._path_of(plan, launch) + launch.key_suffix)
 
     def _path_of(self, plan: Plan, launch: LaunchFiles) -> str:
         tree = self.open().tree
@@ -288,11 +291,11 @@ def _failed(run: Run, error: Exception) -> Run:
     return replace(run, unreachable=reason, warnings=(reason, *run.warnings))
 
 
-def _recording(file: FollowedFile) -> Recording:
+def _recording(file: Followed) -> Recording:
     return file.content.recording if file.content else Recording()
 
 
-def _part(file: FollowedFile, claimed: Claimed, plan: Plan) -> Part:
+def _part(file: Followed, claimed: Claimed, plan: Plan) -> Part:
     recording = _recording(file)
     if claimed.claim.role is Role.INDEX:
         names = (name for name in recording.parts if re.search(rf"(?<![^_]){re.escape(name)}(?![^_])", plan.home[-1]))
@@ -303,7 +306,7 @@ def _part(file: FollowedFile, claimed: Claimed, plan: Plan) -> Part:
     return Part(name, file.path, claimed.format, claimed.claim, recording, info.size, info.mtime, file.grew_at)
 
 
-def _next_copy(files: Iterable[FollowedFile]) -> FollowedFile | None:
+def _next_copy(files: Iterable[Followed]) -> Followed | None:
     """The copy among a run's files that should be read now, if one is not yet."""
     copies = [(file.content, file) for file in files if file.content and file.content.claim.copy is not None]
     for content, file in sorted(copies, key=lambda copy: copy[0].claim.copy or 0, reverse=True):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
 
-from rltui.formats.base import PROBE_BYTES, Format
+from rltui.formats.base import PROBE_BYTES
 from rltui.formats.database import DatabaseReader, Rewritten, Rows, UnknownSchema
 from rltui.formats.registry import first_claim
 from rltui.model import Recording, limits
 from rltui.model.choice import Overrides
 from rltui.model.record import Evidence
 from rltui.scan import schedule
-from rltui.scan.follow import Content, FollowedFile
+from rltui.scan.cache.files import Parsed, Slot
+from rltui.scan.followed import Followed, Setup
+from rltui.scan.reading import Content
 from rltui.storage.sqlite import MAGIC, BusyError, SqliteFile, State
-from rltui.storage.store import Info, Store
+from rltui.storage.store import Info
 
 _IDLE = 5.0  # seconds between looks at the least: a writer in WAL mode may leave the file's own time as it is
 _COPY_RATE = {True: 50 * limits.MIB, False: limits.MIB // 4}  # bytes copied a second on average, locally and not
@@ -23,19 +24,10 @@ _TORN_TRIES = 2  # further readings in a command that cannot wait for the writer
 _TORN = "it changed while it was copied, so rows may be missing; it is read anew when its writer pauses"
 
 
-class FollowedDatabase(FollowedFile):
-    def __init__(
-        self,
-        store: Store,
-        path: str,
-        formats: Sequence[Format],
-        info: Info,
-        now: float,
-        once: bool,
-        overrides: Overrides | None = None,
-    ) -> None:
-        super().__init__(store, path, formats, info, now, once, overrides)
-        self._file = SqliteFile(store, path)
+class FollowedDatabase(Followed):
+    def __init__(self, setup: Setup, path: str, info: Info, now: float) -> None:
+        super().__init__(setup, path, info, now)
+        self._file = SqliteFile(self.store, path)
         self._database: tuple[Content, DatabaseReader] | None = None
         self._read_state: State | None = None  # when the last reading began
         self._schema_version: Rows = []
@@ -43,14 +35,12 @@ class FollowedDatabase(FollowedFile):
         self._rest_until, self._busy = 0.0, 0
         self._torn_reads = 0
         self._why_not = ""
+        self._slot: Slot | None = None  # during a first reading that is for the cache
+        self._found_as: State | None = None
 
     @property
     def behind(self) -> bool:
         return self._more
-
-    @property
-    def unread(self) -> int:
-        return self.info.size if self._more else 0
 
     @property
     def why_not(self) -> str:
@@ -66,12 +56,37 @@ class FollowedDatabase(FollowedFile):
             self._database = None
         self.info = info
 
-    def fail(self, reason: str, forget: bool) -> None:
-        super().fail(reason, forget)
-        self._more, self._read_state = False, None
+    def fail(self, reason: str, forget: bool, now: float) -> None:
+        super().fail(reason, forget, now)
+        self._more, self._read_state, self._slot = False, None, None
         self._database = None if forget else self._database
 
     def advance(self, now: float, slice_bytes: int) -> None:
+        if not self.loaded and self._found_as is None and self._take_cached(now):
+            return
+        self._read(now)
+        if self._slot and self.loaded:
+            if not self.fault and self._read_state == self._found_as:
+                self._slot.keep(Parsed(self.content, None, self.why_not))
+            self._slot = None
+
+    def _take_cached(self, now: float) -> bool:
+        """A database is its file and those beside it. If any of them changes, it is read from its start."""
+        if not (cache := self.setup.cache):
+            return False
+        state = self._found_as = self._file.state()
+        if not all(cache.suits(info, now) for _, info in (("", state.info), *state.sides)):
+            return False
+        info = state.info._replace(version=(state.info.version, state.header, state.sides))
+        slot = Slot(cache, self.path, info, Overrides())
+        if not (parsed := slot.fetch(now)):
+            self._slot = slot
+            return False
+        self.content, self._why_not, self._read_state = parsed.content, parsed.why_not, state
+        self._more, self.loaded, self.version = False, True, self.version + 1
+        return True
+
+    def _read(self, now: float) -> None:
         if not self._more:
             if now < self._rest_until:
                 return
@@ -106,7 +121,7 @@ class FollowedDatabase(FollowedFile):
             self.content = self._database[0]
             self.content.recording.flush()
             self.content.recording.evidence = Evidence(file=self.info.birth)
-        if self._file.torn and self._once and not self._more and self._torn_reads < _TORN_TRIES:
+        if self._file.torn and self.setup.once and not self._more and self._torn_reads < _TORN_TRIES:
             self._database, self._more, self._torn_reads = None, True, self._torn_reads + 1
         fault = fault or (_TORN if self._file.torn else None)
         self.fault, self.loaded = fault, self.loaded or not self._more
@@ -130,7 +145,7 @@ class FollowedDatabase(FollowedFile):
             if not self.store.local and not self._may_be_a_trackers():  # copying it would cost too much
                 return False
             self._schema_version, schema = self._file.query("PRAGMA schema_version"), self._file.schema()
-            if not (claimed := first_claim((format, format.database(schema)) for format in self._formats)):
+            if not (claimed := first_claim((format, format.database(schema)) for format in self.setup.formats)):
                 self.content = None
                 return False
             recording, self._why_not = Recording(), ""

@@ -86,6 +86,11 @@ class Scanner:
             elif path in self.tree.folders:
                 self._folders[path] = announced or self._folders.get(path, False)
 
+    def reconsider(self, now: float) -> None:
+        """Read again the files whose overrides have changed. All count as changed, since a run has overrides too."""
+        self.touch([path for path, file in self.tree.files.items() if file.reconsider(now)])
+        self.changed.update(self.tree.files)
+
     def work(self, clock: Callable[[], float], seconds: float, first: Collection[str] = ()) -> None:
         """Work for about this long. An UnreachableError leaves the work where it was."""
         # On a saturated machine one step can take the whole slice, so the file that has waited longest is sure of one.
@@ -151,7 +156,7 @@ class Scanner:
             else:  # its folder may list it again, and asking at once would then never end
                 self.agenda.put(posixpath.dirname(path), now + schedule.ACTIVE)
         except OSError as error:
-            self._fault(path, error)
+            self._fault(path, error, now)
         if was_hung != (path in self.hung):
             self.changed.add(path)
         self._folders.pop(path, None)
@@ -163,12 +168,12 @@ class Scanner:
         if not self._once:
             self._plan(path, now)
 
-    def _fault(self, path: str, error: OSError) -> None:
+    def _fault(self, path: str, error: OSError, now: float) -> None:
         """What cannot be read for want of permission goes, as in a fresh read. Other faults pass, so the data stays."""
         reason, denied = error.strerror or str(error), isinstance(error, PermissionError)
         self.changed.add(path)
         if file := self.tree.files.get(path):
-            return file.fail(reason, forget=denied)
+            return file.fail(reason, forget=denied, now=now)
         folder = self.tree.folders[path]
         for name in list(folder.names) if denied else ():
             self.tree.drop(posixpath.join(path, name))

@@ -12,11 +12,12 @@ from rltui.formats.registry import first_claim
 from rltui.model import limits
 from rltui.model.choice import Overrides
 from rltui.scan import skip
-from rltui.scan.cache.files import CachedDatabase, CachedFile, ParsedFiles
+from rltui.scan.cache.files import ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.helpers import HelpedFiles
 from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
+from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
 from rltui.storage.store import Entry, Info, Store
 
@@ -49,14 +50,14 @@ class Tree:
     ) -> None:
         self.store, self.top, self.only = store, top, only  # `only` is the one file that was asked for
         self.folders: dict[str, Folder] = {top: Folder(linked=False)}
-        self.files: dict[str, FollowedFile] = {}
+        self.files: dict[str, Followed] = {}
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
-        self._formats, self._once, self._overrides = formats, once, overrides
-        self._cache: ParsedFiles | None = None
+        parsed: ParsedFiles | None = None
         if cache:
             helped = once and store.local  # a screen shows the first runs at once, and leaves the cores to the training
-            self._cache = HelpedFiles(cache, formats) if helped else ParsedFiles(cache, formats, store.local)
+            parsed = HelpedFiles(cache, formats) if helped else ParsedFiles(cache, formats, store.local)
+        self._setup = Setup(store, formats, once, parsed, overrides)
         self._real: dict[Hashable, str] = {}
 
     def look(self, path: str, now: float, force: bool) -> list[tuple[str, Entry]]:
@@ -110,7 +111,7 @@ class Tree:
         self.files[path] = file = self._follower(path, info, now)
         if skip.file_reason(entry.name) and entry.name != self.only:
             probe = self._probe(path)
-            claimed = first_claim((format, format.marker(probe)) for format in self._formats)
+            claimed = first_claim((format, format.marker(probe)) for format in self._setup.formats)
             file.marker = claimed if claimed and claimed[1].unread else None
         if parent.linked or entry.link:
             self.linked.add(path)
@@ -133,14 +134,14 @@ class Tree:
             parent.names.discard(posixpath.basename(path))
             parent.info = None if parent.info is None else parent.info._replace(version=None)  # list it again
 
-    def identify(self, file: FollowedFile, info: Info) -> None:
+    def identify(self, file: Followed, info: Info) -> None:
         """Keep track of which real file a path leads to."""
         if info.identity != file.info.identity:
             if self._real.get(file.info.identity) == file.path:
                 del self._real[file.info.identity]
             self._real[info.identity] = file.path
 
-    def note_first_look(self, file: FollowedFile) -> None:
+    def note_first_look(self, file: Followed) -> None:
         folder, name = posixpath.split(file.path)
         misses, family = self.folders[folder].misses, skip.family(name)
         misses[family] = (
@@ -198,7 +199,7 @@ class Tree:
             return None
         if reason and reason not in ("media", "source code"):
             probe = self._probe(path)
-            if first_claim((format, format.marker(probe)) for format in self._formats):
+            if first_claim((format, format.marker(probe)) for format in self._setup.formats):
                 return "part of a replay buffer" if skip.in_replay_buffer(entry.name, siblings) else None
         return reason
 
@@ -216,10 +217,7 @@ class Tree:
             self.drop(other)  # it has moved here
         return False
 
-    def _follower(self, path: str, info: Info, now: float) -> FollowedFile:
+    def _follower(self, path: str, info: Info, now: float) -> Followed:
         folder, name = posixpath.split(path)
-        file = self.store, path, self._formats, info, now, self._once
-        if skip.is_database(name) and not skip.has_free_names(folder):
-            return CachedDatabase(*file, self._cache) if self._cache else FollowedDatabase(*file)
-        overrides = self._overrides(path)
-        return CachedFile(*file, overrides, self._cache) if self._cache else FollowedFile(*file, overrides)
+        is_database = skip.is_database(name) and not skip.has_free_names(folder)
+        return (FollowedDatabase if is_database else FollowedFile)(self._setup, path, info, now)

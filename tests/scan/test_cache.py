@@ -22,9 +22,11 @@ from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.snapshot import Options
 from rltui.scan.cache import edition
-from rltui.scan.cache.files import PACKING, CachedFile, ParsedFiles
+from rltui.scan.cache.files import PACKING, ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.packing import UnpackableError
+from rltui.scan.follow import FollowedFile
+from rltui.scan.followed import Setup
 from rltui.settings import SettingsError, load_settings
 from tests import media_logs
 from tests.formats import stores
@@ -135,7 +137,9 @@ def test_a_kept_file_that_grows_is_followed_and_never_shrinks_on_the_way(tmp_pat
 def test_a_kept_file_outlasts_a_passing_fault(tmp_path):
     read(age(write(tmp_path, {"progress.csv": HEADER + rows(0, 5)})))
     watching = Watching(tmp_path, options=load_settings().reading())
-    watching.root.open().tree.files[str(tmp_path / "progress.csv")].fail("Input/output error", forget=False)
+    watching.root.open().tree.files[str(tmp_path / "progress.csv")].fail(
+        "Input/output error", forget=False, now=time.time()
+    )
     (run,) = watching.settled()
     assert (len(run.metrics[REWARD]), run.warnings) == (5, ())
 
@@ -184,7 +188,8 @@ def test_a_change_of_the_code_or_the_time_zone_has_files_read_again(tmp_path, mo
 def test_a_change_of_the_overrides_has_that_file_read_again(tmp_path):
     def is_read(step):
         disk, cache = Disk(), ParsedFiles(load_settings().reading().cache, BUILT_IN, local=True)
-        file = CachedFile(disk, path, BUILT_IN, disk.stat(path), time.time(), True, Overrides(step=step), cache)
+        setup = Setup(disk, BUILT_IN, True, cache, lambda path: Overrides(step=step))
+        file = FollowedFile(setup, path, disk.stat(path), time.time())
         while file.behind:
             file.advance(time.time(), 10**6)
         return disk.bytes > 0

@@ -1,4 +1,4 @@
-"""Followed files and databases that are taken from the cache while they are unchanged."""
+"""What was parsed from files and databases, kept while they are unchanged."""
 
 from __future__ import annotations
 
@@ -7,27 +7,25 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from types import ModuleType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rltui import model
 from rltui.formats import base
 from rltui.formats.base import Format
 from rltui.model.choice import Overrides
-from rltui.scan import follow, skip
+from rltui.scan import reading, skip
 from rltui.scan.cache.edition import edition
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.packing import Packing
-from rltui.scan.follow import Content, FollowedFile
-from rltui.scan.follow_database import FollowedDatabase
-from rltui.storage.sqlite import State
-from rltui.storage.store import Info, Store
+from rltui.scan.reading import Content
+from rltui.storage.store import Info
 
 QUIET = 60.0  # seconds without a change after which a file is worth keeping
 # Seconds within which a second change may get the same ctime: a tick of the kernel's clock, or on a file system
 # that keeps whole seconds, two of them.
 _TICK, _COARSE_TICK = 0.02, 2.0
 _MODEL = [one for one in vars(model).values() if isinstance(one, ModuleType)]
-PACKING = Packing(one for module in (*_MODEL, base, follow) for one in vars(module).values())
+PACKING = Packing(one for module in (*_MODEL, base, reading) for one in vars(module).values())
 
 
 class Parsed(NamedTuple):
@@ -74,130 +72,40 @@ class ParsedFiles:
         return name, self.edition + ascii((*info, overrides))
 
 
-class CachedFile(FollowedFile):
-    """Only the first reading of a file that stays as it was found is kept, so an entry is what a fresh read gives.
+class Slot:
+    """The place in the cache of one file, for as long as it stays as it was found.
 
-    No reader's state is kept. A file that changes is read from its start, as after a rewrite, and followed from there.
+    Only a first reading is kept, so an entry is what a fresh read gives. No reader's state is kept: a file that
+    changes is read from its start, as after a rewrite.
     """
 
-    def __init__(
-        self,
-        store: Store,
-        path: str,
-        formats: Sequence[Format],
-        info: Info,
-        now: float,
-        once: bool,
-        overrides: Overrides,
-        cache: ParsedFiles,
-    ) -> None:
-        super().__init__(store, path, formats, info, now, once, overrides)
-        self._cache, self._found_as = cache, info
-        self._overrides: Overrides = overrides
-        self._taken: Parsed | None = None  # while it stands in for the file
-        self._to_ask = True  # the cache, before the next reading
-        self._keeping = False  # the reading that is under way is for the cache
-        self._waits = False  # the first reading is done, and a second follows if a run wants the file
-        self._second = False  # that second reading has begun
-        if cache.suits(info, now) and not skip.file_reason(posixpath.basename(path)):
-            cache.expect(path, info)
+    def __init__(self, cache: ParsedFiles, path: str, info: Info, overrides: Overrides) -> None:
+        self._cache, self._path, self._info, self._overrides = cache, path, info, overrides
+        self._next: Literal["fetch", "keep", "wait", "nothing"] = "fetch"
+        self._second = False  # the entry in question is the one for when a run wants the file
 
-    @property
-    def behind(self) -> bool:
-        return self._waits and self.wanted if self._taken else super().behind
+    def announce(self, now: float) -> None:
+        """Let the cache prepare the entry ahead of time."""
+        if self._cache.suits(self._info, now) and not skip.file_reason(posixpath.basename(self._path)):
+            self._cache.expect(self._path, self._info)
 
-    @property
-    def why_not(self) -> str:
-        return self._taken.why_not if self._taken else super().why_not
+    def is_due(self, wanted: bool) -> bool:
+        """Whether to `fetch` before reading on."""
+        return self._next == "fetch" or (self._next == "wait" and wanted)
 
-    def poll(self, now: float, info: Info) -> None:
-        if info != self.info:
-            self._give_up(now)
-        super().poll(now, info)
+    def fetch(self, now: float) -> Parsed | None:
+        self._second, self._next = self._next == "wait", "nothing"
+        if not self._cache.suits(self._info, now):
+            return None
+        parsed = self._cache.get(self._path, self._info, self._overrides, self._second)
+        if parsed is None:
+            self._next = "keep"
+        elif parsed.waits:
+            self._next = "wait"
+        return parsed
 
-    def fail(self, reason: str, forget: bool) -> None:
-        self._give_up(self._checked_at)
-        super().fail(reason, forget)
-
-    def advance(self, now: float, slice_bytes: int) -> None:
-        if self._waits and self.wanted:
-            self._waits, self._to_ask, self._second = False, True, True
-        if self._to_ask:
-            self._ask(now)
-        if self._taken:
-            self.loaded = True
-            return
-        super().advance(now, slice_bytes)
-        if self._keeping and self.loaded and not self.behind:
-            self._keep(now)
-
-    def _ask(self, now: float) -> None:
-        self._to_ask = False
-        self._keeping = not self.marker and self._cache.suits(self.info, now)
-        if self._keeping and (parsed := self._cache.get(self.path, self.info, self._overrides, self._second)):
-            self._take(parsed)
-        else:
-            self._read_after_all(None)
-
-    def _take(self, parsed: Parsed) -> None:
-        self._taken, self._waits, self._keeping = parsed, parsed.waits, False
-        self.content, self.fault = parsed.content, parsed.fault
-        self._points = self._size_of(parsed.content.recording) if parsed.content else 0
-        self._quiet = self.loaded = True
-        self.version += 1
-
-    def _keep(self, now: float) -> None:
-        self._keeping = False
-        # A refusal may come from a passing fault, such as a lack of memory.
-        if self._refused or self.has_holes(now) or self.info != self._found_as or self._rewritten_at is not None:
-            return
-        if self._cut:  # it counts once the writer has gone
-            return
-        self._waits = self.waits
-        parsed = Parsed(self.content, self.fault, self.why_not, self._waits)
-        self._cache.put(self.path, self.info, self._overrides, parsed, self._second)
-
-    def _give_up(self, now: float) -> None:
-        self._to_ask = self._keeping = self._waits = False
-        self._read_after_all(now)
-
-    def _read_after_all(self, now: float | None) -> None:
-        """With a time, what was taken stays on show until the file is read to its end."""
-        if self._taken:
-            self._taken = None
-            self._restart(now)
-
-
-class CachedDatabase(FollowedDatabase):
-    """A database is its file and those beside it. If any of them changes, it is read from its start."""
-
-    def __init__(
-        self, store: Store, path: str, formats: Sequence[Format], info: Info, now: float, once: bool, cache: ParsedFiles
-    ) -> None:
-        super().__init__(store, path, formats, info, now, once)
-        self._cache = cache
-        self._asked = False
-        self._keeping: State | None = None  # as it was found, during a first reading that is for the cache
-
-    def fail(self, reason: str, forget: bool) -> None:
-        self._keeping = None
-        super().fail(reason, forget)
-
-    def advance(self, now: float, slice_bytes: int) -> None:
-        if not self._asked:
-            self._asked, state = True, self._file.state()
-            if all(self._cache.suits(info, now) for _, info in (("", state.info), *state.sides)):
-                if parsed := self._cache.get(self.path, _as_info(state), Overrides()):
-                    self.content, self._why_not, self._read_state = parsed.content, parsed.why_not, state
-                    self._more, self.loaded, self.version = False, True, self.version + 1
-                    return
-                self._keeping = state
-        super().advance(now, slice_bytes)
-        if self._keeping and self.loaded:
-            state, self._keeping = self._keeping, None
-            if not self.fault and self._read_state == state:
-                self._cache.put(self.path, _as_info(state), Overrides(), Parsed(self.content, None, self.why_not))
-
-
-def _as_info(state: State) -> Info:
-    return state.info._replace(version=(state.info.version, state.header, state.sides))
+    def keep(self, parsed: Parsed) -> None:
+        """Make it the entry that `fetch` did not find, if there was one."""
+        if self._next == "keep":
+            self._cache.put(self._path, self._info, self._overrides, parsed, self._second)
+            self._next = "wait" if parsed.waits else "nothing"

@@ -20,8 +20,10 @@ from rltui.formats.custom import define
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.model.choice import Overrides
 from rltui.model.limits import MIB
-from rltui.scan.cache.files import CachedFile, Parsed, ParsedFiles
+from rltui.scan.cache.files import Parsed, ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
+from rltui.scan.follow import FollowedFile
+from rltui.scan.followed import Setup
 from rltui.storage.store import Info, LocalStore
 
 if TYPE_CHECKING:
@@ -123,7 +125,7 @@ def serve() -> None:
     cache = ParsedFiles(folder, formats, local=True)
     for path in paths:
         with suppress(OSError):
-            file = CachedFile(store, path, formats, store.stat(path), time.time(), True, Overrides(), cache)
+            file = FollowedFile(Setup(store, formats, True, cache), path, store.stat(path), time.time())
             while file.behind:
                 if os.getppid() != parent or cache.edition != edition or not folder.takes_more:
                     return
