@@ -34,7 +34,7 @@ def test_changed_overrides_take_effect_while_the_file_stays(tmp_path):
         for headline in ("loss", "reward"):
             word["headline"] = headline
             watcher.reconsider()
-            until(lambda: runs[-1].headline == word["headline"])
+            until(lambda: runs[-1].interpretation.headline.value == word["headline"])
         word.clear()
         watcher.reconsider()
         until(lambda: last_step() == 20)
@@ -50,10 +50,10 @@ def test_a_runs_own_overrides_take_effect_though_no_file_is_read_again(tmp_path)
     watcher = Watcher([str(tmp_path)], options, lambda snapshot: runs.extend(snapshot.runs))
     watcher.start()
     try:
-        until(lambda: runs and runs[-1].headline == "reward")
+        until(lambda: runs and runs[-1].interpretation.headline.value == "reward")
         words[runs[-1].path] = Overrides(headline="loss")
         watcher.reconsider()
-        until(lambda: runs[-1].headline == "loss")
+        until(lambda: runs[-1].interpretation.headline.value == "loss")
     finally:
         watcher.stop()
 
