@@ -6,6 +6,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rltui.formats.base import Probe
 from rltui.formats.grammars.dates import DateOrder, date_order
@@ -51,7 +52,11 @@ class Table:
 
     def has(self, *names: str) -> bool:
         """Whether one of the names is a column's, however it is spelt."""
-        return not {squash(name) for name in self.names}.isdisjoint(map(squash, names))
+        return not self._squashed.isdisjoint(map(squash, names))
+
+    @cached_property
+    def _squashed(self) -> set[str]:
+        return set(map(squash, self.names))
 
 
 def find_table(probe: Probe) -> Table | None:
