@@ -6,7 +6,7 @@ from rltui.model.media import Histogram, MediaError, MediaItem, MediaStream, Med
 from rltui.model.process import Gpu, Job, Launch, Usage, Writer
 from rltui.model.record import Evidence, Origin, Record
 from rltui.model.recording import Recording, Schema
-from rltui.model.run import Budget, BudgetRank, End, Interpretation, Outcome, Phase, Run, RunPiece, Track
+from rltui.model.run import Budget, BudgetRank, End, Interpretation, Outcome, Phase, Run, RunPiece, Track, Turn
 from rltui.model.series import DATED, Column, Floats, Series
 from rltui.model.text import printable
 
@@ -41,6 +41,7 @@ __all__ = [
     "Schema",
     "Series",
     "Track",
+    "Turn",
     "Usage",
     "Value",
     "Writer",

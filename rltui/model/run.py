@@ -115,6 +115,16 @@ class Track:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """Which of the launches a run is, where one file, folder or cell holds several that followed each other."""
+
+    source: str  # the same for all of them: the key that the whole would have
+    number: int  # from 1, oldest first
+    last: bool  # no later one has begun there
+    repetition: int | None = None  # where the log numbers it as one, as in `Run 2/5`
+
+
+@dataclass(frozen=True)
 class RunPiece:
     """One launch of a training that was resumed into other files."""
 
@@ -152,6 +162,7 @@ class Run:
     record: Record = field(default_factory=Record, repr=False)  # what rltui keeps about it
     media: Mapping[str, MediaStream] = field(default_factory=dict, repr=False)  # texts, tables, pictures, ...
     pieces: tuple[RunPiece, ...] = field(default=(), repr=False)  # oldest first; none unless several were joined
+    turn: Turn | None = field(default=None, repr=False)  # None where it is the only launch in its place
     mixed: bool = False  # two trainings wrote its log at once, so its scores are neither's
     command: tuple[str, ...] = ()  # that started it, with secrets masked; empty where unknown
     program: str = ""  # the script or module in that command
