@@ -8,6 +8,8 @@ from typing import Generic, Literal, TypeVar
 T = TypeVar("T")
 # Surest first: the user said so; a framework or the file does; names and values bear it out; nothing better is known.
 Basis = Literal["user", "stated", "inferred", "guess"]
+# An evaluation tests a policy that no longer changes, so its points are samples and not a course.
+Kind = Literal["training", "evaluation"]
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,4 @@ class Overrides:
     headline: str | None = None
     lower_is_better: bool | None = None
     total: float | None = None
+    kind: Kind | None = None

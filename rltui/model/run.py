@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from rltui.model.choice import Basis, Choice
+from rltui.model.choice import Basis, Choice, Kind
 from rltui.model.config import Config
 from rltui.model.media import MediaStream
 from rltui.model.process import Job, Launch, Usage, Writer
@@ -82,6 +82,7 @@ class Interpretation:
     lower_is_better: Choice[bool] = field(default=Choice(False, "there is no headline", "guess"))
     unit: Choice[str] = field(default=Choice("steps", "there is no point yet", "guess"))  # what the steps count
     budget: Choice[Budget | None] = field(default=Choice(None, "nothing gives one", "guess"))
+    kind: Choice[Kind] = field(default=Choice("training", "nothing marks it as a test", "inferred"))
 
     def offered(self, budget: Budget) -> Interpretation:
         """With this budget, unless it has one of a higher rank. Some are known only after the files are read."""
@@ -175,6 +176,10 @@ class Run:
     def primary(self) -> str | None:
         """The headline metric's name."""
         return self.interpretation.headline.value
+
+    @property
+    def kind(self) -> Kind:
+        return self.interpretation.kind.value
 
     @property
     def lower_is_better(self) -> bool:

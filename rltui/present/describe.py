@@ -46,6 +46,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "pieces": [{"name": one.run.name, "path": one.run.path, "why": one.why or None} for one in run.pieces],
         "mixed": run.mixed,
         "formats": list(run.formats),
+        "kind": run.kind,
         "status": report.status.state,
         "evidence": report.status.evidence,
         "progress": {
