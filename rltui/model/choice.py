@@ -30,3 +30,4 @@ class Overrides:
     lower_is_better: bool | None = None
     total: float | None = None
     kind: Kind | None = None
+    seeds: str | None = None  # names a pool: the runs that share it are seeds of one setting

@@ -88,6 +88,8 @@ class Interpretation:
         """With this budget, unless it has one of a higher rank. Some are known only after the files are read."""
         if self.budget.value and self.budget.value.rank > budget.rank:
             return self
+        if self.kind.value == "evaluation" and budget.rank < BudgetRank.FILES:  # those are meant for the training
+            return self
         return replace(self, budget=Choice(budget, budget.source, _BASIS[budget.rank]))
 
 
