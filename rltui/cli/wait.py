@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from rltui.analysis.report import Report, assess
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
+from rltui.runs.relaunches import replaced
 from rltui.runs.snapshot import Snapshot
 
 CRASHED, STOPPED = 1, 3
@@ -59,10 +60,12 @@ def picker(text: str) -> Callable[[Report], bool]:
 
 
 def exit_status(reports: Sequence[Report]) -> int | None:
-    """None while one of them has not ended."""
+    """None while one of them has not ended. A launch that another of them has replaced does not count."""
     if not reports:
         note("the runs have gone")
         return STOPPED
+    passed_over = replaced(report.run for report in reports)
+    reports = [report for report in reports if report.run.key not in passed_over]
     states = {report.status.state for report in reports}
     # A run that has reached its budget may still be saving its model.
     saving = any(r.status.state == "finished" and r.run.writer and r.run.writer.state != "exited" for r in reports)
@@ -94,8 +97,12 @@ def run(args: argparse.Namespace) -> int:
             following.next(min(left, _TICK))
         # The filter picks once: `status=running` would otherwise drop each run as it ends, and with it its verdict.
         picked = {one.key for one in runs_in(following.latest, args)}
+        at_start = {one.key for one in following.latest.runs}
         reports: dict[str, Report] = {}
         while True:
+            if args.filter:  # a relaunch takes the place of the run that was picked
+                relaunches = replaced(following.latest.runs)
+                picked |= {relaunches[key].key for key in picked & relaunches.keys()} - at_start
             runs = [one for one in following.latest.runs if not args.filter or one.key in picked]
             reports = _told({one.key: assess(one, time.time()) for one in runs}, reports)
             if (status := exit_status(list(reports.values()))) is not None:
@@ -108,10 +115,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _told(reports: dict[str, Report], before: dict[str, Report]) -> dict[str, Report]:
+    relaunches = replaced(report.run for report in reports.values())
     for key, report in reports.items():
         state = report.status.state
         if state in ENDED and (key not in before or before[key].status.state != state):
-            needs_total = state not in ("finished", "crashed") and not report.run.total
-            hint = "; with --total, a run that reaches it counts as finished" if needs_total else ""
+            hint = ""
+            if key in relaunches:
+                hint = f"; passed over, since {relaunches[key].name} replaced it"
+            elif state not in ("finished", "crashed") and not report.run.total:
+                hint = "; with --total, a run that reaches it counts as finished"
             note(f"{report.run.name} {state}: {report.status.evidence}{hint}")
     return reports

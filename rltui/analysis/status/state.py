@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import signal
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -112,6 +112,8 @@ def judge(run: Run, progress: Progress, cadence: Cadence | None, now: float) -> 
     silent = None if run.active_at is None else max(0.0, now - run.active_at)
     patience = _patience(cadence) + run.slack
     exit = None if run.loading or run.unreachable else exit_of(run, cadence, silent or 0, patience)
+    if run.turn and not run.turn.last and not exit:  # whatever process or job still lives is busy with the later launch
+        run, exit = replace(run, writer=None, job=None), End("closed", "a later launch took its place")
     verdict = _ending(run, progress, exit, quiet=(silent or 0) > patience) or _hindrance(run)
     state, evidence = verdict or _activity(run, cadence, silent, patience)
     if state != "running":

@@ -15,6 +15,7 @@ from rltui.analysis.report import Report, assess
 from rltui.analysis.shortening import short_names
 from rltui.memo import Memo
 from rltui.model import Run
+from rltui.runs.relaunches import false_starts
 from rltui.ui.data.columns import column
 from rltui.ui.data.feed import Update
 from rltui.ui.data.state import ViewState
@@ -31,13 +32,14 @@ class RunList:
         self.update = Update()
         self.reports: dict[str, Report] = {}
         self.states: dict[Run, str] = {}  # for what is worked out from all runs to be kept by
-        self.counts: Counter[str] = Counter()  # of each state
+        self.counts: Counter[str] = Counter()  # of each state, without the false starts
         self.live: list[str] = []  # the keys of the runs in a `LIVE` state
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.current = ""  # the table's cursor, and the run whose tab is open
         self.query = parse(state.filter)
         self.shows_hidden = False
+        self.false_starts: set[str] = set()  # their keys; they come and go with the hidden runs
         self.task_key: str | None = None  # from --task
         self.baselines: dict[str, tuple[float, float]] | None = None  # from --baselines
         self._on_change = on_change
@@ -119,7 +121,11 @@ class RunList:
         self._arrange()
 
     def shows(self, run: Run) -> bool:
-        return not run.hidden or self.shows_hidden or self.query.asks_for_hidden
+        if self.shows_hidden:
+            return True
+        if run.hidden:
+            return self.query.asks_for_hidden
+        return run.key not in self.false_starts or bool(self.state.filter)
 
     def show_hidden(self, shown: bool) -> None:
         self.shows_hidden = shown
@@ -133,7 +139,8 @@ class RunList:
         """Label, filter and sort the runs anew. Those with nothing to sort by come last either way."""
         place, rank = self.place, column(self.state.sort).rank
         self.states = {report.run: report.status.state for report in self.reports.values()}
-        self.counts = Counter(self.states.values())
+        self.false_starts = false_starts(self.states)
+        self.counts = Counter(state for run, state in self.states.items() if run.key not in self.false_starts)
         self.live = [run.key for run, state in self.states.items() if state in LIVE]
         self.labels, self._changed = titled(self.runs), False
         matching = (run for run, state in self.states.items() if self.shows(run) and self.query.matches(run, state))

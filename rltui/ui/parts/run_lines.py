@@ -173,6 +173,7 @@ def annotation_line(context: Context, report: Report, width: int) -> Row:
     run = report.run
     parts = [
         [("hidden", "warning")] if run.hidden else [],
+        [("false start", "muted")] if run.key in context.run_list.false_starts else [],
         [span(" ".join(f"#{tag}" for tag in run.tags), "accent")] if run.tags else [],
         [span(" ".join((run.note or "").split()))] if run.note else [],
         [span(run.name, "muted")] if context.run_list.labels[run.name] != run.name else [],  # the tab has its title
