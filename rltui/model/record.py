@@ -20,6 +20,16 @@ class Evidence:
     depth: int = 0  # of a numbered copy of one history, as in a checkpoint: folders between it and the run's
 
 
+@dataclass(frozen=True)
+class FileSort:
+    """What kind of file a log is. One training may write the same points to several kinds."""
+
+    format: str = ""
+    reader: str = ""  # tells apart the kinds of file of one format
+    rank: int = 0  # as `Claim.rank`
+    tracker_id: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Origin:
     """One log of a run, by which the run's record is found.
@@ -35,6 +45,7 @@ class Origin:
     evidence: Evidence = Evidence()
     # The evidence of what is at another real path or URL now, which tells a move from a copy. Raises OSError.
     look_at: Callable[[str], Evidence] | None = field(default=None, repr=False)
+    sort: FileSort = field(default=FileSort())
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from rltui.formats.base import Claim, Format, Join, Rank
 from rltui.formats.grammars.rows import squash
 from rltui.memo import Memo
 from rltui.model import DATED, Column, Recording, Series, Track, limits
+from rltui.model.record import FileSort
 from rltui.runs.grouping import LOG_ROLES
 from rltui.runs.joining import Joiner, Twins
 from rltui.scan.file_names import process_of, unrotated
@@ -36,6 +37,11 @@ class Part(NamedTuple):
     @property
     def is_log(self) -> bool:
         return self.claim.role in LOG_ROLES
+
+    @property
+    def sort(self) -> FileSort:
+        reader = getattr(self.claim.reader, "__name__", "")
+        return FileSort(self.format.name, reader, self.claim.rank, self.claim.identity)
 
 
 class Source(NamedTuple):
