@@ -172,6 +172,13 @@ def may_agree(one: Outline, other: Outline) -> bool:
     )
 
 
+def settings_differ(one: Run, other: Run) -> bool:
+    """Whether a setting that both have, such as the seed, has another value in each."""
+    common = (key for key in one.config.keys() & other.config.keys() if not _may_change(key))
+    pairs = ((key, one.config[key], other.config[key]) for key in common)
+    return any(setting(key, ours) != setting(key, theirs) and not _is_date(ours) for key, ours, theirs in pairs)
+
+
 def _settings(earlier: Outline, later: Outline) -> str | None:
     constants = earlier.constants.keys() & later.constants.keys()
     if not all(np.isclose(earlier.constants[name], later.constants[name], rtol=1e-4, atol=0) for name in constants):

@@ -1,4 +1,4 @@
-"""A run is one training: the pieces of one are joined, and a file that two wrote at once is marked."""
+"""A run is one training: its copies are merged, its pieces joined, and a file that two wrote at once is marked."""
 
 from __future__ import annotations
 
@@ -18,9 +18,11 @@ from rltui.model import DATED, Floats, Run, RunPiece, Series, Track
 from rltui.model.media import joined_media
 from rltui.model.recording import LOG_LINES
 from rltui.model.series import SeriesMemo
+from rltui.runs.copies import Copies, Traits
 from rltui.runs.interpretation import of_pieces
 from rltui.runs.joining import Joiner
 from rltui.runs.resumes import APART, Chain, Outline, chains, decision
+from rltui.runs.uniting import united
 from rltui.threads import failure
 from rltui.userdata import RecordReader
 
@@ -90,9 +92,11 @@ class _Judged(NamedTuple):
 
 
 class Trainings:
-    """Joins the runs of all the paths where one resumes another."""
+    """Merges the runs of all the paths that are one training, and joins them where one resumes another."""
 
     def __init__(self) -> None:
+        self._copies = Copies()
+        self._united = Memo[Run]()
         self._judged = Memo[_Judged]()
         self._linked = Memo[list[Chain]]()
         self._chains: list[Chain] = []
@@ -101,8 +105,9 @@ class Trainings:
         self._records = RecordReader()
 
     def of(self, runs: Sequence[Run]) -> list[Run]:
-        for memo in (self._judged, self._joiners, self._joined):
+        for memo in (self._united, self._judged, self._joiners, self._joined):
             memo.next_round()
+        runs = self._merged(runs)
         judged = [self._judged.get(run.key, run, partial(_judge, run)) for run in runs]
         shown = {one.run.key: one.run for one in judged}
         # A piece that has a later one and yet writes again shows that it was no piece.
@@ -121,6 +126,20 @@ class Trainings:
         if joined:
             self._records.refresh()
         return [*shown.values(), *self._records.apply(joined)]
+
+    def _merged(self, runs: Sequence[Run]) -> list[Run]:
+        try:
+            groups = self._copies.groups(runs)
+            merged = [self._united.get(_keys(group), set(group), partial(united, group)) for group in groups]
+        except Exception as error:
+            self._copies = Copies()
+            return [_warned(run, "to look for this run's other files", error) for run in runs]
+        taken = {key for group in groups for key in _keys(group)}
+        return [*(run for run in runs if run.key not in taken), *merged]
+
+
+def _keys(group: list[Traits]) -> frozenset[str]:
+    return frozenset(one.run.key for one in group)
 
 
 def _judge(run: Run) -> _Judged:
