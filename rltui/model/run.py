@@ -161,6 +161,7 @@ class Run:
     leading: tuple[str, ...] = ()  # the metrics that its framework shows first, after the headline
     note: str | None = None  # the user's
     hidden: bool = False
+    pool: str | None = None  # the user says that the runs which share this are seeds of one setting
     origins: tuple[Origin, ...] = field(default=(), repr=False)  # its logs
     record: Record = field(default_factory=Record, repr=False)  # what rltui keeps about it
     media: Mapping[str, MediaStream] = field(default_factory=dict, repr=False)  # texts, tables, pictures, ...

@@ -89,7 +89,7 @@ class Root:
                 self._key = os.path.realpath(self.path)
             self._look_at = OldPlaces(self.store.unguarded, self.path, self._key).evidence_at
             formats = (*self.options.formats, *installed()[0], *BUILT_IN)
-            tree = Tree(self.store, top, only, formats, self.once, self.options.cache, self.options.overrides)
+            tree = Tree(self.store, top, only, formats, self.once, self.options.cache, self._overrides_of_file)
             self.scanner = Scanner(tree, self.once)
         return self.scanner
 
@@ -239,6 +239,7 @@ class Root:
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
             self._files[run.key] = tuple(map(self._real_path, written))
             overrides = self._overrides_of(planned.plan, launch)
+            run = replace(run, pool=overrides.seeds or None)
             # A folder of videos beside several runs is not known to be any one's.
             alone = None if launch.label or launch.key_suffix else planned.plan
             run = self._library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
@@ -264,7 +265,18 @@ class Root:
         )
 
     def _overrides_of(self, plan: Plan, launch: LaunchFiles) -> Overrides:
-        return self.options.overrides(self._path_of(plan, launch) + launch.key_suffix)
+        """What was said of the run, by its key; and beneath that, of a path that names only one of its files."""
+        own = self.options.overrides(self._shown(self._path_of(plan, launch), self._key) + launch.key_suffix)
+        for part in launch.parts:
+            # The slash leaves out what was said of one run alone, whose key may be this very file.
+            said = vars(self.options.overrides(self._shown(part.path, self._key) + "/"))
+            if any(value is not None for value in said.values()):
+                own = replace(own, **{name: value for name, value in said.items() if getattr(own, name) is None})
+        return own
+
+    def _overrides_of_file(self, path: str) -> Overrides:
+        """Without the pool, for which no file need be read again."""
+        return replace(self.options.overrides(self._shown(path, self._key)), seeds=None)
 
     def _path_of(self, plan: Plan, launch: LaunchFiles) -> str:
         tree = self.open().tree
@@ -282,7 +294,9 @@ class Root:
             if own.is_log and self._claims[own.path].place not in self._adopted:
                 series = {name: column.series() for name, column in own.recording.columns.items()}
                 path = self._real_path(own.path)
-                yield Origin(path, launch.inner or "", series, own.mtime, whole.recording.evidence, self._look_at)
+                yield Origin(
+                    path, launch.inner or "", series, own.mtime, whole.recording.evidence, self._look_at, own.sort
+                )
 
 
 def _failed(run: Run, error: Exception) -> Run:
