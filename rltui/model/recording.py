@@ -36,6 +36,7 @@ class Schema:
     clock: Choice[str | None]
     labels: Choice[tuple[str, ...]]  # the columns that say which series and run a row belongs to
     is_log: Choice[bool]
+    test_episodes: bool = False  # each row is one, so the rows are numbered and no label parts them
 
 
 class _Rows:
@@ -95,6 +96,7 @@ class Recording:
         self.marked_at = math.nan  # the time given to the last `mark`
         self.phases: list[Phase] = []
         self.log = LogTail()
+        self.preamble: tuple[str, ...] = ()  # the last lines before its first point, not masked
         self.parts: dict[str, Recording] = {}  # where one file speaks of several runs
         self.media: dict[MediaKey, MediaIndex] = {}
         self.deleted = False  # its tracker keeps it, but the user threw it away

@@ -119,6 +119,7 @@ class Console(ConsoleReader):
             and self._axis not in names
             and not (pairs and not self._axis and any(map(is_result, pairs.values)))
         ):
+            self.introduce(line)
             if len(self.out.config) < _CONFIG_LINES and (settings := settings_in(line, self._lines.parents)):
                 self.out.configure(settings)
         elif pairs and (pairs.values or pairs.clocks):

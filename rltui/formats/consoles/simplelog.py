@@ -68,6 +68,8 @@ class Log(ConsoleReader):
         time = local_date(prefix[1]) if prefix else NAN
         if prefix and time == time:
             self.out.stamp = time
+        if not _EPISODE.match(message):
+            self.introduce(message)
         if title := _TITLE.fullmatch(message):
             self._section, self._rules = title[1], 0
         elif message.startswith("====="):

@@ -14,6 +14,7 @@ LINE_CHARACTERS = 16_000  # four times the longest lines seen in a framework's c
 _CUT = " [... rltui left out the middle of this long line ...] "
 
 _TAIL_CHARACTERS = 600_000  # of the log's tail, which has fewer lines where they are long
+_PREAMBLE_LINES, _PREAMBLE_WIDTH = 8, 200  # a heading, with its rules and a few settings
 _STRETCH = 4096  # characters that are not worth halving
 
 
@@ -66,6 +67,11 @@ class ConsoleReader(LineReader):
     def lines(self, text: str) -> None:
         for line in text.split("\n")[:-1]:
             self.line(line.rstrip())
+
+    def introduce(self, line: str) -> None:
+        """Keep a line that comes before the first point, as it may say what the points are of."""
+        if line and not self.out.points:
+            self.out.preamble = (*self.out.preamble[1 - _PREAMBLE_LINES :], line[:_PREAMBLE_WIDTH])
 
     def advanced(self, done: float) -> None:
         """A record of training was read, at this count."""
