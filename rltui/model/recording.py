@@ -96,7 +96,7 @@ class Recording:
         self.marked_at = math.nan  # the time given to the last `mark`
         self.phases: list[Phase] = []
         self.log = LogTail()
-        self.preamble: tuple[str, ...] = ()  # the last lines before its first point, not masked
+        self.preamble: tuple[str, ...] = ()  # the last lines before its first point
         self.parts: dict[str, Recording] = {}  # where one file speaks of several runs
         self.media: dict[MediaKey, MediaIndex] = {}
         self.deleted = False  # its tracker keeps it, but the user threw it away

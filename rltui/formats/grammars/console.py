@@ -9,6 +9,7 @@ from rltui.formats.text.endings import Endings
 from rltui.formats.text.lines import LineReader, clean, uncolour
 from rltui.model import End, Recording, limits
 from rltui.model.recording import LOG_LINES
+from rltui.model.secrets import masked_text
 
 LINE_CHARACTERS = 16_000  # four times the longest lines seen in a framework's console
 _CUT = " [... rltui left out the middle of this long line ...] "
@@ -71,7 +72,10 @@ class ConsoleReader(LineReader):
     def introduce(self, line: str) -> None:
         """Keep a line that comes before the first point, as it may say what the points are of."""
         if line and not self.out.points:
-            self.out.preamble = (*self.out.preamble[1 - _PREAMBLE_LINES :], line[:_PREAMBLE_WIDTH])
+            self.out.preamble = (
+                *self.out.preamble[1 - _PREAMBLE_LINES :],
+                masked_text(shown_line(line))[:_PREAMBLE_WIDTH],
+            )
 
     def advanced(self, done: float) -> None:
         """A record of training was read, at this count."""
