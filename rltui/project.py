@@ -24,6 +24,7 @@ from rltui.storage.guard import Guard
 from rltui.storage.store import LocalStore, Store
 from rltui.threads import failure
 from rltui.userdata import RecordReader
+from rltui.userdata.corrections import Corrections
 
 # Seconds that one refresh may read: while runs load on screen, and otherwise. The first grows with the runs, since
 # every refresh goes through them all.
@@ -56,6 +57,8 @@ class Project:
         self.focus: str | None = None  # the key of the run to read first
         self._clock, self._once, self._patient, self._explain = clock, once, once or patient, explain
         self._guard, self._probe = Guard(self.wake.set, self.report), Probe(self.wake.set, self.report)
+        self._corrections = Corrections(options.overrides)
+        options = replace(options, overrides=self._corrections.of)
         self.sources = Sources(paths, options, self._guard, clock, store, once, explain)
         self._records = RecordReader()
         self._observer = Observer(self._files_of, store or LocalStore(), self._guard, self._probe, options.slurm)
@@ -94,6 +97,7 @@ class Project:
         runs = sorted(self._trainings.of(runs), key=lambda run: natural(run.name))
         parts = self._parts.values()
         problems = [*installed()[1], *(line for part in parts for line in part.problems), self._records.problem]
+        problems += self._corrections.problems
         verdicts = [verdict for part in parts for verdict in part.verdicts] if self._explain or not runs else []
         verdicts.sort(key=lambda verdict: natural(verdict.path))
         return Snapshot(tuple(runs), self._loaded(), (*filter(None, problems), *self._faults), tuple(verdicts))
@@ -128,6 +132,9 @@ class Project:
     def _scan(self) -> bool:
         """Read the files that are due, and have each path put its runs together. True if there is any news."""
         stale, self._stale = self._stale, False
+        if self._corrections.refresh():
+            self.reconsider()
+            stale = True
         moved, exited = self._observer.poll(self._clock())
         for key in self._owners.keys() & exited:  # its last words may hold the verdict
             self._owners[key].reread.add(key)

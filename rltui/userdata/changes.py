@@ -49,6 +49,11 @@ def notify(listener: threading.Event) -> None:
     _listeners.add(listener)
 
 
+def announce() -> None:
+    for listener in list(_listeners):
+        listener.set()
+
+
 def is_over(run: Run) -> bool:
     return run.end is not None or (run.writer is not None and run.writer.state == "exited")
 
@@ -57,5 +62,4 @@ def _store(run: Run, entry: Change) -> None:
     if not run.origins:
         raise RecordError(f"{run.name} has no log to keep a record by")
     RecordIndex().add(run.origins, entry, is_over(run))
-    for listener in list(_listeners):
-        listener.set()
+    announce()

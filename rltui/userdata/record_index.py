@@ -20,8 +20,8 @@ _COPIES = 8
 class RecordIndex:
     """The store as last read, for one thread. While nothing changes, `refresh` costs one small read."""
 
-    def __init__(self) -> None:
-        self.store = RecordStore()
+    def __init__(self, name: str = "runs", holds: str = "annotations and typed totals") -> None:
+        self.store, self._holds = RecordStore(name), holds
         self.problem: str | None = None  # why no record can be read
         self.present: set[str] | None = None  # the store's folders, once `refresh` has listed them
         self._token: bytes | None = None
@@ -38,7 +38,7 @@ class RecordIndex:
             self.present, self.problem = set(self.store.names()), None
         except OSError as error:
             self.present = self.present or set()
-            self.problem = f"{self.store.path}: {error.strerror}; annotations and typed totals are left out"
+            self.problem = f"{self.store.path}: {error.strerror}; {self._holds} are left out"
         self._folders = {folder: self._read(folder) for folder in self._folders}
         return (self.present, self._folders, self.problem) != before
 

@@ -28,7 +28,7 @@ from rltui.writing import put
 VERSION = 2
 DAMAGED, LINK = ".damaged", ".record"
 _ENTRY = regex(r"\d{8}-\d{20}-[0-9a-f]+\.json")  # turn, time, chance: they sort in the order of writing
-_KINDS = {"values": dict, "tags": dict, "event": dict, "once": str, "mark": dict}
+_KINDS = {"values": dict, "tags": dict, "event": dict, "once": str, "mark": dict, "scope": dict}
 
 
 class RecordError(OSError):
@@ -43,6 +43,7 @@ class Change:
     once: str = ""  # events that share it are one event, reported by several rltui
     mark: Mark | None = None  # the log as it was then
     old_mark: Mapping[str, Any] = field(default_factory=dict)  # the same, in version 1
+    scope: Mapping[str, Any] = field(default_factory=dict)  # what a correction holds for
 
     def without_secrets(self) -> Change:
         return replace(
@@ -55,8 +56,8 @@ class Change:
 
 
 class RecordStore:
-    def __init__(self) -> None:
-        self.path = platformdirs.user_data_path("rltui") / "runs"
+    def __init__(self, name: str = "runs") -> None:
+        self.path = platformdirs.user_data_path("rltui") / name
 
     def token(self) -> bytes:
         """Differs after any write. It is read, not `stat`ed, because NFS caches times but checks a file on opening."""
@@ -85,7 +86,8 @@ class RecordStore:
             if any(type(value) is not _KINDS[key] for key, value in stored.items()):
                 raise TypeError
             mark = stored.pop("mark", {})
-            stored |= {"old_mark": mark} if version == 1 else {"mark": Mark.stored(mark)}
+            if "scope" not in stored:  # a correction holds for a path, whichever log lies there
+                stored |= {"old_mark": mark} if version == 1 else {"mark": Mark.stored(mark)}
             return Change(**stored).without_secrets()  # its writer may have known fewer kinds of secret
         except FileNotFoundError:  # another rltui has just set it aside
             return None
