@@ -158,6 +158,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("diff", "d", "diff", "Show what differs in their configs, best run first", COMPARING),
         Action("groups", "g", "groups", "Group seeds and rank them; over several tasks, the study", COMPARING),
         Action("group_by", "b", "group by", "Group by chosen config keys", GROUPS | STUDY),
+        Action("pool", "u", "pool", "Pool repeats as seeds of one setting, or take that back", COMPARING),
         Action("centre", "m", "mean/IQM", "Switch between mean and IQM", _OF_GROUPS),
         Action("common_step", "e", "equal steps", "Score at the last step that all have reached", _OF_GROUPS),
         Action("scores", "v", "table", "Show a study's table of settings by tasks", on("study")),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -38,7 +38,12 @@ _KEYS: dict[Noise, re.Pattern[str]] = {
     ),
 }
 _PATH_KEY = regex(r"(?:dir|directory|path|folder|file)$")
-_INPUT_KEY = regex(r"data|demo|expert|env|map|scenario|config|load|pretrain|input")
+_OUTPUT_KEY = regex(r"(?:^|_)(?:logs?|logging|save|out|output|results?|video|tb|tensorboard|wandb|cache)(?:_|dir|$)")
+_INPUT_KEY = regex(
+    r"(?:^|_)(?:dataset|demo|expert|map|scenario|load|pretrain|input|reward|teacher|encoder|vae|tokenizer|motion"
+    r"|(?:init|initial|base|ref|reference|sft|rm)(?:_|$))|name_or_path"
+)
+_SAVED_OR_LOADED = regex(r"(?:model|checkpoint|ckpt|snapshot|task|traj)_?(?:path|file)$")
 _NAME_KEY = regex(r"(?:^|_)(?:exp|experiment)_(?:name|prefix)$|^(?:name|id|tag)$")
 _REPEAT_NUMBER = regex(r"(?<!\de)[-_](?:s|run)?\d{1,4}$")
 _DEVICE = regex(r"^(cuda):\d+$")
@@ -67,6 +72,8 @@ def setting(key: str, value: Value) -> Hashable:
     """As `comparable`, and blind to the seeds, dates and object addresses inside a text."""
     if isinstance(value, list | dict) and re.search(r"0x|seed|20\d\d", text := json.dumps(value, sort_keys=True)):
         value = text
+    if isinstance(value, str) and _names_input(key):  # its date tells one model or data set from another
+        return SEED_IN_TEXT.sub("", _DEVICE.sub(r"\1", _ADDRESS.sub("", value)))
     return _scrubbed(value, bool(_NAME_KEY.search(key_words(key)))) if isinstance(value, str) else comparable(value)
 
 
@@ -79,6 +86,15 @@ def _scrubbed(text: str, is_name: bool) -> str:
 @lru_cache(maxsize=4096)
 def key_words(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", key.rpartition("/")[2]).lower()
+
+
+@lru_cache(maxsize=4096)
+def _names_input(key: str) -> bool:
+    """By its own words or, where those only say `path`, by its section's: `reward_model/path`."""
+    words = key_words(key)
+    if words in ("path", "dir", "file"):
+        words = key_words(key.replace("/", "_"))
+    return bool(_INPUT_KEY.search(words)) and not _OUTPUT_KEY.search(words)
 
 
 def is_seed(key: str) -> bool:
@@ -107,10 +123,14 @@ def noise_by_name(key: str) -> Noise | None:
     return next((kind for kind, pattern in _KEYS.items() if pattern.search(key_words(key))), None)
 
 
-def noise_of(key: str, values: list[Value], runs: int) -> Noise | None:
-    """Why a key has these differing values among so many runs; None for a real setting."""
-    words = key_words(key)
-    if kind := noise_by_name(key):
+def noise_of(key: str, values: list[Value], runs: int, names: Sequence[Sequence[str]]) -> Noise | None:
+    """Why a key has these differing values among so many runs; None for a real setting.
+
+    `names` has, for each value, the parts of its run's name. A path is a setting unless it is shown to be an output.
+    """
+    words, kind, is_input = key_words(key), noise_by_name(key), _names_input(key)
+    may_be_read = is_input or (_SAVED_OR_LOADED.search(words) and not _OUTPUT_KEY.search(words))
+    if kind and not (kind == "path" and may_be_read):
         return kind
     if not all(isinstance(value, str | list | dict) for value in values):
         dates = all(isinstance(value, int | float) and 1.3e9 < value < 2e9 and value % 1000 for value in values)
@@ -119,5 +139,13 @@ def noise_of(key: str, values: list[Value], runs: int) -> Noise | None:
     paths = len(texts) == len(values) and (_PATH_KEY.search(words) or all(_PATH.match(text) for text in texts))
     if len(values) == runs and len({setting(key, value) for value in values}) == 1:
         return "path" if paths else "time" if texts and TIMESTAMP.search(texts[0]) else "identity"
-    # A data set's path is a setting. So is any other that several runs share.
-    return "path" if paths and len(set(texts)) == len(texts) and not _INPUT_KEY.search(words) else None
+    if not paths or is_input or len(set(texts)) < len(texts):
+        return None
+    return "path" if _OUTPUT_KEY.search(words) or _named_after(texts, names) else None
+
+
+def _named_after(paths: Sequence[str], names: Sequence[Sequence[str]]) -> bool:
+    """Whether each path holds a part of its run's name that not all the runs have."""
+    common = set.intersection(*map(set, names))
+    parts = (re.split(r"[/\\]", path) for path in paths)
+    return all(set(own).intersection(its) - common - {""} for its, own in zip(parts, names, strict=True))

@@ -24,21 +24,21 @@ def grouped(*runs):
 
 
 def test_a_logged_constant_tells_runs_apart():
-    runs = [run("PPO_1", 1e-3), run("PPO_2", 1e-4), run("PPO_3", 1e-3)]
-    assert grouped(*runs) == [["PPO_1", "PPO_3"], ["PPO_2"]]
+    runs = [run("PPO_s1", 1e-3), run("PPO_s2", 1e-4), run("PPO_s3", 1e-3)]
+    assert grouped(*runs) == [["PPO_s1", "PPO_s3"], ["PPO_s2"]]
     assert [one.name for one in group(runs)] == ["learning_rate=0.001", "learning_rate=0.0001"]
-    assert differences(runs)[0].values == {"PPO_1": 1e-3, "PPO_2": 1e-4, "PPO_3": 1e-3}
+    assert differences(runs)[0].values == {"PPO_s1": 1e-3, "PPO_s2": 1e-4, "PPO_s3": 1e-3}
     assert columns(runs) == []
 
 
 def test_a_schedule_is_no_constant():
-    assert grouped(run("PPO_1", [3, 2, 1]), run("PPO_2", [2.9, 2, 1])) == [["PPO_1", "PPO_2"]]
+    assert grouped(run("PPO_s1", [3, 2, 1]), run("PPO_s2", [2.9, 2, 1])) == [["PPO_s1", "PPO_s2"]]
 
 
 def test_unknown_arguments_do_not_split_seeds():
-    runs = [run("PPO_1"), run("PPO_2", seed=2, lr=1), run("PPO_3", seed=3, lr=1)]
-    assert grouped(*runs) == [["PPO_1", "PPO_2", "PPO_3"]]
-    assert [(one.key, one.unknown) for one in differences(runs)] == [("command/seed", {"PPO_1"})]
+    runs = [run("PPO_s1"), run("PPO_s2", seed=2, lr=1), run("PPO_s3", seed=3, lr=1)]
+    assert grouped(*runs) == [["PPO_s1", "PPO_s2", "PPO_s3"]]
+    assert [(one.key, one.unknown) for one in differences(runs)] == [("command/seed", {"PPO_s1"})]
 
 
 def test_nor_do_they_beside_a_full_config():
@@ -50,11 +50,11 @@ def test_nor_do_they_beside_a_full_config():
 
 
 def test_an_unseen_run_goes_with_the_setting_that_it_fits_and_is_not_guessed_into_one():
-    seen = [run("PPO_1", 1e-3, lr=1e-3), run("PPO_2", 1e-4, lr=1e-4)]
+    seen = [run("PPO_s1", 1e-3, lr=1e-3), run("PPO_s2", 1e-4, lr=1e-4)]
     assert [one.key for one in differences(seen)] == ["command/lr"]
-    assert grouped(*seen, run("PPO_3", 1e-4)) == [["PPO_1"], ["PPO_2", "PPO_3"]]
-    assert grouped(*seen, run("PPO_3")) == [["PPO_1"], ["PPO_2"], ["PPO_3"]]
-    assert grouped(seen[0], run("DQN_1", 1e-3)) == [["PPO_1"], ["DQN_1"]]
+    assert grouped(*seen, run("PPO_s3", 1e-4)) == [["PPO_s1"], ["PPO_s2", "PPO_s3"]]
+    assert grouped(*seen, run("PPO_s3")) == [["PPO_s1"], ["PPO_s2"], ["PPO_s3"]]
+    assert grouped(seen[0], run("DQN_s1", 1e-3)) == [["PPO_s1"], ["DQN_s1"]]
 
 
 def test_a_missing_argument_and_another_script_are_differences():

@@ -67,12 +67,14 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
             table.setdefault(key, {})[run.name] = value
     no_config = frozenset(run.name for run in runs if not own_keys(run))
     no_arguments = frozenset(run.name for run in runs if not has_arguments(run))
+    own_names = {run.name: (*run.name.split("/"), run.title or "") for run in runs}
     found = []
     for key, values in table.items():
         unknown = no_arguments if key.startswith(COMMAND) else no_config
         known = len(runs) - len(unknown)
         if len(values) < known or not _same(list(values.values())):
-            found.append(Difference(key, values, noise_of(key, list(values.values()), known), unknown))
+            noise = noise_of(key, list(values.values()), known, [own_names[name] for name in values])
+            found.append(Difference(key, values, noise, unknown))
     logged = {_leaf(one.key): one for one in found if not one.key.startswith(COMMAND)}
     found = [one for one in found if not (one.key.startswith(COMMAND) and _repeats(one, logged.get(_leaf(one.key))))]
     names = frozenset(run.name for run in runs)
@@ -80,6 +82,15 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
         if key not in table and _tells_more(values, [one for one in found if not one.noise]):
             found.append(Difference(key, values, None, names.difference(values)))
     return sorted(found, key=lambda one: (one.noise is not None, one.noise != "seed"))
+
+
+def sameness(runs: Sequence[Run]) -> str:
+    """What can be said of runs among which no setting is known to differ."""
+    if all(own_keys(run) >= FULL_CONFIG for run in runs):
+        return "the settings are the same"
+    if all(map(has_arguments, runs)):
+        return "the command lines agree; what the code itself sets is unknown"
+    return "no difference is known, but not every run has logged its settings"
 
 
 def _leaf(key: str) -> str:

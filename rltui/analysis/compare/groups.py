@@ -3,69 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from rltui.analysis.compare.differences import (
-    FULL_CONFIG,
-    Difference,
-    differences,
-    find_key,
-    has_arguments,
-    own_keys,
-    short_keys,
-    telling,
-)
+from rltui.analysis.compare.differences import differences, find_key, short_keys, telling
 from rltui.analysis.compare.names import MAX_LABEL_KEYS, label, stem
-from rltui.analysis.compare.statistics import BAND_RESAMPLES, Statistic, centre, interval
+from rltui.analysis.compare.pooling import pools, split
+from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.reduce import summarise
 from rltui.analysis.traces import between, standing
 from rltui.analysis.wording import config_text
 from rltui.model import DATED, Floats, Run, Series
 from rltui.model.series import SeriesMemo
-from rltui.vocabulary.config_keys import comparable, is_seed, setting
-
-T = TypeVar("T")
-_Row = tuple[Hashable, ...]  # None where unknown
+from rltui.vocabulary.config_keys import comparable
 
 # About one point for each braille dot across a wide terminal.
 GRID = 256
-
-
-def alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
-    """Runs that agree in all of `found`. One with unknown settings joins those that it fits, if no others fit too."""
-    classes: dict[tuple[bool, bool, str, _Row], list[Run]] = {}
-    for run in runs:
-        row: _Row = tuple(
-            None if run.name in one.unknown else (run.name in one.values, setting(one.key, one.values.get(run.name)))
-            for one in found
-        )
-        name = "" if run.config or run.command else stem(run.name)
-        classes.setdefault((bool(own_keys(run)), has_arguments(run), name, row), []).append(run)
-    stems = {key: {stem(run.name) for run in members} for key, members in classes.items()}
-    for key in sorted(classes, key=lambda key: (key[3].count(None), not key[1])):
-        configured, argued, _, row = key
-        if argued and None not in row:
-            continue
-        members = classes[key]
-        fitting = [
-            other
-            for other in classes
-            if other[0] == configured
-            and (other[3].count(None), not other[1]) < (row.count(None), not argued)
-            and all(mine is None or mine == its for mine, its in zip(row, other[3], strict=True))
-        ]
-        namesakes = [other for other in fitting if stems[other] & stems[key]]
-        # With no name in common, it takes a full config, or names that say nothing even among the others.
-        full = own_keys(members[0]) >= FULL_CONFIG
-        chosen = namesakes or [other for other in fitting if len(fitting) == 1 and (full or len(stems[other]) > 1)]
-        if len(chosen) == 1:
-            classes[chosen[0]] += classes.pop(key)
-    places = {run: place for place, run in enumerate(runs)}
-    return sorted((sorted(members, key=places.__getitem__) for members in classes.values()), key=lambda m: places[m[0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,18 +30,15 @@ class Group:
 
 
 def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
-    """Runs that differ only in their seed; or, with `by`, that agree on those config keys.
+    """Runs that are known to differ only in their seed; or, with `by`, that agree on those config keys.
 
     A key is named as in the filter language. ValueError if no run has it.
     """
     if by:
         return _by_keys(runs, by)
-    found = [one for one in differences(runs) if one.noise is None]
-    seeds: list[list[Run]] = []
-    for some in alike(runs, found):
-        seeds += split(some, lambda run: stem(run.name)) if _names_know_more(some) else [some]
-
-    chosen = telling(found)[:MAX_LABEL_KEYS]
+    found = differences(runs)
+    seeds = pools(runs, found)
+    chosen = telling([one for one in found if one.noise is None])[:MAX_LABEL_KEYS]
     short = short_keys([one.key for one in chosen])
     stems = [{stem(run.name) for run in members} for members in seeds]
     taken = Counter(name for names in stems for name in names)
@@ -99,24 +51,10 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
             titles.append(name if len(members) > 1 else first)
         else:
             titles.append(settings or (first if len(members) == 1 else f"{first} and {len(members) - 1} more"))
+    # Settings that several groups share do not name a lone run as well as its own name does.
+    shared = Counter(titles)
+    titles = [label(one[0]) if len(one) == 1 < shared[text] else text for text, one in zip(titles, seeds, strict=True)]
     return named(titles, seeds)
-
-
-def split(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """Into those with equal keys, in the order of each one's first."""
-    parts: dict[Hashable, list[T]] = {}
-    for member in members:
-        parts.setdefault(key(member), []).append(member)
-    return list(parts.values())
-
-
-def _names_know_more(runs: list[Run]) -> bool:
-    """Whether runs with the same settings may yet be different experiments, as the config lacks what was varied."""
-    config = max((run.config for run in runs), key=len)
-    keys = [key for key in config if is_seed(key)]
-    if len({tuple(comparable(run.config.get(key)) for key in keys) for run in runs}) == len(runs):
-        return False
-    return len(config) < FULL_CONFIG or len({stem(run.name) for run in runs}) < len(runs)
 
 
 def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
@@ -187,7 +125,7 @@ def _curve(members: Sequence[Series], statistic: Statistic) -> Curve:
         there = values[:n, count == n]
         rows[0, count == n] = centre(there, statistic)
         if n > 1:
-            rows[1:, count == n] = interval(there, statistic, BAND_RESAMPLES)
+            rows[1:, count == n] = interval(there, statistic)
     covered = ((ends[:, :1] <= grid) & (grid <= ends[:, 1:])).any(axis=0)
     step, time = grid[covered], np.full(covered.sum(), np.nan)
     middle, low, high = (Series(step, time, row[covered], members[0].unit) for row in rows)

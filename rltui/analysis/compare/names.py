@@ -11,14 +11,15 @@ from rltui.analysis.compare.differences import differences, short_keys, telling
 from rltui.analysis.wording import config_text
 from rltui.model import Run, printable
 from rltui.model.text import regex
-from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, is_seed
 
 # Beyond these a label is harder to read than the run's own name.
 MAX_LABEL_KEYS = 3
 MAX_LABEL = 48
 
 _EXTENSION = regex(r"\.(?:log|out|txt|csv|jsonl?)$")
-_REPEAT = regex(r"(?<![a-z0-9])(?:s|r|run|rep|repeat|trial)[-_=]?\d+(?![a-z0-9]|\.\d)", re.IGNORECASE)
+_SHORT_SEED = regex(r"(?<![a-z0-9])s[-_=]?\d+(?![a-z0-9]|\.\d)", re.IGNORECASE)
+_REPEAT = regex(r"(?<![a-z0-9])(?:s|r|run|rep|repeat|trial)[-_= ]?\d+(?![a-z0-9]|\.\d)", re.IGNORECASE)
 # Up to four digits: a longer number is a job's id or a count of steps.
 _NUMBERED = regex(r"(?:^|/|_+|(?<!\de)-)\d{1,4}(?=/|$)")
 _SETTING = regex(
@@ -39,6 +40,15 @@ def stem(name: str) -> str:
         name = _tidy(name)
         bare = _NUMBERED.sub(lambda found: found[0] if _SETTING.search(name[: found.start()]) else "", name)
     return _tidy(bare)
+
+
+def seed_in(run: Run) -> frozenset[str]:
+    """The numbers that its name or title calls a seed. `s2` may be a stage, so it gives way to a seed in the config."""
+    text = f"{run.name} {run.title or ''}"
+    found = SEED_IN_TEXT.findall(text)
+    if not found and (short := _SHORT_SEED.findall(text)) and not any(map(is_seed, run.config)):
+        found = short
+    return frozenset(re.sub(r"\D+(?:0+(?=\d))?", "", seed) for seed in found)
 
 
 def _tidy(name: str) -> str:

@@ -9,6 +9,8 @@ from functools import partial
 
 import numpy as np
 
+from rltui.analysis.compare.differences import differences
+from rltui.analysis.compare.pooling import grounds, pools
 from rltui.analysis.findings import Finding, ordered
 from rltui.analysis.findings.course import Scaled, scaled_of
 from rltui.analysis.findings.finding import finding
@@ -38,7 +40,7 @@ class Seeds:
         result, runs = list(reports), [report.run for report in reports]
         if len(runs) < 2 or any(run.loading for run in runs):
             return result
-        for places in self._groups.get((), [(run.name, run.config) for run in runs], partial(_places, runs)):
+        for places in self._groups.get((), [(grounds(run), run.config) for run in runs], partial(_places, runs)):
             members = [reports[place] for place in places]
             compared = self._compared.get(members[0].run.name, members, partial(_compared, members))
             for place, report in zip(places, compared, strict=True):
@@ -49,10 +51,8 @@ class Seeds:
 
 def _places(runs: Sequence[Run]) -> list[list[int]]:
     """Of the runs in each group of several seeds."""
-    from rltui.analysis.compare.groups import group
-
     place = {run: index for index, run in enumerate(runs)}
-    return [[place[run] for run in one.runs] for one in group(runs) if len(one.runs) > 1]
+    return [[place[run] for run in pool] for pool in pools(runs, differences(runs)) if len(pool) > 1]
 
 
 def with_seeds_of(report: Report, earlier: Report) -> Report:

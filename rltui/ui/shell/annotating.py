@@ -1,4 +1,4 @@
-"""The keys that write to runs' records: tag, note, title, hide, join and split."""
+"""The keys that write to runs' records: tag, note, title, hide, join and split; and the one that pools seeds."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rltui import userdata
+from rltui.analysis.compare.pooling import repeats, split
 from rltui.model import Run, printable
 from rltui.present.describe import describe_pieces
 from rltui.runs import resumes
@@ -13,7 +14,7 @@ from rltui.ui.looks import plural
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
-from rltui.userdata import RecordError
+from rltui.userdata import RecordError, corrections
 from rltui.userdata.changes import checked_text, split_tags
 
 
@@ -97,6 +98,31 @@ def ask_to_join(context: Context, run: Run) -> None:
         context.ask(Picker(f"Join or split {printable(run_list.current_name(context.size[0] // 2))}", choices))
     else:
         context.say("There is no other run to join it with.")
+
+
+def pool_seeds(context: Context) -> None:
+    """The selected runs, or else those that look like repeats. Where there is a choice, it asks."""
+    run_list = context.run_list
+    runs = run_list.compared()
+    offered, pooled = repeats(runs), split((run for run in runs if run.pool), lambda run: run.pool)
+    if len(run_list.selected()) > 1:
+        offered, pooled = ([], pooled) if pooled == [runs] else ([runs], [])
+    choices = [_pooling(context, some, True) for some in offered] + [_pooling(context, some, False) for some in pooled]
+    if not choices:
+        context.say("No runs look like repeats. Select those to pool first.")
+    elif len(choices) == 1:
+        choices[0].take()
+    else:
+        context.ask(Picker("Seeds of one setting", choices))
+
+
+def _pooling(context: Context, runs: Sequence[Run], pool: bool) -> Choice:
+    scope, count = corrections.only(runs), plural(len(runs), "run")
+    # An empty name also overrules a pool that was made of a whole folder.
+    change = partial(corrections.correct, scope, {"seeds": corrections.pool_name(scope) if pool else ""})
+    done = f"Pooled {count} as seeds." if pool else f"No longer pooling {count}."
+    names = printable(", ".join(run.name for run in runs))
+    return Choice(f"{'Pool' if pool else 'Stop pooling'} {count}: {names}", "", partial(_store, context, change, done))
 
 
 def _split(context: Context, run: Run) -> None:

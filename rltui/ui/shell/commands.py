@@ -23,7 +23,7 @@ from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row
-from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, toggle_hidden
+from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, pool_seeds, toggle_hidden
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
 
@@ -178,6 +178,9 @@ class Commands:
     def do_hide(self) -> None:
         if runs := self._chosen():
             toggle_hidden(self._session, runs)
+
+    def do_pool(self) -> None:
+        pool_seeds(self._session)
 
     def do_show_hidden(self) -> None:
         self._run_list.show_hidden(not self._run_list.shows_hidden)
