@@ -12,7 +12,7 @@ import numpy as np
 from rltui.analysis.compare import names
 from rltui.analysis.compare.groups import Group, curve, is_timed, timed_curve
 from rltui.analysis.compare.ranking import comparability
-from rltui.analysis.compare.statistics import Statistic
+from rltui.analysis.compare.statistics import INTERVAL_NAMES, Statistic
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
@@ -118,7 +118,7 @@ def group_lines(
     x: str = "step",
     tasks: Tasks | None = None,
 ) -> tuple[list[Line], list[str]]:
-    """Each group's mean or IQM in its bootstrap band, marked where a seed ends early; and the notes for `draw`.
+    """Each group's mean or IQM in its interval, marked where a seed ends early; and the notes for `draw`.
 
     Seeds are averaged at the same `x`, one of GROUP_AXES, which has to be that of the view.
     """
@@ -138,9 +138,8 @@ def group_lines(
         falls = [at for at in np.flatnonzero(np.diff(found.count) < 0) if at < 0.95 * len(step)]
         marks = tuple(Mark(float(step[at]), "fewer seeds") for at in falls)
         label = f"{group.name} (n={len(members)})"
-        band = Band(
-            low=found.low, high=found.high, name=f"95% interval of the {'IQM' if statistic == 'iqm' else 'mean'}"
-        )
+        name = f"{INTERVAL_NAMES[statistic]} of the {'IQM' if statistic == 'iqm' else 'mean'}"
+        band = Band(low=found.low, high=found.high, name=name)
         colour, symbol = colours[index] if colours else index, _symbol(index, len(groups))
         lines.append(Line(label, found.centre, colour, band, marks, symbol=symbol, envelope=len(members) == 1))
     return lines, comparability(runs, metric, tasks) + _lacking(len(runs) - drawn, metric) + _lacking(untimed, "times")

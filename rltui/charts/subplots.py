@@ -96,7 +96,7 @@ def _lines(study: Study, curves: dict[str, Curve]) -> list[tuple[Line, Curve]]:
     found = []
     for one in (one for one in study.drawn if one.overall):
         curve = curves[one.name]
-        band = Band(low=curve.low, high=curve.high, name="95% stratified interval")
+        band = Band(low=curve.low, high=curve.high, name="95% stratified bootstrap")
         found.append(
             (Line(one.name, curve.centre, one.colour, band, symbol=symbol(study, one.name), envelope=False), curve)
         )
@@ -117,7 +117,7 @@ def study_rows(study: Study, view: View, parts: Sequence[str] = PARTS) -> list[l
 
 def caption(study: Study, parts: Sequence[str] = PARTS) -> list[str]:
     """What a figure of these parts has to say of itself."""
-    seeds = [cell.n for task in study.tasks for cell in task.cells.values() if cell.n]
+    seeds = [cell.n for task in study.tasks for cell in task.cells.values() if cell.rank]
     counts = " to ".join(dict.fromkeys(map(str, (min(seeds, default=0), max(seeds, default=0)))))
     each = f"A task's line is the {'IQM' if study.statistic == 'iqm' else 'mean'} over seeds (n={counts})."
     method = () if set(parts) == {"tasks"} else study.method

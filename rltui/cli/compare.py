@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from rltui.analysis.compare.groups import Group, group
-from rltui.analysis.compare.ranking import at_common_step, rank
+from rltui.analysis.compare.ranking import Ranking, at_common_step, rank
+from rltui.analysis.compare.rivals import SHORT
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
 from rltui.analysis.report import assess
 from rltui.analysis.study.building import check_baselines, study
@@ -27,7 +28,7 @@ from rltui.cli.common import (
 )
 from rltui.model import Run
 from rltui.present import rankings
-from rltui.present.comparisons import ranking_method, ranking_sheet
+from rltui.present.comparisons import ranking_method, ranking_notes, ranking_sheet
 from rltui.present.rankings import ranking_records
 from rltui.present.typesetting import latex, markdown, markdown_text
 
@@ -77,25 +78,40 @@ def run(args: argparse.Namespace) -> int:
         return 0
     tasks, state = tasks_of(runs, args), present_state()
     runs, state, cut = at_common_step(runs, state, tasks, args.metric) if args.common_step else (runs, state, [])
-    ranking = rank(grouped(runs, args), state, args.metric, args.statistic, lower_wanted(args), tasks)
-    sheet, method = ranking_sheet(ranking, args.statistic), ranking_method(ranking, args.statistic)
-    remarks = [*cut, *ranking.notes]
-    if args.markdown:
-        print(markdown(sheet) + "\n\n" + markdown_text(" ".join([method, *remarks])))
-        return 0
-    if args.latex:
-        print(latex(sheet, " ".join([method, *remarks])))
-    elif args.json:
-        print_json(ranking_records(ranking))
-        remarks[:0] = [f"{one.group.name}: {', '.join(one.notes)}" for one in ranking.standings if one.notes]
+    found = rank(grouped(runs, args), state, args.metric, args.statistic, lower_wanted(args), tasks)
+    if args.json:
+        print_json(ranking_records(found))
+        remarks = [*cut, *ranking_notes(found)]
     else:
-        print_table(*sheet.plain())
-        remarks.insert(0, method)
-    if tasks.differ:
+        remarks = _print_rankings(found, cut, args)
+    if not args.common_step and any(one.has_short_runs for one in found):
+        remarks.append("An unfinished run with under half the usual length is too short; --common-step compares it.")
+    if tasks.differ and not args.markdown:
         remarks.append("--across ranks the settings over all tasks, by normalised scores.")
     for remark in remarks:
         note(remark)
     return 0
+
+
+def _print_rankings(found: list[Ranking], cut: list[str], args: argparse.Namespace) -> list[str]:
+    """Gives what is left to say on standard error. Of several plain tables, each has its method as a heading."""
+    for index, ranking in enumerate(found):
+        sheet, method = ranking_sheet(ranking, args.statistic), ranking_method(ranking, args.statistic)
+        caption = " ".join([method, *cut, *ranking.notes])
+        if index:
+            print()
+        if args.markdown:
+            print(markdown(sheet) + "\n\n" + markdown_text(caption))
+        elif args.latex:
+            print(latex(sheet, caption))
+        else:
+            if found[1:]:
+                print(method)
+            print_table(*sheet.plain())
+    if args.markdown:
+        return []
+    methods = [] if args.latex or found[1:] else [ranking_method(found[0], args.statistic)]
+    return [*methods, *cut, *ranking_notes(found)]
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -161,5 +177,5 @@ def print_study(found: Study, args: argparse.Namespace) -> None:
         remarks = [*rankings.plain_method(found), *found.notes]
     for remark in remarks:
         note(remark)
-    if not args.common_step and any(remark.startswith(UNEVEN) for remark in remarks):
+    if not args.common_step and any(remark.startswith(UNEVEN) or SHORT in remark for remark in remarks):
         note("--common-step compares them at the last step that all have reached.")

@@ -7,7 +7,7 @@ import argparse
 from rltui.analysis.compare.differences import differences
 from rltui.analysis.compare.effects import Effects, effects
 from rltui.cli.common import Failure, add_task, load_runs, note, print_json, print_table
-from rltui.cli.compare import tasks_of
+from rltui.cli.compare import present_state, tasks_of
 from rltui.present.comparisons import difference_table, effect_records, effect_table
 
 
@@ -28,14 +28,14 @@ def run(args: argparse.Namespace) -> int:
         note(f"no config in {', '.join(bare[:3])}" + (f" and {len(bare) - 3} more" if bare[3:] else ""))
     tasks = tasks_of(every, args)
     if args.effects:
-        _print_effects(effects(every, tasks), args.json)
+        _print_effects(effects(every, present_state(), tasks), args.json)
         return 0
     if args.json:
         print_json({one.key: dict(one.values) for one in found})
         return 0
     shown = [one for one in found if args.all or one.noise in (None, "seed")]
     if shown:
-        if (mattered := effects(every, tasks)).found:
+        if (mattered := effects(every, present_state(), tasks)).found:
             _print_effects(mattered, as_json=False)
             print()
         print_table(*difference_table(runs, shown))

@@ -18,8 +18,10 @@ from rich.color import ColorSystem
 
 from rltui import figures
 from rltui.analysis.compare.differences import find_key
+from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.names import labels
-from rltui.analysis.compare.ranking import at_common_step
+from rltui.analysis.compare.ranking import at_common_step, rank
+from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.metrics import Panel, panels
 from rltui.analysis.report import assess
 from rltui.analysis.wording import parse_amount
@@ -74,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--band", choices=("std", "range", "none"), default="std", help="the band of a Mean/Std/Min/Max family")
     add("--highlight", metavar="LETTER", help="bring one line of the legend to the front and dim the others")
     add("--colour-by", metavar="KEY", help="give runs with the same value of this config key one colour")
-    add("--group", action="store_true", help="one line for each group of seeds, in its bootstrap band")
+    add("--group", action="store_true", help="one line for each group of seeds, in its 95%% t interval")
     add_grouping(parser)
     add_study(parser)
     add("--part", choices=PARTS, action="append", help="only this part of a study; may be repeated")
@@ -189,16 +191,23 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
         title = metric or (headlines[0] if len(headlines) == 1 else "headlines")
         own, _, cut = at_common_step(runs, present_state(), tasks, metric) if args.common_step else (runs, None, [])
         if groups:
-            lines, notes = group_lines(
-                grouped(own, args) if cut else groups, metric, args.statistic, None, view.x, tasks
-            )
-            yield Subplot(title, lines, view, [*notes, *cut])
+            for heading, alike in _by_ranking(title, grouped(own, args) if cut else groups, metric, tasks):
+                lines, notes = group_lines(alike, metric, args.statistic, None, view.x, tasks)
+                yield Subplot(heading, lines, view, [*notes, *cut])
         elif len(runs) > 1:
             lines, notes = overlay(own, metric, colours, names, tasks)
             yield Subplot(title, lines, view, [*notes, *cut])
         else:
             line = run_line(runs[0], wanted[title], assess(runs[0], time.time()).findings)
             yield Subplot(title if args.output else f"{runs[0].name}: {title}", [line], view)
+
+
+def _by_ranking(title: str, groups: list[Group], metric: str | None, tasks: Tasks) -> list[tuple[str, list[Group]]]:
+    """The title and the groups of each chart: one for each task, metric and unit."""
+    found = [one for one in rank(groups, present_state(), metric, tasks=tasks) if one.rivals.metric]
+    if len(found) < 2:
+        return [(title, groups)]
+    return [(one.rivals.title, sorted((s.group for s in one.standings), key=lambda g: g.name)) for one in found]
 
 
 def _theme(name: str) -> Theme | None:

@@ -192,7 +192,7 @@ def draw_estimates(axes: Axes, estimates: Estimates, inches: float, remarks: Rem
         if row.low is not None and row.high is not None:
             low, high = fraction(np.array([row.low, row.high]), span)
             axes.barh(at, high - low, 0.55, low, color=colour, alpha=0.45)
-            remarks.shades["95% stratified interval"] = None
+            remarks.shades["95% stratified bootstrap"] = None
         axes.vlines(fraction(row.value, span), at - 0.35, at + 0.35, color=colour, linewidth=1.6)
     short = short_names(tuple(row.label for row in rows), letters(inches * 0.45, FONT))
     axes.set_yticks(range(len(rows)), [short[row.label] for row in rows])

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from rltui.analysis.compare.differences import Difference, short_keys
 from rltui.analysis.compare.effects import NOT_SET, Effects
 from rltui.analysis.compare.names import titled
 from rltui.analysis.compare.ranking import Ranking
+from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run, printable
 from rltui.present.listing import Table
@@ -22,8 +24,13 @@ def effect_records(mattered: Effects) -> list[dict[str, Any]]:
         {
             "key": one.key,
             "spread": one.spread,
-            "values": [{"value": level.label, "n": level.n, "mean": level.mean} for level in one.levels],
+            "values": [
+                {"value": level.label, "n": level.n, "mean": level.mean, "diverged": level.diverged}
+                for level in one.levels
+            ],
             "alongside": one.alongside,
+            "best": one.best and one.best.label,
+            "confounded_with": one.confounded_with,
         }
         for one in mattered.found
     ]
@@ -33,11 +40,14 @@ def effect_table(mattered: Effects) -> Table:
     rows = []
     for one in mattered.found:
         about = [", ".join([one.key, *one.alongside]), number(one.spread)]
+        doubt = one.doubt
         for level in one.levels:
             mark = " *" if level is one.best else ""
-            rows.append([*about, level.label, number(level.mean) + mark, str(level.n)])
-            about = ["", ""]
-    return ["what mattered", "spread", "value", "mean", "runs"], rows
+            rows.append([*about, level.label, number(level.mean) + mark, level.runs, doubt])
+            about, doubt = ["", ""], ""
+    header = ["what mattered", "spread", "value", "mean", "runs", "notes"]
+    columns = len(header) if any(one.doubt for one in mattered.found) else -1
+    return header[:columns], [row[:columns] for row in rows]
 
 
 def _cell(difference: Difference, name: str) -> str:
@@ -56,29 +66,33 @@ def difference_table(runs: list[Run], found: list[Difference]) -> Table:
 
 
 def ranking_method(ranking: Ranking, statistic: str) -> str:
-    metrics = {one.metric for one in ranking.standings if one.n}
-    subject = printable(str(*metrics)) if len(metrics) == 1 else "headline"
-    order = "lowest" if ranking.lower_is_better else "highest"
-    return f"Final {subject} (last tenth of the steps), {order} {'IQM' if statistic == 'iqm' else 'mean'} first."
+    rivals = ranking.rivals
+    if not rivals.places:
+        return f"Not ranked: {rivals.title}."
+    order = f"{'lowest' if rivals.lower_is_better else 'highest'} {'IQM' if statistic == 'iqm' else 'mean'} first"
+    task = f" on {rivals.task}" if rivals.task else ""
+    return printable(f"Final {rivals.metric}{task} (last tenth of the {rivals.unit}), {order}.")
+
+
+def ranking_notes(found: Sequence[Ranking]) -> list[str]:
+    """Where there are several rankings, each note names its own."""
+    return [f"{one.rivals.title}: {note}" if found[1:] else note for one in found for note in one.notes]
 
 
 def ranking_sheet(ranking: Ranking, statistic: str) -> Sheet:
     standings = ranking.standings
     columns = {
-        "#": [str(place) if one.n else "-" for place, one in enumerate(standings, 1)],
+        "#": [str(one.rank or "-") for one in standings],
         "group": [printable(one.group.name) for one in standings],
-        "metric": [printable(one.metric or "-") for one in standings],
         "n": [str(one.n) for one in standings],
         "mean": [number(one.mean) for one in standings],
         "IQM": [number(one.iqm) for one in standings],
-        "95% interval of IQM" if statistic == "iqm" else "95% interval": [
+        INTERVAL_NAMES[statistic]: [
             "-" if one.low is None else f"{number(one.low)} to {number(one.high)}" for one in standings
         ],
         "notes": [", ".join(one.notes) for one in standings],
     }
-    if len({one.metric for one in standings if one.n}) <= 1:
-        del columns["metric"]
     if not any(columns["notes"]):
         del columns["notes"]
-    words = [at for at, name in enumerate(columns) if name in ("group", "metric", "notes")]
+    words = [at for at, name in enumerate(columns) if name in ("group", "notes")]
     return Sheet(list(columns), [list(map(Datum, row)) for row in zip(*columns.values(), strict=True)], words=words)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +18,7 @@ from rltui.analysis.study.building import check_baselines, study
 from rltui.analysis.study.results import Baselines
 from rltui.model import Run
 from rltui.present import rankings
+from rltui.present.comparisons import ranking_notes
 from rltui.userdata.baselines import read_baselines
 
 
@@ -63,19 +63,16 @@ def comparison(
             baselines=scales,
             common_step=common_step,
         )
-        return _frame(
-            rankings.study_records(found), [one.notes for one in found.entrants], [*found.method, *found.notes]
-        )
-    if mixed := tasks.warning():
-        warnings.warn(mixed, stacklevel=3)
+        if across or baselines is not None or found.ranked:
+            return _frame(rankings.study_records(found), [*found.method, *found.notes])
     runs, state, cut = at_common_step(runs, present, tasks, metric) if common_step else (runs, present, [])
-    ranking = rank(group(runs, by), state, metric, statistic, lower, tasks)
-    return _frame(rankings.ranking_records(ranking), [one.notes for one in ranking.standings], [*cut, *ranking.notes])
+    ranked = rank(group(runs, by), state, metric, statistic, lower, tasks)
+    return _frame(rankings.ranking_records(ranked), [*cut, *ranking_notes(ranked)])
 
 
-def _frame(records: list[dict[str, Any]], own_notes: list[tuple[str, ...]], notes: list[str]) -> pd.DataFrame:
-    frame = pd.json_normalize(records)
-    frame = frame.astype(dict.fromkeys(frame.columns.difference(["group", "runs", "metric", "n"]), float))
-    frame = frame.assign(notes=[", ".join(own) for own in own_notes])
+def _frame(records: list[dict[str, Any]], notes: list[str]) -> pd.DataFrame:
+    frame = pd.json_normalize([record | {"notes": ", ".join(record["notes"])} for record in records])
+    figures = frame.columns.difference(["group", "runs", "metric", "n", "task", "notes"])
+    frame = frame.astype(dict.fromkeys(figures, float))
     frame.attrs["notes"] = notes
     return frame

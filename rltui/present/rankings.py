@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from rltui.analysis.compare.ranking import Ranking, Standing
+from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.study.caveats import faults
 from rltui.analysis.study.results import Entrant, Study, TaskResult
 from rltui.present.typesetting import SIGNS, Datum, Sheet, latex, markdown, markdown_text
@@ -84,7 +86,8 @@ def key(study: Study, best: str, close: str, flagged: str) -> str:
     any_flagged = any(faults(task, name) for task in study.tasks for name in task.cells)
     to_check = f", {flagged}: runs to check" if any_flagged else ""
     return (
-        f"A task's cell is the {'IQM' if study.statistic == 'iqm' else 'mean'} of its seeds [95% interval]; "
+        f"A task's cell is the {'IQM' if study.statistic == 'iqm' else 'mean'} of its seeds "
+        f"[{INTERVAL_NAMES[study.statistic]}]; "
         f"{best}: best, {close}: not clearly behind it{to_check}."
     )
 
@@ -106,10 +109,12 @@ def _cell(study: Study, task: TaskResult, setting: str) -> Datum:
     return Datum("no score", score, cell.low, cell.high, task.verdicts.get(setting), bool(faults(task, setting)))
 
 
-def ranking_records(ranking: Ranking) -> list[dict[str, Any]]:
+def ranking_records(found: Sequence[Ranking]) -> list[dict[str, Any]]:
     return [
         {"group": one.group.name, "runs": [member.name for member in one.group.runs]}
         | {name: getattr(one, name) for name in ("metric", "n", "mean", "iqm", "low", "high")}
+        | {"task": ranking.rivals.task, "rank": one.rank, "notes": list(one.notes)}
+        for ranking in found
         for one in ranking.standings
     ]
 
@@ -119,7 +124,7 @@ def study_records(study: Study) -> list[dict[str, Any]]:
         return {name: getattr(cell, name) for name in ("n", "mean", study.statistic, "low", "high")}
 
     records = []
-    for one in study.entrants:
+    for place, one in enumerate(study.entrants, 1):
         cells = {task.name: task.cells[one.name] for task in study.tasks if one.name in task.cells}
         metrics = [cell.metric for cell in cells.values() if cell.metric]
         records.append(
@@ -129,6 +134,9 @@ def study_records(study: Study) -> list[dict[str, Any]]:
                 "metric": max(metrics, key=metrics.count, default=None),
                 "n": one.overall.n if one.overall else 0,
                 **{name: getattr(one.overall, name, None) for name in ("mean", "iqm", "low", "high")},
+                "task": next(iter(cells)) if len(cells) == 1 else None,
+                "rank": place if one.overall else None,
+                "notes": list(one.notes),
                 "tasks": {task: raw(cell) for task, cell in cells.items()},
                 "beats": dict(one.beats),
             }

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-
 from rltui.analysis.findings import Finding
-from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
 from rltui.analysis.wording import config_text, number
-from rltui.model import Run, Value
+from rltui.model import Value
 from rltui.ui.rows import Span
 
 # In the order in which they matter to someone who is watching.
@@ -49,6 +45,8 @@ def verdict_sign(report: Report) -> Span:
 
 def verdict_span(report: Report) -> Span:
     """Empty where there is no verdict."""
+    if report.run.kind == "evaluation":
+        return "evaluation", "muted"
     sign, role = verdict_sign(report)
     return f"{sign} {report.learning.state}" if sign else "", role
 
@@ -80,16 +78,3 @@ def value_span(value: Value) -> Span:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def lowest_is_best(runs: Sequence[Run]) -> bool:
-    """What most of the runs say of their headline."""
-    votes = [run.lower_is_better for run in runs if run.primary]
-    return sum(votes) * 2 > len(votes)
-
-
-def best_first(runs: Sequence[Run]) -> list[Run]:
-    """By final score; those that have none come last."""
-    sign = 1 if lowest_is_best(runs) else -1
-    finals = {run: result.final for run in runs if (result := scores(run)) and math.isfinite(result.final)}
-    return sorted(runs, key=lambda run: (run not in finals, sign * finals.get(run, 0)))

@@ -45,19 +45,31 @@ def test_final_follows_a_restart_and_appends():
     assert finals == [pytest.approx(9), pytest.approx(1)]
 
 
-@pytest.mark.parametrize("count", [2, 3, 4, 5, 10, 23])
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 10, 23, 500])
 @pytest.mark.parametrize(("statistic", "cut"), [("mean", 0), ("iqm", 0.25)])
 def test_statistics_agree_with_scipy(count, statistic, cut):
     values = np.random.default_rng(count).normal(size=count)
     assert centre(values, statistic) == pytest.approx(stats.trim_mean(values, cut))
-    reference = stats.bootstrap(
-        (values,),
-        lambda sample, axis: stats.trim_mean(sample, cut, axis),
-        method="percentile",
-        random_state=np.random.default_rng(1),
-    )
-    assert interval(values, statistic) == pytest.approx(reference.confidence_interval, abs=0.04 * np.ptp(values))
+    dropped = int(count * cut)
+    kept = count - 2 * dropped
+    ordered = np.sort(values)
+    pulled_in = np.clip(values, ordered[dropped], ordered[-1 - dropped])
+    error = stats.sem(pulled_in) * np.sqrt(count * (count - 1) / (kept * (kept - 1)))
+    reference = stats.t.interval(0.95, kept - 1, stats.trim_mean(values, cut), error)
+    assert interval(values, statistic) == pytest.approx(reference, rel=1e-5)
     assert interval(values[::-1], statistic).tolist() == interval(values, statistic).tolist()
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 10])
+@pytest.mark.parametrize("statistic", ["mean", "iqm"])
+def test_an_interval_holds_the_truth_as_often_as_it_says(count, statistic):
+    low, high = interval(np.random.default_rng(0).normal(size=(count, 20_000)), statistic)
+    assert np.mean((low <= 0) & (high >= 0)) == pytest.approx(0.95, abs=0.006 if statistic == "mean" else 0.02)
+
+
+def test_an_interval_of_extreme_scores_is_finite():
+    assert np.isfinite(interval(np.array([-1e308, 1e308]), "mean")).all()
+    assert interval(np.zeros(3), "mean").tolist() == [0, 0]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +173,9 @@ def test_a_curve_interpolates_and_never_extends_a_run():
     found = curve([series([0, 4], [0, 4]), series([10, 10, 10], [1, 2, 6])])
     assert found.centre.step.tolist() == [0, 1, 2, 4, 6]
     assert found.centre.value.tolist() == [0, 5.5, 6, 7, 10]
-    np.testing.assert_equal([found.low.value, found.high.value], [[NAN, 1, 2, 4, NAN], [NAN, 10, 10, 10, NAN]])
+    half = stats.t.ppf(0.975, 1) * np.array([NAN, 4.5, 4, 3, NAN])
+    np.testing.assert_allclose(found.low.value, found.centre.value - half, rtol=1e-5)
+    np.testing.assert_allclose(found.high.value, found.centre.value + half, rtol=1e-5)
 
 
 def test_a_curve_of_long_runs_averages_their_noise():
@@ -172,21 +186,21 @@ def test_a_curve_of_long_runs_averages_their_noise():
 
 def test_ranking_says_what_overlaps():
     groups = sweep(low=[1, 2, 3], best=[10, 11, 12], close=[9, 10, 11])
-    ranking = rank(groups, finished)
-    rows = [(one.group.name, one.n, one.mean, one.low, one.high, one.notes) for one in ranking.standings]
-    assert rows == [("best", 3, 11, 10, 12, ()), ("close", 3, 10, 9, 11, ("overlaps #1",)), ("low", 3, 2, 1, 3, ())]
+    (ranking,) = rank(groups, finished)
+    rows = [(one.group.name, one.n, one.mean, one.rank, one.notes) for one in ranking.standings]
+    assert rows == [("best", 3, 11, 1, ()), ("close", 3, 10, 2, ("overlaps #1",)), ("low", 3, 2, 3, ())]
     assert "overlap" in ranking.notes[0]
-    assert rank(groups, finished, lower=True).standings[0].group.name == "low"
+    assert rank(groups, finished, lower=True)[0].standings[0].group.name == "low"
 
 
 def test_ranking_says_what_is_unfinished_or_lost():
     states = {"a_seed0": "crashed", "a_seed1": "running"}
-    first, last = rank(sweep(b=[NAN], a=[NAN, -5]), lambda one: states.get(one.name, "finished")).standings
+    first, last = rank(sweep(b=[NAN], a=[NAN, -5]), lambda one: states.get(one.name, "finished"))[0].standings
     assert (first.n, first.mean, first.low) == (1, -5, None)
-    assert first.notes == ("1 crashed", "1 unfinished", "1 ended in NaN or infinity, left out")
+    assert first.notes == ("1 diverged", "1 ended in NaN or infinity, left out", "1 crashed", "1 unfinished")
     assert (last.n, last.mean) == (0, None)
 
 
 def test_a_headline_that_should_fall_ranks_lowest_first():
     runs = [run(name, [value], lower_is_better=True) for name, value in (("a", 2), ("b", 1))]
-    assert [one.group.name for one in rank(group(runs), finished).standings] == ["b", "a"]
+    assert [one.group.name for one in rank(group(runs), finished)[0].standings] == ["b", "a"]

@@ -123,7 +123,7 @@ def test_the_held_out_score_falls_alone():
     run = logged({"reward": RISE + noise()})
     run = replace(run, metrics=run.metrics | {"eval/mean_reward": series(held_out[::10], STEP[::10])})
     assert [(f.kind, f.metric) for f in assess(run, NOW).findings] == [("eval_drop", "eval/mean_reward")]
-    assert rank(group([run]), lambda run: "finished").standings[0].notes == ("warning: eval_drop",)
+    assert rank(group([run]), lambda run: "finished")[0].standings[0].notes == ("warning: eval_drop",)
     assert set(warnings({"reward": held_out, "eval/mean_reward": held_out})) == {"collapse"}
 
 

@@ -31,7 +31,13 @@ def test_compare_json(sweep, call):
         "runs": [f"ppo_lr0.001_seed{seed}" for seed in (1, 2, 3)],
         "metric": "rollout/ep_rew_mean",
         "n": 3,
-        **{key: pytest.approx(value) for key, value in {"mean": 102, "iqm": 102, "low": 101, "high": 103}.items()},
+        "mean": pytest.approx(102),
+        "iqm": pytest.approx(102),
+        "low": pytest.approx(99.51586),
+        "high": pytest.approx(104.48414),
+        "task": None,
+        "rank": 1,
+        "notes": [],
     }
     assert other["group"] == "ppo_lr0.01"
 
@@ -72,7 +78,7 @@ def test_plot_overlays_and_groups(sweep, call):
     assert "\x1b" not in out
     out = call("plot", sweep, "--group", "--ascii", "--at", "2k").out
     assert out.isascii()
-    assert " ".join(out.splitlines()[-2].split()) == "A ppo_lr0.001 (n=3) 102 (101 to 103) at 2,000"
+    assert " ".join(out.splitlines()[-2].split()) == "A ppo_lr0.001 (n=3) 102 (99.5 to 104) at 2,000"
 
 
 @pytest.mark.parametrize(

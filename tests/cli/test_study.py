@@ -55,10 +55,11 @@ def test_the_figures_are_scipy_s(tmp_path, across):
     assert list(found) == ["good", "big"]
     assert "worst and best final score" in said
     for algo, one in found.items():
-        assert list(one) == ["group", "runs", "metric", "n", "mean", "iqm", "low", "high", "tasks", "beats"]
+        assert " ".join(one) == "group runs metric n mean iqm low high task rank notes tasks beats"
         assert (one["n"], one["mean"]) == (9, pytest.approx(normalised(algo).mean()))
         assert one["iqm"] == pytest.approx(stats.trim_mean(normalised(algo), 0.25, axis=None))
-    assert found["big"]["tasks"]["Ant-v4"] == pytest.approx({"n": 3, "mean": 12, "low": 10, "high": 14})
+    low, high = stats.ttest_1samp(SCORES["big"]["Ant-v4"], 0).confidence_interval()
+    assert found["big"]["tasks"]["Ant-v4"] == pytest.approx({"n": 3, "mean": 12, "low": low, "high": high})
     pairs = [stats.mannwhitneyu(SCORES["good"][task], SCORES["big"][task]).statistic / 9 for task in SCORES["big"]]
     assert found["good"]["beats"] == {"big": pytest.approx(np.mean(pairs))}
     assert found["big"]["beats"] == {"good": pytest.approx(1 - np.mean(pairs))}
@@ -82,13 +83,16 @@ def test_intervals_resample_within_each_task():
         assert band[:, at] == pytest.approx(scipy_s(lambda x, level=level: (x > level).mean(axis=-1)), abs=0.04)
 
 
-def test_pooled_raw_scores_come_with_a_warning_that_names_the_key(tmp_path, call):
+def test_raw_scores_are_ranked_within_each_task(tmp_path, call):
+    def ranked(*flags):
+        return [(one["task"], one["rank"]) for one in json.loads(call("compare", tmp_path, "--json", *flags).out)]
+
     benchmark(tmp_path)
-    for words in (["compare"], ["compare", "--group-by", "algo", "--json"]):
-        assert "Tasks differ by env_id" in call(*words, tmp_path).err
-    assert "Tasks differ by env_id" in call("compare", tmp_path, "--markdown").out
-    assert "Tasks differ" not in call("compare", tmp_path, "--task", "none").err
-    assert "Tasks differ" not in call("compare", tmp_path, "--filter", "Ant").err
+    assert ranked() == ranked("--group-by", "algo") == [(task, rank) for task in SCORES["big"] for rank in (1, 2)]
+    assert ranked("--task", "none") == [(None, rank) for rank in range(1, 7)]
+    assert ranked("--filter", "Ant") == [("Ant-v4", 1), ("Ant-v4", 2)]
+    assert call("compare", tmp_path, "--markdown").out.count("| group |") == 3
+    assert call("compare", tmp_path, "--latex").out.count("caption{Final rollout") == 3
 
 
 @pytest.mark.parametrize(
@@ -134,7 +138,7 @@ def test_a_tie_a_nan_a_crash_and_an_unknown_task_are_named(tmp_path, across):
     assert found["good"]["iqm"] == pytest.approx(stats.trim_mean(normalised("good"), 0.25, axis=None))
     assert found["good"]["tasks"]["Taxi-v3"]["mean"] == -200
     assert re.search(r"tie.*: Taxi-v3", said)
-    assert "big on Ant-v4 (1 ended in NaN" in said
+    assert "big on Ant-v4 (1 diverged, 1 ended in NaN" in said
     assert "no known task: stray" in said
 
 
@@ -148,8 +152,9 @@ def test_live_runs_at_their_common_step(tmp_path, across, call):
         write(tmp_path / f"slow_{task}", lambda step: step, algo="slow", env=task)
         write(tmp_path / f"quick_{task}", lambda step: 2 * step, steps=4, algo="quick", env=task)
     found, said = across(tmp_path)
-    assert list(found) == ["slow", "quick"]
-    assert "quick on t1 (1 unfinished)" in said
+    assert found["quick"]["rank"] is None
+    assert "quick on t1 (1 too short, 1 unfinished)" in said
+    assert "--common-step" in said
     found, said = across(tmp_path, "--common-step")
     assert {name: one["tasks"]["t1"]["mean"] for name, one in found.items()} == {"quick": 800, "slow": 400}
     assert "400 steps" in said
@@ -211,10 +216,13 @@ def test_a_task_that_has_to_be_named(tmp_path, call, across):
 
 def test_tables_mark_the_best_and_keep_names_as_text(tmp_path, call):
     benchmark(tmp_path, {r"[\x{$a_1&%#^~}é中λ": SCORES["big"], "good": SCORES["good"]})
-    assert re.search(r"Hopper-v4 +172 \[125, 200\] \* +113 \[100, 130\] ~", call("compare", tmp_path, "--across").out)
-    assert r"| Ant-v4 | **32** \[30, 35\] | 12 \[10, 14\] |" in call("compare", tmp_path, "--across", "--markdown").out
+    assert re.search(r"Hopper-v4 +172 \[70.5, 273\] \* +113 \[75.4, 151\] ~", call("compare", tmp_path, "--across").out)
+    assert (
+        r"| Ant-v4 | **32** \[25.4, 38.6\] | 12 \[7.03, 17\] |"
+        in call("compare", tmp_path, "--across", "--markdown").out
+    )
     table = call("compare", tmp_path, "--across", "--latex").out
-    assert r"Hopper-v4 & \textbf{172} {\tiny [125, 200]} & \underline{113} {\tiny [100, 130]} \\" in table
+    assert r"Hopper-v4 & \textbf{172} {\tiny [70.5, 273]} & \underline{113} {\tiny [75.4, 151]} \\" in table
     name = r"{[}\textbackslash{}x\{\$a\_1\&\%\#\textasciicircum{}\textasciitilde{}\}\'{e}(U+4E2D)$\lambda$"
     assert name in table
     assert name in call("compare", tmp_path, "--latex").out
@@ -228,8 +236,12 @@ def test_python_has_the_same_table(tmp_path, across):
     assert frame.loc["good", "beats.big"] == found["good"]["beats"]["big"]
     scaled = rltui.compare(rltui.load(tmp_path), baselines={"Ant-v4": (0, 100)})
     assert scaled["mean"].tolist() == pytest.approx([0.32, 0.12])
-    with pytest.warns(UserWarning, match="env_id"):
-        assert rltui.compare(rltui.load(tmp_path), across=False, group_by="algo")["group"][0] == "algo=big"
+    raw = rltui.compare(rltui.load(tmp_path), across=False, group_by="algo")
+    assert raw[raw["rank"] == 1].set_index("task")["group"].to_dict() == {
+        "Ant-v4": "algo=good",
+        "HalfCheetah-v4": "algo=big",
+        "Hopper-v4": "algo=good",
+    }
     with pytest.raises(ValueError, match="no run has a metric loss"):
         rltui.compare(rltui.load(tmp_path), metric="loss")
 
@@ -240,7 +252,7 @@ def test_what_mattered_in_a_random_search(tmp_path, call):
         write(tmp_path / f"trial{at}", 10 * at, **config)
     lr, norm = json.loads(call("diff", tmp_path, "--effects", "--json").out)
     assert (lr["key"], lr["spread"]) == ("lr", pytest.approx(90))
-    assert lr["values"][0] == {"value": "0.001 to 0.003", "n": 3, "mean": pytest.approx(10)}
+    assert lr["values"][0] == {"value": "0.001 to 0.003", "n": 3, "mean": pytest.approx(10), "diverged": 0}
     assert (norm["key"], norm["alongside"]) == ("norm", ["norm_eps"])
     assert [(one["value"], one["n"], round(one["mean"])) for one in norm["values"]] == [
         ("false", 6, 50),

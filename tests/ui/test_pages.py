@@ -280,7 +280,7 @@ async def test_the_full_ranking_keeps_each_group_on_one_line():
     runs = [make_run(f"a_long_experiment_name/with_a_long_folder_{n}/ppo", lr=n, top=100 * n) for n in (1, 2)]
     async with opened([*runs, replace(sweep()[-1], config={})]) as user:
         await user.press("g", "enter")
-        assert "95% interval" in user.line("group")
+        assert "95% t interval" in user.line("group")
         assert all("one run" in user.line(start) for start in ("1  A", "2  B", "3  C"))
         assert "1 crashed" in user.screen
         assert runs[0].name in user.line("#3:")

@@ -2,38 +2,52 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from rltui.analysis.compare.differences import Difference, differences
+from rltui.analysis.compare.differences import Difference, differences, short_keys
+from rltui.analysis.compare.ranking import has_diverged
+from rltui.analysis.compare.rivals import Rivals, find_rivals
 from rltui.analysis.compare.statistics import centre
 from rltui.analysis.compare.tasks import Tasks, without_task
-from rltui.analysis.metrics import differ, lower_is_better, scores
+from rltui.analysis.metrics import differ, scores
 from rltui.analysis.wording import config_text, number
-from rltui.model import Run
+from rltui.model import Run, printable
 from rltui.vocabulary.config_keys import setting
 
 MOST_VALUES = 8  # a grid seldom has more; numbers with more are cut into quartiles
 NOT_SET = "(not set)"
+Parts = dict[str, list[Run]]  # the runs at each value of a setting, by its label
 
 
 @dataclass(frozen=True)
 class Level:
     label: str  # printable: a value, or a quartile's range
-    n: int
-    mean: float
+    n: int  # the runs that the mean is of
+    mean: float | None  # None if all have diverged
+    diverged: int
+
+    @property
+    def runs(self) -> str:
+        return f"{self.n}, {self.diverged} diverged" if self.diverged else str(self.n)
 
 
 @dataclass(frozen=True)
 class Effect:
     key: str
     levels: tuple[Level, ...]  # numbers in rising order
-    best: Level
+    best: Level | None  # None while it is confounded
     spread: float  # between the highest and the lowest mean
-    alongside: tuple[str, ...] = ()  # keys that divide the runs in just the same way, and may as well be the cause
+    alongside: tuple[str, ...]  # keys that divide the runs in just the same way
+    confounded_with: tuple[str, ...]  # those, and any other that may as well be the cause
+
+    @property
+    def doubt(self) -> str:
+        """Printable; empty if there is a best value."""
+        others = ", ".join(short_keys(self.confounded_with).values())
+        return printable(f"confounded with {others}") if others else ""
 
 
 @dataclass(frozen=True)
@@ -43,58 +57,102 @@ class Effects:
     normalised: bool
 
 
-def effects(runs: Sequence[Run], tasks: Tasks) -> Effects:
-    """Of the headline. Where tasks differ, scores are normalised within each, and the task is no setting."""
+def effects(runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks) -> Effects:
+    """Of the headline, over the runs that may be ranked. Of several rankings, each is normalised by itself."""
     configured = [run for run in runs if run.config or run.command]
     tasks = tasks.among(configured)
-    lower = 2 * sum(lower_is_better(run) for run in configured) > len(configured)
-    finals = {run: result.final for run in configured if (result := scores(run)) and math.isfinite(result.final)}
-    if tasks.differ:
-        finals, lower = _normalised(finals, tasks), False
-    left_out = len(runs) - len(finals)
-    by_division: dict[Hashable, Effect] = {}
-    for one in differences(list(finals)):
-        if one.noise or one.key in tasks.keys or not _varies_within_a_task(one, list(finals), tasks):
+    rankings = [one for one in find_rivals(configured, state, tasks) if one.places]
+    normalised = len(rankings) > 1
+    finals = {run: final for one in rankings for run, final in _finals(one, normalised).items()}
+    diverged = {run for one in rankings for run in one.runs if has_diverged(run, one, state)}
+    counted = [run for run in configured if run in finals or run in diverged]
+    sign = -1 if len(rankings) == 1 and rankings[0].lower_is_better else 1
+    merits = {run: sign * final for run, final in finals.items()}
+    divisions = _divisions(counted, rankings, tasks)
+    found = []
+    for keys, parts in divisions.items():
+        if len(parts) == sum(map(len, parts.values())):  # a value for each run says no more than the runs themselves
             continue
-        known_for = [run for run in finals if run.name not in one.unknown]
-        parts = _divide(one, known_for, tasks)
-        if not 1 < len(parts) < len(known_for):  # a value for each run says no more than the runs themselves
+        levels = [_level(label, own, finals, diverged) for label, own in parts.items()]
+        means = {level: level.mean for level in levels if level.mean is not None}
+        if not means:
             continue
-        division = frozenset(frozenset(own) for own in parts.values())
-        if known := by_division.get(division):
-            by_division[division] = replace(known, alongside=(*known.alongside, one.key))
-            continue
-        levels = [
-            Level(label, len(own), float(centre(np.array([finals[run] for run in own]), "mean")))
-            for label, own in parts.items()
-        ]
-        worst, *_, best = sorted(levels, key=lambda level: level.mean, reverse=lower)
-        by_division[division] = Effect(one.key, tuple(levels), best, abs(best.mean - worst.mean))
-    scale = f", normalised within each task ({tasks.source})," if tasks.differ else ""
+        best = min(means, key=lambda level: (level.diverged / len(parts[level.label]), -sign * means[level]))
+        others = [by[0] for by, own in divisions.items() if by != keys and _explains(own, parts, best.label, merits)]
+        causes = (*keys[1:], *others)
+        spread = max(means.values()) - min(means.values())
+        found.append(Effect(keys[0], tuple(levels), None if causes else best, spread, keys[1:], causes))
+    within = f"task ({tasks.source})" if tasks.differ else "headline and unit"
+    scale = f", normalised within each {within}," if normalised else ""
     method = f"Mean final score{scale} and number of runs at each value; the widest spread first."
-    if left_out:
+    if left_out := len(runs) - len(counted):
         method += f" {left_out} of {len(runs)} runs have no config or no score that can be compared."
-    return Effects(tuple(sorted(by_division.values(), key=lambda one: -one.spread)), method, tasks.differ)
+    return Effects(tuple(sorted(found, key=lambda one: -one.spread)), method, normalised)
 
 
-def _normalised(finals: Mapping[Run, float], tasks: Tasks) -> dict[Run, float]:
-    result: dict[Run, float] = {}
-    for task, own in tasks.split(finals).items():
-        low, high = min(finals[run] for run in own), max(finals[run] for run in own)
-        if task is not None and differ(low, high):
-            low, high = (high, low) if lower_is_better(own[0]) else (low, high)
-            result |= {run: (finals[run] / 2 - low / 2) / (high / 2 - low / 2) for run in own}
-    return result
+def _finals(rivals: Rivals, normalised: bool) -> dict[Run, float]:
+    """Normalised, the worst is 0 and the best 1; a ranking in which all tie has no such scale."""
+    finals = {run: result.final for run in rivals.places if (result := scores(run))}
+    if not normalised:
+        return finals
+    best, worst = finals[rivals.runs[0]], finals[rivals.runs[len(finals) - 1]]
+    if not differ(*sorted((worst, best))):
+        return {}
+    return {run: (final / 2 - worst / 2) / (best / 2 - worst / 2) for run, final in finals.items()}
 
 
-def _varies_within_a_task(one: Difference, runs: list[Run], tasks: Tasks) -> bool:
-    return any(
-        len({(run.name in one.values, setting(one.key, one.values.get(run.name))) for run in own}) > 1
-        for own in tasks.split(runs).values()
-    )
+def _level(label: str, runs: list[Run], finals: Mapping[Run, float], diverged: set[Run]) -> Level:
+    values = np.array([finals[run] for run in runs if run in finals])
+    mean = float(centre(values, "mean")) if len(values) else None
+    return Level(label, len(values), mean, len(diverged.intersection(runs)))
 
 
-def _divide(one: Difference, runs: list[Run], tasks: Tasks) -> dict[str, list[Run]]:
+def _divisions(runs: list[Run], rankings: list[Rivals], tasks: Tasks) -> dict[tuple[str, ...], Parts]:
+    """Each way in which settings divide the runs, by the keys that do so."""
+    rivals = [list(set(runs).intersection(one.runs)) for one in rankings]
+    keys: dict[Hashable, list[str]] = {}
+    parts: dict[Hashable, Parts] = {}
+    for one in differences(runs):
+        if one.noise or one.key in tasks.keys or not any(_varies(one, own) for own in rivals):
+            continue
+        known = [run for run in runs if run.name not in one.unknown]
+        own = _divide(one, known, tasks)
+        is_label = len(own) == len(known) and all(isinstance(value, str) for value in one.values.values())
+        if len(own) > 1 and not is_label:
+            division = frozenset(map(frozenset, own.values()))
+            keys.setdefault(division, []).append(one.key)
+            parts.setdefault(division, own)
+    return {tuple(keys[division]): own for division, own in parts.items()}
+
+
+def _varies(one: Difference, runs: list[Run]) -> bool:
+    return len({(run.name in one.values, setting(one.key, one.values.get(run.name))) for run in runs}) > 1
+
+
+def _explains(other: Parts, parts: Parts, best: str, merits: Mapping[Run, float]) -> bool:
+    """Whether another setting may be why the value `best` leads.
+
+    It may if some value never meets the best at the same value of the other setting, or gets ahead where they do meet.
+    """
+    held_at = {run: label for label, own in other.items() for run in own}
+    cells: dict[str, dict[str | None, list[Run]]] = {label: {} for label in parts}
+    for label, own in parts.items():
+        for run in own:
+            cells[label].setdefault(held_at.get(run), []).append(run)
+
+    def lead(ours: list[Run], theirs: list[Run]) -> float:
+        """Halved against overflow; 0 where either has no score."""
+        first, second = ([merits[run] / 2 for run in own if run in merits] for own in (ours, theirs))
+        return sum(x / len(first) for x in first) - sum(x / len(second) for x in second) if first and second else 0.0
+
+    for label, own in cells.items():
+        leads = [lead(cells[best][held], own[held]) for held in own if held in cells[best]]
+        if not leads or sum(leads) < 0 < lead(parts[best], parts[label]):
+            return True
+    return False
+
+
+def _divide(one: Difference, runs: list[Run], tasks: Tasks) -> Parts:
     """The runs by the label of their value, or of its quartile."""
     numbers = {
         run: float(value)

@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rltui.analysis.compare.groups import Group
+from rltui.analysis.compare.rivals import NO_METRIC, NOT_FINITE, SHORT, Rivals, find_rivals
 from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
-from rltui.analysis.metrics import lower_is_better, scores
-from rltui.analysis.report import warning_kinds
+from rltui.analysis.findings.numeric import OPTIMISED
+from rltui.analysis.metrics import scores
+from rltui.analysis.report import assess, warning_kinds
 from rltui.analysis.traces import standing_points
 from rltui.analysis.wording import amount, count
 from rltui.model import Run, Series, printable
@@ -23,6 +25,8 @@ from rltui.vocabulary import kind_of
 # Seeds that end within the tenth which the final score covers are still comparable.
 SAME_LENGTH = 0.9
 WARNED = "warning:"  # begins the note on a group that has a run with a warning
+DIVERGED_LAST = "A smaller share of diverged seeds ranks first, whatever the score."
+UNSETTLED = "The intervals of the first two overlap: these seeds do not settle which is better."
 
 
 @dataclass(frozen=True)
@@ -31,20 +35,27 @@ class Standing:
 
     group: Group
     metric: str | None
-    n: int  # the runs that have a finite final score
+    n: int  # the runs that the figures are of: those that may be ranked, or else all with a finite final score
     mean: float | None
     iqm: float | None
-    low: float | None  # the 95 % bootstrap interval of the statistic that was ranked by
+    low: float | None  # the 95 % interval of the statistic that was ranked by
     high: float | None
     notes: tuple[str, ...]  # short and printable: "overlaps #1", "1 crashed", "2 unfinished"
-    scored: tuple[Run, ...] = ()  # the `n` runs
+    scored: tuple[Run, ...]  # the `n` runs
+    diverged: int  # of its runs
+    seeds: int  # those that have diverged or may be ranked; of the others it is too early to say
+    rank: int | None = None  # from 1
 
 
 @dataclass(frozen=True)
 class Ranking:
-    standings: tuple[Standing, ...]  # best first
-    lower_is_better: bool
-    notes: tuple[str, ...]  # printable sentences about the whole comparison
+    rivals: Rivals
+    standings: tuple[Standing, ...]  # the ranked ones, best first; then the others, in order of score
+    notes: tuple[str, ...]  # printable sentences about the whole ranking
+
+    @property
+    def has_short_runs(self) -> bool:
+        return SHORT in self.rivals.unranked.values()
 
 
 def rank(
@@ -54,43 +65,68 @@ def rank(
     statistic: Statistic = "mean",
     lower: bool | None = None,
     tasks: Tasks | None = None,
-) -> Ranking:
-    """By final score of `metric`, or of each run's headline. `state` gives a run's status, such as "crashed".
+) -> list[Ranking]:
+    """A ranking for each task, metric and unit: by the share of diverged seeds, and then by final score.
 
-    `lower` says whether lower is better, and `tasks` which task each run has, in place of what the runs say.
+    The arguments are those of `find_rivals`. A group whose runs are no rivals of each other stands in several.
     """
-    runs = [run for one in groups for run in one.runs if (metric or run.primary) in run.metrics]
-    if not metric:  # a run that has logged only its speed so far has no score to set beside the others' returns
-        runs = [run for run in runs if kind_of(run.primary or "").is_signal] or runs
-    scorable = {run for run in runs if not run.mixed}
-    directions = Counter(lower_is_better(run, metric) for run in runs)
-    notes = comparability(runs, metric, tasks)
-    if lower is None:
-        lower = directions[True] > directions[False]
-        if len(directions) > 1:
-            notes.append(
-                f"Some headlines should rise and others fall; ranked {'lowest' if lower else 'highest'} first."
-            )
-    sign = 1 if lower else -1
-    standings = sorted(
-        (_standing(one, scorable, state, metric, statistic) for one in groups),
+    runs = [run for one in groups for run in one.runs]
+    found = find_rivals(runs, state, tasks or find_tasks(runs), metric, lower)
+    rivals_of = {run: rivals for rivals in found for run in rivals.runs}
+    entered: dict[Rivals, list[Group]] = {rivals: [] for rivals in found}
+    for one in groups:
+        # A seed that has no score yet stays with the others of its task.
+        homes = {rivals.task: rivals for run in one.runs if (rivals := rivals_of[run]).metric}
+        parts: dict[Rivals, list[Run]] = {}
+        for run in one.runs:
+            own = rivals_of[run]
+            parts.setdefault(own if own.metric else homes.get(own.task, own), []).append(run)
+        for rivals, members in parts.items():
+            entered[rivals].append(one if len(parts) == 1 else replace(one, runs=tuple(members)))
+    return [_ranking(rivals, own, state, statistic) for rivals, own in entered.items() if own]
+
+
+def _ranking(rivals: Rivals, groups: list[Group], state: Callable[[Run], str], statistic: Statistic) -> Ranking:
+    sign = 1 if rivals.lower_is_better else -1
+    by_score = sorted(
+        (_standing(one, rivals, state, statistic) for one in groups),
         key=lambda one: (not one.n, sign * (getattr(one, statistic) or 0), one.group.name),
     )
-    for index, one in enumerate(standings):
+    ranked = [one for one in by_score if one.n and one.scored[0] in rivals.places]
+    unranked = [one for one in by_score if not (one.n and one.scored[0] in rivals.places)]
+    ranked.sort(key=lambda one: diverged_share([one]))
+    for index, one in enumerate(ranked):
         # The best group that it cannot be told from says the most.
-        above = next((place for place in range(index) if _overlap(one, standings[place])), None)
-        if above is not None:
-            standings[index] = replace(one, notes=(f"overlaps #{above + 1}", *one.notes))
-    if len(standings) > 1 and _overlap(standings[0], standings[1]):
-        notes.insert(0, "The intervals of the first two overlap: these seeds do not settle which is better.")
-    reached = [max(ends) for one in groups if (ends := _last_steps(one, metric))]
+        above = next((place for place in range(index) if _overlap(one, ranked[place])), None)
+        overlap = () if above is None else (f"overlaps #{above + 1}",)
+        ranked[index] = replace(one, rank=index + 1, notes=(*overlap, *one.notes))
+    notes = [UNSETTLED] if len(ranked) > 1 and _overlap(ranked[0], ranked[1]) else []
+    if len({diverged_share([one]) for one in ranked}) > 1:
+        notes.append(DIVERGED_LAST)
+    reached = [max(_last_steps(one.scored, rivals.metric)) for one in ranked]
     if reached and min(reached) < SAME_LENGTH * max(reached):
         notes.append("The groups ran for different lengths; each is scored on its own last tenth.")
-    return Ranking(tuple(standings), lower, tuple(notes))
+    return Ranking(rivals, (*ranked, *unranked), tuple(notes))
+
+
+def has_diverged(run: Run, rivals: Rivals, state: Callable[[Run], str]) -> bool:
+    """Whether its score, a loss or a gradient has turned NaN or infinite for good."""
+    reason = rivals.unranked.get(run)
+    result = scores(run, rivals.metric)
+    if reason == NOT_FINITE and result:  # some loggers write NaN until the first episode is over
+        return math.isfinite(result.best) or state(run) != "running"
+    if reason not in (None, SHORT):
+        return False
+    lost = (one.metric or "" for one in assess(run, 0).findings if one.kind == "nan")
+    return any(name == rivals.metric or kind_of(name) in OPTIMISED for name in lost)
+
+
+def diverged_share(standings: Sequence[Standing]) -> float:
+    return sum(one.diverged for one in standings) / max(sum(one.seeds for one in standings), 1)
 
 
 def comparability(runs: Sequence[Run], metric: str | None = None, tasks: Tasks | None = None) -> list[str]:
-    """Printable warnings for runs that are set side by side on `metric`, or on their headlines."""
+    """Printable warnings for runs that share a chart of `metric`, or of their headlines."""
     names = {run: name for run in runs if (name := metric or run.primary or "") in run.metrics}
     units = sorted({run.metrics[name].unit for run, name in names.items()})
     headlines = sorted(set(names.values()))
@@ -111,50 +147,51 @@ def warning_note(runs: Sequence[Run]) -> list[str]:
     return [f"{WARNED} {which}{share}"] if warned else []
 
 
-def _last_steps(group: Group, metric: str | None) -> list[float]:
-    return [float(series.step[-1]) for run in group.runs if (series := run.metrics.get(metric or run.primary or ""))]
+def _last_steps(runs: Sequence[Run], metric: str | None) -> list[float]:
+    return [float(run.metrics[metric or ""].step[-1]) for run in runs]
 
 
 def _overlap(one: Standing, other: Standing) -> bool:
     """A single run has no interval, and counts as overlapping where its score lies within the other's."""
-    if one.mean is None or other.mean is None or max(one.n, other.n) < 2:
+    if max(one.n, other.n) < 2 or diverged_share([one]) != diverged_share([other]):
         return False
     lows, highs = zip(*((s.low, s.high) if s.n > 1 else (s.mean, s.mean) for s in (one, other)), strict=True)
     return bool(max(lows) <= min(highs))
 
 
-def _standing(
-    group: Group, scorable: set[Run], state: Callable[[Run], str], metric: str | None, statistic: Statistic
-) -> Standing:
-    finals = {run: result.final for run in group.runs if run in scorable and (result := scores(run, metric))}
+def _standing(group: Group, rivals: Rivals, state: Callable[[Run], str], statistic: Statistic) -> Standing:
+    ranked = [run for run in group.runs if run in rivals.places]
+    reasons = {run: rivals.unranked.get(run, NO_METRIC) for run in group.runs if run not in rivals.places}
+    own = ranked or [run for run in group.runs if reasons[run] != NO_METRIC]
+    finals = {run: result.final for run in own if (result := scores(run, rivals.metric))}
     scored = tuple(run for run, final in finals.items() if math.isfinite(final))
     values = np.array([finals[run] for run in scored])
-    states = Counter(state(run) for run in group.runs)
-    ends, mixed = _last_steps(group, metric), sum(run.mixed for run in group.runs)
+    diverged = {run for run in group.runs if reasons.get(run) != NO_METRIC and has_diverged(run, rivals, state)}
+    states = Counter(state(run) for run in group.runs if run.kind == "training")
     # With no end mark and no budget in the log, a complete run and an abandoned one look the same.
     unsure = states["ended"] + states["inactive"]
+    fate = ", left out" if ranked else ""
     counts = {
+        "diverged": len(diverged),
+        **Counter(reason + fate for reason in reasons.values()),
         "crashed": states["crashed"],
-        "unfinished": len(group.runs) - states["finished"] - states["crashed"] - unsure,
+        "unfinished": states.total() - states["finished"] - states["crashed"] - unsure,
         "not known to have finished": unsure,
-        "ended in NaN or infinity, left out": len(finals) - len(values),
-        "with two trainings in one log, left out": mixed,
-        "without the metric": len(group.runs) - len(finals) - mixed,
     }
     notes = [*warning_note(group.runs), *(f"{count} {what}" for what, count in counts.items() if count)]
+    ends = _last_steps(scored, rivals.metric)
     if ends and min(ends) < SAME_LENGTH * max(ends):
         notes.append("lengths differ")
-    names = Counter(run.primary for run in finals if run.primary)
-    metric = metric or (names.most_common(1)[0][0] if names else None)
     mean, iqm = (float(centre(values, kind)) if len(values) else None for kind in ("mean", "iqm"))
     low, high = interval(values, statistic).tolist() if len(values) > 1 else (None, None)
-    return Standing(group, metric, len(values), mean, iqm, low, high, tuple(notes), scored)
+    seeds = len(diverged.union(ranked))
+    return Standing(group, rivals.metric, len(values), mean, iqm, low, high, tuple(notes), scored, len(diverged), seeds)
 
 
 def at_common_step(
     runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks, metric: str | None = None
 ) -> tuple[list[Run], Callable[[Run], str], list[str]]:
-    """The runs with `metric` or their headline cut, each task at its own step; their states; and a note on it.
+    """The runs with `metric` or their headline cut, each ranking at its own step; their states; and a note on it.
 
     A run that crashed or was stopped will get no further, and does not hold the others back. One that is still going
     counts as finished, since it has reached the step at which all are scored.
@@ -162,19 +199,21 @@ def at_common_step(
     cut: dict[Run, Run] = {}
     states = {run.name: state(run) for run in runs}
     steps: dict[float, str] = {}
-    for own in tasks.split(runs).values():
-        series = {run: found for run in own if (found := run.metrics.get(metric or run.primary or ""))}
-        for unit in {one.unit for one in series.values()}:
-            ends = {run: float(one.step[-1]) for run, one in series.items() if one.unit == unit}
-            going = [end for run, end in ends.items() if states[run.name] not in ("crashed", "stopped")]
-            step = min(going or ends.values())
-            steps[step] = unit
-            for run, end in ends.items():
-                name, part = metric or run.primary or "", _until(series[run], step)
+    for rivals in find_rivals(runs, state, tasks, metric):
+        name = rivals.metric or ""
+        ends = {run: float(run.metrics[name].step[-1]) for run in rivals.runs if name and run.kind == "training"}
+        if not ends:
+            continue
+        going = [end for run, end in ends.items() if states[run.name] not in ("crashed", "stopped")]
+        step = min(going or ends.values())
+        steps[step] = rivals.unit
+        for run, end in ends.items():
+            part = _until(run.metrics[name], step)
+            if part is not run.metrics[name]:
                 others = {key: value for key, value in run.metrics.items() if key != name}
-                cut[run] = run if part is series[run] else replace(run, metrics=others | ({name: part} if part else {}))
-                if end >= step and states[run.name] != "crashed":
-                    states[run.name] = "finished"
+                cut[run] = replace(run, metrics=others | ({name: part} if part else {}))
+            if end >= step and states[run.name] != "crashed":
+                states[run.name] = "finished"
     span = amount(max(steps), steps[max(steps)]) if steps else "none"
     if len(steps) > 1:
         span = f"{count(min(steps))} to {span}"

@@ -1,4 +1,4 @@
-"""Means and interquartile means with bootstrap intervals, over seeds and over tasks.
+"""Means and interquartile means with their intervals: Student's t over seeds, and a bootstrap over tasks.
 
 Those over tasks are as in Agarwal et al., "Deep RL at the Edge of the Statistical Precipice" (2021).
 `strata` holds an array for each task, with a row for each seed. Tasks may have different numbers of seeds.
@@ -6,6 +6,7 @@ Those over tasks are as in Agarwal et al., "Deep RL at the Edge of the Statistic
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
@@ -16,12 +17,11 @@ from rltui.analysis.reduce import Indices
 from rltui.model import Floats
 
 Statistic = Literal["mean", "iqm"]
+INTERVAL_NAMES = {"mean": "95% t interval", "iqm": "95% trimmed t interval"}
 
 # scipy.stats.bootstrap's default, near enough. A band is only drawn, so a tenth as many does for it.
 RESAMPLES = 10_000
 BAND_RESAMPLES = 1_000
-# With hundreds of seeds, fewer resamples keep the table of weights at 4 MB.
-_MAX_WEIGHTS = 500_000
 
 # Above a hundred runs there are fewer resamples, which bounds a table of them at 8 MB,
 _MAX_DRAWS = 1_000_000
@@ -43,33 +43,39 @@ def centre(values: Floats, statistic: Statistic) -> Floats:
     return result
 
 
-def interval(values: Floats, statistic: Statistic, resamples: int = RESAMPLES) -> Floats:
-    """Two rows: the ends of the 95 % interval of `centre`. The same on every call, in whatever order the seeds come."""
+def interval(values: Floats, statistic: Statistic) -> Floats:
+    """Two rows: the ends of the 95 % interval of `centre`, for two seeds or more.
+
+    It is Student's t. For the IQM it has Yuen's standard error, in which the dropped values count as the nearest that
+    is kept; with none dropped, that is the mean's.
+    """
     ordered = np.sort(values, axis=0)
-    resamples = min(resamples, max(BAND_RESAMPLES, _MAX_WEIGHTS // len(values)))
-    weights = _weights(len(values), statistic, resamples)
-    # Quartered against overflow. Not `@`: for products this small, BLAS spends longer waking its threads.
-    estimates = np.einsum("n...,nr->...r", ordered / 4, weights)
+    kept = ordered[_trimmed(len(values), statistic)]
+    size = np.maximum(np.abs(kept).max(axis=0), sys.float_info.min)  # squares of large scores would overflow
+    pulled_in = np.clip(ordered, kept[0], kept[-1]) / size
+    error = np.sqrt(pulled_in.var(axis=0) * len(values) / (len(kept) * (len(kept) - 1)))
+    middle = centre(values, statistic)
     with np.errstate(over="ignore"):
-        result: Floats = np.clip(middle_95(estimates.T) * 4, ordered[0], ordered[-1])
+        half = _t_95(len(kept) - 1) * error * size
+        result: Floats = np.clip([middle - half, middle + half], -sys.float_info.max, sys.float_info.max)
     return result
+
+
+@lru_cache(maxsize=256)
+def _t_95(freedom: int) -> float:
+    """The size that 95 % of Student's t stay below, to six digits.
+
+    With t = sqrt(freedom) * tan(angle), the angle's density goes as cos(angle) ** (freedom - 1), which is summed here.
+    """
+    edges = np.linspace(0, np.pi / 2, 20_001)
+    mass = np.append(0, np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1)))
+    return float(np.sqrt(freedom) * np.tan(np.interp(0.95 * mass[-1], mass, edges)))
 
 
 def middle_95(estimates: Floats) -> Floats:
     """The two rows between which 95 % of each column lie. A sort is much quicker than np.percentile."""
     tail = round(0.025 * (len(estimates) - 1))
     return np.sort(estimates, axis=0)[[tail, -1 - tail]]
-
-
-@lru_cache(maxsize=16)
-def _weights(count: int, statistic: Statistic, resamples: int) -> Floats:
-    """How much each of the sorted values counts in each resample. Sorting the draws sorts what they pick."""
-    draws = np.random.default_rng(0).integers(count, size=(resamples, count))
-    if statistic == "iqm":
-        draws = np.sort(draws, axis=1)[:, _trimmed(count, statistic)]
-    cells = (draws * resamples + np.arange(resamples)[:, None]).ravel()
-    weights: Floats = np.bincount(cells, minlength=resamples * count).reshape(count, resamples) / draws.shape[1]
-    return weights
 
 
 def iqm(strata: Sequence[Floats]) -> Floats:

@@ -13,7 +13,7 @@ from rltui.analysis.compare import statistics
 from rltui.analysis.compare.differences import differences, short_keys
 from rltui.analysis.compare.groups import Group, group, named, split
 from rltui.analysis.compare.names import stem, titled
-from rltui.analysis.compare.ranking import Standing, at_common_step, rank, warning_note
+from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, diverged_share, rank, warning_note
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import Tasks, bare_task, without_task
 from rltui.analysis.metrics import differ
@@ -190,20 +190,34 @@ def _task(
     tasks: Tasks,
     baselines: Baselines | None,
 ) -> TaskResult:
-    ranking = rank(groups, state, metric, statistic, lower, tasks)
-    scored = [one for one in ranking.standings if one.n]
-    verdicts = {
+    ranking, *others = rank(groups, state, metric, statistic, lower, tasks)
+    scored = [one for one in ranking.standings if one.rank]
+    verdicts: dict[str, Verdict] = {
         one.group.name: _verdict(_span(one, statistic), _span(scored[0], statistic), max(one.n, scored[0].n) > 1)
+        if diverged_share([one]) == diverged_share(scored[:1])
+        else "behind"
         for one in scored
     }
-    cells = {one.group.name: one for one in ranking.standings}
-    result = TaskResult(name, metric, cells, verdicts, ranking.lower_is_better, None)
+    lowest = ranking.rivals.lower_is_better
+    result = TaskResult(name, metric, _cells(ranking, others), verdicts, lowest, None)
     if baselines is not None:
         return replace(result, scale=_baseline(baselines, name) if scored else None)
     finals = [final for setting in verdicts for final in result.finals(setting).tolist()]
     if not finals or not differ(low := min(finals), high := max(finals)):
         return result
-    return replace(result, scale=(high, low) if ranking.lower_is_better else (low, high))
+    return replace(result, scale=(high, low) if lowest else (low, high))
+
+
+def _cells(ranking: Ranking, others: list[Ranking]) -> dict[str, Standing]:
+    """A task has one scale, that of its largest ranking. The runs of its other rankings have no score on it."""
+    cells = {one.group.name: one for one in ranking.standings}
+    for other in others:
+        for one in other.standings:
+            note = f"{len(one.group.runs)} with {'another headline or unit' if one.metric else 'no score'}, left out"
+            empty = Standing(replace(one.group, runs=()), one.metric, 0, None, None, None, None, (), (), 0, 0)
+            own = cells.get(one.group.name, empty)
+            cells[one.group.name] = replace(own, notes=(*own.notes, note))
+    return cells
 
 
 def _span(one: Standing | Overall, statistic: Statistic) -> tuple[float, float, float]:
@@ -243,9 +257,14 @@ def _overall(strata: list[Floats]) -> Overall:
     return Overall(sum(map(len, strata)), mean, float(statistics.iqm(strata)), low, high)
 
 
+def _against(own: Overall, other: Overall) -> Verdict:
+    return _verdict(_span(own, "iqm"), _span(other, "iqm"), own.low is not None or other.low is not None)
+
+
 def _entrants(groups: list[Group], tasks: list[TaskResult], strata: Mapping[str, list[Floats]]) -> tuple[Entrant, ...]:
     overall = {name: _overall(own) for name, own in strata.items()}
-    order = sorted(overall, key=lambda name: (-overall[name].iqm, name))
+    lost = {name: diverged_share([task.cells[name] for task in tasks if name in task.cells]) for name in overall}
+    order = sorted(overall, key=lambda name: (lost[name], -overall[name].iqm, name))
     groups = sorted(groups, key=lambda one: (order.index(one.name) if one.name in overall else len(order), one.name))
     names = [one.name for one in groups]
     colours = {name: place for place, name in enumerate(sorted(names[:MOST_DRAWN]) + names[MOST_DRAWN:])}
@@ -256,9 +275,9 @@ def _entrants(groups: list[Group], tasks: list[TaskResult], strata: Mapping[str,
         own, verdict = overall.get(one.name), None
         notes = warning_note(one.runs) + _tally(one.name, entered if own else tasks)
         if own:
-            verdicts = [
-                _verdict(_span(own, "iqm"), _span(other, "iqm"), own.low is not None or other.low is not None)
-                for other in map(overall.__getitem__, order[: order.index(one.name)])
+            verdicts: list[Verdict] = [
+                _against(own, overall[name]) if lost[name] == lost[one.name] else "behind"
+                for name in order[: order.index(one.name)]
             ]
             above = next((place for place, found in enumerate(verdicts, 1) if found != "behind"), None)
             if above is not None and own.low is not None:

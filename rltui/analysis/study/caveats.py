@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from rltui.analysis.compare.differences import short_keys
-from rltui.analysis.compare.ranking import SAME_LENGTH, comparability
+from rltui.analysis.compare.ranking import DIVERGED_LAST, SAME_LENGTH, UNSETTLED
 from rltui.analysis.compare.statistics import balanced_iqm
-from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult, entered_by
 from rltui.analysis.wording import amount
 from rltui.model import Floats, Run, printable
@@ -64,7 +63,10 @@ def _ranking(study: Study) -> Iterator[str]:
     elif ranked and (unranked := [one.name for one in study.entrants if not one.overall]):
         yield f"Not ranked, for having too few of the tasks: {listed(unranked)}."
     if len(ranked) > 1 and ranked[1].verdict != "behind" and "overlaps #1" in ranked[1].notes:
-        yield "The intervals of the first two overlap: these seeds do not settle which is better."
+        yield UNSETTLED
+    iqms = [one.overall.iqm for one in ranked if one.overall]
+    if iqms != sorted(iqms, reverse=True):
+        yield DIVERGED_LAST
 
 
 def _left_out(study: Study, published: bool) -> Iterator[str]:
@@ -79,19 +81,20 @@ def _left_out(study: Study, published: bool) -> Iterator[str]:
     if study.counted and (partial := [task.name for task in study.tasks if task.scale and task not in study.counted]):
         yield f"Left out of the overall figures, as not every setting has them: {listed(partial)}."
     if unscaled := [task.name for task in study.tasks if task.verdicts and not task.scale]:
-        why = "the baselines do not have them" if published else "all their runs tie, which gives no scale"
+        why = "the baselines do not have them" if published else "all their ranked runs tie, which gives no scale"
         yield f"Left out of the overall figures, as {why}: {listed(unscaled)}."
     if upset := [t.name for t in study.counted if t.scale and (t.scale[0] > t.scale[1]) != t.lower_is_better]:
         yield f"The baselines' low is a better score than their high on {listed(upset)}, which turns the ranking over."
 
 
 def _seeds(study: Study, strata: Mapping[str, list[Floats]]) -> Iterator[str]:
-    sizes = {(name, task.name): cell.n for task in study.tasks for name, cell in task.cells.items() if cell.n}
+    sizes = {(name, task.name): cell.n for task in study.tasks for name, cell in task.cells.items() if cell.rank}
     if len(counts := Counter(sizes.values())) > 1:
         usual = counts.most_common(1)[0][0]
         odd = [f"{name} has {n} on {task}" for (name, task), n in sizes.items() if n != usual]
         yield f"Unequal seeds: most cells have {usual}, but {listed(odd)}. In the IQM each run weighs the same."
-        leader = max(strata, key=lambda name: balanced_iqm(strata[name]), default=None)
+        sound = [name for name in strata if not any(task.cells[name].diverged for task in study.counted)]
+        leader = max(sound, key=lambda name: balanced_iqm(strata[name]), default=None)
         if leader and balanced_iqm(strata[leader]) > balanced_iqm(strata[study.entrants[0].name]):
             yield f"If each task weighed the same, {leader} would come first."
     if counts[1]:
@@ -109,14 +112,11 @@ def _runs(study: Study) -> Iterator[str]:
     ]
     if troubled:
         yield f"Runs to check: {listed(troubled, '; ')}."
-    uneven, mixed = [], dict[str, list[str]]()
+    uneven = []
     for task in study.tasks:
-        runs = [run for cell in task.cells.values() for run in cell.scored]
+        runs = [run for cell in task.cells.values() if cell.rank for run in cell.scored]
         ends = [float(run.metrics[task.metric or run.primary or ""].step[-1]) for run in runs]
         if ends and min(ends) < SAME_LENGTH * max(ends):
             uneven.append(task.name)
-        for note in comparability(runs, task.metric, Tasks({})):
-            mixed.setdefault(note, []).append(task.name)
     if uneven:
         yield f"{UNEVEN} on {listed(uneven)}: each run counts with the score that it had reached."
-    yield from (f"On {listed(names)}: {note}" for note, names in mixed.items())

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len
 
 from rltui.analysis.compare.names import titled
+from rltui.analysis.compare.rivals import Rivals, find_rivals, ranking_by_ranking
 from rltui.analysis.compare.seeds import with_seeds_of
 from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.query import parse
@@ -21,7 +22,7 @@ from rltui.ui.data.feed import Update
 from rltui.ui.data.state import ViewState
 
 LIVE = ("running", "stalled")  # the states that change by the mere passing of time
-SCORES = ("last", "best", "final")  # the columns that can be compared only within a task
+SCORES = ("last", "best", "final")  # the columns that can be compared only among rivals
 
 
 class RunList:
@@ -36,6 +37,7 @@ class RunList:
         self.live: list[str] = []  # the keys of the runs in a `LIVE` state
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.keys: list[str] = []  # those that match the filter, in the table's order
+        self.rivals: dict[Run, Rivals] = {}  # of those, while the order is by a score
         self.current = ""  # the table's cursor, and the run whose tab is open
         self.query = parse(state.filter)
         self.shows_hidden = False
@@ -148,15 +150,13 @@ class RunList:
         ranked = sorted((run for run in ranks if ranks[run] is not None), key=ranks.__getitem__)
         if self.state.descending:
             ranked.reverse()
-        if tasks := self.sorted_within():
-            ranked.sort(key=lambda run: (tasks.of.get(run.name) is None, (tasks.of.get(run.name) or "").lower()))
+        found = find_rivals(list(ranks), self.states.__getitem__, self.tasks) if self.state.sort in SCORES else []
+        self.rivals = {run: one for one in found for run in one.runs}
+        if found:
+            ranked = ranking_by_ranking(ranked, found)
         self.keys = [run.key for run in ranked] + [run.key for run in ranks if ranks[run] is None]
         if self.current not in self.reports or not self.shows(self.reports[self.current].run):
             self.go_to(place)
-
-    def sorted_within(self) -> Tasks | None:
-        """The tasks, if the order is by a score and so goes task by task."""
-        return tasks if self.state.sort in SCORES and (tasks := self.tasks).differ else None
 
     @property
     def place(self) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +11,13 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import Difference, differences, short_keys
 from rltui.analysis.compare.effects import Effect, Effects, effects
-from rltui.analysis.compare.ranking import comparability
-from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.compare.rivals import Rivals, find_rivals
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
-from rltui.ui.looks import STATES, best_first, plural, state_span, value_span
+from rltui.ui.looks import STATES, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
@@ -50,10 +49,12 @@ def mattered_rows(effects: Effects, width: int, most: int, key: str) -> list[Row
             [
                 (f"{shorten(level.label, width // 4)}: ", "string"),
                 (number(level.mean), "good bold" if level is one.best else ""),
-                (f" ({level.n})", "muted"),
+                (f" ({level.runs})", "muted"),
             ]
             for level in one.levels
         ]
+        if one.doubt:
+            parts.insert(0, [("confounded", "warning")])
         values = join(parts, width=width - wide - 5)
         rest = [(" …", "muted")] if plain(values) != plain(join(parts)) else []
         rows.append([(" ", ""), *fit([span(title, "bold")], wide + 2), *values, *rest])
@@ -67,20 +68,22 @@ def mattered_text(effects: Effects) -> str:
             [
                 span(level.label),
                 (number(level.mean), ""),
-                (f"({level.n})", ""),
+                (f"({level.runs})", ""),
                 ("best" if level is one.best else "", ""),
             ]
             for level in one.levels
         ]
         head = ", ".join([one.key, *one.alongside]) + f": spread {number(one.spread)}"
+        if one.doubt:
+            head += f"; {one.doubt}, so no value is named best"
         blocks.append("\n".join([span(head)[0], *(plain(row).rstrip() for row in table(cells, (1, 2)))]))
     return "\n\n".join(blocks)
 
 
 @dataclass(frozen=True)
 class _Compared:
-    runs: list[Run]  # task by task, best first
-    places: dict[Run, int]  # within its task, from 0; a run with no rival there has none
+    runs: list[Run]  # ranking by ranking, best first
+    rivals: dict[Run, Rivals]
     best: dict[Run, Run]  # the run that each is held against
     found: list[Difference]
     short: dict[str, str]
@@ -101,10 +104,14 @@ class DiffPage(ListPage[str]):
         found = frame_cache.get(
             "differences", [(run.name, run.config, len(run.metrics)) for run in runs], lambda: differences(runs)
         )
-        ranked, places, best = frame_cache.get("best first", runs, lambda: _ranked(runs, self.run_list.tasks))
+        states = {run: self._state(run) for run in runs}
+        rankings = frame_cache.get("rivals", states, lambda: find_rivals(runs, self._state, self.run_list.tasks))
+        rivals = {run: one for one in rankings for run in one.runs}
+        ranked = list(rivals)
+        best = {run: one.runs[0] if one.places and one.runs[1:] else ranked[0] for run, one in rivals.items()}
         found = [one for one in found if self.finds(one.key)]
         found.sort(key=lambda one: (one.noise is not None, ranked[0].name not in one.values, -len(one.values)))
-        return _Compared(ranked, places, best, found, short_keys([one.key for one in found]))
+        return _Compared(ranked, rivals, best, found, short_keys([one.key for one in found]))
 
     def items(self) -> Sequence[str]:
         """Run keys or config keys."""
@@ -122,9 +129,7 @@ class DiffPage(ListPage[str]):
             few_keys = sum(_needs(one, compared.short[one.key]) for one in settings) <= room
             self._by_run = few_keys and self._run_columns(compared, width)[1] < len(runs)
         bare = sum(not (run.config or run.command) for run in runs)
-        said = comparability(runs, None, self.run_list.tasks)
-        if self.run_list.tasks.among(runs).differ:
-            said.append("Runs are ranked within each task.")
+        said = _rankings_said(compared.rivals)
         if bare:
             said.append(f"{plural(bare, 'run')} with no config.")
         if kinds := self.context.frame_cache.get("warned", runs, lambda: _warnings(runs)):
@@ -152,7 +157,8 @@ class DiffPage(ListPage[str]):
 
     def _effects(self) -> Effects:
         runs = self.run_list.compared()
-        return self.context.frame_cache.get("effects", runs, lambda: effects(runs, self.run_list.tasks))
+        states = {run: self._state(run) for run in runs}
+        return self.context.frame_cache.get("effects", states, lambda: effects(runs, self._state, self.run_list.tasks))
 
     def _run_columns(self, compared: _Compared, width: int) -> tuple[int, int, int]:
         """The width of the keys, how many runs fit beside them, and the width of each."""
@@ -174,7 +180,7 @@ class DiffPage(ListPage[str]):
 
         def of_run(run: Run) -> Field[str]:
             above = [
-                _rank(run, compared.places.get(run)),
+                _rank(run, compared.rivals[run]),
                 (labels[run.name], "bold"),
                 _final(run),
                 state_span(self._state(run)),
@@ -196,8 +202,8 @@ class DiffPage(ListPage[str]):
         labels = self._names(compared.runs, max(width // 3, 4))
 
         def rank(key: str) -> Row:
-            text, role = _rank(runs[key], compared.places.get(runs[key]))
-            return [(" " + (text if width >= 60 else text.partition(" ")[0]), role)]
+            text, role = _rank(runs[key], compared.rivals[runs[key]])
+            return [(" " + (text if width >= 60 else text.partition(" ")[0] if "#" in text else "-"), role)]
 
         def of_key(one: Difference) -> Field[str]:
             wide = min(_needs(one, compared.short[one.key]), WIDEST) - 1
@@ -253,14 +259,15 @@ class DiffPage(ListPage[str]):
         self.ask_search("keys with", lambda: plural(len(self._compared().found), "key"))
 
 
-def _ranked(runs: list[Run], tasks: Tasks) -> tuple[list[Run], dict[Run, int], dict[Run, Run]]:
-    """The first three fields of `_Compared`."""
-    tasks = tasks.among(runs)
-    parts = {task: best_first(own) for task, own in tasks.split(runs).items()}
-    ranked = [run for task in (*tasks.names, None) for run in parts.get(task, ())]
-    rivals = [own for task, own in parts.items() if own[1:] and (task is not None or not tasks.differ)]
-    places = {run: place for own in rivals for place, run in enumerate(own)}
-    return ranked, places, dict.fromkeys(ranked, ranked[0]) | {run: own[0] for own in rivals for run in own}
+def _rankings_said(rivals: dict[Run, Rivals]) -> list[str]:
+    """Which rankings there are, if several; and why runs have no rank."""
+    rankings = list(dict.fromkeys(rivals.values()))
+    titles = [one.title for one in rankings if one.places]
+    reasons = Counter(reason for one in rankings for reason in one.unranked.values())
+    said = [f"{len(titles)} rankings: {'; '.join(titles[:2])}{'; …' if titles[2:] else '.'}"] if titles[1:] else []
+    if reasons:
+        said.append(f"Not ranked: {', '.join(f'{count} {reason}' for reason, count in reasons.items())}.")
+    return said
 
 
 def _needs(difference: Difference, title: str) -> int:
@@ -269,12 +276,15 @@ def _needs(difference: Difference, title: str) -> int:
     return max(cell_len(title), len("not set") + 2, *(cell_len(config_text(value)) + 2 for value in values)) + 2
 
 
-def _rank(run: Run, place: int | None) -> Span:
-    if place is None or not (result := scores(run)) or not math.isfinite(result.final):
-        return "", ""
+def _rank(run: Run, rivals: Rivals) -> Span:
+    place = rivals.places.get(run)
+    if place is None:
+        return "no rank", "muted"
+    if len(rivals.places) == 1:  # it has beaten nothing
+        return "alone", "muted"
     if warning_kinds(run):  # its score may mislead
-        return f"#{place + 1}!", "warning bold"
-    return (f"#{place + 1}", "muted") if place else ("#1 best", "good bold")
+        return f"#{place}!", "warning bold"
+    return ("#1 best", "good bold") if place == 1 else (f"#{place}", "muted")
 
 
 def _warnings(runs: Sequence[Run]) -> list[str]:

@@ -11,6 +11,7 @@ from rltui.analysis.compare import names
 from rltui.analysis.compare.differences import differences, short_keys, telling
 from rltui.analysis.compare.groups import Group, group
 from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, rank
+from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.metrics import Panel
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.results import MOST_DRAWN
@@ -19,11 +20,12 @@ from rltui.charts.caption import SYMBOLS
 from rltui.charts.lines import group_lines
 from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
+from rltui.model import printable
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
-from rltui.ui.rows import Row, Span, paragraph, plain, span, spread, table, wrap
+from rltui.ui.rows import Row, Span, paragraph, plain, rule, shorten, span, spread, table, wrap
 
 LEAST_RANKED = 4  # rows of the ranking that its notes leave to it
 FIGURES = 31  # cells that the ranking needs beside the names on a narrow screen
@@ -45,27 +47,32 @@ class SeedGroups(Grouped):
         reports = self.context.run_list.reports
         return [Group(name, tuple(reports[key].run for key in keys)) for name, keys in members.items()]
 
-    def ranking(self, metric: str) -> Ranking:
+    def rankings(self, metric: str) -> list[Ranking]:
+        """That of the table's current run comes first, and is the one on the chart."""
         run_list = self.context.run_list
         states = {run: run_list.states[run] for run in self.runs()}
 
-        def make() -> Ranking:
+        def make() -> list[Ranking]:
             if not self.context.state.common_step:
                 return rank(self.groups(), states.__getitem__, metric or None, self.statistic, tasks=run_list.tasks)
             runs, state, said = at_common_step(list(states), states.__getitem__, run_list.tasks, metric or None)
             cut = dict(zip(states, runs, strict=True))
-            groups = [Group(one.name, tuple(cut[run] for run in one.runs)) for one in self.groups()]
+            groups = [replace(one, runs=tuple(cut[run] for run in one.runs)) for one in self.groups()]
             found = rank(groups, state, metric or None, self.statistic, tasks=run_list.tasks)
-            return replace(found, notes=(*found.notes, *said))
+            return [replace(one, notes=(*one.notes, *said)) for one in found]
 
-        return self.context.frame_cache.get("ranking", (self.look(), metric, states), make)
+        def is_current(one: Ranking) -> bool:
+            return bool(one.rivals.places) and any(run.key == run_list.current for run in one.rivals.runs)
+
+        found = self.context.frame_cache.get("ranking", (self.look(), metric, states), make)
+        return sorted(found, key=is_current, reverse=True)
 
     def group_colours(self, groups: Sequence[Group]) -> list[int]:
         """A group has the colour of its first run, so it keeps it when the ranking changes."""
         return self.context.run_list.colours([one.runs[0] for one in groups], self.context.run_colours)
 
     def drawn(self, metric: str) -> list[Group]:
-        ranked = [one.group for one in self.ranking(metric).standings]
+        ranked = [one.group for ranking in self.rankings(metric)[:1] for one in ranking.standings]
         return [one for one in ranked if any((metric or run.primary) in run.metrics for run in one.runs)][:MOST_DRAWN]
 
     def data(self, panel: Panel, metric: str) -> Hashable:
@@ -81,7 +88,13 @@ class SeedGroups(Grouped):
         return Subplot(metric or panel.title, named, view, notes)
 
     def caption(self, metric: str) -> list[str]:
-        return list(self.ranking(metric).notes)
+        found = self.rankings(metric)
+        titles = [f"{found[0].rivals.title}."] if found[1:] else []
+        return [*titles, *(note for ranking in found[:1] for note in ranking.notes)]
+
+
+def _called(one: Standing) -> str:
+    return f"#{one.rank}" if one.rank else printable(one.group.name)
 
 
 def _fitted(cells: list[list[Span]], width: int) -> tuple[list[Row], int]:
@@ -103,36 +116,43 @@ class GroupsPage(GroupActions, ChartPage):
         super().__init__(context, SeedGroups(context, context.metric_in_view()))
 
     def below(self, metric: str, width: int, height: int) -> list[Row]:
-        ranking = self.subject.ranking(metric)
-        notes = [row for note in ranking.notes for row in paragraph(note, width, "warning")][: height // 5]
+        if not (found := self.subject.rankings(metric)):
+            return []
+        ranking, said = found[0], list(found[0].notes)
+        if ranking.has_short_runs and not self.state.common_step:
+            said.append(f"{self.key('common_step')} compares the runs that are too short, at a common step.")
+        notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 5]
         most = max(1, min(height // 3, LEAST_RANKED), height // 3 - 1 - len(notes))
         most += len(ranking.standings) == most + 1 and height >= 14  # "and 1 more" would take the same row
-        cells = self._cells(metric, width, most)
+        cells = self._cells(ranking, metric, width, most)
         rows, columns = _fitted(cells, width)
         if columns < len(cells[0]) and height >= 14:
             # The last column, each group's notes, goes under the table.
             notes = self._notes_of(ranking.standings[:most], width) + notes
         if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
             rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
+        if found[1:]:
+            more = [(self.key("open"), "accent bold"), (f" all {len(found)} rankings", "muted")]
+            rows.insert(0, rule(width, [(shorten(ranking.rivals.title, width - 26), "bold")], more))
         return rows + notes if self._view.cursor is None else rows  # the read-out needs their rows
 
     def _notes_of(self, standings: Sequence[Standing], width: int) -> list[Row]:
         """Each note once, after the places that it is about; in two rows at the most."""
         places: dict[str, list[str]] = {}
-        for place, one in enumerate(standings, 1):
+        for one in standings:
             for note in one.notes:
-                places.setdefault(note, []).append(f"#{place}")
+                places.setdefault(note, []).append(_called(one))
         said = " ".join(f"{', '.join(own)}: {note}." for note, own in places.items())
         rows = paragraph(said, width, "warning") if said else []
         if rows[2:]:
             rows[1:] = [spread(rows[1], [(f"… {self.key('open')} for all ", "accent")], width)]
         return rows
 
-    def _cells(self, metric: str, width: int, most: int | None = None) -> list[list[Span]]:
+    def _cells(self, ranking: Ranking, metric: str, width: int, most: int | None = None) -> list[list[Span]]:
         subject, statistic = self.subject, self.subject.statistic
-        ranking, drawn = subject.ranking(metric), subject.drawn(metric)
+        drawn = subject.drawn(metric)
         signs = {
-            one.name: (symbol if drawn[1:] else "━", f"run{colour} bold")
+            one: (symbol if drawn[1:] else "━", f"run{colour} bold")
             for one, symbol, colour in zip(drawn, SYMBOLS, subject.group_colours(drawn), strict=False)
         }
         standings = ranking.standings[:most]
@@ -140,20 +160,20 @@ class GroupsPage(GroupActions, ChartPage):
         settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}
         score = "IQM" if statistic == "iqm" else "mean"
         if width >= 60:
-            score = f"final {score} (low is best)" if ranking.lower_is_better else f"final {score}"
-        header = ["#", "", "group", "n", score, "95% interval", "differs in" if settings else "", ""]
+            score = f"final {score} (low is best)" if ranking.rivals.lower_is_better else f"final {score}"
+        header = ["#", "", "group", "n", score, INTERVAL_NAMES[statistic], "differs in" if settings else "", ""]
         cells = [
             [
-                place_span(place, one.group.runs),
-                signs.get(one.group.name, ("", "")),
-                (labels[one.group.name], "bold" if place == 1 else ""),
+                place_span(one.rank, one.group.runs),
+                signs.get(one.group, ("", "")),
+                (labels[one.group.name], "bold" if one.rank == 1 else ""),
                 (str(one.n), ""),
                 (number(getattr(one, statistic)), "bold"),
                 ("one run", "muted") if one.n == 1 else (f"{number(one.low)} … {number(one.high)}", ""),
                 span(settings.get(one.group.name, ""), "string"),
                 (", ".join(one.notes), "warning"),
             ]
-            for place, one in enumerate(standings, 1)
+            for one in standings
         ]
         return [[(title, "muted") for title in header], *cells]
 
@@ -182,25 +202,31 @@ class GroupsPage(GroupActions, ChartPage):
         chosen = self.subject.chosen()
         if chosen is None:
             return None
-        rows = [plain(row).rstrip() for row in table(self._cells(chosen[1], 300), RIGHT)]
-        return "\n".join([*rows, *self.subject.ranking(chosen[1]).notes])
+        return self._listing(chosen[1], 300, members=False)
 
     def do_open(self) -> None:
         from rltui.ui.pages.text import TextPage
 
-        if (chosen := self.subject.chosen()) is None:
-            return
-        width, ranking = self.context.size[0] - TextPage.MARGINS, self.subject.ranking(chosen[1])
-        cells = self._cells(chosen[1], width)
-        rows, columns = _fitted(cells, width + 1)
-        lines = [plain(row)[1:].rstrip() for row in rows[:1]]
-        for row, own in zip(rows[1:], cells[1:], strict=True):
-            rest = " · ".join(text for text, _ in own[columns:] if text)
-            lines += [plain(row)[1:].rstrip(), *(f"{'':8}{line}" for line in wrap(rest, width - 8) if line)]
-        lines += ["", *ranking.notes, ""] if ranking.notes else [""]
-        for place, one in enumerate(ranking.standings, 1):
-            lines.append(f"#{place}: {', '.join(run.name for run in one.group.runs)}")
-        self.context.show(TextPage(self.context, "Ranking", "\n".join(lines)))
+        if chosen := self.subject.chosen():
+            text = self._listing(chosen[1], self.context.size[0] - TextPage.MARGINS, members=True)
+            self.context.show(TextPage(self.context, "Ranking", text))
+
+    def _listing(self, metric: str, width: int, members: bool) -> str:
+        """Every ranking in full; with `members`, also the runs of each group."""
+        found, blocks = self.subject.rankings(metric), []
+        for ranking in found:
+            cells = self._cells(ranking, metric, width)
+            rows, columns = _fitted(cells, width + 1)
+            lines = [ranking.rivals.title] if found[1:] else []
+            lines.append(plain(rows[0])[1:].rstrip())
+            for row, own in zip(rows[1:], cells[1:], strict=True):
+                rest = " · ".join(text for text, _ in own[columns:] if text)
+                lines += [plain(row)[1:].rstrip(), *(f"{'':8}{line}" for line in wrap(rest, width - 8) if line)]
+            blocks += ["\n".join(lines), "\n".join(ranking.notes)]
+            if members:
+                runs = (f"{_called(one)}: {', '.join(run.name for run in one.group.runs)}" for one in ranking.standings)
+                blocks.append("\n".join(runs))
+        return "\n\n".join(filter(None, blocks))
 
     def do_x_axis(self) -> None:
         def along(axis: str) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from rich.cells import cell_len
 
+from rltui.analysis.compare.rivals import lowest_is_best
 from rltui.analysis.query import HINT, Completer
 from rltui.analysis.report import last_end
 from rltui.analysis.wording import clock_time
@@ -15,7 +16,7 @@ from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
 from rltui.ui.data.state import has_unread, toggle
-from rltui.ui.looks import lowest_is_best, plural
+from rltui.ui.looks import plural
 from rltui.ui.pages.preview import no_runs, preview
 from rltui.ui.pages.table_layout import lay_out, wanted_columns
 from rltui.ui.parts.context import Context
@@ -53,7 +54,7 @@ class TablePage(ListPage[str]):
         report = self.run_list.reports[item]
         marks = item in self.state.selection, self.state.news_read.get(item), len(report.findings)
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
-        shared = self._short.get(report.run.name), self._scales.get(item), minute
+        shared = self._short.get(report.run.name), self._scales.get(item), minute, self._place(item)
         return report.run, report.status.state, report.status.left_seconds, marks, shared
 
     def draw(self, width: int, height: int) -> list[Row]:
@@ -96,12 +97,16 @@ class TablePage(ListPage[str]):
 
         room, self._short = self.context.frame_cache.get("names", (self.run_list.labels, most), fitted)
 
+        digits = len(str(len(self.run_list.keys))) + 1 if self.state.sort == "final" else 0
+
         def cell(key: str) -> Row:
             run = self.run_list.reports[key].run
             marks = ("◆" if key in self.state.selection else " ") + ("•" if has_unread(self.state, run) else " ")
-            return [(marks, "accent"), (self._short[run.name], "muted" if run.hidden else "")]
+            place = self._place(key).rjust(digits - 1).ljust(digits)
+            return [(marks, "accent"), (place, "muted"), (self._short[run.name], "muted" if run.hidden else "")]
 
-        return replace(self._field(replace(FIXED["name"], title="  run", width=room + 2)), cell=cell)
+        title = "  " + ("# ".rjust(digits) if digits else "") + "run"
+        return replace(self._field(replace(FIXED["name"], title=title, width=room + digits + 2)), cell=cell)
 
     def _field(self, one: Column) -> Field[str]:
         def cell(key: str) -> Row:
@@ -142,12 +147,14 @@ class TablePage(ListPage[str]):
             parts += [span(f"left out {run_list.query.error}", "warning")] if run_list.query.error else []
         else:
             parts.append((plural(len(run_list.reports), "run"), "muted"))
-        if tasks := run_list.sorted_within():
-            parts.append((f"ranked within each task ({tasks.source})", "warning"))
+        parts += self._about_rank()
         if hidden := sum(run.hidden for run in run_list.states):
             parts.append(
                 (f"{hidden} hidden ({self.key('show_hidden')})", "accent" if run_list.shows_hidden else "muted")
             )
+        if folded := len(run_list.false_starts):
+            words = f"{plural(folded, 'false start')} ({self.key('show_hidden')})"
+            parts.append((words, "accent" if run_list.shows_hidden else "muted"))
         eventful = (run for run in run_list.states if run.record.events)
         if unread := sum(has_unread(self.state, run) for run in eventful if run_list.shows(run)):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
@@ -161,6 +168,20 @@ class TablePage(ListPage[str]):
             rest = f" ({unknown} with no ETA)" if unknown else ""
             parts.append((f"the last ends {clock_time(end, self.context.clock())}{rest}", ""))
         return spread([("   ", ""), *join([part] for part in parts)], [(f"{place} ", "muted")], width)
+
+    def _about_rank(self) -> list[Span]:
+        """While the order is by a score: why the current run has no rank, or which of several rankings it is in."""
+        rivals, found = self.run_list.rivals, self.run_list.reports.get(self.run_list.current)
+        if not found or not (own := rivals.get(found.run)):
+            return []
+        if reason := own.unranked.get(found.run):
+            return [(f"no rank: {reason}", "warning")]
+        return [(f"ranked within {own.title}", "accent")] if len(own.runs) < len(rivals) else []
+
+    def _place(self, key: str) -> str:
+        run = self.run_list.reports[key].run
+        own = self.run_list.rivals.get(run)
+        return str(own.places.get(run, "-")) if own and self.state.sort == "final" else ""
 
     def hints(self) -> Sequence[str]:
         if not self.run_list.reports:
@@ -234,17 +255,17 @@ class TablePage(ListPage[str]):
         self.state.selection[:] = [] if set(self.run_list.selected()) == set(keys) else keys
 
     def do_best(self) -> None:
-        """Where tasks differ, the best run of the task that the cursor is on."""
+        """Of several rankings, the best run of the one that the cursor is in."""
         run_list = self.run_list
         before = run_list.reports.get(run_list.current)
-        run_list.set_sort("final", not lowest_is_best([run_list.reports[key].run for key in run_list.keys]))
+        run_list.set_sort("final", True)
+        if lowest_is_best(list(set(run_list.rivals.values()))):
+            run_list.set_sort("final", False)
         settings = [CONFIG + key for key in run_list.update.config_columns if not is_seed(key)]
         self._reveal = ("final", *settings[:REVEALED])
         self._to_top()
-        if tasks := run_list.sorted_within():
-            task = tasks.of.get(before.run.name) if before else None
-            own = (at for at, key in enumerate(run_list.keys) if tasks.of.get(run_list.reports[key].run.name) == task)
-            run_list.go_to(next(own, 0) if task else 0)
+        if before and (own := run_list.rivals.get(before.run)) and own.places:
+            run_list.current = own.runs[0].key
 
     def _every_column(self) -> dict[str, tuple[str, str]]:
         """The text and the note to offer each column by, with those of the table first."""

@@ -20,8 +20,10 @@ from rltui.ui.rows import Span
 AXES = {"step": "", "elapsed": "time since the start"}
 
 
-def place_span(place: int, runs: Sequence[Run]) -> Span:
+def place_span(place: int | None, runs: Sequence[Run]) -> Span:
     """A place in a ranking. As in the diff, `!` marks a score that may mislead, also where the notes do not fit."""
+    if place is None:
+        return "-", "muted"
     return (f"{place}!", "warning bold") if any(map(warning_kinds, runs)) else (str(place), "muted")
 
 

@@ -150,7 +150,7 @@ def ranking_rows(context: Context, found: Study, width: int, most: int) -> list[
         "setting",
         "n",
         "norm. IQM" if width < 100 else "normalised IQM",
-        "95% interval",
+        "95% bootstrap",
         scale,
         beats,
         "",

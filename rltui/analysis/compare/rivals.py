@@ -1,0 +1,121 @@
+"""Which runs may be ranked together, and why a run gets no rank. Every ranking starts here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_high
+
+from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.metrics import lower_is_better, scores
+from rltui.model import Run, printable
+from rltui.vocabulary import kind_of
+
+ENOUGH = 0.5  # of the usual length; an unfinished run's score says little of where it would have ended before that
+
+# Why a run has no rank. Each reads on from a number of runs, as in "2 too short".
+SHORT = "too short"
+NOT_FINITE = "ended in NaN or infinity"
+NO_METRIC = "without the metric"
+MIXED = "with two trainings in one log"
+EVALUATION = "only evaluated"
+UNKNOWN_TASK = "of unknown task"
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """Runs with the same task, metric and unit of steps."""
+
+    task: str | None  # raw text, as is the metric
+    metric: str | None  # None for the runs that have nothing to be scored by
+    unit: str
+    lower_is_better: bool
+    runs: tuple[Run, ...]  # the ranked ones, best first; then the others, in order of score
+    unranked: Mapping[Run, str]  # with the reason
+
+    @cached_property
+    def places(self) -> dict[Run, int]:
+        """Of the ranked runs, from 1."""
+        return {run: place for place, run in enumerate(self.runs, 1) if run not in self.unranked}
+
+    @property
+    def title(self) -> str:
+        scored = f"{self.metric} over {self.unit}" if self.metric else "no score"
+        return printable(f"{self.task}: {scored}" if self.task else scored)
+
+
+def find_rivals(
+    runs: Sequence[Run],
+    state: Callable[[Run], str],
+    tasks: Tasks,
+    metric: str | None = None,
+    lower: bool | None = None,
+) -> list[Rivals]:
+    """Each run is in one of them. They come task by task, the largest first; those that rank nothing come last.
+
+    Runs are scored by `metric`, or by their headlines. `state` gives a run's status, such as "crashed", and `lower`
+    says whether lower is better, in place of what the runs say.
+    """
+    names = {run: name for run in runs if (name := metric or run.primary or "") in run.metrics}
+    if not metric:  # a run that has logged only its speed so far has no score to set beside the others' returns
+        names = {run: name for run, name in names.items() if kind_of(name).is_signal} or names
+    tasks = tasks.among(runs)
+    alike: dict[tuple[str | None, str | None, str], list[Run]] = {}
+    for task, own in tasks.split(runs).items():
+        for run in own:
+            key = (task, names[run], run.metrics[names[run]].unit) if run in names else (task, None, "")
+            alike.setdefault(key, []).append(run)
+
+    found = []
+    for (task, name, unit), own in alike.items():
+        finals = {run: result.final for run in own if name and (result := scores(run, name))}
+        finals = {run: final for run, final in finals.items() if math.isfinite(final)}
+        short = _short(list(finals), state, name or "")
+        unranked = {}
+        for run in own:
+            reasons = {
+                EVALUATION: run.kind == "evaluation",
+                NO_METRIC: name is None,
+                MIXED: run.mixed,
+                NOT_FINITE: run not in finals,
+                UNKNOWN_TASK: task is None and tasks.differ,
+                SHORT: run in short,
+            }
+            if any(reasons.values()):
+                unranked[run] = next(reason for reason, holds in reasons.items() if holds)
+        lowest = 2 * sum(lower_is_better(run, name) for run in own) > len(own) if lower is None else lower
+        sign = 1 if lowest else -1
+        own.sort(key=lambda run: (run in unranked, run not in finals, sign * finals.get(run, 0)))
+        found.append(Rivals(task, name, unit, lowest, tuple(own), unranked))
+    return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
+
+
+def _short(runs: list[Run], state: Callable[[Run], str], metric: str) -> set[Run]:
+    """The usual length is the median of the finished runs or of all, whichever is longer.
+
+    So neither a batch that has only just started nor a few quick trials bring it down.
+    """
+    lengths = {run: run.metrics[metric].step.item(-1) for run in runs if run.kind == "training"}
+    finished = {run: length for run, length in lengths.items() if state(run) == "finished"}
+    usual = max((median_high(some.values()) for some in (lengths, finished) if some), default=0.0)
+    return {run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual}
+
+
+def lowest_is_best(found: Sequence[Rivals]) -> bool:
+    """What holds for most of the ranked runs."""
+    return sum(len(one.places) * (1 if one.lower_is_better else -1) for one in found) > 0
+
+
+def ranking_by_ranking(ordered: Sequence[Run], found: Sequence[Rivals]) -> list[Run]:
+    """Runs that are sorted by a score, taken apart into their rankings, each with its unranked runs last.
+
+    A ranking that goes the other way than most is turned over, so that the best are at the same end in all.
+    """
+    places, usual = {run: place for place, run in enumerate(ordered)}, lowest_is_best(found)
+    result = []
+    for one in found:
+        own = sorted(places.keys() & one.runs, key=places.__getitem__, reverse=one.lower_is_better != usual)
+        result += sorted(own, key=one.unranked.__contains__)
+    return result
