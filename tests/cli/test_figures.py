@@ -46,14 +46,15 @@ def test_each_format_is_real_and_a_column_wide(tmp_path, call):
 def test_the_line_is_smoothed_and_the_band_is_the_seeds(tmp_path, call, saved):
     values = [(step % 300) / 10 for step in range(100, 1001, 100)]
     for seed in (0, 1):
-        write(tmp_path / f"runs/seed{seed}", lambda step, seed=seed: (step % 300) / 10 + 10 * seed)
+        write(tmp_path / f"runs/seed{seed}", lambda step, seed=seed: (step % 300) / 10 + 10 * seed, seed=seed)
     call("plot", tmp_path / "runs/seed0", "--smoothing", 0.6, "-o", tmp_path / "a.svg")
     call("plot", tmp_path / "runs", "--group", "--smoothing", 0, "-o", tmp_path / "b.svg")
     (one,), (group,) = (figure.axes for figure in saved)
     assert heights(one, one.lines[0].get_ydata()) == pytest.approx(smooth(series(values), 0.6).value)
     assert heights(group, group.lines[0].get_ydata()) == pytest.approx(np.add(values, 5))
     band = heights(group, group.collections[0].get_paths()[0].vertices[:, 1])
-    assert (band.min(), band.max()) == pytest.approx((0, 30), abs=1e-6)
+    half = 5 * 12.7062  # the standard error, and Student's t for two seeds
+    assert (band.min(), band.max()) == pytest.approx((5 - half, 25 + half), abs=1e-3)
 
 
 def test_a_setting_has_one_colour_on_every_chart_of_a_study(tmp_path, call, saved):
@@ -82,7 +83,7 @@ def test_groups_against_elapsed_time(tmp_path, call):
     log = tmp_path / "seed1/progress.csv"
     log.write_text(re.sub(r"(?m)\d+$", lambda found: str(2 * int(found[0])), log.read_text()))
     out = call("plot", tmp_path, "--group", "--x", "elapsed", "--at", 20, "--smoothing", 0).out
-    assert re.search(r"750 +\(500 to 1000\) +at 750 +20s", out)
+    assert re.search(r"750 +\(-2427 to 3927\) +at 750 +20s", out)
 
 
 def test_the_curve_over_tasks_of_different_lengths(tmp_path, call, saved):

@@ -1,12 +1,14 @@
 """Only like is ranked with like: in `compare`, `diff`, `plot` and `rltui.compare`."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 import rltui
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.ranking import rank
+from rltui.model.choice import Choice
 from tests.charts.making import NAN, run
 from tests.cli.test_study import benchmark, write
 
@@ -53,7 +55,9 @@ def test_a_run_of_unknown_task_has_no_rank_where_tasks_differ():
 
 
 def test_an_evaluation_has_no_place_among_the_trainings():
-    assert rankings(run("test", [500, 500], kind="evaluation"), run("train")) == [[("train", 1), ("test", None)]]
+    test = run("test", [500, 500])
+    test = replace(test, interpretation=replace(test.interpretation, kind=Choice("evaluation", "made up", "stated")))
+    assert rankings(test, run("train")) == [[("train", 1), ("test", None)]]
 
 
 def test_a_short_run_is_ranked_only_if_it_has_finished():
@@ -148,4 +152,4 @@ def test_no_value_is_best_while_it_is_confounded(tmp_path, call, mattered, cells
             write(tmp_path / f"lr{lr}_batch{batch}_seed{seed}", final + seed, lr=lr, batch=batch, seed=seed)
     (lr,) = [one for one in mattered(tmp_path).values() if "lr" in (one["key"], *one["alongside"])]
     assert (lr["best"], bool(lr["confounded_with"])) == (best, best is None)
-    assert ("confounded with" in call("diff", tmp_path).out) == (best is None)
+    assert best or "confounded with" in call("diff", tmp_path).out

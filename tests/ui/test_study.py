@@ -39,17 +39,21 @@ async def save(user, key, path):
     user.session.saver.finish()
 
 
-async def test_g_opens_the_study_and_then_the_raw_scores_with_a_warning():
+async def test_g_opens_the_study_and_then_the_raw_scores_of_one_task():
     async with opened(benchmark(), WIDE) as user:
         await user.press("g")
         assert re.search(r"1 +B +good +9 .*●.* 67%", user.screen)
         for text in ("2 settings on 3 tasks", "tasks by env_id", "worst and best final", "Performance profile", *TOPS):
             assert text in user.screen
         await user.press("g")
-        assert "Tasks differ by env_id" in user.screen
+        assert "all 3 rankings" in user.line("Ant-v4: rollout/ep_rew_mean over steps")
+        assert "Hopper-v4" not in "".join(user.lines[1:])
+        await user.press("enter")
+        assert len(re.findall(r"\b1 .*(good/Ant|big/HalfCheetah|good/Hopper)", user.screen)) == 3
+        await user.press("escape")
         await user.press("escape", "/", *"Ant", "enter", "g")
         assert "2 groups over seeds" in user.screen
-        assert "Tasks differ" not in user.screen
+        assert "rankings" not in user.screen
 
 
 async def test_the_table_marks_each_task_s_best_and_opens_its_chart():
@@ -71,7 +75,7 @@ async def test_live_runs_are_followed_and_can_be_cut_at_their_common_step():
     async with opened(benchmark(tops, good={"points": 20}), WIDE) as user:
         await user.press("g")
         assert re.search(r"1 +A +big", user.screen)
-        assert "Lengths differ" in user.screen
+        assert re.search(r"- +B +good .*too short", user.screen)
         await user.press("e")
         assert re.search(r"1 +B +good", user.screen)
         await user.press("e")
@@ -117,8 +121,8 @@ async def test_best_in_the_diff_is_within_its_task():
         ("enter", {"rollout/ep_rew_mean", "train/approx_kl"}),
         ("enter enter s", {"rollout/ep_rew_mean", "moving average"}),
         ("g", {"Final normalised IQM", "Performance profile", "good", *TOPS}),
-        ("g v enter", {"Ant-v4", "big", "95% interval of the mean"}),
-        ("g g", {"Tasks differ by env_id"}),
+        ("g v enter", {"Ant-v4", "big", "95% t interval of the mean"}),
+        ("g g", {"Ant-v4: rollout/ep_rew_mean over steps"}),
     ],
 )
 async def test_f_saves_what_is_in_view(tmp_path, keys, expected):
@@ -142,10 +146,10 @@ async def test_the_table_as_latex_and_a_figure_without_matplotlib(tmp_path, monk
 async def test_best_in_the_table_is_within_the_task_of_the_cursor():
     async with opened(benchmark(), WIDE) as user:
         await user.press("end", "b")
-        assert re.search("› +good/Hopper-v4/seed3", user.screen)
-        assert "ranked within each task (env_id)" in user.screen
+        assert re.search("› +1 good/Hopper-v4/seed3", user.screen)
+        assert "ranked within Hopper-v4" in user.screen
         await user.press("home")
-        assert re.search("› +good/Ant-v4/seed3", user.screen)
+        assert re.search("› +1 good/Ant-v4/seed3", user.screen)
 
 
 async def test_the_task_and_the_baselines_from_the_command_line():
