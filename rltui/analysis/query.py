@@ -16,12 +16,14 @@ from rltui.analysis.metrics import scores
 from rltui.analysis.status.state import State
 from rltui.analysis.wording import config_text, parse_amount
 from rltui.model import Run, Value, printable
+from rltui.model.choice import Kind
 from rltui.model.text import regex
 
 STATES: tuple[State, ...] = get_args(State)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 FIELDS = ("name", "path", "status", "format", "last", "best", "final", "done")
 # A config key of the same name counts as well: `hidden=256` is a layer's size.
-SHARED_FIELDS = ("learning", "tag", "tags", "title", "note", "hidden")
+SHARED_FIELDS = ("learning", "kind", "tag", "tags", "title", "note", "hidden")
 HINT = "words, globs, -not, a,b, status=running, learning=flat, tag=best, lr>=1e-3, final>400"
 
 _ORDERS: dict[str, Callable[[float, float], bool]] = {
@@ -144,6 +146,8 @@ def _term(found: re.Match[str]) -> Term:
         choices = tuple(state for states in named for state in states)
     elif key.lower() == "learning":
         choices += tuple(state for state in LEARNING_STATES if state.startswith(choices))
+    elif key.lower() == "kind":
+        choices += tuple(kind for kind in KINDS if kind.startswith(choices))
     elif key.lower() == "note":
         choices = tuple(f"*{choice}*" for choice in choices)
     return Term(key, test if test in _ORDERS else "=", choices, negated != (test == "!="))
@@ -222,6 +226,8 @@ class Completer:
             return list(STATES)
         if key.lower() == "learning":
             return list(LEARNING_STATES)
+        if key.lower() == "kind":
+            return list(KINDS)
         if key.lower() in ("tag", "tags") and (tags := sorted({tag for run in self._runs for tag in run.tags})):
             return _written(tags)
         if key.lower() == "format":

@@ -55,7 +55,8 @@ def _delimited(probe: Probe) -> Claim | None:
         return None
     names = distinct(table.names)
     rows = [dict(zip(names, row, strict=False)) for row in cells if tuple(map(str.strip, row)) != table.names]
-    axes, labels, is_log = infer(Sample(Shape.TABLE, rows, table.mark, table.dates), probe.overrides)
+    sample = Sample(Shape.TABLE, rows, table.mark, table.dates, name=probe.name)
+    axes, labels, is_log = infer(sample, probe.overrides)
     if not is_log.value:
         probe.declined = f"a table, but {is_log.reason}"
         return None

@@ -61,7 +61,7 @@ def _row(report: Report, ascii: bool) -> list[str]:
         amount_done(report),
         duration(status.left_seconds) if status.state == "running" else "-",
         number(series.value[-1]) if series else "-",
-        report.learning.state.replace("unknown", "-"),
+        one.kind if one.kind == "evaluation" else report.learning.state.replace("unknown", "-"),
         sparkline(series, _ROW_SPARKLINE, ascii=ascii)[0] if series else "",
         printable(one.primary or ""),
     ]
@@ -118,7 +118,7 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
     yield "progress", ", ".join(words)
     if one.total_source:
         yield "budget", one.total_source
-    if status.state not in ("finished", "ended"):
+    if status.state not in ("finished", "ended") and (progress.total or one.kind == "training"):
         yield "time left", _time_left(report, now)
     yield "learning", f"{report.learning.state}: {report.learning.evidence}"
     if report.seeds_ended:
@@ -174,6 +174,7 @@ def _choices(run: Run) -> dict[str, tuple[str, str]]:
     headline = f"{run.primary} ({'lower' if run.lower_is_better else 'higher'} is better)" if run.primary else "none"
     budget = f"{count(run.total)} {run.total_unit}" if run.total else "unknown"
     return {
+        "kind": (run.kind, run.interpretation.kind.reason),
         "headline": (headline, run.interpretation.headline.reason),
         "step": (run.metrics[run.primary].unit if run.primary else "none", run.interpretation.unit.reason),
         "budget": (budget, run.interpretation.budget.reason),

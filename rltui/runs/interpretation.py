@@ -1,4 +1,4 @@
-"""What a run's numbers mean: its headline, which way is better, what its steps count, and its budget."""
+"""What a run's numbers mean: its kind, its headline, which way is better, what its steps count, and its budget."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ from rltui.frameworks.catalogue import (
 from rltui.frameworks.entry import names_of
 from rltui.memo import Memo
 from rltui.model import Budget, BudgetRank, Config, Interpretation, Run, Series, Track
-from rltui.model.choice import Basis, Choice, Overrides
+from rltui.model.choice import Basis, Choice, Kind, Overrides
+from rltui.runs.kinds import kind_of_run
 from rltui.runs.merge import Part, Source, metrics_of, track_of
 from rltui.runs.snapshot import Options
 from rltui.vocabulary import NAMES_CACHED, best_by_name, is_cost
@@ -78,11 +79,15 @@ class Interpreter:
             evidence = evidence._replace(sources=sources, metrics=metrics_of(sources))
             unit = Choice(overrides.unit, _USERS, "user")
         no_budget = replace(Interpretation().budget, reason=f"no log, config or argument gives one in {unit.value}")
-        chosen = Interpretation(headline, self._direction(headline.value, overrides), unit, no_budget)
+        if overrides.kind:
+            kind = Choice(overrides.kind, _USERS, "user")
+        else:
+            kind = kind_of_run(parts, config, evidence.metrics, headline.value)
+        chosen = Interpretation(headline, self._direction(headline.value, overrides), unit, no_budget, kind)
 
         if self._options.total:
             chosen = chosen.offered(Budget(self._options.total, unit.value, source="--total", rank=BudgetRank.OPTION))
-        if stated := _budget_in_files(evidence, unit.value):
+        if stated := _budget_in_files(evidence, unit.value, kind.value):
             chosen = chosen.offered(stated)
         evidence = evidence._replace(metrics=_without_budget(evidence.metrics, chosen.budget.value))
         if overrides.total:
@@ -243,7 +248,7 @@ def _why_this_step(source: Source, unit: str, recognised: Sequence[Recognised]) 
     return f"{place}, the best-known counter that rises", "inferred"
 
 
-def _budget_in_files(evidence: Evidence, unit: str) -> Budget | None:
+def _budget_in_files(evidence: Evidence, unit: str, kind: Kind) -> Budget | None:
     """The first budget in a unit that the run counts in. `unit` is that of its headline."""
     parts, config, recognised, sources, metrics = evidence
 
@@ -258,7 +263,7 @@ def _budget_in_files(evidence: Evidence, unit: str) -> Budget | None:
         yield from stated
         # Steps overshoot by a rollout. Any other count that is far past its budget shows that the name meant another.
         least = 0 if unit == "steps" else reached(unit) / 2
-        if not counts_calls(sources):
+        if kind == "training" and not counts_calls(sources):
             yield from (b for b in usual_budgets(config, metrics, recognised) if b.unit == unit and b.total > least)
 
     units = {unit for source in sources for unit in source.tracks}

@@ -41,6 +41,8 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
     signals = {
         name: kind for name, kind in kinds.items() if kind.is_signal or (name == run.primary and kind is not Kind.CLOCK)
     }
+    if run.kind == "evaluation":  # its points are samples in no order, so only what holds of them all is told
+        return ordered([*nan_findings(run, signals), *headline_findings(run)])
     others = [name for name, kind in kinds.items() if kind <= Kind.SCHEDULE]
     watched = (name for name, kind in signals.items() if kind in WATCHED or name == run.primary)
     curves = {name: curve_of(name, run.metrics[name]) for name in watched}

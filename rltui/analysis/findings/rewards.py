@@ -11,7 +11,7 @@ from rltui.analysis.findings.course import FALLEN, Scaled, scaled_of
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import Finding, finding
 from rltui.analysis.findings.jumps import jumps_of
-from rltui.analysis.findings.verdict import is_solved, learning_of
+from rltui.analysis.findings.verdict import is_record_highs, is_solved, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import blocks, mean
 from rltui.analysis.wording import count, number, percent
@@ -46,7 +46,7 @@ def headline_findings(run: Run) -> Iterator[Finding]:
         yield finding("collapse", name, since, learning.evidence)
     elif learning.state in ("plateaued", "flat") and figures.count >= PLATEAU_POINTS and long:
         yield _graver_when_late(run, finding("plateau", name, since, learning.evidence))
-    if scaled is None:
+    if scaled is None or run.kind == "evaluation" or is_record_highs(run, name):
         return
     for jump, text in jumps_of(scaled):
         first, last = scaled.step.take([jump.onset - scaled.width, jump.stop + scaled.width], mode="clip")

@@ -16,7 +16,7 @@ from rltui.analysis.wording import amount, count, number
 from rltui.frameworks.catalogue import signals_of, starts_trained
 from rltui.model import Run, printable
 from rltui.model.series import SeriesMemo
-from rltui.vocabulary import Kind, kind_of
+from rltui.vocabulary import Kind, kind_of, words
 from rltui.vocabulary.signals import Signal, tells_of_skill
 
 LearningState = Literal["improving", "plateaued", "flat", "collapsed", "unknown"]
@@ -29,6 +29,9 @@ LATE_START = 0.2  # a curve that begins after this share of its steps does not s
 BELOW_START = 5.0  # standard errors
 NOTABLE = 0.15  # of a trained model's score: with no gain to measure a fall against, a smaller one is only a drift
 SMALL_LOSS = 0.1  # a policy gradient's loss begins below this, and grows with its KL term in a healthy run
+
+FEWEST_RECORDS, MOST_RECORDS = 10, 500  # an ordinary curve may rise at fewer points, and records are rarer
+_RECORD_WORDS = frozenset(("best", "record", "high", "highest", "highscore", "max", "maximum"))
 
 SOLVED = 0.9  # of a score that runs up to 1
 MUCH_OF_GAIN, MOST_OF_GAIN = 0.4, 0.6
@@ -51,6 +54,8 @@ def learning_of(run: Run) -> Learning:
         return Learning(evidence="the log is still being read")
     if run.mixed:
         return Learning(evidence="two trainings are mixed in its log")
+    if run.kind == "evaluation":
+        return Learning(evidence=printable(f"not a training: {run.interpretation.kind.reason}"))
     name = run.primary
     if name is None or name not in run.metrics:
         return Learning(evidence="there is no headline metric")
@@ -61,6 +66,19 @@ def learning_of(run: Run) -> Learning:
         return Learning(state, since, printable(f"{name} {text}"))
 
     return _VERDICTS.get(run.metrics[name], (name, run.lower_is_better, trained), make)
+
+
+def is_record_highs(run: Run, name: str) -> bool:
+    """Whether it is the best so far, which rises by luck alone and cannot show a fall."""
+    series, said = run.metrics[name], set(words(name))
+    if "new" in said and said & _RECORD_WORDS:  # even where two launches wrote it at once
+        return True
+    # Without such a name: a score that is printed only at odd episodes, and is higher each time.
+    odd = series.unit == "episodes" and FEWEST_RECORDS <= len(series) <= MOST_RECORDS
+    if not (said & _RECORD_WORDS or (odd and 2 * len(np.unique(np.diff(series.step))) > len(series))):
+        return False
+    gains = np.diff(series.value)[np.diff(series.step) >= 0] * (-1 if run.lower_is_better else 1)
+    return bool((gains >= 0).all() and gains.any() and (said & _RECORD_WORDS or gains.all()))
 
 
 def begins_late(run: Run, name: str) -> bool:
@@ -74,6 +92,8 @@ def _judge(run: Run, name: str, trained: bool) -> tuple[LearningState, float | N
     figures, scaled = summary(run.metrics[name]), scaled_of(run, name)
     if not tells_of_skill(name):
         return "unknown", None, "does not show how well the agent does"
+    if is_record_highs(run, name):
+        return "unknown", None, "holds only the best so far, which cannot show whether it learns"
     if not np.isfinite(run.metrics[name].value[-max(3, figures.count // 8) :]).any():
         return "unknown", None, "has no recent value that is a number"
     if scaled is None:

@@ -13,6 +13,7 @@ from rltui.formats.grammars.longform import Cells, Labels, study
 from rltui.formats.grammars.numbers import Mark, may_be_number, measure
 from rltui.formats.grammars.rows import RECORDS, Axes, squash
 from rltui.formats.schema.steps import AXES, SPLIT_WORDS, USERS, fitted, is_clock, is_step, is_users, rises
+from rltui.formats.schema.testing import counts_lengths, names_a_test, repeats_a_test
 from rltui.model import Choice, Overrides, Recording, Schema
 from rltui.model.text import regex
 from rltui.vocabulary import Kind, kind_of, tells_of_learning, words
@@ -53,6 +54,7 @@ class Sample:
     dates: DateOrder = "?"
     records: Sequence[Mapping[str, Any]] = ()  # the JSON objects whose leaves the rows are
     lengths: Mapping[str, int] = field(default_factory=dict)  # of each list, in the place of rows
+    name: str = ""  # of the file
 
 
 class Inferred(NamedTuple):
@@ -73,8 +75,10 @@ def infer(sample: Sample, overrides: Overrides) -> Inferred:
         axes, is_log = None, Choice(True, f"{curve} has the name of a result of training", "guess")
     else:
         is_log = Choice(False, fault, "inferred")
+    if tests := bool(axes and is_log.basis == "inferred" and _lists_tests(sample, axes, labels, overrides)):
+        axes, labels = None, Labels()
     axes = axes or Axes({})
-    schema = Schema(_step(axes, overrides), _clock(axes, overrides), _labels(labels), is_log)
+    schema = Schema(_step(axes, overrides), _clock(axes, overrides), _labels(labels), is_log, tests)
     axes = replace(axes, schema=schema)
     if sample.shape in (Shape.RECORDS, Shape.DOCUMENT) and not axes.users_step:
         # Records of another kind may count in something else, so the other axes stay on as second choices.
@@ -95,6 +99,13 @@ def find_axes(sample: Sample, overrides: Overrides) -> tuple[Axes | None, Labels
         times = {(n, cell) for row in sample.rows for n, cell in row.items() if isinstance(cell, str) and is_clock(n)}
         axes = replace(axes, clocks=tuple(n for n, text in times if len(times) == 1 and _TIME_OF_DAY.search(text)))
     return axes, labels
+
+
+def _lists_tests(sample: Sample, axes: Axes, labels: Labels, overrides: Overrides) -> bool:
+    """Such a table is one evaluation with numbered rows, and not a run for each policy or seed in it."""
+    step, unit = next(iter(axes.steps.items()))
+    named = overrides.kind != "training" and names_a_test(sample.name)
+    return named and unit == "episodes" and repeats_a_test(sample.rows, step, labels)
 
 
 def _step(axes: Axes, overrides: Overrides) -> Choice[str | None]:
@@ -135,6 +146,8 @@ def _fault(sample: Sample, step: str, labels: Labels) -> str:
         keys = {key for record in sample.records for key in record}
         if not any(tells_of_learning(key) or key.lower() == "value" for key in keys):
             return "it has no measure of learning"
+    if counts_lengths(sample.rows, step, labels):
+        return f"its rows are test episodes, and {step} is their length"
     if sample.records:
         return _fault_of_records(sample, step, labels)
     names = {name for row in sample.rows for name in (*row, str(row.get(labels.name, "")) if labels.name else "")}

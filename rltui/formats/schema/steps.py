@@ -45,6 +45,11 @@ def is_step(name: str) -> bool:
     return squash(name) in _STEP_WORDS or name.endswith("/global_step")
 
 
+def is_length(name: str) -> bool:
+    """Whether this name of a step is also given to the length of an episode."""
+    return squash(name) in _LENGTHS
+
+
 def is_clock(name: str) -> bool:
     return squash(name) in _CLOCK_WORDS
 
@@ -131,7 +136,7 @@ def _best_step(columns: dict[str, list[float]]) -> dict[str, str]:
         remaining.remove(layout.step)
     outer = [columns[name] for name, unit in candidates if unit != "steps"]
     episodes = [columns[name] for name, unit in candidates if unit == "episodes"]
-    lengths = {name for name, _ in candidates if squash(name) in _LENGTHS}
+    lengths = {name for name, _ in candidates if is_length(name)}
     lengths = {name for name in lengths if any(_is_capped(columns[name], other) for other in episodes)}
     candidates = [
         (name, unit)

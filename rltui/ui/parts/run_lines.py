@@ -72,7 +72,7 @@ def time_row(report: Report, now: float, total_key: str, width: int) -> Row:
         ahead = [[(f"ended {clock_time(report.run.active_at, now)}", "")]] if report.run.active_at else []
     elif not progress.total:
         advice = [("no total for an ETA: press ", "muted"), (total_key, "accent bold"), (" or pass --total", "muted")]
-        ahead = [] if status.state == "crashed" else [advice]
+        ahead = [] if status.state == "crashed" or report.run.kind == "evaluation" else [advice]
     elif progress.remaining_seconds is None:
         ahead = [[("no ETA until two points are timed", "muted")]] if status.state == "running" else []
     else:

@@ -1,0 +1,118 @@
+"""Whether a run trains a policy or tests a fixed one. It is a training unless something marks it as a test."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from rltui.formats.grammars.rows import RECORDS
+from rltui.formats.schema.testing import is_learners, names_a_test
+from rltui.model import Config, Floats, Interpretation, Series
+from rltui.model.choice import Choice, Kind
+from rltui.model.secrets import masked_text
+from rltui.model.text import regex
+from rltui.runs.merge import Part
+from rltui.vocabulary import is_held_out
+from rltui.vocabulary.config_keys import is_seed, key_words
+
+_MODE_KEY = regex(r"(?:run_)?mode|phase")
+_TEST_MODE = regex(r"(?i)test(?:ing)?|eval(?:uate|uation)?|play|enjoy|inference")
+_ONLY_KEY = regex(r"(?:test|eval|evaluate)_only|only_(?:test|eval|evaluate)")
+
+# `Testing lr=0.01` heads a training of a sweep, so the words must stand alone or say that a policy is tested.
+_TESTING = r"(?:test(?:ing)?|evaluat(?:e|ing|ion))"
+_ANNOUNCEMENT = regex(
+    rf"(?i)(?:^|[-=*#:\]] )\W*(?:(?:start(?:ing)?|begin|running|final) )?{_TESTING}(?: (?:results|phase|started))?\W*$"
+    rf"|\b{_TESTING} (?:\S+ ){{0,3}}?(?:agent|model|policy|checkpoint)\b(?! ?#?\d| with\b|s\b)"
+    rf"|\b{_TESTING} (?:for|on|over) \d+ (?:\w+ )?episodes|\b\d+ (?:test|evaluation) episodes"
+)
+# After these an announcement is spent: the test has given its result, or is only planned as part of a training.
+_SPENT = regex(
+    r"(?i)\b(?:train(?:ing)?|learning|every|untrained|initial)\b|(?:reward|return|score)\D{0,20}\d|: -?\d+\.\d"
+)
+_EPISODES = regex(r"(\d{1,9}) (?:\w+ )?episodes")
+_LONGEST_QUOTE = 80  # characters
+
+_SWEPT = regex(r"(?:^|_)(?:gamma|discount|lr|learning_rate|batch_size|hidden|layers|lambda|tau)(?:_|$)")
+_MOST_SETTINGS = 100  # values of one setting; a longer list is a schedule
+_CLEAR = 4.0  # standard errors; a fixed policy's thirds differ by more about once in a thousand tests
+_FEWEST_IN_THIRD = 5
+
+
+def kind_of_run(
+    parts: Sequence[Part], config: Config, metrics: Mapping[str, Series], headline: str | None
+) -> Choice[Kind]:
+    logs = [part for part in parts if part.is_log and part.recording.columns]
+    if headline is None or not logs:
+        return Interpretation().kind
+    series = metrics[headline]
+    if series.unit == RECORDS and (setting := _swept(metrics)):
+        return Choice("evaluation", f"it sums up a sweep, with one result for each value of {setting}", "inferred")
+    mark = _stated(logs, config) or _hinted(logs, series)
+    if mark and (name := next(filter(is_learners, metrics), None)):
+        return Choice("training", f"it logs {name}, which only a training has", "inferred")
+    return mark or Interpretation().kind
+
+
+def _stated(logs: Sequence[Part], config: Config) -> Choice[Kind] | None:
+    modes, switches = _mode_keys(tuple(config))
+    if modes and all(_TEST_MODE.fullmatch(str(config[key])) for key in modes):
+        return Choice("evaluation", f"its {modes[0]} is {config[modes[0]]}", "stated")
+    if switch := next((key for key in switches if config[key] is True), None):
+        return Choice("evaluation", f"its {switch} is set", "stated")
+    if all(part.recording.schema and part.recording.schema.test_episodes for part in logs):
+        return Choice("evaluation", f"{logs[0].name} has a row for each test episode", "inferred")
+    return None
+
+
+@lru_cache(maxsize=256)
+def _mode_keys(keys: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Those of the whole run. `eval_env/mode` is a part's."""
+    own = [key for key in keys if key.count("/") < 2 and not is_held_out(key.rpartition("/")[0])]
+    modes = [key for key in own if _MODE_KEY.fullmatch(key_words(key)) and not key.startswith(("wandb", "env", "data"))]
+    return modes, [key for key in own if _ONLY_KEY.fullmatch(key_words(key))]
+
+
+def _hinted(logs: Sequence[Part], series: Series) -> Choice[Kind] | None:
+    """Words of testing count only on a loop over episodes whose results do not move."""
+    if series.unit not in ("episodes", RECORDS):
+        return None
+    reason = next(filter(None, (_announced(part, len(series)) for part in logs)), None)
+    if not reason and series.unit == "episodes" and all(names_a_test(part.name) for part in logs):
+        reason = f"{logs[0].name} is named as a test, and lists single episodes"
+    if not reason or series.step[0] > 1 or (np.diff(series.step) > 1).any() or _moves(series.value):
+        return None
+    return Choice("evaluation", reason, "inferred")
+
+
+def _announced(part: Part, episodes: int) -> str | None:
+    for line in reversed(part.recording.preamble):
+        if _SPENT.search(line):
+            return None
+        if found := _ANNOUNCEMENT.search(line):
+            planned = _EPISODES.search(line)
+            quote = masked_text(line[found.start() :]).strip(" -=*#:]")[:_LONGEST_QUOTE]
+            return None if planned and episodes > int(planned[1]) else f'its log says "{quote}"'
+    return None
+
+
+@np.errstate(all="ignore")
+def _moves(values: Floats) -> bool:
+    """Whether the last third clearly differs from the first."""
+    if (third := len(values) // 3) < _FEWEST_IN_THIRD:
+        return False
+    first, last = values[:third], values[-third:]
+    return bool(abs(last.mean() - first.mean()) > _CLEAR * math.sqrt((first.var() + last.var()) / third))
+
+
+def _swept(metrics: Mapping[str, Series]) -> str | None:
+    """A setting that heads each record with a new value, and one that a person would type."""
+    name, series = next(iter(metrics.items()))
+    if not (is_seed(name) or _SWEPT.search(key_words(name))) or not 1 < len(series) <= _MOST_SETTINGS:
+        return None
+    typed = all(value % 1 == 0 or float(f"{value:.3g}") == value for value in series.value.tolist())
+    in_step = all(len(other) <= len(series) for other in metrics.values())
+    return name if typed and in_step and np.diff(series.value).all() else None
