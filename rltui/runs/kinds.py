@@ -15,7 +15,7 @@ from rltui.model.choice import Choice, Kind
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
 from rltui.runs.merge import Part
-from rltui.vocabulary import is_held_out
+from rltui.vocabulary import is_held_out, words
 from rltui.vocabulary.config_keys import is_seed, key_words
 
 _MODE_KEY = regex(r"(?:run_)?mode|phase")
@@ -109,10 +109,22 @@ def _moves(values: Floats) -> bool:
 
 
 def _swept(metrics: Mapping[str, Series]) -> str | None:
-    """A setting that heads each record with a new value, and one that a person would type."""
-    name, series = next(iter(metrics.items()))
-    if not (is_seed(name) or _SWEPT.search(key_words(name))) or not 1 < len(series) <= _MOST_SETTINGS:
+    """A setting that has a new value in each record, and one that a person would type."""
+    if (records := max(map(len, metrics.values()))) > _MOST_SETTINGS:
         return None
-    typed = all(value % 1 == 0 or float(f"{value:.3g}") == value for value in series.value.tolist())
-    in_step = all(len(other) <= len(series) for other in metrics.values())
-    return name if typed and in_step and np.diff(series.value).all() else None
+    for name, series in metrics.items():
+        # Its first value comes before any result, and so may have been read as config.
+        if _is_setting(name) and len(series) >= max(records - 1, 2):
+            typed = all(value % 1 == 0 or float(f"{value:.3g}") == value for value in series.value.tolist())
+            if typed and np.diff(series.value).all() and not any(map(_is_optimised, metrics)):
+                return name
+    return None
+
+
+def _is_optimised(name: str) -> bool:
+    """A falling learning rate beside a loss is a schedule, and no sweep."""
+    return is_learners(name) and not _is_setting(name)
+
+
+def _is_setting(name: str) -> bool:
+    return is_seed(name) or (bool(_SWEPT.search(key_words(name))) and not {"reward", "return"} & set(words(name)))

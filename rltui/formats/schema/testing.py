@@ -13,6 +13,7 @@ from rltui.formats.schema.steps import is_length
 from rltui.vocabulary import NAMES_CACHED, Kind, is_held_out, kind_of, words
 
 _LEARNERS = (Kind.LOSS, Kind.KL, Kind.GRADIENT, Kind.UPDATES, Kind.SCHEDULE)
+_OPENING = 4  # steps; episodes often share one length, but seldom so many in turn
 _STEADY = 0.9  # of a counter's changes are upward, in spite of restarts
 
 
@@ -39,7 +40,7 @@ def counts_lengths(rows: Sequence[Cells], step: str, labels: Labels) -> bool:
     for row in rows:
         own[labels.key(row)].append(row)
     steps = [_numbers(some, step) for some in own.values()]
-    if 2 * len({one[0] for one in steps if one}) <= len(steps):
+    if 2 * len({tuple(one[:_OPENING]) for one in steps}) <= len(steps):
         return False
     changes = [after > before for one in steps for before, after in pairwise(one) if after != before]
     conditions = [[_words_of(row, labels) for row in some] for some in own.values()]
