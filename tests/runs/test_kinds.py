@@ -109,3 +109,8 @@ def test_a_summary_of_a_sweep_is_an_evaluation(tmp_path):
 def test_record_highs_get_no_verdict(tmp_path, line):
     (run,) = load(tmp_path, {"out.log": "".join(line.format(10 * n + 0.5, n * n) for n in range(1, 40))})
     assert (run.kind, assess(run, 0).learning.state) == ("training", "unknown")
+
+
+def test_a_summary_of_two_policies_is_no_run(tmp_path):
+    files = {"a/paired.csv": "policy,episodes,success_rate\nold,50,0.2\nnew,50,0.7\n", "b/out.log": episodes(9)}
+    assert [run.primary for run in load(tmp_path, files)] == ["Reward"]

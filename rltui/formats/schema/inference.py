@@ -13,7 +13,7 @@ from rltui.formats.grammars.longform import Cells, Labels, study
 from rltui.formats.grammars.numbers import Mark, may_be_number, measure
 from rltui.formats.grammars.rows import RECORDS, Axes, squash
 from rltui.formats.schema.steps import AXES, SPLIT_WORDS, USERS, fitted, is_clock, is_step, is_users, rises
-from rltui.formats.schema.testing import counts_lengths, names_a_test, repeats_a_test
+from rltui.formats.schema.testing import counts_lengths, names_a_test, repeats_a_test, sums_up
 from rltui.model import Choice, Overrides, Recording, Schema
 from rltui.model.text import regex
 from rltui.vocabulary import Kind, kind_of, tells_of_learning, words
@@ -153,6 +153,8 @@ def _fault(sample: Sample, step: str, labels: Labels) -> str:
     names = {name for row in sample.rows for name in (*row, str(row.get(labels.name, "")) if labels.name else "")}
     if sample.shape is Shape.PRINTED_TABLE:
         return "" if any(map(tells_of_learning, names)) else "it has no measure of learning"
+    if sums_up(sample.rows, step, labels):
+        return f"it is a summary, with the same {step} in every row"
     return _fault_of_table(names, sample.rows[0], labels)
 
 

@@ -48,6 +48,13 @@ def counts_lengths(rows: Sequence[Cells], step: str, labels: Labels) -> bool:
     return sum(changes) < _STEADY * len(changes) or (once_each and len(own) > max(map(len, conditions)))
 
 
+def sums_up(rows: Sequence[Cells], step: str, labels: Labels) -> bool:
+    """Whether the rows name different things at one count, such as two policies that played 50 episodes each."""
+    if len(rows) < 2 or len({row.get(step) for row in rows}) > 1 or labels.name or labels.splits:
+        return False
+    return len({_words_of(row, labels) for row in rows}) == len(rows) and not any(map(is_learners, rows[0]))
+
+
 def repeats_a_test(rows: Sequence[Cells], step: str, labels: Labels) -> bool:
     """Whether the episodes are counted one by one, and anew for each policy, with nothing of a learner beside them."""
     if labels.name or any(map(is_learners, rows[0])):
