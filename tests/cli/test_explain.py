@@ -9,6 +9,7 @@ def test_it_says_why_this_headline_step_and_budget(tmp_path, capsys):
     (why,) = (one["why"] for one in shown(capsys, "show", "--explain", "--json", tmp_path) if "log." in one["path"])
     assert why == {
         "a": {
+            "kind": "nothing marks it as a test",
             "headline": "verl reports its result there, and the run logs like it: the metric critic/score/mean",
             "step": "step in log.jsonl; verl counts steps",
             "budget": "config: trainer/total_training_steps",

@@ -38,10 +38,11 @@ def test_a_direction_that_no_name_tells_is_a_guess(tmp_path):
 
 
 def test_the_word_on_a_run_overrules_its_files_and_the_settings(tmp_path):
-    word = Overrides(unit="episodes", headline="loss", lower_is_better=False, total=900)
+    word = Overrides(unit="episodes", headline="loss", lower_is_better=False, total=900, kind="evaluation")
     run = read(tmp_path, CONFIG, word, total=7, headlines=("wiggle",), lower_is_better={"*": True})
     assert (run.primary, run.lower_is_better, run.total, run.total_unit) == ("loss", False, 900, "episodes")
     assert (run.metrics["loss"].unit, run.track.reached) == ("episodes", 800)
+    assert run.kind == "evaluation"
     assert {basis for _, basis in choices(run).values()} == {"user"}
 
 
