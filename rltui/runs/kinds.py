@@ -12,7 +12,6 @@ from rltui.formats.grammars.rows import RECORDS
 from rltui.formats.schema.testing import is_learners, names_a_test
 from rltui.model import Config, Floats, Interpretation, Series
 from rltui.model.choice import Choice, Kind
-from rltui.model.secrets import masked_text
 from rltui.model.text import regex
 from rltui.runs.merge import Part
 from rltui.vocabulary import is_held_out, words
@@ -94,7 +93,7 @@ def _announced(part: Part, episodes: int) -> str | None:
             return None
         if found := _ANNOUNCEMENT.search(line):
             planned = _EPISODES.search(line)
-            quote = masked_text(line[found.start() :]).strip(" -=*#:]")[:_LONGEST_QUOTE]
+            quote = line[found.start() :].strip(" -=*#:]")[:_LONGEST_QUOTE]
             return None if planned and episodes > int(planned[1]) else f'its log says "{quote}"'
     return None
 
