@@ -130,7 +130,8 @@ def _homes(files: list[Claimed]) -> dict[Place, Place]:
     owned = {(*homes[file.place], folder) for file in files for folder in file.claim.owns}
     resumed: dict[Place, Place] = {}
     first: dict[tuple[Place, str], Place] = {}
-    for file in files:
+    # A folder that is named for the id comes before a copy of it, such as `latest-run`.
+    for file in sorted(files, key=lambda file: file.claim.identity not in "/".join(file.place[-2:-1])):
         if file.claim.identity:
             home = homes[file.place]
             resumed[home] = first.setdefault((home[:-1], file.claim.identity), home)

@@ -71,7 +71,7 @@ class Merger:
     def sources(self, parts: Sequence[Part]) -> list[Source]:
         """Best first."""
         groups: defaultdict[tuple[object, ...], list[Part]] = defaultdict(list)
-        for part in parts:
+        for part in _without_copies(parts):
             claim = part.claim
             log = unrotated(part.name) if claim.join is Join.APART else part.format.name
             groups[log, claim.join, claim.rank, claim.scope].append(part)
@@ -100,6 +100,18 @@ class Merger:
                 joiner = self._joiners.get((*key, name), None, partial(Joiner, files[0][0].claim.join))
                 joined[name] = joiner.joined(series)
         return joined
+
+
+def _without_copies(parts: Sequence[Part]) -> list[Part]:
+    """Of a tracker's files of one name that begin at the same instant, as in a copied `latest-run`, the fullest."""
+    fullest: dict[object, Part] = {}
+    for part in parts:
+        track = next(iter(part.recording.tracks.values()), None)
+        began = track.series().time[0] if track and part.claim.identity else 0.0
+        key = (part.name.rpartition("/")[2], began) if began >= DATED else part.name
+        fullest[key] = max(fullest.get(key, part), part, key=lambda one: (one.recording.points, -len(one.name)))
+    kept = {part.name for part in fullest.values()}
+    return [part for part in parts if part.name in kept]
 
 
 def _in_turn(group: list[Part]) -> list[Part]:

@@ -16,6 +16,7 @@ import numpy as np
 from rltui import userdata
 from rltui.model import DATED, Run, Series, Track, Value
 from rltui.model.text import regex
+from rltui.scan.file_names import process_of
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, key_words, noise_by_name, setting
 
@@ -23,6 +24,7 @@ _SPACINGS = 2  # a resume's first point comes at most this many of the longest s
 _LOST_SHARE = 0.05  # or this share of the steps, which a killed writer may have had in its buffer
 _RECENT = 16  # points that show a spacing or a level
 _CLOCK_SLACK = 2.0  # seconds; dates are rounded, and two nodes' clocks differ
+_COPYING = 60.0  # seconds; a copy or a clone writes its files within these, in any order
 _FULL_CONFIG = 5  # fewer keys are a log's header, and may well lack what was varied
 _COMMAND = "command/"
 # A resume has to change these, or does to train for longer.
@@ -30,6 +32,13 @@ _RESUME_KEY = regex(
     r"resum|restor|checkpoint|ckpt|^continue|^load(?:_(?:run|path|from|dir|model|step))?$"
     r"|^(?:start|starting|initial)_(?:step|epoch|iter|episode|update)"
     r"|^(?:total|max|num|n)_(?:env_|train_)?(?:timesteps|steps|iterations|frames|episodes|epochs|updates)$|^timesteps$"
+)
+_LOADING_KEY = regex(r"resum|restor|load|pretrain|finetune|warm|^init|(?:checkpoint|ckpt)(?:_path|_file)?$")
+_SAVED_FILE = regex(r"[^/]*\.(?:pth?|zip|ckpt|pkl|pickle|tar|bin|h5|npz|safetensors|msgpack|\w*model)$")
+# A folder's name, or a way to resume, that is no one training's.
+_ANY_RUN = regex(
+    r"(?i)(?:checkpoints?|ckpts?|models?|weights|snapshots?|saved?s?|runs?|logs?|out(?:put)?s?|results?|files|nn|actor"
+    r"|global|steps?|epoch|iter|last|latest|best|final|auto|allow|must|true|false|none|null|yes|no|never|[\W\d_])*"
 )
 _PER_UPDATE = ("n_steps", "num_steps", "n_epochs")  # PPO's settings, not budgets
 _RESUME_WORD = regex(r"(?i)[-_. ]?(?<![a-z])(?:resumed?|restart(?:ed)?|cont(?:inued?|d)?|part)(?![a-z])[-_]?\d*")
@@ -114,6 +123,20 @@ class Outline:
         return own, command
 
     @cached_property
+    def loaded(self) -> dict[str, str]:
+        """By setting, whose checkpoint or model it says it began with: the last telling name in the path."""
+        found = {}
+        for key, value in self.run.config.items():
+            if isinstance(value, str) and _LOADING_KEY.search(key_words(key)):
+                names = _SAVED_FILE.sub("", value.replace("\\", "/")).split("/")
+                found.update({key: name for name in names if not _ANY_RUN.fullmatch(name)})
+        return found
+
+    @cached_property
+    def processes(self) -> set[tuple[str, str]]:
+        return {process for origin in self.run.origins if (process := process_of(origin.path))}
+
+    @cached_property
     def family(self) -> str:
         """Its path without what a relaunch changes: dates, long numbers, the last number, and words like `resumed`."""
         return re.sub(r"\d{4,}|[-_]?\d+(?=\D*$)", "", _RESUME_WORD.sub("", TIMESTAMP.sub("", self.run.path)))
@@ -123,7 +146,7 @@ def why_continued(earlier: Outline, later: Outline, resumed: bool) -> str | None
     """The evidence that `later` carries `earlier` on, if it is strong. `earlier` may itself be a `resumed` piece."""
     if not may_agree(earlier, later) or not _steps_carry_on(earlier, later, resumed):
         return None
-    if not (times := _times(earlier, later)):
+    if _loaded_another(earlier, later) or not (times := _times(earlier, later)):
         return None
     settings = _settings(earlier, later)
     return settings and f"steps carry on, {times}, {settings}"
@@ -137,6 +160,21 @@ def names_it(earlier: Outline, later: Outline) -> bool:
         return True
     task = _ARRAY_TASK.findall(earlier.run.name)
     return bool(task) and task == _ARRAY_TASK.findall(later.run.name)
+
+
+def _loaded_another(earlier: Outline, later: Outline) -> bool:
+    """Whether it began with a checkpoint or model from a place that neither run is known to write to."""
+    if not later.loaded or names_it(earlier, later):
+        return False
+    own = (value for key, value in later.run.config.items() if key not in later.loaded)
+    texts = (earlier.run.key, later.run.key, *earlier.run.config.values(), *own)
+    names = {name for text in texts if isinstance(text, str) for name in re.split(r"[/\\]", text)}
+    return not set(later.loaded.values()) <= names | {posixpath.splitext(name)[0] for name in names}
+
+
+def _follows_on(earlier: Outline, later: Outline) -> bool:
+    """Whether it is the next of a row of files or folders, and begins just after the other's last step."""
+    return later.first > earlier.last and earlier.family == later.family
 
 
 def _steps_carry_on(earlier: Outline, later: Outline, resumed: bool) -> bool:
@@ -159,7 +197,11 @@ def _times(earlier: Outline, later: Outline) -> str | None:
         return None
     ended, active = earlier.run.active_at, later.run.active_at
     elapsed = np.nan_to_num(later.track.time[-1] - later.track.time[0])
-    return "the earlier had fallen silent" if ended and active and active - elapsed > ended + _CLOCK_SLACK else None
+    if not ended or not active:
+        return None
+    if active - elapsed > ended + _CLOCK_SLACK:
+        return "the earlier had fallen silent"
+    return "times unknown" if _follows_on(earlier, later) and abs(active - ended) < _COPYING else None
 
 
 def may_agree(one: Outline, other: Outline) -> bool:
@@ -186,11 +228,13 @@ def _settings(earlier: Outline, later: Outline) -> str | None:
     agreed = sum(len(ours) for ours, theirs in zip(earlier.settings, later.settings, strict=True) if theirs)
     if agreed >= _FULL_CONFIG:
         return "settings agree"
+    if earlier.processes & later.processes and later.first > earlier.last:
+        return "one process wrote both"
     alike = earlier.family == later.family or names_it(earlier, later)
     if agreed:
         siblings = posixpath.dirname(earlier.run.path) == posixpath.dirname(later.run.path)
         return "settings agree" if alike or (siblings and _level_holds(earlier, later)) else None
-    if alike and (constants or earlier.cut_short) and _level_holds(earlier, later):
+    if alike and (constants or earlier.cut_short or _follows_on(earlier, later)) and _level_holds(earlier, later):
         return "names and curves fit, no config to compare"
     return None
 

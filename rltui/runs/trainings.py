@@ -32,6 +32,7 @@ _REGROWTH = 1 / 16  # of a series; one whose steps do not simply rise is studied
 _DISORDER = 32  # points by which the workers of one training, which share a count, may log out of order
 _TURNS = 2  # one can be a launch from scratch that was given up for a resume
 _TWICE, _STRETCH = 0.4, 4  # the share of the points that go over old steps, and how many of them come in a row
+_NEXT = 3.0  # usual spacings within which a training's next point comes
 _APART = 3.0  # times their own noise, for two curves to be distinct
 
 _SETTLED = 16  # points; after these, more of them do not change which run a piece carries on
@@ -69,10 +70,18 @@ def _take_turns(step: Floats) -> bool:
     back = (step[1:] > peak) & (step[:-1] < peak) & (gain > leap)
     landings = step[1:][(gain < 0) & (step[:-1] == peak)]
     rising = np.count_nonzero(np.diff(landings) > 0)
-    # At one pace each catches the other up, so there is no leap; but no resume does nearly all its steps twice.
+    # At one pace each catches the other up, so there is no leap; but nearly all the steps come twice.
     again = np.count_nonzero(step[1:] <= peak)
     abreast = len(landings) > _TURNS and again >= max(_TWICE * len(step), _STRETCH * len(landings))
+    abreast = abreast and _go_on_where_they_left(step, float(np.median(gain[gain > 0])))
     return bool((abreast or np.count_nonzero(back) >= _TURNS) and rising >= max(1, 0.75 * (len(landings) - 1)))
+
+
+def _go_on_where_they_left(step: Floats, spacing: float) -> bool:
+    """Whether each jump lands just after where the one before it left off. A resume lands on its checkpoint instead."""
+    gain = np.diff(step)
+    jumps = np.flatnonzero((gain < 0) | (gain > _NEXT * spacing))
+    return bool(np.median(np.abs(step[jumps[1:] + 1] - step[jumps[:-1]])) <= _NEXT * spacing)
 
 
 def _keep_pace(series: Series, single_writer: bool) -> bool:

@@ -20,7 +20,7 @@ from rltui.formats.binary.protobuf import Message, WireError, key
 from rltui.formats.binary.spans import Indices
 from rltui.formats.grammars.console import Capture, failure_in
 from rltui.formats.grammars.dates import DATE
-from rltui.formats.grammars.documents import DocumentReader, companion, load_json, load_yaml
+from rltui.formats.grammars.documents import DocumentReader, companion, ignored, load_json, load_yaml
 from rltui.formats.text.arguments import without_secrets
 from rltui.formats.trackers.wandb_history import History
 from rltui.model import End, Gpu, Launch, Recording, Usage, limits
@@ -40,7 +40,7 @@ HISTORY, SUMMARY, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING = ma
 STATISTICS, ENVIRONMENT = key(7), key(26)
 NOTES = (ENVIRONMENT, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING)
 INTERRUPTED = 255
-_RUN_FOLDER = regex(r"(?:offline-)?run-\d{8}_\d{6}-")
+_RUN_FOLDER = regex(r"(?:offline-)?run-\d{8}_\d{6}-|latest-run$")
 TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)  # in `trainer_log`
 
 
@@ -208,6 +208,8 @@ def claim(probe: Probe) -> Claim | None:
         return config if run_folder.startswith(("run-", "offline-run-")) else None
     if probe.folder == "files" and probe.name == "wandb-metadata.json":
         return Claim(DocumentReader, (read_metadata,), Role.COMPANION, up=1, whole=True)
+    if probe.folder == "wandb" and probe.name in ("debug.log", "debug-internal.log"):  # links that a copy made files
+        return ignored()
     if not probe.name.endswith(".wandb"):
         return None
     head = probe.head[: len(MAGIC)]
