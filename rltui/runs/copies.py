@@ -30,6 +30,8 @@ _CONSOLE_ROUNDING, _FLOAT32_ROUNDING = 0.006, 1e-5  # of a value; a console prin
 _MOST_DECIMALS = 6
 _TOGETHER = 120.0  # seconds between two files' writes of one point; TensorBoard flushes this often
 _COMMON = 64  # runs with one mark, beyond which it tells nothing
+_EPISODE, _MEAN, _WINDOW = "episode_return", "rollout/ep_rew_mean", 100  # SB3 logs the mean of so many episodes
+_FIRST_EPISODES = 2048  # its first rollout has ended within these
 _RIVALS = 8  # runs that one run is compared with
 
 
@@ -90,6 +92,15 @@ class Traits:
                     marks[tuple(opening)] = name
         return marks
 
+    @cached_property
+    def running_means(self) -> frozenset[float]:
+        """What Stable-Baselines3 can have logged of its first episodes, if it has no such metric itself."""
+        if _EPISODE not in self.run.metrics or _MEAN in self.run.metrics:
+            return frozenset()
+        returns = self.run.metrics[_EPISODE].value[:_FIRST_EPISODES]
+        sums = np.convolve(returns, np.ones(_WINDOW))[: len(returns)]
+        return frozenset(_single(sums / np.minimum(np.arange(len(sums)) + 1, _WINDOW)))
+
 
 class _Match(NamedTuple):
     """Sorts the surest first."""
@@ -119,7 +130,9 @@ class Copies:
             (match, key, other) for key, own in self._matches.items() for other, match in own.items() if key < other
         )
         pairs = [(key, other, match.by_points) for match, key, other in matches]
-        pairs += [(one.run.key, other.run.key, False) for one, other in _by_process(list(self._traits.values()))]
+        every = list(self._traits.values())
+        pairs += [(one.run.key, other.run.key, True) for one, other in _by_episodes(every)]
+        pairs += [(one.run.key, other.run.key, False) for one, other in _by_process(every)]
         groups: dict[str, list[Traits]] = {}
         for key, other, by_points in pairs:
             ours, theirs = (groups.get(one) or [self._traits[one]] for one in (key, other))
@@ -190,7 +203,7 @@ def _match(one: Traits, other: Traits) -> _Match | None:
     together = _written_during(one, other) or _written_during(other, one)
     for ours, theirs in sorted({(one.marks[mark], other.marks[mark]) for mark in one.marks.keys() & other.marks}):
         curves = one.run.metrics[ours], other.run.metrics[theirs]
-        values = _agreed(*curves, one.is_console or other.is_console)
+        values = agreed(*curves, one.is_console or other.is_console)
         headline = ours == one.run.primary or theirs == other.run.primary
         if values is not None and _is_telling(values, headline, together):
             shorter, longer = sorted(map(len, curves))
@@ -222,10 +235,10 @@ def _in_conflict(one: Traits, other: Traits) -> bool:
     """Whether a metric has other values in each at the same steps."""
     ours, theirs, rounded = one.run.metrics, other.run.metrics, one.is_console or other.is_console
     common = (name for name in ours.keys() & theirs.keys() if kind_of(name).is_signal)
-    return any(_agreed(ours[name], theirs[name], rounded) is None for name in common)
+    return any(agreed(ours[name], theirs[name], rounded) is None for name in common)
 
 
-def _agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
+def agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
     """Some of the values that both have; none if they share no step, and None if they disagree.
 
     They are paired by step, or else by their order, since a file may count its records or another unit.
@@ -250,7 +263,7 @@ def _spread(length: int) -> np.typing.NDArray[np.int_]:
     return np.arange(0, length, math.ceil(length / _SAMPLE))
 
 
-def _single(values: Sequence[float]) -> list[float]:
+def _single(values: Sequence[float] | Floats) -> list[float]:
     """As an event file keeps them, so that both round alike."""
     with np.errstate(all="ignore"):
         return list(map(float, np.array(values, np.float32)))
@@ -262,6 +275,30 @@ def _close(one: Floats, other: Floats, rounded: bool) -> np.typing.NDArray[np.bo
         kept = (n for n in range(1, _MOST_DECIMALS) if (one.round(n) == one).all() or (other.round(n) == other).all())
         room = 0.51 * 10.0 ** -next(kept, _MOST_DECIMALS)
         return np.isclose(one, other, _CONSOLE_ROUNDING if rounded else _FLOAT32_ROUNDING, room, equal_nan=True)
+
+
+def _by_episodes(runs: Sequence[Traits]) -> Iterator[tuple[Traits, Traits]]:
+    """A file of episodes, and the run that logged their running mean at the same time."""
+    by_first_mean: defaultdict[float, list[Traits]] = defaultdict(list)
+    monitors = [one for one in runs if _EPISODE in one.run.metrics and _MEAN not in one.run.metrics]
+    for one in runs if monitors else ():
+        if _MEAN in one.run.metrics:
+            by_first_mean[_single(one.run.metrics[_MEAN].value[:1])[0]].append(one)
+    firsts = frozenset(by_first_mean)
+    for monitor in monitors if firsts else ():
+        found = [one for mean in firsts & monitor.running_means for one in by_first_mean[mean]]
+        found = [one for one in found if _logged_means(one, monitor)]
+        if len(found) == 1:
+            yield found[0], monitor
+
+
+def _logged_means(one: Traits, monitor: Traits) -> bool:
+    if not (one.dates and monitor.dates and monitor.dates[0] <= one.dates[0] <= monitor.dates[1] + _TOGETHER):
+        return False
+    means, episodes = one.run.metrics[_MEAN], monitor.run.metrics[_EPISODE]
+    covered = means.value[:_SAMPLE][means.step[:_SAMPLE] <= episodes.step[:_FIRST_EPISODES][-1]]
+    known = sum(mean in monitor.running_means for mean in _single(covered))
+    return known >= _AGREEING * len(covered) and not settings_differ(one.run, monitor.run)
 
 
 def _by_process(runs: Sequence[Traits]) -> Iterator[tuple[Traits, Traits]]:

@@ -43,6 +43,7 @@ _ANY_RUN = regex(
 _PER_UPDATE = ("n_steps", "num_steps", "n_epochs")  # PPO's settings, not budgets
 _RESUME_WORD = regex(r"(?i)[-_. ]?(?<![a-z])(?:resumed?|restart(?:ed)?|cont(?:inued?|d)?|part)(?![a-z])[-_]?\d*")
 _NUMBER = regex(r"\d+")
+_WORD = regex(r"[a-z]+|(?<!\d)\d{1,3}(?!\d)")  # a longer number is a step or a job
 _ARRAY_TASK = regex(r"\d{4,}_(\d{1,4})(?!\d)")
 _Settings = frozenset[tuple[str, Hashable]]
 
@@ -129,7 +130,8 @@ class Outline:
         for key, value in self.run.config.items():
             if isinstance(value, str) and _LOADING_KEY.search(key_words(key)):
                 names = _SAVED_FILE.sub("", value.replace("\\", "/")).split("/")
-                found.update({key: name for name in names if not _ANY_RUN.fullmatch(name)})
+                if telling := [name for name in names if not _ANY_RUN.fullmatch(name)]:
+                    found[key] = telling[-1]
         return found
 
     @cached_property
@@ -144,6 +146,8 @@ class Outline:
 
 def why_continued(earlier: Outline, later: Outline, resumed: bool) -> str | None:
     """The evidence that `later` carries `earlier` on, if it is strong. `earlier` may itself be a `resumed` piece."""
+    if earlier.run.turn and later.run.turn and earlier.run.turn.source == later.run.turn.source:
+        return None  # they were cut apart
     if not may_agree(earlier, later) or not _steps_carry_on(earlier, later, resumed):
         return None
     if _loaded_another(earlier, later) or not (times := _times(earlier, later)):
@@ -167,9 +171,12 @@ def _loaded_another(earlier: Outline, later: Outline) -> bool:
     if not later.loaded or names_it(earlier, later):
         return False
     own = (value for key, value in later.run.config.items() if key not in later.loaded)
-    texts = (earlier.run.key, later.run.key, *earlier.run.config.values(), *own)
-    names = {name for text in texts if isinstance(text, str) for name in re.split(r"[/\\]", text)}
-    return not set(later.loaded.values()) <= names | {posixpath.splitext(name)[0] for name in names}
+    folders = {name for text in (later.run.key, *own) for name in str(text).split("/")}
+    # Scripts name such folders by their settings, as in `hopper_seed1`.
+    known = set(_WORD.findall(f"{earlier.run.key} {earlier.run.title} {dict(earlier.run.config)}".lower()))
+    names = (name for name in later.loaded.values() if name not in folders)
+    words = (word for name in names for word in _WORD.findall(TIMESTAMP.sub("", name).lower()))
+    return any(word not in known and (word.isdigit() or not _ANY_RUN.fullmatch(word)) for word in words)
 
 
 def _follows_on(earlier: Outline, later: Outline) -> bool:
@@ -305,7 +312,7 @@ def chains(runs: Sequence[Run], outlines: Mapping[str, Outline]) -> list[Chain]:
             continue
         if word:
             by_hand[word].append(run)
-        if run.primary and (outline := outlines.get(run.key)):
+        if run.primary and run.kind == "training" and (outline := outlines.get(run.key)):
             peers[run.primary, outline.track.unit].append(outline)
     for pieces in by_hand.values():
         for earlier, later in pairwise(_in_order(pieces, outlines)):

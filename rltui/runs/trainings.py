@@ -42,7 +42,7 @@ _MIXED = SeriesMemo[tuple[int, bool, bool]]()  # the length when last studied, w
 
 def is_mixed(run: Run) -> bool:
     series = run.metrics.get(run.primary or "")
-    if series is None or len(series) < _FEWEST:
+    if series is None or len(series) < _FEWEST or run.kind == "evaluation":
         return False
     single_writer = len(run.formats) == 1 and run.formats[0] in SINGLE_WRITER_FORMATS and series.unit == "steps"
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rltui.formats.base import Rank
 from rltui.model import End, Interpretation, Record, Run, Series, Track
 from rltui.model.run import gravest
 from rltui.runs.assemble import joined_tails
-from rltui.runs.copies import Traits
+from rltui.runs.copies import Traits, agreed
 from rltui.runs.joining import Twins
 from rltui.runs.resumes import APART, DECISION, decision
 
@@ -75,7 +76,9 @@ def _has_clock(track: Track) -> bool:
 
 def _track(runs: Sequence[Run]) -> Track | None:
     """In the unit of the budget, with a clock if any has one, and as far as any has got."""
-    counted = [(run.track, bool(run.total)) for run in runs if run.track]
+    # A file of episodes may be that of the evaluations, whose steps are not the training's.
+    direct = [run for run in runs if run.track and all(one.sort.rank != Rank.ECHO for one in run.origins)]
+    counted = [(run.track, bool(run.total)) for run in direct or runs if run.track]
     if not counted:
         return None
     unit = max(counted, key=lambda one: one[1])[0].unit
@@ -95,11 +98,21 @@ def _interpretation(runs: Sequence[Run], track: Track | None) -> Interpretation:
 def _metrics(group: Sequence[Traits]) -> dict[str, Series]:
     """Each from the most precise file that has a clock, with the history that only another has."""
     metrics: dict[str, Series] = {}
-    for one in sorted(group, key=lambda one: (not one.is_console, bool(one.dates), one.best.rank), reverse=True):
+    for one in sorted(group, key=_precision, reverse=True):
         own = one.run.metrics
         twins = Twins({name: (series, own[name]) for name, series in metrics.items() if name in own}, lags=True)
-        metrics.update((name, twins.completed(name) if name in metrics else series) for name, series in own.items())
+        for name, series in own.items():
+            if name not in metrics:
+                metrics[name] = series
+            elif agreed(metrics[name], series, rounded=True) is not None:
+                metrics[name] = twins.completed(name)
     return metrics
+
+
+def _precision(one: Traits) -> tuple[bool, bool, bool, int]:
+    """Episodes that lie alone are known to be the training's. Those beside its evaluations may be theirs."""
+    episodes_only = one.best.rank == Rank.ECHO and bool(one.running_means)
+    return episodes_only, not one.is_console, bool(one.dates), one.best.rank
 
 
 def _end(runs: Sequence[Run]) -> End | None:

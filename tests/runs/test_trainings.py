@@ -129,9 +129,9 @@ def test_the_task_of_a_job_array_settles_the_choice(tmp_path):
         ("PPO_2", events(21, 40, 500, lr=0.01), False),
         ("PPO_2", events(21, 40, 500, scale=-1, lr=0.1), False),
         ("PPO_finetune", events(21, 40, 500, lr=0.1), False),
-        ("PPO_2", events(21, 40, 500), False),
+        ("PPO_2", events(21, 40, 500), True),
     ],
-    ids=["all fits", "another rate", "another level", "another name", "nothing to compare"],
+    ids=["all fits", "another rate", "another level", "another name", "the steps alone"],
 )
 def test_a_resume_with_no_config(folder, later, joined, tmp_path):
     files = {f"PPO_1/{event_file(1)}": events(1, 20, lr=0.1), f"{folder}/{event_file(2, 500)}": later}
