@@ -228,6 +228,8 @@ def _nest(plans: list[Plan]) -> list[Plan]:
         host = [file for file in folders[upper].files if file.is_log]
         if others or any(file.format.name == format and file.claim.nests for file in host):
             continue
+        if all(map(_is_console, host)) and any(file.is_log and file.claim.whole for file in plan.files):
+            continue  # each launch writes such a file anew, so only its points tell which of a console's it is from
         named = any(file.claim.role is Role.MEMBER and not file.claim.nests for file in host)
         if named or _is_part_folder(plan.home[len(upper)]):
             folders[upper].files += plan.files
