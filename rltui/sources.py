@@ -35,21 +35,26 @@ class Source:
         self.snapshot = Snapshot(loaded=0.0)
         self.error: Exception | None = None  # why it could not be opened or reached
         self.links: Mapping[str, Link] = {}  # which runs write their output to which files
+        self.splits: frozenset[str] = frozenset()  # the keys of the runs that the user has cut at every restart
         self.reread: set[str] = set()  # the keys of runs whose files are to be looked at now
         self.reconsider = False  # the overrides may have changed
         self.real_top: str | None = None  # its folder with links followed, once a local path is open
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
         self._clock, self._explain, self._one_of_many = clock, explain, one_of_many
-        self._linked: Mapping[str, Link] = {}  # those that `snapshot` was made with
+        self._told = self.links, self.splits  # those that `snapshot` was made with
         self._unfinished = True  # the last slice did not get to its end
         self._lost_at = self._retry_at = 0.0
+
+    @property
+    def _has_news(self) -> bool:
+        return (self.links, self.splits) != self._told
 
     def due_at(self) -> float:
         """When it next needs a slice, by the clock."""
         if self.error:
             return -math.inf if not self.root.once and time.monotonic() >= self._retry_at else math.inf
-        if self._unfinished or self.reread or self.reconsider or self.links != self._linked:
+        if self._unfinished or self.reread or self.reconsider or self._has_news:
             return -math.inf
         return self.root.open().due_at()
 
@@ -60,7 +65,7 @@ class Source:
             scanner = self._scan(seconds, focus)
             if self.root.once and scanner.busy and self.snapshot.loaded < 1:  # runs are put together at the end
                 self.snapshot = Snapshot(loaded=scanner.share_done())
-            elif scanner.changed or self.error or self.snapshot.loaded < 1 or self.links != self._linked:
+            elif scanner.changed or self.error or self.snapshot.loaded < 1 or self._has_news:
                 self.snapshot = self._assemble(scanner)
         except Exception as error:  # whatever it is, the user must hear of it, and the other paths go on
             return self.fail(error)
@@ -94,10 +99,11 @@ class Source:
         return scanner
 
     def _assemble(self, scanner: Scanner) -> Snapshot:
-        root, links = self.root, self.links
+        root, links, splits = self.root, self.links, self.splits
         root.link_consoles(links)
+        root.split(splits)
         root.refresh()
-        self._linked = links
+        self._told = links, splits
         loaded = scanner.share_done() if self.snapshot.loaded < 1 and scanner.loading else 1.0
         runs = tuple(root.runs.values())
         verdicts = root.verdicts() if loaded == 1 and (self._explain or not runs) else ()
@@ -182,8 +188,20 @@ class Sources:
         stale = [source for source in self.all if source.root.store.local and source.links != links]
         for source in stale:
             source.links = links
-            if (source,) not in self._away and not source.error:
-                self._start((source,), partial(source.read, 0, None))
+        return self._rebuild(stale)
+
+    def split(self, keys: frozenset[str]) -> bool:
+        """Have these runs cut at every restart. True if that is new."""
+        stale = [source for source in self.all if source.splits != keys]
+        for source in stale:
+            source.splits = keys
+        return self._rebuild(stale)
+
+    def _rebuild(self, stale: Sequence[Source]) -> bool:
+        for group in self._groups:
+            for source in group:
+                if source in stale and group not in self._away and not source.error:
+                    self._start(group, partial(source.read, 0, None))
         return bool(stale)
 
     def _start(self, group: Group, work: Callable[[], None]) -> None:

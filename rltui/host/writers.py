@@ -144,7 +144,7 @@ class Writers:
             one.sighting = seen
             if exit and seen.is_of(exit.pid, exit.started) and exit.pid != one.disproved:
                 one.exit, one.over_at, one.writer = exit, exit.at, Writer(exit.pid, "exited", exit_code=exit.code)
-        if one.writer and (one.run.active_at or 0) > one.over_at + _LAST_WORDS:
+        if one.writer and not _is_replaced(one.run) and (one.run.active_at or 0) > one.over_at + _LAST_WORDS:
             one.disproved, one.writer, one.exit, one.usage, one.sighting = one.writer.pid, None, None, None, seen
 
     def _take(self, one: Followed, found: Answer, now: float) -> bool:
@@ -193,6 +193,8 @@ class Writers:
     def _note_successions(self) -> None:
         """A sweep in one process: how that process ends says nothing of the runs that it had left behind."""
         for one in self.followed.values():
+            if _is_replaced(one.run) and one.trainer and (own := one.sighting) and not _has_departed(one):
+                one.departure, one.unsaved = Departure(own.pid, own.started, _last_write(one)), one.trainer.own
             one.moved_on = _has_departed(one)
         seen = [(one.sighting, one) for one in self.followed.values() if one.sighting and one.began]
         by_process: list[tuple[Sighting, list[Followed]]] = []
@@ -238,12 +240,17 @@ def _has_departed(one: Followed) -> bool:
     seen, departure = one.sighting, one.departure
     if not (seen and departure and seen.is_of(departure.pid, departure.started)):
         return False
-    return _last_write(one) <= departure.last_write + _SAME_TIME
+    return _is_replaced(one.run) or _last_write(one) <= departure.last_write + _SAME_TIME
+
+
+def _is_replaced(run: Run) -> bool:
+    """Whoever writes to its file or folder now is busy with a later launch."""
+    return run.turn is not None and not run.turn.last
 
 
 def _wants_search(one: Followed) -> bool:
     active = one.run.active_at or 0
-    if one.run.end or (one.exit and active <= one.exit.at):
+    if one.run.end or _is_replaced(one.run) or (one.exit and active <= one.exit.at):
         return False
     return not one.searched_at or (not one.trainer and active > one.searched_at + one.pause)
 

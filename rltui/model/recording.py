@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,8 @@ MAX_WARNINGS = 20  # after these, further ones are only counted
 # Each move of a column leaves a hole in the heap, while unwritten room takes only address space. So a file's first
 # columns get this many points of it: 100 MB in all, which is safe under `ulimit -v`.
 _SPARE, _SPARED = 100_000, 40
+_ANCHOR = 12  # lines by which a place in a console is found again
+MOST_STARTS = 200  # that are noted; a count that falls more often is mostly that of workers who take turns
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,19 @@ class Schema:
     labels: Choice[tuple[str, ...]]  # the columns that say which series and run a row belongs to
     is_log: Choice[bool]
     test_episodes: bool = False  # each row is one, so the rows are numbered and no label parts them
+
+
+@dataclass(frozen=True)
+class Start:
+    """How a recording stood at its first mark, or at one that fell. `runs` decides whether a launch began there."""
+
+    index: int  # of that mark, in the first track
+    sizes: dict[str, int]  # of the columns
+    track_sizes: dict[str, int]
+    config: dict[str, Value]  # this and the budget are as at the mark before, since a banner may lie between
+    budget: Budget | None
+    end: End | None
+    lines: tuple[str, ...] = ()  # the last of a console since the start before, with the record of this one
 
 
 class _Rows:
@@ -72,8 +87,24 @@ class LogTail(deque[str]):
         self._masked = {line: known.get(line) or masked_text(line) for line in lines}
         return map(self._masked.__getitem__, lines)
 
+    def twin(self) -> LogTail:
+        """A copy, made without masking anything."""
+        twin = LogTail()
+        twin.extend(super().__iter__())
+        twin._masked = self._masked
+        return twin
+
     def characters(self) -> int:
         return sum(map(len, super().__iter__()))
+
+
+def lines_after(lines: Sequence[str], earlier: Sequence[str]) -> Sequence[str]:
+    """Those behind the last place at which `earlier` ends in them; all if it does nowhere."""
+    anchor = tuple(earlier[-_ANCHOR:])
+    for end in range(len(lines), len(anchor) - 1, -1) if anchor else ():
+        if lines[end - 1] == anchor[-1] and tuple(lines[end - len(anchor) : end]) == anchor:
+            return lines[end:]
+    return lines
 
 
 class Recording:
@@ -94,6 +125,7 @@ class Recording:
         self.slack = 0.0  # seconds for which the writer may hold back its output, where the file's own pace tells
         self.stamp: float | None = None  # the last date in the text, read as local time
         self.marked_at = math.nan  # the time given to the last `mark`
+        self.starts: list[Start] = []
         self.phases: list[Phase] = []
         self.log = LogTail()
         self.preamble: tuple[str, ...] = ()  # the last lines before its first point
@@ -108,6 +140,10 @@ class Recording:
         self.warnings: list[str] = []
         self.warning_count = 0
         self.points = 0
+        self._marked_unit = ""  # of the first track
+        self._done = math.inf  # at its last mark
+        self._marked_config = self.config
+        self._marked_budget: Budget | None = None
         self._rows: defaultdict[str, _Rows] = defaultdict(_Rows)
         self._marks: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -149,15 +185,34 @@ class Recording:
     def mark(self, done: float, time: float, unit: str | None = None) -> None:
         """Note how much of the training was done at a time."""
         if math.isfinite(done):
-            self._marks[unit or self.unit] += (done, time)
+            unit = unit or self.unit
+            if unit == self._marked_unit or not self._marked_unit:
+                if done < self._done and len(self.starts) < MOST_STARTS:
+                    self._note_start(unit)
+                self._done, self._marked_config, self._marked_budget = done, self.config, self.budget
+            self._marks[unit] += (done, time)
             self.marked_at = time
+
+    def _note_start(self, unit: str) -> None:
+        self.flush()
+        self._marked_unit = unit
+        sizes = {name: column.size for name, column in self.columns.items()}
+        marks = {name: track.size for name, track in self.tracks.items()}
+        budget = self._marked_budget or self.budget
+        self.starts.append(Start(marks.get(unit, 0), sizes, marks, self._marked_config, budget, self.end))
 
     def add_marks(self, done: Floats, time: Floats, unit: str | None = None) -> None:
         if self._marks:
             self.flush()
         if len(done):
             unit = unit or self.unit
-            self.tracks.setdefault(unit, Column(unit)).extend(done, time, done)
+            self._marked_unit = self._marked_unit or unit
+            if unit == self._marked_unit:
+                self._done, self._marked_config, self._marked_budget = float(done[-1]), self.config, self.budget
+            self._extend_track(unit, done, time)
+
+    def _extend_track(self, unit: str, done: Floats, time: Floats) -> None:
+        self.tracks.setdefault(unit, Column(unit)).extend(done, time, done)
 
     def index(self, key: MediaKey, step: float, offset: int) -> None:
         """Note that the record which begins at this byte holds an item of a stream."""
@@ -201,7 +256,7 @@ class Recording:
                 self._extend(name, step, time, value, unit)
         for unit, flat in marks:
             done, time = np.array(flat, dtype=float).reshape(-1, 2).T.copy()
-            self.add_marks(done, time, unit)
+            self._extend_track(unit, done, time)
         for part in self.parts.values():
             part.flush()
 
@@ -213,7 +268,7 @@ class Recording:
         fork.tracks = {unit: column.fork() for unit, column in self.tracks.items()}
         fork.media = {key: MediaIndex(index.steps, index.offsets) for key, index in self.media.items()}
         fork.parts = {name: part.fork() for name, part in self.parts.items()}
-        for name in ("phases", "log", "warnings", "_rows", "_marks"):
+        for name in ("starts", "phases", "log", "warnings", "_rows", "_marks"):
             setattr(fork, name, copy.copy(getattr(self, name)))
         return fork
 

@@ -127,6 +127,13 @@ class Column:
             parts = [array[: self.size].tobytes() for array in self._arrays]
             self._arrays, self._series = [shared.setdefault(part, np.frombuffer(part).copy()) for part in parts], None
 
+    def window(self, start: int, stop: int) -> Column:
+        """Some of its points, to be read only. What is known of them lasts while the window's end moves on."""
+        window, series = Column(self.unit), self.series()
+        window.extend(series.step[start:stop], series.time[start:stop], series.value[start:stop])
+        window._memo = self._memo.setdefault(start, {})
+        return window
+
     def fork(self) -> Column:
         """A column with the same points and no spare room, so that adding to it leaves this one alone."""
         fork, series = Column(self.unit), self.series()

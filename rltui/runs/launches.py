@@ -1,25 +1,37 @@
-"""Cutting files that lie together into launches: by what their points show, and by the runs that one file names."""
+"""Cutting files that lie together into launches: by their points, the runs that a file names, and restarts."""
 
 from __future__ import annotations
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rltui.formats.base import Rank
-from rltui.formats.grammars.rows import RECORDS
-from rltui.model import DATED, Recording, Series
+from rltui.model import DATED, Recording, Series, Turn
+from rltui.runs.dealing import dealt, differ, repeats
+from rltui.runs.launch_names import names_of, repetition_of
 from rltui.runs.merge import Part
+from rltui.runs.restarts import Stretch, Stretches, begins_anew, may_fall
 from rltui.scan.file_names import EVENT_FILE, process_of, rotation_order, unrotated
 
 _MOST_FILES = 200  # beyond this many in one run, comparing each with each costs too much
 _APART = 3600  # seconds; room for a console that is flushed late, or goes on with a closing evaluation
-_OPENING = 20  # points in which the ranks of one training, which log the same averages, are told from two trainings
-_ROUNDING = 0.01  # of a value; consoles print as few as three digits
+
+
+class Share(NamedTuple):
+    """What a launch has of one file."""
+
+    own: Part | Stretch
+    mark: str = ""  # tells it from the file's other launches; the first has none, and keeps the record of the whole
+
+    def revision(self, whole: Part) -> object:
+        if isinstance(self.own, Stretch) and not self.own.is_open:
+            return self.own.first, self.own.stop, self.own.file.edges[self.own.stop]
+        return self.mark, whole.size, whole.mtime, whole.recording.points, whole.recording.revision
 
 
 class LaunchFiles(NamedTuple):
@@ -32,15 +44,23 @@ class LaunchFiles(NamedTuple):
     inner: str | None = None  # which of `Recording.parts` it is
     name_suffix: str = ""
     key_suffix: str = ""
+    # Where launches followed each other in them:
+    shares: tuple[Share, ...] = ()  # one for each of `parts`
+    turn: Turn | None = None  # its source is only the end of a key
 
     def own_parts(self) -> list[Part]:
         """Its share of each file."""
+        if self.shares:
+            return [share.own.as_part() if isinstance(share.own, Stretch) else share.own for share in self.shares]
         if self.inner is None:
             return self.parts
         return [self._share(part, self.inner) if part.recording.parts else part for part in self.parts]
 
     def revision(self) -> object:
-        """Equal for as long as its share is unchanged. Only a file of independent runs tells which of them changed."""
+        """Equal for as long as its share is unchanged. That shows in a launch that is over, and in independent runs."""
+        if self.turn and not self.turn.last:
+            pairs = zip(self.parts, self.shares, strict=True)
+            return [(part.recording, share.revision(part)) for part, share in pairs]
         if self.inner is None or not self.parts[0].claim.holds_runs:
             return object()
         own = self.parts[0].recording.parts[self.inner]
@@ -58,9 +78,49 @@ class LaunchFiles(NamedTuple):
         return part._replace(recording=own)
 
 
-def cut(parts: Sequence[Part]) -> list[LaunchFiles]:
-    """The launches in one plan's files. Nearly always there is one."""
-    return [launch for files in _by_points(parts) if _is_run(files.parts) for launch in _by_inner_run(files)]
+def cut(parts: Sequence[Part], is_split: Callable[[LaunchFiles], bool]) -> list[LaunchFiles]:
+    """The launches in one plan's files. Nearly always there is one. The user has some cut at any restart."""
+    named = (one for files in _by_points(parts) if _is_run(files.parts) for one in _by_inner_run(files))
+    found = []
+    for files in named:
+        launches = _by_restart(files, any_restart=False)
+        pieces = [piece for one in launches for piece in (_by_restart(one, True) if is_split(one) else [one])]
+        for number, piece in enumerate(pieces if len(pieces) > 1 else (), 1):
+            repetition = piece.turn.repetition if piece.turn else None
+            pieces[number - 1] = piece._replace(turn=Turn(files.key_suffix, number, number == len(pieces), repetition))
+        found += pieces
+    return found
+
+
+def _by_restart(files: LaunchFiles, any_restart: bool) -> list[LaunchFiles]:
+    if len(files.parts) == 1 and not any_restart:  # spares a database's many runs the rest
+        recording = files.parts[0].recording
+        if not may_fall(recording if files.inner is None else recording.parts[files.inner]):
+            return [files]
+    parts = files.own_parts()
+    launches = dealt(parts, any_restart)
+    if len(launches) < 2:
+        return [files]
+    leads = [launch.lead for launch in launches]
+    names = [f"piece {number}" for number in range(1, len(leads) + 1)] if any_restart else names_of(leads)
+    sign, found = "~" if any_restart else "#", []
+    for index, launch in enumerate(launches):
+        places, shares = [place for place, part in enumerate(parts) if part.path in launch.files], []
+        for place in places:
+            own, mark = launch.files[parts[place].path], files.shares[place].mark if files.shares else ""
+            shares.append(
+                Share(own, f"{mark}{sign}{own.first + 1}" if isinstance(own, Stretch) and own.first else mark)
+            )
+        found.append(
+            files._replace(
+                parts=[files.parts[place] for place in places],
+                name_suffix=f"{files.name_suffix}/{names[index]}",
+                key_suffix=f"{files.key_suffix}/{sign}{index + 1}" if index else files.key_suffix,
+                shares=tuple(shares),
+                turn=Turn("", index + 1, False, None if any_restart else repetition_of(leads, index)),
+            )
+        )
+    return found
 
 
 def _is_run(parts: Sequence[Part]) -> bool:
@@ -119,7 +179,11 @@ def _side_by_side(lanes: list[list[Part]], parts: list[Part], config: list[Part]
     placed = {part.name for part in (*config, *(part for lane in lanes for part in lane))}
     others = [part for part in parts if part.name not in placed and (part.recording.points or part.recording.end)]
     for part in (part for part in others if part.is_log):
-        owners = [label for label, lane in zip(labels, lanes, strict=True) if _repeats(part, lane[0])]
+        owners = [
+            label
+            for label, lane in zip(labels, lanes, strict=True)
+            if repeats(part.recording.columns, lane[0].recording.columns)
+        ]
         files.setdefault(owners[0] if len(owners) == 1 else part.name, []).append(part)
     warnings = tuple(
         f"{part.name}: not known to be this run's, since {len(lanes)} trainings wrote to this folder at once"
@@ -127,13 +191,6 @@ def _side_by_side(lanes: list[list[Part]], parts: list[Part], config: list[Part]
         if not part.is_log
     )
     return [LaunchFiles(label, [*own, *config], warnings) for label, own in files.items()]
-
-
-def _repeats(part: Part, events: Part) -> bool:
-    """Whether the metrics that both hold begin with the same values."""
-    ours, theirs = part.recording.columns, events.recording.columns
-    common = ours.keys() & theirs.keys()
-    return bool(common) and not any(_differ(ours[name].series(), theirs[name].series(), _ROUNDING) for name in common)
 
 
 def _strangers(parts: Sequence[Part]) -> list[Part]:
@@ -176,10 +233,10 @@ def _by_rotation(parts: Sequence[Part]) -> tuple[list[Part], list[list[Part]]]:
 
 
 def _starts_over(older: Part, newer: Part) -> bool:
-    before, after = _track(older), _track(newer)
-    if not before or not after or after.unit == RECORDS or older.claim.stream or not older.is_log:
+    if not _track(older) or not _track(newer) or older.claim.stream or not older.is_log:
         return False
-    return bool(after.step[0] < (before.step[0] + before.step[-1]) / 2)
+    before = Stretches(older).all()
+    return begins_anew(before[0], before[-1], Stretches(newer).all()[0])
 
 
 def _lanes(files: list[Part]) -> list[list[Part]]:
@@ -215,9 +272,4 @@ def _clash(one: Part, other: Part) -> bool:
     common = ours.keys() & theirs.keys()
     if 2 * len(common) <= min(len(ours), len(theirs)):
         return False
-    return any(_differ(ours[name].series(), theirs[name].series()) for name in common)
-
-
-def _differ(one: Series, other: Series, tolerance: float = 0.0) -> bool:
-    size = min(len(one), len(other), _OPENING)
-    return not np.allclose(one.value[:size], other.value[:size], rtol=tolerance, atol=0, equal_nan=True)
+    return any(differ(ours[name].series(), theirs[name].series()) for name in common)

@@ -42,7 +42,7 @@ class Planned:
 
     plan: Plan
     paths: list[str]
-    assemblers: dict[tuple[str, str | None], Assembler]  # by a launch's label and inner run
+    assemblers: dict[tuple[str, str], Assembler]  # by a launch's label and the end of its key
     built: Memo[Run] = field(default_factory=Memo)
     runs: list[Run] = field(default_factory=list)
 
@@ -74,6 +74,8 @@ class Root:
         self._files: dict[str, tuple[str, ...]] = {}  # by run key
         self._links: Mapping[str, Link] = {}
         self._relinked = False
+        self._splits: frozenset[str] = frozenset()
+        self._resplit: set[str] = set()  # the keys that have joined or left those since the last `refresh`
         self._adopted: set[Place] = set()  # consoles that are no runs of their own, because a run's process wrote them
         self._claims: dict[str, Claimed] = {}
         self._places: dict[str, list[Place]] = {}  # file -> the plans that it is in
@@ -111,11 +113,19 @@ class Root:
         self._relinked |= links != self._links
         self._links = links
 
+    def split(self, keys: frozenset[str]) -> None:
+        """Say which runs the user has cut at every restart. It takes effect at the next `refresh`."""
+        self._resplit |= keys ^ self._splits
+        self._splits = keys
+
     def refresh(self) -> bool:
         """Bring the runs up to date with what was read. True if anything may have changed."""
         scanner = self.open()
         changed, scanner.changed = scanner.changed, set()
         stale = {place for path in changed for place in self._places.get(path, ())}
+        if resplit := self._resplit:
+            stale |= {place for place, one in self.planned.items() if any(run.key in resplit for run in one.runs)}
+            self._resplit = set()
         if regrouped := self._relinked or any(self._claim_changed(path) for path in changed):
             stale |= self._regroup()
         stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
@@ -125,7 +135,7 @@ class Root:
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
             planned.runs = self._runs_of(planned)
-        return bool(changed) or regrouped
+        return bool(changed) or regrouped or bool(resplit)
 
     def problems(self) -> Iterator[str]:
         """Faults that belong to no run."""
@@ -213,15 +223,15 @@ class Root:
         files = [scanner.tree.files[path] for path in planned.paths]
         parts = [_part(file, claimed, plan) for file, claimed in zip(files, plan.files, strict=True)]
         try:
-            launches = cut(parts)
+            launches = cut(parts, lambda launch: bool(self._splits) and self._key_of(plan, launch) in self._splits)
         except Exception as error:
             return [_failed(self._blank(plan, LaunchFiles("", parts)), error)]
         states = [(file.fault, file.loaded, scanner.hung.get(file.path)) for file in files]
         planned.built.next_round()
         return [
             planned.built.get(
-                (launch.label, launch.inner),
-                (launch.revision(), launch.name_suffix, states, self._overrides_of(plan, launch)),
+                (launch.label, launch.key_suffix),
+                (launch.revision(), launch.name_suffix, launch.turn, states, self._overrides_of(plan, launch)),
                 partial(self._run, planned, launch),
             )
             for launch in launches
@@ -229,19 +239,23 @@ class Root:
 
     def _run(self, planned: Planned, launch: LaunchFiles) -> Run:
         """A fault here costs this run its points, and no other run anything."""
-        run, which = self._blank(planned.plan, launch), (launch.label, launch.inner)
+        run, which = self._blank(planned.plan, launch), (launch.label, launch.key_suffix)
         # It is put back only after success, since a fault may leave it half way through an update.
         assembler = planned.assemblers.pop(which, None) or Assembler(self.options)
+        last = launch.turn is None or launch.turn.last
         try:
             parts = launch.own_parts()
-            run = replace(run, origins=tuple(self._origins(launch, parts)), launch=launch_of(launch.parts))
+            run = replace(
+                run, origins=tuple(self._origins(launch, parts)), launch=launch_of(launch.parts if last else parts)
+            )
             # Whoever has a file of independent runs open need not be training any one of them.
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
-            self._files[run.key] = tuple(map(self._real_path, written))
+            self._files[run.key] = tuple(map(self._real_path, written)) if last else ()
             overrides = self._overrides_of(planned.plan, launch)
             run = replace(run, pool=overrides.seeds or None)
             # A folder of videos beside several runs is not known to be any one's.
-            alone = None if launch.label or launch.key_suffix else planned.plan
+            whole = launch.turn.source if launch.turn else launch.key_suffix
+            alone = planned.plan if last and not (launch.label or whole) else None
             run = self._library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
         except Exception as error:
             return _failed(run, error)
@@ -258,7 +272,8 @@ class Root:
             name=(name or posixpath.basename(self.path) or self.typed_path) + launch.name_suffix,
             # A label may be no file's name, and a run's path must be one that can be opened.
             path=self._shown(files[0].path if launch.label else path),
-            key=self._shown(path, self._key) + launch.key_suffix,
+            key=self._key_of(plan, launch),
+            turn=launch.turn and replace(launch.turn, source=self._shown(path, self._key) + launch.turn.source),
             unreachable=next((scanner.hung[file.path] for file in files if file.path in scanner.hung), None),
             loading=not all(file.loaded for file in files),
             warnings=(*launch.warnings, *faults),
@@ -266,7 +281,7 @@ class Root:
 
     def _overrides_of(self, plan: Plan, launch: LaunchFiles) -> Overrides:
         """What was said of the run, by its key; and beneath that, of a path that names only one of its files."""
-        own = self.options.overrides(self._shown(self._path_of(plan, launch), self._key) + launch.key_suffix)
+        own = self.options.overrides(self._key_of(plan, launch))
         for part in launch.parts:
             # The slash leaves out what was said of one run alone, whose key may be this very file.
             said = vars(self.options.overrides(self._shown(part.path, self._key) + "/"))
@@ -277,6 +292,9 @@ class Root:
     def _overrides_of_file(self, path: str) -> Overrides:
         """Without the pool, for which no file need be read again."""
         return replace(self.options.overrides(self._shown(path, self._key)), seeds=None)
+
+    def _key_of(self, plan: Plan, launch: LaunchFiles) -> str:
+        return self._shown(self._path_of(plan, launch), self._key) + launch.key_suffix
 
     def _path_of(self, plan: Plan, launch: LaunchFiles) -> str:
         tree = self.open().tree
@@ -289,14 +307,17 @@ class Root:
         return self._real.get(path) or self._real.setdefault(path, os.path.realpath(path))
 
     def _origins(self, launch: LaunchFiles, own_parts: list[Part]) -> Iterator[Origin]:
-        for whole, own in zip(launch.parts, own_parts, strict=True):
+        marks = [share.mark for share in launch.shares] or [""] * len(own_parts)
+        for whole, own, mark in zip(launch.parts, own_parts, marks, strict=True):
             # An adopted console may hold other trainings too, whose records must not come with it.
             if own.is_log and self._claims[own.path].place not in self._adopted:
-                series = {name: column.series() for name, column in own.recording.columns.items()}
-                path = self._real_path(own.path)
-                yield Origin(
-                    path, launch.inner or "", series, own.mtime, whole.recording.evidence, self._look_at, own.sort
-                )
+                evidence, known_by = whole.recording.evidence, own.recording
+                if launch.shares and not mark and (evidence.document or not evidence.rows):
+                    # Such a log is known by its values, and a record from before the cut has those of the whole.
+                    known_by = whole.recording.parts.get(launch.inner or "", whole.recording)
+                series = {name: column.series() for name, column in known_by.columns.items()}
+                path, part = self._real_path(own.path), (launch.inner or "") + mark
+                yield Origin(path, part, series, own.mtime, evidence, self._look_at, own.sort)
 
 
 def _failed(run: Run, error: Exception) -> Run:

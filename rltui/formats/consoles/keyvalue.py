@@ -36,6 +36,7 @@ from rltui.formats.text.bars import Redraws, first_lines
 from rltui.formats.text.values import NAN, literal
 from rltui.frameworks import event_name
 from rltui.model import DATED, Budget, Floats, Overrides, Recording, limits
+from rltui.model.recording import MOST_STARTS
 from rltui.model.text import regex
 from rltui.vocabulary import is_held_out, tells_of_learning
 
@@ -168,6 +169,8 @@ class Console(ConsoleReader):
             self._written = written
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
+        if self._step and step < self._step / 2:  # what still waits would land in the next launch
+            self._waiting = {name: [] for name in self._waiting}
         self._steps += step != self._step
         self._step, self._time, self._evaluating = step, time, False
         self.out.mark(step + self._from_zero.offset(self.out.unit, step), time)
@@ -233,6 +236,10 @@ class Console(ConsoleReader):
             return names[place] in written and 0 != number(digits) == written[names[place]][1]
 
         return recipe_of(line, plan, meanings, fits)
+
+    def first_fall(self, steps: Floats) -> int | None:
+        falls = np.flatnonzero(np.diff(steps, prepend=self._step or 0.0) < 0)
+        return int(falls[0]) if len(falls) and len(self.out.starts) < MOST_STARTS else None
 
     def times(self, axis: Axis, texts: Sequence[str]) -> Floats:
         if axis is not Axis.STAMP:

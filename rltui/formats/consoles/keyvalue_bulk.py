@@ -55,6 +55,9 @@ class Readings(NamedTuple):
 
 
 class Learner(Protocol):
+    text: str
+    position: int
+
     def line(self, line: str) -> None: ...
 
     def context(self) -> object:
@@ -63,6 +66,9 @@ class Learner(Protocol):
     def recipe(self, line: str) -> Recipe | None:
         """Of the line that was just read, if reading it did no more than give points."""
 
+    def first_fall(self, steps: Floats) -> int | None:
+        """Which of the next steps goes back, if its line has to be read plainly for that."""
+
     def times(self, axis: Axis, texts: Sequence[str]) -> Floats: ...
 
     def write_all(self, count: int, found: Mapping[Meaning, Readings]) -> None: ...
@@ -70,8 +76,10 @@ class Learner(Protocol):
 
 def read_lines(text: str, reader: Learner) -> None:
     lines = text.split("\n")[:-1]
+    reader.text, reader.position = text, 0
     if len(lines) < 2 * _MANY:
         for line in lines:
+            reader.position += len(line) + 1
             reader.line(line.rstrip())
         return
     kinds = text.encode().translate(None, _VARYING).split(b"\n")[:-1]
@@ -85,9 +93,11 @@ def read_lines(text: str, reader: Learner) -> None:
         if before and at >= next_try and kinds[at] in recipes:
             known = list(takewhile(recipes.__contains__, kinds[at : at + reach]))
             done = _read_stretch(lines[at : at + len(known)], known, recipes, reader) if len(known) >= _MANY else 0
+            reader.position += sum(map(len, lines[at : at + done])) + done
             pause = 1 if done >= _MANY else min(2 * pause, _LONGEST_PAUSE)
             at, next_try, reach = at + done, at + done + pause - 1, min(8 * max(done, _MANY), _LONGEST_STRETCH)
             continue
+        reader.position += len(lines[at]) + 1
         reader.line(line := lines[at].rstrip())
         if before and kinds[at] not in recipes:
             seen[kinds[at]] += 1
@@ -123,6 +133,9 @@ def _read_stretch(lines: list[str], kinds: list[bytes], recipes: dict[bytes, Rec
         values = reader.times(meaning, texts) if isinstance(meaning, Axis) and timed else _numbers(texts)
         if values is None or (meaning is Axis.STEP and not np.isfinite(values).all()):
             return 0
+        if meaning is Axis.STEP and (fall := reader.first_fall(values)) is not None:
+            count = int(where[fall])
+            return _read_stretch(lines[:count], kinds[:count], recipes, reader) if count else 0
         found[meaning] = Readings(where, values)
     reader.write_all(len(lines), found)
     return len(lines)

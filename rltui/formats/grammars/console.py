@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rltui.formats.text.bars import is_redraw, last_redraws
 from rltui.formats.text.endings import Endings
 from rltui.formats.text.lines import LineReader, clean, uncolour
 from rltui.model import End, Recording, limits
-from rltui.model.recording import LOG_LINES
+from rltui.model.recording import LOG_LINES, LogTail, lines_after
 from rltui.model.secrets import masked_text
 
 LINE_CHARACTERS = 16_000  # four times the longest lines seen in a framework's console
 _CUT = " [... rltui left out the middle of this long line ...] "
 
 _TAIL_CHARACTERS = 600_000  # of the log's tail, which has fewer lines where they are long
-_PREAMBLE_LINES, _PREAMBLE_WIDTH = 8, 200  # a heading, with its rules and a few settings
+PREAMBLE_LINES, _PREAMBLE_WIDTH = 8, 200  # a heading, with its rules and a few settings
+_LOOK_BACK = 100_000  # characters before a record, which fill a tail
 _STRETCH = 4096  # characters that are not worth halving
 
 
@@ -61,59 +63,89 @@ class ConsoleReader(LineReader):
         super().__init__(out)
         self.endings = Endings(out)
         self.after_traceback = False  # no record has come since one, so a line may be part of its message
+        # A reader that has its own `lines` keeps these two: the text that it is at, and where the last record ends.
+        self.text, self.position = "", 0
+        self._within = "", 0  # that text is a piece of this one, from here on
+        self._tail_before = LogTail()  # without that block
+        self._starts = 0  # that have their lines
+        self._ended: End | None = None  # since the last record, though a launch's opening may have cancelled it
 
     def line(self, line: str) -> None:
         """Read one clean line."""
 
     def lines(self, text: str) -> None:
+        self.text, self.position = text, 0
         for line in text.split("\n")[:-1]:
+            self.position += len(line) + 1
             self.line(line.rstrip())
 
     def introduce(self, line: str) -> None:
         """Keep a line that comes before the first point, as it may say what the points are of."""
         if line and not self.out.points:
             self.out.preamble = (
-                *self.out.preamble[1 - _PREAMBLE_LINES :],
+                *self.out.preamble[1 - PREAMBLE_LINES :],
                 masked_text(shown_line(line))[:_PREAMBLE_WIDTH],
             )
 
     def advanced(self, done: float) -> None:
         """A record of training was read, at this count."""
+        if len(self.out.starts) > self._starts:
+            self._complete_start()
         self.endings.trained(done, self.flushes)
-        self.after_traceback = False
+        self.after_traceback, self._ended = False, None
+
+    def _complete_start(self) -> None:
+        starts, (block, offset) = self.out.starts, self._within
+        read = block[:offset][-_LOOK_BACK:] + self.text[: self.position][-_LOOK_BACK:]
+        tail = self._tail_before.twin()
+        _extend(tail, last_redraws(read))
+        lines = list(tail)
+        if len(starts) > 1:
+            lines[:-1] = lines_after(lines[:-1], starts[-2].lines)
+        starts[-1] = replace(starts[-1], lines=tuple(lines), end=starts[-1].end or self._ended)
+        self._starts = len(starts)
 
     def block(self, text: str) -> None:
         text = clean(text)
+        self._tail_before = self.out.log.twin()
         self.keep_tail(last_redraws(text))
-        self._sift(text)
+        self._sift(text, text, 0)
+        self._within, self._tail_before, self.text = ("", 0), self.out.log, ""
 
-    def _sift(self, text: str) -> None:
+    def _sift(self, text: str, block: str, offset: int) -> None:
         """Text with a sign of a launch or an ending is halved, until only the lines around the sign go one by one."""
         if not self.endings.concerned(text):
+            self._within = block, offset
             self.lines(text)
         elif len(text) > _STRETCH and (middle := text.rfind("\n", len(text) // 4, len(text) // 2) + 1):
-            self._sift(text[:middle])
-            self._sift(text[middle:])
+            self._sift(text[:middle], block, offset)
+            self._sift(text[middle:], block, offset + middle)
         else:
             for line in text.split("\n")[:-1]:
+                self._within, self._ended = (block, offset), self.out.end or self._ended
+                offset += len(line) + 1
                 if self.endings.line(line):
                     self.after_traceback = True
                 else:
                     self.lines(line + "\n")
 
     def keep_tail(self, text: str) -> None:
-        """Add the last lines to the log's tail, with only the last of a bar's redraws."""
-        kept: list[str] = []
-        before_bar, end = False, len(text) - 1
-        while end > 0 and len(kept) < LOG_LINES:
-            start = text.rfind("\n", 0, end)
-            line, end = text[start + 1 : end], start
-            if line.strip() and not ((bar := is_redraw(line)) and before_bar):
-                kept.append(shown_line(line.rstrip()))
-                before_bar = bar
-        if before_bar and self.out.log and is_redraw(self.out.log[-1]):
-            self.out.log.pop()
-        self.out.log.extend(reversed(kept))
-        excess = self.out.log.characters() - _TAIL_CHARACTERS
-        while excess > 0:
-            excess -= len(self.out.log.popleft())
+        _extend(self.out.log, text)
+
+
+def _extend(log: LogTail, text: str) -> None:
+    """Add the last lines to the log's tail, with only the last of a bar's redraws."""
+    kept: list[str] = []
+    before_bar, end = False, len(text) - 1
+    while end > 0 and len(kept) < LOG_LINES:
+        start = text.rfind("\n", 0, end)
+        line, end = text[start + 1 : end], start
+        if line.strip() and not ((bar := is_redraw(line)) and before_bar):
+            kept.append(shown_line(line.rstrip()))
+            before_bar = bar
+    if before_bar and log and is_redraw(log[-1]):
+        log.pop()
+    log.extend(reversed(kept))
+    excess = log.characters() - _TAIL_CHARACTERS
+    while excess > 0:
+        excess -= len(log.popleft())

@@ -33,7 +33,9 @@ class FramedTables(ConsoleReader):
     def lines(self, text: str) -> None:
         """The fast path: what lies between two rules is counted, and if it is all rows, never parted into lines."""
         *ruled, rest = text.split(_RULE + "\n")
+        self.text, self.position = text, 0
         for piece in ruled:
+            self.position += len(piece) + len(_RULE) + 1
             body = piece[: max(piece.rfind("\n"), 0)]
             joints = body.count("|\n| ")
             all_rows = body[:2] == "| " and body[-1] == "|" and body.count("\n") == joints < limits.METRICS
@@ -42,6 +44,7 @@ class FramedTables(ConsoleReader):
             elif "\n" in piece or self._open:
                 self._one_by_one(piece + _RULE)
             self._open = []
+        self.position = len(text)
         self._one_by_one(rest)
 
     def _one_by_one(self, text: str) -> None:
