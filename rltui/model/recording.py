@@ -193,6 +193,10 @@ class Recording:
             self._marks[unit] += (done, time)
             self.marked_at = time
 
+    def expect_start(self) -> None:
+        """After an ending, a mark that only repeats the last one counts as having fallen."""
+        self._done = math.nextafter(self._done, math.inf)
+
     def _note_start(self, unit: str) -> None:
         self.flush()
         self._marked_unit = unit

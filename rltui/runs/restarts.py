@@ -28,6 +28,7 @@ _MOST_FALLS = 1000  # in one file; a count that falls more often is one within e
 _NEAR_ZERO = 0.02  # of the way; the length of a first episode varies, and nobody resumes from so early
 _EARLY = 0.25  # of the way; a log that begins later than this is itself a resume
 _FEW = 16  # points that show a spacing, a counter, or workers who take turns
+_TURNS = 3  # falls
 _LEAP = 3  # spacings
 _REPETITION, _STAGE = regex(rf"(?:{REPETITION})(?:id|idx|index|number)?"), regex(rf".*(?:{STAGE})")
 
@@ -47,7 +48,7 @@ def falls_of(series: Series) -> tuple[int, ...]:
 
 def may_fall(recording: Recording) -> bool:
     count = _count_of(recording)
-    return count is not None and bool(falls_of(count.series()))
+    return count is not None and bool(falls_of(count.series()) or recording.starts[1:])
 
 
 def _count_of(recording: Recording) -> Column | None:
@@ -67,7 +68,7 @@ class Stretches:
         self.column = _count_of(recording) or Column(recording.unit)
         self.count = self.column.series()
         self.by_metric = self.column not in recording.tracks.values()
-        falls = falls_of(self.count)
+        falls = sorted({*falls_of(self.count), *(start.index for start in recording.starts if start.index)})
         self.edges = [0, *(falls if len(falls) <= _MOST_FALLS else ()), len(self.count)]
         self.starts = {start.index: start for start in recording.starts}
         self._edges: dict[int, list[int]] = {}
@@ -302,10 +303,15 @@ def _is_start(opening: Floats, earlier: Floats, later: Floats) -> bool:
 
 
 def _takes_turns(opening: Floats, later: Stretch) -> bool:
-    """Whether the count soon falls again, part of the way, as that of workers who log out of order does."""
+    """Whether the count soon falls again, part of the way, as it does where several write at once."""
     file, steps = later.file, later.file.count.step
     soon = [edge for edge in file.edges[later.stop : -1][:_FEW] if edge < file.edges[later.first] + _FEW]
-    return any(steps[edge] > max(later.steps[0], opening[0]) + _spacing(opening) / 2 for edge in soon)
+    start = max(later.steps[0], opening[0]) + _spacing(opening) / 2
+    if any(steps[edge] > start for edge in soon):
+        return True
+    # Two trainings that write a buffer at a time: the count keeps falling, each time to a later place.
+    landings, left_at = steps[file.edges[later.stop : -1][:_TURNS]], steps[file.edges[later.first] - 1]
+    return len(landings) == _TURNS and start < landings[0] < 2 * left_at and bool((np.diff(landings) > 0).all())
 
 
 def _leaps_back(earlier: Floats, later: Floats) -> bool:

@@ -122,6 +122,8 @@ class ConsoleReader(LineReader):
             self._sift(text[middle:], block, offset + middle)
         else:
             for line in text.split("\n")[:-1]:
+                if self.out.end and not self._ended:
+                    self.out.expect_start()
                 self._within, self._ended = (block, offset), self.out.end or self._ended
                 offset += len(line) + 1
                 if self.endings.line(line):
