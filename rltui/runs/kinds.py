@@ -82,6 +82,13 @@ def _hinted(logs: Sequence[Part], series: Series) -> Choice[Kind] | None:
     reason = next(filter(None, (_announced(part, len(series)) for part in logs)), None)
     if not reason and series.unit == "episodes" and all(names_a_test(part.name) for part in logs):
         reason = f"{logs[0].name} is named as a test, and lists single episodes"
+    # A console's lines that begin with `Test` give points, but no progress of a training.
+    if (
+        not reason
+        and not any(part.recording.tracks for part in logs)
+        and all(map(is_held_out, logs[0].recording.columns))
+    ):
+        reason = "each of its episodes is marked as a test"
     if not reason or series.step[0] > 1 or (np.diff(series.step) > 1).any() or _moves(series.value):
         return None
     return Choice("evaluation", reason, "inferred")

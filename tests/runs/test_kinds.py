@@ -114,3 +114,8 @@ def test_record_highs_get_no_verdict(tmp_path, line):
 def test_a_summary_of_two_policies_is_no_run(tmp_path):
     files = {"a/paired.csv": "policy,episodes,success_rate\nold,50,0.2\nnew,50,0.7\n", "b/out.log": episodes(9)}
     assert [run.primary for run in load(tmp_path, files)] == ["Reward"]
+
+
+def test_episodes_that_are_each_marked_as_a_test(tmp_path):
+    (run,) = load(tmp_path, {"out.log": episodes(10).replace("Episode", "Test Episode")})
+    assert run.kind == "evaluation"
