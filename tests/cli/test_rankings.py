@@ -153,3 +153,9 @@ def test_no_value_is_best_while_it_is_confounded(tmp_path, call, mattered, cells
     (lr,) = [one for one in mattered(tmp_path).values() if "lr" in (one["key"], *one["alongside"])]
     assert (lr["best"], bool(lr["confounded_with"])) == (best, best is None)
     assert best or "confounded with" in call("diff", tmp_path).out
+
+
+def test_values_that_share_no_task_are_confounded_with_it(tmp_path, mattered):
+    benchmark(tmp_path, {"a": {"t1": [8, 9]}, "b": {"t1": [1, 2], "t2": [1, 2]}, "c": {"t2": [5, 9]}})
+    algo = mattered(tmp_path)["algo"]
+    assert (algo["best"], algo["confounded_with"]) == (None, ["task"])

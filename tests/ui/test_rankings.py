@@ -34,8 +34,8 @@ async def test_best_ranks_each_headline_in_its_own_direction_and_says_why_a_run_
 
 async def test_the_diff_has_a_best_run_in_each_ranking():
     async with opened(mixed(), WIDE) as user:
-        await user.press("d")
-        assert re.findall(r"(#1 best|#2|no rank) +(\w+)", user.screen) == [
+        await user.press("d", "v")
+        assert re.findall(r"(#1 best|#2|no rank)!? +(\w+)", user.screen) == [
             ("#1 best", "rich"),
             ("#2", "poor"),
             ("no rank", "fresh"),

@@ -69,6 +69,7 @@ def effects(runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks) -> E
     sign = -1 if len(rankings) == 1 and rankings[0].lower_is_better else 1
     merits = {run: sign * final for run, final in finals.items()}
     divisions = _divisions(counted, rankings, tasks)
+    by_ranking = {one.title: list(one.runs) for one in rankings}
     found = []
     for keys, parts in divisions.items():
         if len(parts) == sum(map(len, parts.values())):  # a value for each run says no more than the runs themselves
@@ -79,6 +80,8 @@ def effects(runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks) -> E
             continue
         best = min(means, key=lambda level: (level.diverged / len(parts[level.label]), -sign * means[level]))
         others = [by[0] for by, own in divisions.items() if by != keys and _explains(own, parts, best.label, merits)]
+        if _explains(by_ranking, parts, best.label, merits):
+            others.append("task" if tasks.differ else "headline")
         causes = (*keys[1:], *others)
         spread = max(means.values()) - min(means.values())
         found.append(Effect(keys[0], tuple(levels), None if causes else best, spread, keys[1:], causes))
