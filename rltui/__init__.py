@@ -50,8 +50,8 @@ def compare(
 ) -> pd.DataFrame:
     """The table of `rltui compare --json`, a row for each group, best first. The arguments are its flags.
 
-    `across` is on by default where tasks differ. The method and the warnings are in the frame's `attrs["notes"]`.
-    An argument that fits no run raises ValueError.
+    `across` is on by default where a study can rank the settings over several tasks. The method and the warnings are
+    in the frame's `attrs["notes"]`. An argument that fits no run raises ValueError.
     """
     from rltui.present.frames import comparison
 

@@ -148,8 +148,8 @@ def _explains(other: Parts, parts: Parts, best: str, merits: Mapping[Run, float]
         first, second = ([merits[run] / 2 for run in own if run in merits] for own in (ours, theirs))
         return sum(x / len(first) for x in first) - sum(x / len(second) for x in second) if first and second else 0.0
 
-    for label, own in cells.items():
-        leads = [lead(cells[best][held], own[held]) for held in own if held in cells[best]]
+    for label, rival in cells.items():
+        leads = [lead(cells[best][held], rival[held]) for held in rival if held in cells[best]]
         if not leads or sum(leads) < 0 < lead(parts[best], parts[label]):
             return True
     return False

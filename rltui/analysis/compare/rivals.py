@@ -13,7 +13,7 @@ from rltui.analysis.metrics import lower_is_better, scores
 from rltui.model import Run, printable
 from rltui.vocabulary import kind_of
 
-ENOUGH = 0.5  # of the usual length; an unfinished run's score says little of where it would have ended before that
+ENOUGH = 0.5  # of the usual length; before that, a run's score says little of where it will end
 
 # Why a run has no rank. Each reads on from a number of runs, as in "2 too short".
 SHORT = "too short"
@@ -58,7 +58,7 @@ def find_rivals(
     Runs are scored by `metric`, or by their headlines. `state` gives a run's status, such as "crashed", and `lower`
     says whether lower is better, in place of what the runs say.
     """
-    names = {run: name for run in runs if (name := metric or run.primary or "") in run.metrics}
+    names = {run: wanted for run in runs if (wanted := metric or run.primary or "") in run.metrics}
     if not metric:  # a run that has logged only its speed so far has no score to set beside the others' returns
         names = {run: name for run, name in names.items() if kind_of(name).is_signal} or names
     tasks = tasks.among(runs)

@@ -103,7 +103,8 @@ class TablePage(ListPage[str]):
             run = self.run_list.reports[key].run
             marks = ("◆" if key in self.state.selection else " ") + ("•" if has_unread(self.state, run) else " ")
             place = self._place(key).rjust(digits - 1).ljust(digits)
-            return [(marks, "accent"), (place, "accent bold" if place.strip() == "1" else "muted"), (self._short[run.name], "muted" if run.hidden else "")]
+            role = "accent bold" if place.strip() == "1" else "muted"  # shows where a ranking begins
+            return [(marks, "accent"), (place, role), (self._short[run.name], "muted" if run.hidden else "")]
 
         title = "  " + ("# ".rjust(digits) if digits else "") + "run"
         return replace(self._field(replace(FIXED["name"], title=title, width=room + digits + 2)), cell=cell)
