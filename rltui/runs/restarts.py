@@ -15,7 +15,7 @@ import numpy as np
 
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.formats.schema.steps import is_step
-from rltui.model import DATED, Column, Floats, Recording, Series
+from rltui.model import DATED, Column, Floats, Recording, Run, Series
 from rltui.model.recording import LogTail, Start, lines_after
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
@@ -344,3 +344,10 @@ def _carries_on(before: Floats, then: float) -> bool:
     if before[0] == before[-1]:  # an outer counter, such as the epoch
         return bool(then == before[-1] + 1)
     return bool((before[1:] >= before[:-1]).all() and then >= before[-1])
+
+
+def has_restart(run: Run) -> bool:
+    """Whether splitting it would give several runs."""
+    headline = run.metrics.get(run.primary or "")
+    in_track = run.track is not None and bool(run.track.launches or (np.diff(run.track.done) < 0).any())
+    return bool(run.pieces or in_track or (headline and falls_of(headline)))
