@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from rltui.analysis.compare.groups import Group, group
+from rltui.analysis.compare.pooling import repeats_note
 from rltui.analysis.compare.ranking import Ranking, at_common_step, rank
 from rltui.analysis.compare.rivals import SHORT
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
@@ -84,6 +85,8 @@ def run(args: argparse.Namespace) -> int:
         remarks = [*cut, *ranking_notes(found)]
     else:
         remarks = _print_rankings(found, cut, args)
+    if not args.group_by:
+        remarks += repeats_note(runs)
     if not args.common_step and any(one.has_short_runs for one in found):
         remarks.append("An unfinished run with under half the usual length is too short; --common-step compares it.")
     if tasks.differ and not args.markdown:

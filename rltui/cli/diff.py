@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from rltui.analysis.compare.differences import differences
+from rltui.analysis.compare.differences import differences, sameness
 from rltui.analysis.compare.effects import Effects, effects
 from rltui.cli.common import Failure, add_task, load_runs, note, print_json, print_table
 from rltui.cli.compare import present_state, tasks_of
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> int:
             _print_effects(mattered, as_json=False)
             print()
         print_table(*difference_table(runs, shown))
-    elif len(runs) > 1:
-        note("the settings are the same")
+    else:
+        note(sameness(every))
     if hidden := [one.key for one in found[len(shown) :]]:
         more = ", ..." if hidden[3:] else ""
         note(f"per-run values also differ ({', '.join(hidden[:3])}{more}); --all lists them")

@@ -20,6 +20,7 @@ from rltui import figures
 from rltui.analysis.compare.differences import find_key
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.names import labels
+from rltui.analysis.compare.pooling import repeats_note
 from rltui.analysis.compare.ranking import at_common_step, rank
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.metrics import Panel, panels
@@ -182,6 +183,9 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
     if not wanted:
         raise missing_metric(runs, args.metric and args.metric[0])
     groups = grouped(runs, args) if args.group or args.group_by else None
+    if args.group and not args.group_by:
+        for remark in repeats_note(runs):
+            note(remark)
     letters = SYMBOLS[: len(groups or runs)]
     if args.highlight and args.highlight not in list(letters):
         raise Failure(f"--highlight: {args.highlight} is none of the legend's letters, {letters}")

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from rltui.analysis.compare.groups import group
+from rltui.analysis.compare.pooling import repeats_note
 from rltui.analysis.compare.ranking import at_common_step, rank
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import NO_TASK, find_tasks
@@ -67,7 +68,7 @@ def comparison(
             return _frame(rankings.study_records(found), [*found.method, *found.notes])
     runs, state, cut = at_common_step(runs, present, tasks, metric) if common_step else (runs, present, [])
     ranked = rank(group(runs, by), state, metric, statistic, lower, tasks)
-    return _frame(rankings.ranking_records(ranked), [*cut, *ranking_notes(ranked)])
+    return _frame(rankings.ranking_records(ranked), [*cut, *ranking_notes(ranked), *([] if by else repeats_note(runs))])
 
 
 def _frame(records: list[dict[str, Any]], notes: list[str]) -> pd.DataFrame:

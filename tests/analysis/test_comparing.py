@@ -81,7 +81,13 @@ def test_an_interval_of_extreme_scores_is_finite():
         ("envSeed", [1, 2], "seed"),
         ("num_seed_steps", [1, 2], None),
         ("log_dir", ["a", "b"], "path"),
-        ("where", ["/x/a", "/x/b"], "path"),
+        ("where", ["/x/0/final", "/x/1/final"], "path"),  # named after the runs
+        ("where", ["/x/a", "/x/b"], None),
+        ("reward_model_path", ["/x/0", "/x/1"], None),
+        ("reward_model/path", ["/rm/2024-01-02", "/rm/2024-01-03"], None),
+        ("model_path", ["Qwen/small", "Qwen/large"], None),
+        ("save_model_path", ["a", "b"], "path"),
+        ("pretrained_path", ["/bc/seed0.pt", "/bc/seed1.pt"], "path"),
         ("dataset_path", ["/x/expert", "/x/medium"], None),
         ("env_id", ["ALE/Pong-v5", "ALE/Pong-v4"], None),
         ("launched", ["2024-01-02 10:11:12", "2024-01-03 09:00:00"], "time"),
@@ -165,8 +171,8 @@ def test_groups_by_config_ignore_per_run_values():
 
 @pytest.mark.parametrize("config", [None, {"env_id": "CartPole-v1"}])
 def test_names_group_where_the_config_says_too_little(config):
-    runs = [run(name, config=config) for name in ("ppo_1", "ppo_2", "a2c_1", "a2c_2", "dqn")]
-    assert grouping(runs) == {"ppo": ["ppo_1", "ppo_2"], "a2c": ["a2c_1", "a2c_2"], "dqn": ["dqn"]}
+    runs = [run(name, config=config) for name in ("ppo_s1", "ppo_s2", "a2c_s1", "a2c_s2", "dqn")]
+    assert grouping(runs) == {"ppo": ["ppo_s1", "ppo_s2"], "a2c": ["a2c_s1", "a2c_s2"], "dqn": ["dqn"]}
 
 
 def test_a_curve_interpolates_and_never_extends_a_run():

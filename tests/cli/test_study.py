@@ -98,8 +98,8 @@ def test_raw_scores_are_ranked_within_each_task(tmp_path, call):
 @pytest.mark.parametrize(
     ("name", "config"),
     [
-        ("{task}__{algo}__{seed}__170000000{seed}", None),
-        ("{algo}/{task}/{seed}", None),
+        ("{task}__{algo}__s{seed}__170000000{seed}", None),
+        ("{algo}/{task}/seed{seed}", None),
         ("{algo}_{task}_seed{seed}", lambda algo, task: {"exp_name": f"{algo}-{task}", "obs": len(task)}),
         ("{task}/x{seed}{algo}", lambda algo, task: {"lr": len(algo) * len(task)}),
     ],

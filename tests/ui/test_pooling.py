@@ -15,7 +15,9 @@ async def test_one_key_pools_the_repeats_and_takes_that_back(tmp_path):
     for name in ("DQN_1", "PPO_1", "PPO_2"):
         log(tmp_path / name)
     async with opened(rltui.load(tmp_path), size=(120, 30)) as user:
-        await user.press("g", "u")
+        await user.press("g")
+        assert "PPO_1 and PPO_2 look like repeats" in user.screen
+        await user.press("u")
         assert "Pooled 2 runs as seeds" in user.screen
     assert pooled(tmp_path) == ["PPO_1", "PPO_2"]
     async with opened(rltui.load(tmp_path), size=(120, 30)) as user:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from rltui.analysis.compare.differences import FULL_CONFIG, Difference, differences, has_arguments, own_keys
 from rltui.analysis.compare.names import label, seed_in, stem
-from rltui.model import Run
+from rltui.model import Run, printable
 from rltui.vocabulary.config_keys import is_seed, setting
 
 T = TypeVar("T")
@@ -50,7 +50,8 @@ def repeats_note(runs: Sequence[Run], remedy: str = "`rltui annotate PATH ... --
     if not (found := repeats(runs)):
         return []
     first = found[0]
-    named = f"{label(first[0])} and {label(first[1]) if len(first) == 2 else f'{len(first) - 1} more'}"
+    rest = label(first[1]) if len(first) == 2 else f"{len(first) - 1} more"
+    named = printable(f"{label(first[0])} and {rest}")
     others = f", as do {sum(map(len, found[1:]))} other runs among themselves" if found[1:] else ""
     return [f"{named} look like repeats{others}, but nothing shows that only the seed differs; if so, {remedy}."]
 

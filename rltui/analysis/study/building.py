@@ -11,8 +11,9 @@ import numpy as np
 
 from rltui.analysis.compare import statistics
 from rltui.analysis.compare.differences import differences, short_keys
-from rltui.analysis.compare.groups import Group, group, named, split
+from rltui.analysis.compare.groups import Group, group, named
 from rltui.analysis.compare.names import stem, titled
+from rltui.analysis.compare.pooling import repeats_note, split
 from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, diverged_share, rank, warning_note
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import Tasks, bare_task, without_task
@@ -160,7 +161,10 @@ def study(
     return replace(
         found,
         method=(*caveats.method(found, tasks.source, baselines is not None), *cut),
-        notes=caveats.notes(found, strata, unplaced, tuned, baselines is not None),
+        notes=(
+            *caveats.notes(found, strata, unplaced, tuned, baselines is not None),
+            *([] if by else repeats_note(runs)),
+        ),
     )
 
 

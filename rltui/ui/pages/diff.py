@@ -9,7 +9,7 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from rltui.analysis.compare.differences import Difference, differences, short_keys
+from rltui.analysis.compare.differences import Difference, differences, sameness, short_keys
 from rltui.analysis.compare.effects import Effect, Effects, effects
 from rltui.analysis.compare.rivals import Rivals, find_rivals
 from rltui.analysis.metrics import scores
@@ -136,7 +136,7 @@ class DiffPage(ListPage[str]):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
         if not found and bare < len(runs):
-            notes += paragraph("No key matches." if self.search else "No config key differs.", width, "muted")
+            notes += paragraph("No key matches." if self.search else f"{sameness(runs).capitalize()}.", width, "muted")
         notes += mattered_rows(self._effects(), width, height // 4, self.key("report"))
         room = height - 1 - len(notes)
         if self._by_run:

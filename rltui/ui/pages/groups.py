@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rltui.analysis.compare import names
 from rltui.analysis.compare.differences import differences, short_keys, telling
 from rltui.analysis.compare.groups import Group, group
+from rltui.analysis.compare.pooling import grounds, repeats_note
 from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, rank
 from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.metrics import Panel
@@ -41,11 +42,17 @@ class SeedGroups(Grouped):
         runs = sorted(self.runs(), key=lambda run: run.name)
         members = self.context.frame_cache.get(
             "groups",
-            (self.look(), [run.config for run in runs]),
+            (self.look(), [(grounds(run), run.config) for run in runs]),
             lambda: {one.name: [run.key for run in one.runs] for one in group(runs, self.keys())},
         )
         reports = self.context.run_list.reports
         return [Group(name, tuple(reports[key].run for key in keys)) for name, keys in members.items()]
+
+    def offer(self) -> list[str]:
+        """To pool the runs that look like repeats."""
+        runs, remedy = sorted(self.runs(), key=lambda run: run.name), f"{self.context.key('pool')} pools them"
+        inputs = [(grounds(run), run.config, bool(run.metrics)) for run in runs]
+        return [] if self.keys() else self.context.frame_cache.get("offer", inputs, lambda: repeats_note(runs, remedy))
 
     def rankings(self, metric: str) -> list[Ranking]:
         """That of the table's current run comes first, and is the one on the chart."""
@@ -118,7 +125,7 @@ class GroupsPage(GroupActions, ChartPage):
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         if not (found := self.subject.rankings(metric)):
             return []
-        ranking, said = found[0], list(found[0].notes)
+        ranking, said = found[0], [*self.subject.offer(), *found[0].notes]
         if ranking.has_short_runs and not self.state.common_step:
             said.append(f"{self.key('common_step')} compares the runs that are too short, at a common step.")
         notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 5]
