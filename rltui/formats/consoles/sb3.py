@@ -142,6 +142,7 @@ class Console(FramedTables):
         super().__init__(out, axes)
         self._evaluated: dict[str, float] = {}  # metric -> step, for those that the next table repeats, rounded
         self._zoo = False
+        self._budget_since = 0  # so many starts had come when the budget was set; a later launch may have a smaller
         self._hyperparameters: list[str] | None = None
 
     def table(self, values: dict[str, float]) -> None:
@@ -185,7 +186,9 @@ class Console(FramedTables):
             total = count
         # The bar counts one call of learn(). Steps from before that call show as a lead over it.
         lead = self.rows.step - count
-        if total and (self.out.budget is None or self.out.budget.total < max(total, self.rows.step)):
+        known = self.out.budget if self._budget_since == len(self.out.starts) else None
+        if total and (known is None or known.total < max(total, self.rows.step)):
+            self._budget_since = len(self.out.starts)
             self.out.budget = Budget(total + (lead if lead > 0.1 * total else 0))
 
     def _zoo_line(self, line: str) -> None:

@@ -104,6 +104,8 @@ class ConsoleReader(LineReader):
             lines[:-1] = lines_after(lines[:-1], starts[-2].lines)
         starts[-1] = replace(starts[-1], lines=tuple(lines), end=starts[-1].end or self._ended)
         self._starts = len(starts)
+        if len(starts) > 1 and starts[-1].index == starts[-2].index + 1:  # the one record before has come again
+            self.out.end = None
 
     def block(self, text: str) -> None:
         text = clean(text)
