@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from rltui.formats.consoles.keyvalue_lines import message, settings_in
-from rltui.formats.grammars.console import PREAMBLE_LINES
 from rltui.formats.text.values import typed
 from rltui.model import Value
 from rltui.model.config import flatten
@@ -67,10 +66,6 @@ class Banner:
     def heading(self) -> str:
         """The line that numbers it as one of several: `Setting 2/3: lr=0.003`."""
         return next((text for text in self._texts if _is_heading(text)), "")
-
-    @property
-    def preamble(self) -> tuple[str, ...]:
-        return self.lines[-PREAMBLE_LINES:]
 
     def is_next_stage(self, earlier: Banner) -> bool:
         stages = (word for word in earlier._numbers if _IS_STAGE.fullmatch(word))

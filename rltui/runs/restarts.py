@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from rltui.formats.grammars.console import PREAMBLE_LINES
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.formats.schema.steps import is_step
 from rltui.model import DATED, Column, Floats, Recording, Run, Series
@@ -192,7 +193,8 @@ class Stretch:
             own.tracks = {count.unit: count}
         own.points = sum(column.size for column in own.columns.values())
         own.starts, own.log = [], LogTail(self._lines(following))
-        own.preamble = self.banner.preamble if self.first else whole.preamble
+        if self.first:
+            own.preamble = self.opened.lines[-1 - PREAMBLE_LINES : -1] if self.opened else ()
         own.phases = whole.phases if self.first == 0 else []
         if not self.is_open:
             own.end, own.stamp, own.launch, own.media = None, None, None, {}

@@ -119,3 +119,8 @@ def test_a_summary_of_two_policies_is_no_run(tmp_path):
 def test_episodes_that_are_each_marked_as_a_test(tmp_path):
     (run,) = load(tmp_path, {"out.log": episodes(10).replace("Episode", "Test Episode")})
     assert run.kind == "evaluation"
+
+
+def test_a_test_loop_after_the_training_in_one_console(tmp_path):
+    text = episodes(60, gain=3) + "Testing the trained agent:\n" + episodes(5)
+    assert [run.kind for run in load(tmp_path, {"out.log": text})] == ["training", "evaluation"]
