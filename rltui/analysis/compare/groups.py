@@ -50,11 +50,18 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
         if len(names) == 1 and name and taken[name] == 1:
             titles.append(name if len(members) > 1 else first)
         else:
-            titles.append(settings or (first if len(members) == 1 else f"{first} and {len(members) - 1} more"))
+            titles.append(settings or (first if len(members) == 1 else _together(members)))
     # Settings that several groups share do not name a lone run as well as its own name does.
     shared = Counter(titles)
     titles = [label(one[0]) if len(one) == 1 < shared[text] else text for text, one in zip(titles, seeds, strict=True)]
     return named(titles, seeds)
+
+
+def _together(runs: Sequence[Run]) -> str:
+    """The repetitions in one log go by its name."""
+    sources = {run.turn and run.turn.source for run in runs}
+    log = runs[0].name.rpartition("/")[0] if len(sources) == 1 and all(sources) else ""
+    return log or f"{label(runs[0])} and {len(runs) - 1} more"
 
 
 def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
