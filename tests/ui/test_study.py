@@ -46,7 +46,7 @@ async def test_g_opens_the_study_and_then_the_raw_scores_of_one_task():
         for text in ("2 settings on 3 tasks", "tasks by env_id", "worst and best final", "Performance profile", *TOPS):
             assert text in user.screen
         await user.press("g")
-        assert "all 3 rankings" in user.line("Ant-v4: rollout/ep_rew_mean over steps")
+        assert "all rankings" in user.line("Ant-v4: rollout/ep_rew_mean over steps")
         assert "Hopper-v4" not in "".join(user.lines[1:])
         await user.press("enter")
         assert len(re.findall(r"\b1 .*(good/Ant|big/HalfCheetah|good/Hopper)", user.screen)) == 3

@@ -260,11 +260,11 @@ class DiffPage(ListPage[str]):
 
 
 def _rankings_said(rivals: dict[Run, Rivals]) -> list[str]:
-    """Which rankings there are, if several; and why runs have no rank."""
+    """How many rankings there are, if several; and why runs have no rank."""
     rankings = list(dict.fromkeys(rivals.values()))
-    titles = [one.title for one in rankings if one.places]
+    ranked = sum(bool(one.places) for one in rankings)
     reasons = Counter(reason for one in rankings for reason in one.unranked.values())
-    said = [f"{len(titles)} rankings: {'; '.join(titles[:2])}{'; …' if titles[2:] else '.'}"] if titles[1:] else []
+    said = [f"{ranked} rankings, one for each task, headline and unit."] if ranked > 1 else []
     if reasons:
         said.append(f"Not ranked: {', '.join(f'{count} {reason}' for reason, count in reasons.items())}.")
     return said

@@ -139,7 +139,7 @@ class GroupsPage(GroupActions, ChartPage):
         if (hidden := len(ranking.standings) - most) > 0 and height >= 14:
             rows.append([(f" and {hidden} more; {self.key('open')} lists all", "muted")])
         if found[1:]:
-            more = [(self.key("open"), "accent bold"), (f" all {len(found)} rankings", "muted")]
+            more = [(self.key("open"), "accent bold"), (" all rankings", "muted")]
             rows.insert(0, rule(width, [(shorten(ranking.rivals.title, width - 26), "bold")], more))
         return rows + notes if self._view.cursor is None else rows  # the read-out needs their rows
 
