@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -118,6 +118,10 @@ class Claim:
     tentative: bool = False  # only the whole file shows whether it is a log: with no point in it, it is none
     kin: str = ""  # freely named files of one folder with the same kin are one run
     copy: int | None = None  # its number among the copies of one history, of which only the latest is read
+    reader_name: str = field(default="", compare=False)  # outlasts `reader`, which the cache does not keep
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reader_name", getattr(self.reader, "__name__", self.reader_name))
 
 
 def console_claim(reader: Callable[..., Reader], *args: Any, slack: float = 0.0) -> Claim:
