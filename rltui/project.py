@@ -16,6 +16,7 @@ from rltui.host.observer import Observer
 from rltui.host.probe import Probe
 from rltui.memo import Memo
 from rltui.model import Run
+from rltui.runs.resumes import APART, decision
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.runs.trainings import Trainings
 from rltui.scan import schedule
@@ -90,6 +91,8 @@ class Project:
         if self._once and self._loaded() < 1:
             return Snapshot(loaded=self._loaded())
         runs = self._records.apply(runs)
+        if self.sources.split(frozenset(run.key for run in runs if decision(run) == APART)):
+            runs = self._records.apply(self._runs())
         if self._find_processes(runs):  # a console has joined its run, or left it
             runs = self._records.apply(self._runs())
         runs = self._observer.apply(runs)

@@ -42,7 +42,7 @@ class Source:
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
         self._clock, self._explain, self._one_of_many = clock, explain, one_of_many
-        self._told = self.links, self.splits  # those that `snapshot` was made with
+        self._told: object = self.links, self.splits  # those that `snapshot` was made with
         self._unfinished = True  # the last slice did not get to its end
         self._lost_at = self._retry_at = 0.0
 

@@ -10,6 +10,7 @@ from rltui.analysis.compare.differences import differences
 from rltui.cli.common import Failure, checking, load_runs, note, print_table
 from rltui.model import Run
 from rltui.runs import resumes
+from rltui.runs.restarts import has_restart
 from rltui.userdata import corrections
 from rltui.userdata.changes import checked_text, split_tags
 
@@ -25,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     hiding.add_argument("--unhide", dest="hide", action="store_const", const=False, help="show them again")
     joining = parser.add_mutually_exclusive_group()
     joining.add_argument("--join", action="store_true", help="take the runs as pieces of one training")
-    joining.add_argument("--split", action="store_true", help="show each piece of a joined run as a run of its own")
+    joining.add_argument(
+        "--split", action="store_true", help="cut each run at its restarts and joins, into runs of their own"
+    )
     add("--seeds", action="store_true", help="pool the runs as seeds of one setting, and those that appear there later")
     add("--kind", choices=("training", "evaluation"), help="say what the runs are, and those that appear there later")
     add("--reset", action="store_true", help="remove the corrections there: what --seeds and --kind have said")
@@ -79,6 +82,9 @@ def run(args: argparse.Namespace) -> int:
         except userdata.RecordError as error:
             raise Failure(str(error), 1) from None
     named = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
+    if args.split and not any(map(has_restart, runs)):
+        note(f"found no restart to split {named} at; later ones will be split, and nothing joined unasked")
+        return 0
     note(f"{'joined' if args.join else 'split' if args.split else 'annotated'} {named}")
     return 0
 

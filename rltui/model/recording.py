@@ -194,8 +194,10 @@ class Recording:
             self.marked_at = time
 
     def expect_start(self) -> None:
-        """After an ending, a mark that only repeats the last one counts as having fallen."""
-        self._done = math.nextafter(self._done, math.inf)
+        """After a launch has ended with one mark, the next counts as having fallen even if it only repeats that."""
+        self.flush()
+        if self.starts and self.tracks[self._marked_unit].size == self.starts[-1].index + 1:
+            self._done = math.nextafter(self._done, math.inf)
 
     def _note_start(self, unit: str) -> None:
         self.flush()

@@ -520,9 +520,9 @@ SPECIMENS = {
     "keras": Specimen(
         "csv",
         "training.log",
-        'epoch,loss,sizes\r\r\n0,0.9,"[1, 2]"\r\r\n1,0.5,"[1, 2]"\r\r\n2,0.4,"[1, 2]"\r\r\n0,0.3,"[1, 2]"\r\r\n',
+        'epoch,loss,sizes\r\r\n0,0.9,"[1, 2]"\r\r\n1,0.5,"[1, 2]"\r\r\n2,0.4,"[1, 2]"\r\r\n1,0.3,"[1, 2]"\r\r\n',
         "loss",
-        [(0, 0.9), (1, 0.5), (2, 0.4), (0, 0.3)],
+        [(0, 0.9), (1, 0.5), (2, 0.4), (1, 0.3)],
         absent=("sizes",),
     ),
     "episode lengths named steps": Specimen(

@@ -2,6 +2,7 @@
 
 import pytest
 
+import rltui
 from tests.formats.specimens import TRACEBACK, sb3_table, tune_record
 from tests.helpers import Watching, append, one_run, write
 
@@ -125,7 +126,7 @@ ENDINGS = {
 @pytest.mark.parametrize("case", ENDINGS)
 def test_ending(case, tmp_path):
     text, outcome, reason = ENDINGS[case]
-    end = one_run(tmp_path, {"train.log": START + text}).end
+    end = rltui.load(write(tmp_path, {"train.log": START + text}))[-1].end
     assert (end and end.outcome, end and end.reason) == (outcome, reason)
 
 

@@ -10,6 +10,7 @@ from rltui.analysis.compare.pooling import repeats, split
 from rltui.model import Run, printable
 from rltui.present.describe import describe_pieces
 from rltui.runs import resumes
+from rltui.runs.restarts import has_restart
 from rltui.ui.looks import plural
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
@@ -90,6 +91,9 @@ def ask_to_join(context: Context, run: Run) -> None:
             Choice("Show what was joined, and why", "", lambda: context.show(TextPage(context, "Joined pieces", why))),
             Choice(f"Split into its {len(run.pieces)} pieces", "", partial(_split, context, run)),
         ]
+    elif has_restart(run) and not run.mixed:
+        splitting = partial(_store, context, partial(resumes.split, run), "Split at its restarts.")
+        choices.append(Choice("Split at its restarts", "", splitting))
     if run.mixed:
         choices.append(joining("Take it as one training, and rank it", [run], "Taken as one training."))
     others = (other for other in run_list.runs if other.key != run.key)
