@@ -55,11 +55,11 @@ def _length(run: Run) -> float:
 
 
 def _matters(run: Run) -> bool:
-    """It did all that it was to do, is not yet read, or the user has shown an interest in it."""
+    """It did all that it was to do, is short by nature or not yet read, or the user has shown an interest in it."""
     finished = run.end and run.end.outcome in ("finished", "exited")
     at_budget = run.total and run.track and run.track.reached >= run.total
     annotated = run.record.tags or run.record.values.keys() & {"title", "note", "hidden"}
-    return bool(finished or at_budget or run.loading or annotated)
+    return bool(finished or at_budget or run.kind == "evaluation" or run.loading or annotated)
 
 
 def _alike(run: Run, others: Iterable[Run]) -> Iterator[Run]:
