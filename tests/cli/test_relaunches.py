@@ -39,12 +39,12 @@ def test_only_a_replaced_launch_is_passed_over(command, log, status, tmp_path, c
 
 def test_a_launch_in_another_file_replaces_none(tmp_path, call):
     write(tmp_path, {"a/train.log": launch(9, CRASH), "b/train.log": launch(40)})
-    call("wait", tmp_path, status=1)
+    call("wait", tmp_path, "--total", 4000, "--timeout", 60, status=1)
 
 
 def test_a_false_start_is_named_by_wait_and_listed_in_the_json(tmp_path, call):
     write(tmp_path, {"nohup.out": launch(2, CRASH) + launch(40)})
-    assert "passed over" in call("wait", tmp_path).err
+    assert "passed over" in call("wait", tmp_path, "--timeout", 60).err
     assert [run["status"] for run in json.loads(call("ls", "--json", tmp_path).out)] == ["crashed", "finished"]
 
 
