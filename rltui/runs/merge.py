@@ -40,8 +40,7 @@ class Part(NamedTuple):
 
     @property
     def sort(self) -> FileSort:
-        reader = getattr(self.claim.reader, "__name__", "")
-        return FileSort(self.format.name, reader, self.claim.rank, self.claim.identity)
+        return FileSort(self.format.name, self.claim.reader_name, self.claim.rank, self.claim.identity)
 
 
 class Source(NamedTuple):

@@ -325,6 +325,8 @@ def chains(runs: Sequence[Run], outlines: Mapping[str, Outline]) -> list[Chain]:
 
 def _in_order(runs: list[Run], outlines: Mapping[str, Outline]) -> list[Run]:
     """By date where all have one, else by the step at which they begin, and then by when they were last written."""
+    if len({run.turn and run.turn.source for run in runs}) == 1 and runs[0].turn:
+        return sorted(runs, key=lambda run: run.turn.number if run.turn else 0)
     dates = {run.key: outlines[run.key].dates if run.key in outlines else None for run in runs}
     if all(dates.values()):
         return sorted(runs, key=lambda run: dates[run.key] or (0, 0))
