@@ -15,7 +15,7 @@ from rltui.host.probe import FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
 from rltui.host.search import Answer, Clues, Succession, in_event_files, search
 from rltui.host.sighting import Departure, Exit, Sighting, keep, kept, written_at
 from rltui.host.trainer import TrainerProcess
-from rltui.model import End, Run, Usage, Writer
+from rltui.model import DATED, End, Run, Usage, Writer
 
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
@@ -140,11 +140,15 @@ class Writers:
         if one.trainer or one.unsaved:
             return
         seen, exit = kept(one.run, Sighting), kept(one.run, Exit)
+        # With no dates in the log, the file's time is that of the launch which followed.
+        written_by_later = _is_replaced(one.run) and not _is_dated(one.run)
+        if written_by_later:
+            one.disproved = 0
         if seen and not (one.sighting and one.sighting.started > seen.started + 1):
             one.sighting = seen
             if exit and seen.is_of(exit.pid, exit.started) and exit.pid != one.disproved:
                 one.exit, one.over_at, one.writer = exit, exit.at, Writer(exit.pid, "exited", exit_code=exit.code)
-        if one.writer and not _is_replaced(one.run) and (one.run.active_at or 0) > one.over_at + _LAST_WORDS:
+        if one.writer and not written_by_later and (one.run.active_at or 0) > one.over_at + _LAST_WORDS:
             one.disproved, one.writer, one.exit, one.usage, one.sighting = one.writer.pid, None, None, None, seen
 
     def _take(self, one: Followed, found: Answer, now: float) -> bool:
@@ -241,6 +245,10 @@ def _has_departed(one: Followed) -> bool:
     if not (seen and departure and seen.is_of(departure.pid, departure.started)):
         return False
     return _is_replaced(one.run) or _last_write(one) <= departure.last_write + _SAME_TIME
+
+
+def _is_dated(run: Run) -> bool:
+    return run.track is not None and not run.track.watched and bool(run.track.time[-1] >= DATED)
 
 
 def _is_replaced(run: Run) -> bool:
