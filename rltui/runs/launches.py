@@ -60,7 +60,7 @@ class LaunchFiles(NamedTuple):
         """Equal for as long as its share is unchanged. That shows in a launch that is over, and in independent runs."""
         if self.turn and not self.turn.last:
             pairs = zip(self.parts, self.shares, strict=True)
-            return [(part.recording, share.revision(part)) for part, share in pairs]
+            return [(part.recording, part.recording.warning_count, share.revision(part)) for part, share in pairs]
         if self.inner is None or not self.parts[0].claim.holds_runs:
             return object()
         own = self.parts[0].recording.parts[self.inner]
