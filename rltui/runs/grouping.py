@@ -95,6 +95,8 @@ def adopt(
         alone = len(owners) == 1 and (link.claims == 1 or _is_one_launch(recording(console)))
         if alone and console in owners[0].files:
             continue
+        if not alone and not _is_one_launch(recording(console)):
+            continue  # it is cut into its launches, and their points tell whose each is
         for plan in plans:
             plan.files = [file for file in plan.files if file is not console]
         if alone:

@@ -15,7 +15,7 @@ from benchmarks.encoding import event, simple, tfrecord, version_event
 from rltui.cli.main import main
 from rltui.runs import copies
 from rltui.runs.trainings import Trainings
-from tests.helpers import Watching, write
+from tests.helpers import Watching, age, write
 
 T0 = 1_750_000_000
 MEAN, EVAL = "rollout/ep_rew_mean", "eval/mean_reward"
@@ -191,3 +191,12 @@ def test_a_run_that_was_preempted_seven_times_is_one_training(tmp_path):
     steps = [step for start in range(0, 800, 100) for step in range(start + 1, start + 191)]
     text = "".join(f"step={step}00 reward={step**0.5 + math.sin(at):.3f}\n" for at, step in enumerate(steps))
     assert [run.mixed for run in rltui.load(write(tmp_path, {"train.log": text}))] == [False]
+
+
+def test_the_cache_changes_nothing(tmp_path):
+    same = {"a/log.csv": table(curve(10, 9)), "b/log.csv": table(curve(10, 9))}
+    age(write(tmp_path, launch(1) | evaluations(curve(10)) | same))
+    first = logs(rltui.load(tmp_path))
+    write(tmp_path, {"c/log.csv": same["a/log.csv"]})
+    assert first == {"a": 1, "b": 1, "tb/PPO_1": 2}
+    assert logs(rltui.load(tmp_path)) == first | {"c": 1}

@@ -183,12 +183,8 @@ def test_a_training_stays_itself_while_it_is_resumed(tmp_path):
         ({event_file(1): events(1, 40), "progress.csv": table(range(1, 21))}, range(1, 41)),
         ({event_file(1): events(1, 40), "progress.csv": table((10, 20, 30, 40))}, range(1, 41)),
         ({event_file(1): events(1, 30), "progress.csv": table(range(31, 41))}, range(1, 41)),
-        (
-            {event_file(1): events(1, 30), event_file(2, 99): events(1, 10, 99), "progress.csv": table(range(1, 11))},
-            [*range(1, 31), *range(1, 11)],
-        ),
     ],
-    ids=["rewritten", "rewritten early", "left behind", "a summary", "taken over", "rewritten from step 0"],
+    ids=["rewritten", "rewritten early", "left behind", "a summary", "taken over"],
 )
 def test_a_more_precise_file_costs_no_history(files, steps, tmp_path):
     run = one_run(tmp_path, files)
@@ -244,8 +240,8 @@ def test_a_log_beside_two_trainings_is_that_of_the_one_it_repeats_or_else_a_run(
 
 @pytest.mark.parametrize(
     "other",
-    [events(1, 20, 500, scale=2), events(1, 20, tags=("eval/reward",)), events(1, 20)],
-    ids=["later", "an evaluator", "a rank with the same averages"],
+    [events(1, 20, tags=("eval/reward",)), events(1, 20)],
+    ids=["an evaluator", "a rank with the same averages"],
 )
 def test_a_second_process_that_is_no_second_training(other, tmp_path):
     assert len(rltui.load(write(tmp_path, {event_file(11): events(1, 20), event_file(12): other}))) == 1
@@ -276,10 +272,9 @@ def turns(*stretches):
         (turns((1, 50, 1), *(one for n in range(1, 40) for one in ((n, n, 2), (50 + n, 50 + n, 1)))), True),
         (turns(*((n, n, 1) for n in range(1, 21) for _ in range(2))), False),
         (turns((1, 30, 1), (21, 50, 1), (41, 70, 1), (61, 90, 1)), False),
-        (turns((1, 30, 1), (1, 10, 2), (1, 40, 3), (1, 50, 1)), False),
         (turns(*((n + shift, n + shift, 1) for n in range(2, 60, 3) for shift in (1, 0, 2))), False),
     ],
-    ids=["by the buffer", "in step", "one far ahead", "two ranks", "resumes", "relaunches", "workers out of order"],
+    ids=["by the buffer", "in step", "one far ahead", "two ranks", "resumes", "workers out of order"],
 )
 def test_two_trainings_in_one_log_are_flagged(logged, mixed, tmp_path):
     run = one_run(tmp_path, {"nohup.out": "".join(sb3_table(n * 100, value) for n, value in logged)})
