@@ -29,6 +29,7 @@ class Output(NamedTuple):
     console: str
     errors: str
     errors_from: int
+    since: float  # its first point, which comes late enough for the exit of a launch before it to have been seen
     until: float  # its last sign of life; infinite while it lives
     followed: bool  # both are among the run's files, and so are read already
 
@@ -52,14 +53,17 @@ class Consoles:
         self._lines.next_round()
         links: dict[str, Link] = {}
         infos: dict[str, Info | None] = {}
-        for output in outputs.values():
+        busy_until: dict[str, float] = {}
+        for output in sorted(outputs.values(), key=lambda output: output.since):
             for path in {output.console, output.errors}:
                 # Polled like any live file, and at once when the process exits.
                 inputs = now // schedule.ACTIVE, output.until
                 info = infos[path] = self._infos.get((path, output.log), inputs, partial(self._stat, path))
                 link = links.get(path, Link((), 0))
                 current = info is not None and _still_its(path, info.mtime, output.until, beginnings)
-                links[path] = Link((*link.owners, output.log) if current else link.owners, link.claims + 1)
+                owners = (*link.owners, output.log) if current else link.owners
+                links[path] = Link(owners, link.claims + 1, link.at_once or output.since < busy_until.get(path, 0))
+                busy_until[path] = output.until
         self.tails = {
             key: self._tail(output, infos) if output.log in links[output.errors].owners else LastLines()
             for key, output in outputs.items()

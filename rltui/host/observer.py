@@ -16,7 +16,7 @@ from rltui.host.probe import Probe
 from rltui.host.sighting import written_at
 from rltui.host.writers import Followed, Writers
 from rltui.memo import Memo
-from rltui.model import End, Job, Outcome, Run
+from rltui.model import DATED, End, Job, Outcome, Run
 from rltui.model.run import gravest
 from rltui.runs.grouping import Link
 from rltui.storage.guard import Guard, GuardedStore
@@ -115,7 +115,9 @@ class Observer:
         log = next((origin.path for origin in one.run.origins if origin.path not in (console, errors)), None)
         until = math.inf if living else one.exit.at if one.exit else written_at(one.run)
         followed = {console, errors} <= set(one.logs)
-        return Output(log, console, errors, start, until, followed) if log else None
+        track = one.run.track
+        since = float(track.time[0]) if track and track.time[0] >= DATED else one.run.active_at or 0.0
+        return Output(log, console, errors, start, since, until, followed) if log else None
 
     def _ending(self, one: Followed, tail: LastLines | None) -> End | None:
         """In a console that several share, a traceback is this run's only if its exit code bears that out."""

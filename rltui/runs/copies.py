@@ -149,8 +149,8 @@ class Copies:
                 self._holders[mark].discard(key)
                 if not self._holders[mark]:
                     del self._holders[mark]
-            for other in self._matches.pop(key, {}):
-                del self._matches[other][key]
+            for matched in self._matches.pop(key, {}):
+                del self._matches[matched][key]
         several_sorts = len({one.sort for one in self._traits.values() if one.sorts}) > 1
         ids = [found for one in self._traits.values() for found in one.possible_ids]
         if not several_sorts and len(set(ids)) == len(ids):
@@ -249,7 +249,7 @@ def agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
     first = np.minimum(long.step.searchsorted(short.step[places]), len(long) - 1)
     last = long.step.searchsorted(short.step[places], "right") - 1
     shared = (long.step[first] == short.step[places]) & (short.unit == long.unit)
-    values = short.value[places][shared]
+    values: Floats = short.value[places][shared]
     same = _close(values, long.value[first[shared]], rounded) | _close(values, long.value[last[shared]], rounded)
     if len(values) and same.mean() >= _AGREEING:
         return values[same]

@@ -40,6 +40,7 @@ class Link(NamedTuple):
 
     owners: tuple[str, ...]  # a log of each run whose output the console ends with
     claims: int  # how many runs have written to it
+    at_once: bool = False  # and not one after the other
 
 
 @dataclass
@@ -81,7 +82,7 @@ def adopt(
     files: Mapping[str, Claimed],
     recording: Callable[[Claimed], Recording],
 ) -> set[Place]:
-    """Move each linked console into its run's plan. One that holds several known runs is taken out of all.
+    """Move each linked console into its run's plan. One that several wrote to at once is taken out of all.
 
     `files` are by real path. Returns the places of the consoles that were taken.
     """
@@ -95,7 +96,7 @@ def adopt(
         alone = len(owners) == 1 and (link.claims == 1 or _is_one_launch(recording(console)))
         if alone and console in owners[0].files:
             continue
-        if not alone and not _is_one_launch(recording(console)):
+        if not alone and not link.at_once and not _is_one_launch(recording(console)):
             continue  # it is cut into its launches, and their points tell whose each is
         for plan in plans:
             plan.files = [file for file in plan.files if file is not console]

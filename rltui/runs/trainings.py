@@ -71,7 +71,7 @@ def _take_turns(step: Floats) -> bool:
     landings = step[1:][(gain < 0) & (step[:-1] == peak)]
     rising = np.count_nonzero(np.diff(landings) > 0)
     # At one pace each catches the other up, so there is no leap; but nearly all the steps come twice.
-    again = np.count_nonzero(step[1:] <= peak)
+    again = int(np.count_nonzero(step[1:] <= peak))
     abreast = len(landings) > _TURNS and again >= max(_TWICE * len(step), _STRETCH * len(landings))
     abreast = abreast and _go_on_where_they_left(step, float(np.median(gain[gain > 0])))
     return bool((abreast or np.count_nonzero(back) >= _TURNS) and rising >= max(1, 0.75 * (len(landings) - 1)))

@@ -20,6 +20,7 @@ from rltui.resources import shipped
 from rltui.runs.joining import Joiner
 from rltui.runs.root import Root
 from rltui.runs.snapshot import Options
+from rltui.runs.trainings import Trainings
 from rltui.scan.cache.folder import CacheFolder
 from rltui.storage.store import LocalStore
 from tests.formats.specimens import SPECIMENS, sb3_table
@@ -271,7 +272,7 @@ class Faults(RuleBasedStateMachine):
             return {run.name: essence(run) for run in runs}
 
         fresh = read_once([str(self.folder)], Options(), store=self.disk)
-        watched = told(self.watching.settled())
+        watched = told(Trainings().of(self.watching.settled()))
         shutil.rmtree(self.folder)
         assert watched == told(fresh.runs)
         assert sorted(self.watching.root.problems()) == sorted(fresh.problems)
