@@ -137,7 +137,7 @@ def test_only_the_tail_that_is_kept_is_masked(tmp_path, monkeypatch):
     lines = []
     monkeypatch.setattr(recording, "masked_text", lambda line: lines.append(line) or line)
     write(tmp_path, {"train.log": "".join(f"step={step} reward={step}\n" for step in range(100_000))})
-    assert len(rltui.load(tmp_path)[0].log) == len(lines) == recording.LOG_LINES
+    assert len(rltui.load(tmp_path)[0].log) == len(lines) - 1 == recording.LOG_LINES  # the first record is kept too
 
 
 def test_titles_tags_and_warnings_are_masked():

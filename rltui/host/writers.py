@@ -16,6 +16,7 @@ from rltui.host.search import Answer, Clues, Succession, in_event_files, search
 from rltui.host.sighting import Departure, Exit, Sighting, keep, kept, written_at
 from rltui.host.trainer import TrainerProcess
 from rltui.model import DATED, End, Run, Usage, Writer
+from rltui.scan.file_names import process_of
 
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
@@ -64,6 +65,8 @@ class Writers:
         before, self.followed = self.followed, {}
         for run in runs:
             known = before.get(run.key)
+            if known and _is_replaced(run) and _is_newcomer(known):
+                known = None
             one = self.followed[run.key] = known or Followed(run)
             if known and known.run is run:
                 continue
@@ -126,6 +129,8 @@ class Writers:
         """Put what was seen in the record. `end` is the ending in its console."""
         # Until a log has a point, only a name that no later training shares ties a record to this one.
         if not (one.unsaved and one.sighting and (run.metrics or one.began or one.exit)):
+            return
+        if not one.exit and _is_newcomer(one):
             return
         if one.exit and end:
             one.exit = replace(one.exit, outcome=end.outcome, reason=end.reason, detail=end.detail)
@@ -245,6 +250,15 @@ def _has_departed(one: Followed) -> bool:
     if not (seen and departure and seen.is_of(departure.pid, departure.started)):
         return False
     return _is_replaced(one.run) or _last_write(one) <= departure.last_write + _SAME_TIME
+
+
+def _is_newcomer(one: Followed) -> bool:
+    """Whether its process has only begun an event file, whose first point will show if it resumes or starts anew."""
+    if not (one.sighting and one.run.metrics):
+        return False
+    pid = str(one.sighting.pid)
+    own = [origin for origin in one.run.origins if (process := process_of(origin.path)) and process[1] == pid]
+    return bool(own) and not any(origin.series for origin in own)
 
 
 def _is_dated(run: Run) -> bool:

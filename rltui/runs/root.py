@@ -154,7 +154,9 @@ class Root:
             return
         tree = self.scanner.tree
         for path, file in tree.files.items():
-            runs = [run.name for place in self._places.get(path, ()) for run in self.planned[place].runs]
+            beside = [run for place in self._places.get(path, ()) for run in self.planned[place].runs]
+            own = [run for run in beside if any(one.path == self._real_path(path) for one in run.origins)]
+            runs = [run.name for run in own or beside]
             if runs and file.content:
                 yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
             elif path in self._claims and self._claims[path].place in self._adopted:
