@@ -29,7 +29,7 @@ _MOST_FALLS = 1000  # in one file; a count that falls more often is one within e
 _NEAR_ZERO = 0.02  # of the way; the length of a first episode varies, and nobody resumes from so early
 _EARLY = 0.25  # of the way; a log that begins later than this is itself a resume
 _FEW = 16  # points that show a spacing, a counter, or workers who take turns
-_TURNS = 3  # falls
+_TURNS = 2  # falls
 _LEAP = 3  # spacings
 _REPETITION, _STAGE = regex(rf"(?:{REPETITION})(?:id|idx|index|number)?"), regex(rf".*(?:{STAGE})")
 
@@ -311,9 +311,11 @@ def _takes_turns(opening: Floats, later: Stretch) -> bool:
     start = max(later.steps[0], opening[0]) + _spacing(opening) / 2
     if any(steps[edge] > start for edge in soon):
         return True
-    # Two trainings that write a buffer at a time: the count keeps falling, each time to a later place.
+    # Two trainings that write a buffer at a time: the count falls to where the first left off, and then again.
     landings, left_at = steps[file.edges[later.stop : -1][:_TURNS]], steps[file.edges[later.first] - 1]
-    return len(landings) == _TURNS and start < landings[0] < 2 * left_at and bool((np.diff(landings) > 0).all())
+    if len(landings) < _TURNS or not start < landings[0] < landings[-1]:
+        return False
+    return bool(abs(landings[0] - left_at) <= max(_LEAP * _spacing(opening), left_at / 4))
 
 
 def _leaps_back(earlier: Floats, later: Floats) -> bool:
