@@ -55,5 +55,5 @@ def _name(launch: Stretch, other: Stretch) -> str:
     if changed:
         return " ".join(f"{key.rpartition('/')[2]}={ours[key]}" for key in changed[:_SETTINGS])
     if launch.dates and launch.dates[0] < _LAST_DATE:
-        return time.strftime("%Y-%m-%d %H:%M", time.localtime(launch.dates[0]))
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(launch.dates[0]))
     return ""
