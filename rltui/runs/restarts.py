@@ -300,7 +300,7 @@ def _is_start(opening: Floats, earlier: Floats, later: Floats) -> bool:
         return False
     if first <= max(_NEAR_ZERO * reach, min(1.5 * _spacing(later), _EARLY * reach)):
         return True
-    began_early = opening[0] <= max(2 * (spacing or _spacing(later)), _EARLY * reach)
+    began_early = opening[0] <= max(2 * (spacing or _spacing(later) or first), _EARLY * reach)
     return bool(began_early and first <= opening[0] + spacing / 2)
 
 

@@ -167,3 +167,7 @@ def test_a_note_from_before_the_cut_stays_with_the_first_launch(container, tmp_p
     assert [(run.note, run.warnings) for run in in_turn(tmp_path)] == [("old", ()), (None, ())]
     userdata.remember(in_turn(tmp_path)[1], note="new")
     assert [run.note for run in in_turn(tmp_path)] == ["old", "new"]
+
+
+def test_a_relaunch_shows_at_its_first_point(tmp_path):
+    assert lengths(write(tmp_path, CONTAINERS["event files"]([(1, 1), (1, 1)]))) == [1, 1]
