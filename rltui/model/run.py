@@ -75,6 +75,14 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A check that a run's reading has failed. Such a run shows its curves, but gets no verdict and no rank."""
+
+    about: Literal["headline", "step", "values"]
+    message: str  # raw text
+
+
+@dataclass(frozen=True)
 class Interpretation:
     """How a run's numbers are read. `rltui.runs.interpretation` makes it."""
 
@@ -83,6 +91,7 @@ class Interpretation:
     unit: Choice[str] = field(default=Choice("steps", "there is no point yet", "guess"))  # what the steps count
     budget: Choice[Budget | None] = field(default=Choice(None, "nothing gives one", "guess"))
     kind: Choice[Kind] = field(default=Choice("training", "nothing marks it as a test", "inferred"))
+    doubts: tuple[Doubt, ...] = ()
 
     def offered(self, budget: Budget) -> Interpretation:
         """With this budget, unless it has one of a higher rank. Some are known only after the files are read."""
@@ -183,6 +192,10 @@ class Run:
     @property
     def kind(self) -> Kind:
         return self.interpretation.kind.value
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return self.interpretation.doubts
 
     @property
     def lower_is_better(self) -> bool:
