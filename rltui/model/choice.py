@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, TypeVar
 
 T = TypeVar("T")
 # Surest first: the user said so; a framework or the file does; names and values bear it out; nothing better is known.
@@ -31,3 +32,27 @@ class Overrides:
     total: float | None = None
     kind: Kind | None = None
     seeds: str | None = None  # names a pool: the runs that share it are seeds of one setting
+    lines: tuple[str, ...] = ()  # templates of console lines, such as "G={G} (solved {solved}/{})"
+    hidden: bool | None = None
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # who said each field or line
+
+    @property
+    def said(self) -> dict[str, Any]:
+        """The fields that are set."""
+        return {name: value for name, value in vars(self).items() if name != "sources" and value not in (None, ())}
+
+    def source(self, name: str) -> str:
+        return self.sources.get(name, "your correction")
+
+    def over(self, other: Overrides) -> Overrides:
+        """Both, and this where they differ. Templates add up, and a direction goes with the headline it was for."""
+        if self.headline and other.headline not in (None, self.headline):
+            other = replace(other, lower_is_better=None)
+        lines = tuple(dict.fromkeys((*self.lines, *other.lines)))
+        sources = {**other.sources, **{name: self.source(name) for name in self.said}}
+        sources |= {line: one.sources.get(line, one.source("lines")) for one in (other, self) for line in one.lines}
+        return replace(other, **self.said | {"lines": lines, "sources": sources})
+
+    def of_file(self) -> Overrides:
+        """What bears on reading a file. The rest can change without its being read again."""
+        return Overrides(step=self.step, clock=self.clock, kind=self.kind, lines=self.lines)

@@ -6,9 +6,9 @@ They are kept like the records, one small file for each change, and are read in 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from rltui.model import Overrides, Run
@@ -19,11 +19,22 @@ from rltui.userdata.record_store import Change, RecordStore
 
 _STORE, _FOLDER = "corrections", "changes"
 _PARTING = regex(r"/|#(?=\d)")  # a later launch in a file or folder has its key and `#2`
+_SLOT = regex(r"\{([^{}]*)\}")  # of a number in a template
+_Table = dict[tuple[str, bool], Overrides]  # by place, and whether for that run alone
 
 
 class Scope(NamedTuple):
     places: tuple[str, ...]  # spelled like the keys of runs
     alone: bool  # for the runs with just these keys, and not for all under them
+
+
+class Correction(NamedTuple):
+    """One thing that was said of one place. For `lines` the value is one template."""
+
+    place: str
+    alone: bool
+    name: str  # a field of `Overrides`
+    value: Any
 
 
 def under(paths: Iterable[str]) -> Scope:
@@ -50,11 +61,44 @@ def pool_name(scope: Scope) -> str:
 
 
 def correct(scope: Scope, values: Mapping[str, Any] | None) -> None:
-    """Set these fields of `Overrides`, or with None remove every correction in the scope. Raises RecordError."""
+    """Set these fields of `Overrides`, or with None remove every correction in the scope. Raises RecordError.
+
+    None as a value removes that field. `lines` are added to those of the scope.
+    """
     store = RecordStore(_STORE)
     change = Change(values=values or {}, scope=scope._asdict() | {"reset": values is None})
     store.write({_FOLDER: change}, (), store.next_name([_FOLDER]))
     announce()
+
+
+def listed(scope: Scope) -> list[Correction]:
+    """The user's corrections at, under and above the scope, as stored now."""
+    known = Corrections()
+    known.refresh()
+    return known.listed(scope)
+
+
+def undo(correction: Correction) -> None:
+    """Raises RecordError."""
+    place, alone, name, value = correction
+    scope = Scope((place,), alone)
+    others = [one.value for one in listed(scope) if one[:3] == correction[:3] and one.value != value]
+    correct(scope, {name: None})
+    if others:
+        correct(scope, {name: others})
+
+
+def as_written(name: str, value: Any) -> tuple[str, Any]:
+    """A field of `Overrides` as the key and value that `annotate` and the project's file have for it."""
+    if name == "lower_is_better":
+        return "better", "lower" if value else "higher"
+    return name, bool(value) if name == "seeds" else value
+
+
+def toml_lines(match: str, values: Mapping[str, Any]) -> list[str]:
+    """The table of the project's file that says these fields of `Overrides` for the runs that `match` names."""
+    pairs = [("match", match), *(as_written(name, value) for name, value in values.items() if value not in (None, ()))]
+    return ["[[runs]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs)]
 
 
 class Corrections:
@@ -65,7 +109,7 @@ class Corrections:
         self.problems: list[str] = []
         self._beneath = beneath
         self._index = RecordIndex(_STORE, "corrections")
-        self._values: dict[tuple[str, bool], dict[str, Any]] = {}  # by place, and whether for that run alone
+        self._values: _Table = {}
 
     def of(self, key: str) -> Overrides:
         """For a run or a file. A deeper path wins, and what was said of the run alone wins over every path."""
@@ -74,8 +118,18 @@ class Corrections:
             return overrides
         for scope in (*((place, False) for place in _way_to(key)), (key, True)):
             if scope in table:
-                overrides = replace(overrides, **table[scope])
+                overrides = table[scope].over(overrides)
         return overrides
+
+    def listed(self, scope: Scope) -> list[Correction]:
+        ways = {(above, False) for place in scope.places for above in _way_to(place)}
+        return [
+            Correction(*where, name, value)
+            for where in sorted(self._values)
+            if where in ways or _covers(scope, *where)
+            for name, said in self._values[where].said.items()
+            for value in (said if name == "lines" else [said])
+        ]
 
     def any_in(self, scope: Scope) -> bool:
         return any(_covers(scope, *where) for where in self._values)
@@ -89,7 +143,7 @@ class Corrections:
         """Take in what any rltui has written since. True if that changes anything."""
         if not self._index.refresh():
             return False
-        table: dict[tuple[str, bool], dict[str, Any]] = {}
+        table: _Table = {}
         problems = [self._index.problem] if self._index.problem else []
         for name, entry in sorted(self._index.entries(_FOLDER).items()):
             if isinstance(entry, str):
@@ -112,7 +166,7 @@ def _covers(scope: Scope, place: str, alone: bool) -> bool:
     return not set(scope.places).isdisjoint(_way_to(place))
 
 
-def _apply(change: Change, table: dict[tuple[str, bool], dict[str, Any]]) -> bool:
+def _apply(change: Change, table: _Table) -> bool:
     """False if some of it had to be left out, such as a field that only a newer rltui has."""
     places = change.scope.get("places")
     if not (isinstance(places, list) and all(isinstance(place, str) for place in places)):
@@ -123,15 +177,36 @@ def _apply(change: Change, table: dict[tuple[str, bool], dict[str, Any]]) -> boo
             del table[where]
         return True
     types = get_type_hints(Overrides)
+    del types["sources"]
     values = {name: value for name, value in change.values.items() if name in types and _is_a(types[name], value)}
     for place in scope.places:
-        table.setdefault((place, scope.alone), {}).update(values)
+        old = table.pop((place, scope.alone), Overrides()).said
+        if values.get("headline") and old.get("headline") not in (None, values["headline"]):
+            old.pop("lower_is_better", None)
+        new = {name: value for name, value in (old | values).items() if value is not None}
+        if "lines" in new:
+            new["lines"] = _merged((*old.get("lines", ()), *values.get("lines", ())))
+        if new:
+            source = "your correction of this run" if scope.alone else f"your correction of {place}"
+            table[place, scope.alone] = Overrides(**new, sources=dict.fromkeys(new, source))
     return len(values) == len(change.values)
+
+
+def _merged(templates: Iterable[str]) -> tuple[str, ...]:
+    """Templates of the same text become one, in which each number has the last name that it was given."""
+    by_text: dict[tuple[str, ...], list[str]] = {}
+    for template in templates:
+        pieces = _SLOT.split(template)
+        text = tuple(pieces[::2])
+        by_text[text] = [new or old for new, old in zip(pieces, by_text.get(text, pieces), strict=True)]
+    return tuple("".join(f"{{{one}}}" if n % 2 else one for n, one in enumerate(row)) for row in by_text.values())
 
 
 def _is_a(hint: Any, value: object) -> bool:
     if get_origin(hint) is Literal:
         return value in get_args(hint)
+    if get_origin(hint) is tuple:
+        return value is None or (isinstance(value, list) and all(isinstance(one, str) for one in value))
     if choices := get_args(hint):
         return any(_is_a(choice, value) for choice in choices)
     return type(value) is hint or (hint is float and type(value) is int)
