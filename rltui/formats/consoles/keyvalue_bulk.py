@@ -74,6 +74,11 @@ class Learner(Protocol):
     def write_all(self, count: int, found: Mapping[Meaning, Readings]) -> None: ...
 
 
+def kinds_of(text: str) -> list[bytes]:
+    """For each whole line, what it has in common with those that differ only in their numbers."""
+    return text.encode(errors="replace").translate(None, _VARYING).split(b"\n")[:-1]
+
+
 def read_lines(text: str, reader: Learner) -> None:
     lines = text.split("\n")[:-1]
     reader.text, reader.position = text, 0
@@ -82,7 +87,7 @@ def read_lines(text: str, reader: Learner) -> None:
             reader.position += len(line) + 1
             reader.line(line.rstrip())
         return
-    kinds = text.encode().translate(None, _VARYING).split(b"\n")[:-1]
+    kinds = kinds_of(text)
     recipes: dict[bytes, Recipe] = {}
     seen: Counter[bytes] = Counter()
     context: object = None  # in which the recipes hold

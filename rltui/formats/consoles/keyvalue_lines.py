@@ -50,11 +50,11 @@ class Style:
             return "step"
         if heading and key in self.headed:
             return f"{heading}/{key}"
-        return general if self.changing and (general := _general(key)) in self.changing else key
+        return general if self.changing and (general := general_name(key)) in self.changing else key
 
 
 @lru_cache(maxsize=1024)
-def _general(key: str) -> str:
+def general_name(key: str) -> str:
     return _FREE_NUMBER.sub("N", key)
 
 
@@ -74,8 +74,8 @@ def _changing(steps: list[list[tuple[str, str]]]) -> Iterator[str]:
     for named in steps:
         together: defaultdict[str, set[str]] = defaultdict(set)
         for key, _ in named:
-            if _general(key) != key:
-                together[_general(key)].add(key)
+            if general_name(key) != key:
+                together[general_name(key)].add(key)
         for general, keys in together.items():
             if keys not in turns[general][-1:]:
                 turns[general].append(keys)
