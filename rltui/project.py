@@ -59,7 +59,8 @@ class Project:
         self._clock, self._once, self._patient, self._explain = clock, once, once or patient, explain
         self._guard, self._probe = Guard(self.wake.set, self.report), Probe(self.wake.set, self.report)
         self._corrections = Corrections(options.overrides)
-        options = replace(options, overrides=self._corrections.of)
+        self._options = options = replace(options, overrides=self._corrections.of)
+        self._settings_fault = ""
         self.sources = Sources(paths, options, self._guard, clock, store, once, explain)
         self._records = RecordReader()
         self._observer = Observer(self._files_of, store or LocalStore(), self._guard, self._probe, options.slurm)
@@ -100,7 +101,7 @@ class Project:
         runs = sorted(self._trainings.of(runs), key=lambda run: natural(run.name))
         parts = self._parts.values()
         problems = [*installed()[1], *(line for part in parts for line in part.problems), self._records.problem]
-        problems += self._corrections.problems
+        problems = list(dict.fromkeys([self._settings_fault, *problems, *self._corrections.problems]))
         verdicts = [verdict for part in parts for verdict in part.verdicts] if self._explain or not runs else []
         verdicts.sort(key=lambda verdict: natural(verdict.path))
         return Snapshot(tuple(runs), self._loaded(), (*filter(None, problems), *self._faults), tuple(verdicts))
@@ -138,6 +139,8 @@ class Project:
         if self._corrections.refresh():
             self.reconsider()
             stale = True
+        if not self._once:
+            stale |= self._follow_settings()
         moved, exited = self._observer.poll(self._clock())
         for key in self._owners.keys() & exited:  # its last words may hold the verdict
             self._owners[key].reread.add(key)
@@ -147,6 +150,19 @@ class Project:
         self.sources.read(seconds, self.focus, self._owners.get(self.focus or ""))
         read = any(source.snapshot is not self._parts.get(source) for source in self.sources.all)
         return self._records.refresh() or read or moved or stale
+
+    def _follow_settings(self) -> bool:
+        """Settings with a fault leave the last good ones in force. True if the fault is another than before."""
+        before, self._settings_fault = self._settings_fault, ""
+        try:
+            if newer := self._options.newer():
+                self._options = replace(newer, overrides=self._options.overrides, cache=self._options.cache)
+                for source in self.sources.all:
+                    source.options = self._options
+                self.reconsider()
+        except ValueError as error:
+            self._settings_fault = f"{error}; the settings stay as they were"
+        return self._settings_fault != before
 
     def _runs(self) -> list[Run]:
         self._parts = {source: source.snapshot for source in self.sources.all}

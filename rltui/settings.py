@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 import platformdirs
@@ -47,10 +49,18 @@ class Settings:
     slurm: bool = True
     alerts: Alerts = field(default_factory=Alerts)
     cache_mb: int = 500  # the cap on the cache of parsed files; 0 turns it off
+    stamp: object = field(default=None, compare=False)  # of the file when it was read; None if they are from no file
+    path: Path | None = field(default=None, compare=False)  # where the caller named one
 
     def reading(self, total: float | None = None) -> Options:
         cache = CacheFolder(platformdirs.user_cache_path("rltui"), self.cache_mb * 10**6) if self.cache_mb else None
-        return Options(total, self.formats, self.headline, self.lower_is_better, slurm=self.slurm, cache=cache)
+        options = Options(total, self.formats, self.headline, self.lower_is_better, slurm=self.slurm, cache=cache)
+        return replace(options, newer=partial(self._newer, total))
+
+    def _newer(self, total: float | None) -> Options | None:
+        if self.stamp is None or self.stamp == _stamp(self.path or settings_path()):
+            return None
+        return load_settings(self.path).reading(total)
 
 
 def settings_path() -> Path:
@@ -68,15 +78,24 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load_settings(path: Path | None = None) -> Settings:
     """Only the file in the config folder may be missing: one that the user has named is meant to be used."""
-    named = path or os.environ.get("RLTUI_SETTINGS")
-    path = path or settings_path()
-    if not named and not os.path.lexists(path):
-        return Settings()
-    table = read_toml(path)
+    file = path or settings_path()
+    stamp = _stamp(file)
+    if not (path or os.environ.get("RLTUI_SETTINGS") or os.path.lexists(file)):
+        return Settings(stamp=stamp)
+    table = read_toml(file)
     try:
-        return _checked(table)
+        return replace(_checked(table), stamp=stamp, path=path)
     except ValueError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        raise SettingsError(f"{file}: {error}") from None
+
+
+def _stamp(path: Path) -> object:
+    """Differs after an edit. A pipe can be read only once, so it counts as never edited."""
+    try:
+        found = path.stat()
+    except OSError:
+        return ()
+    return (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns) if S_ISREG(found.st_mode) else ()
 
 
 def _checked(table: dict[str, Any]) -> Settings:

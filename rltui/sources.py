@@ -38,12 +38,14 @@ class Source:
         self.splits: frozenset[str] = frozenset()  # the keys of the runs that the user has cut at every restart
         self.reread: set[str] = set()  # the keys of runs whose files are to be looked at now
         self.reconsider = False  # the overrides may have changed
+        self.options = root.options  # replaced when the settings are edited
         self.real_top: str | None = None  # its folder with links followed, once a local path is open
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
         self._clock, self._explain, self._one_of_many = clock, explain, one_of_many
         self._told: object = self.links, self.splits  # those that `snapshot` was made with
         self._unfinished = True  # the last slice did not get to its end
+        self._rereading = False  # by other formats; the runs stay as they were until that is done
         self._lost_at = self._retry_at = 0.0
 
     @property
@@ -56,7 +58,8 @@ class Source:
             return -math.inf if not self.root.once and time.monotonic() >= self._retry_at else math.inf
         if self._unfinished or self.reread or self.reconsider or self._has_news:
             return -math.inf
-        return self.root.open().due_at()
+        due_at = self.root.open().due_at()
+        return due_at if self.root.once else min(due_at, self.root.project_file.due_at)
 
     def read(self, seconds: float, focus: str | None) -> None:
         """Scan for about this long, the run `focus` first, and put together the runs."""
@@ -65,7 +68,10 @@ class Source:
             scanner = self._scan(seconds, focus)
             if self.root.once and scanner.busy and self.snapshot.loaded < 1:  # runs are put together at the end
                 self.snapshot = Snapshot(loaded=scanner.share_done())
+            elif self._rereading and scanner.loading:
+                self._told = self.links, self.splits
             elif scanner.changed or self.error or self.snapshot.loaded < 1 or self._has_news:
+                self._rereading = False
                 self.snapshot = self._assemble(scanner)
         except Exception as error:  # whatever it is, the user must hear of it, and the other paths go on
             return self.fail(error)
@@ -87,9 +93,12 @@ class Source:
         scanner.one_of_many = self._one_of_many
         if self.real_top is None and self.root.store.local:
             self.real_top = os.path.realpath(scanner.tree.top)
-        if self.reconsider:
+        if self.root.project_file.look(self._clock() + schedule.TOGETHER, self._one_of_many) or self.reconsider:
             self.reconsider = False
+            if self.options is not self.root.options:
+                self._rereading |= self.root.use(self.options)
             scanner.reconsider(self._clock())
+            scanner.changed.add(scanner.tree.top)  # with no file, there may still be a fault to tell
         while self.reread:
             scanner.announce(self.root.paths_of(self.reread.pop()))
         scanner.take_due(self._clock())

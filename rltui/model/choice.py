@@ -46,6 +46,8 @@ class Overrides:
 
     def over(self, other: Overrides) -> Overrides:
         """Both, and this where they differ. Templates add up, and a direction goes with the headline it was for."""
+        if self == _NOTHING:
+            return other
         if self.headline and other.headline not in (None, self.headline):
             other = replace(other, lower_is_better=None)
         lines = tuple(dict.fromkeys((*self.lines, *other.lines)))
@@ -56,3 +58,6 @@ class Overrides:
     def of_file(self) -> Overrides:
         """What bears on reading a file. The rest can change without its being read again."""
         return Overrides(step=self.step, clock=self.clock, kind=self.kind, lines=self.lines)
+
+
+_NOTHING = Overrides()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from rltui.model.choice import Basis, Choice, Kind
+from rltui.model.choice import Basis, Choice, Kind, Overrides
 from rltui.model.config import Config
 from rltui.model.media import MediaStream
 from rltui.model.process import Job, Launch, Usage, Writer
@@ -171,6 +171,8 @@ class Run:
     note: str | None = None  # the user's
     hidden: bool = False
     pool: str | None = None  # the user says that the runs which share this are seeds of one setting
+    overrides: Overrides = field(default=Overrides(), repr=False)  # all that the user and the project's file say of it
+    project_path: str = ""  # its path below the project's file, or below the opened folder where there is none
     origins: tuple[Origin, ...] = field(default=(), repr=False)  # its logs
     record: Record = field(default_factory=Record, repr=False)  # what rltui keeps about it
     media: Mapping[str, MediaStream] = field(default_factory=dict, repr=False)  # texts, tables, pictures, ...

@@ -13,6 +13,7 @@ import numpy as np
 from rltui.formats.base import Format, Rank
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.formats.headline import matching
+from rltui.formats.schema.steps import USERS
 from rltui.formats.schema.writer import head_start
 from rltui.frameworks import Counting
 from rltui.frameworks.catalogue import (
@@ -35,7 +36,6 @@ from rltui.vocabulary.merit import Merit, merit_of
 
 _BARE_NAMES = ("", "step", "globalstep")
 _RECENT_POINTS = 64  # enough to tell their usual spacing
-_USERS = "you gave it for this run"
 
 
 class Evidence(NamedTuple):
@@ -77,10 +77,12 @@ class Interpreter:
         if overrides.unit:
             sources = [self._renamed(source, unit.value, overrides.unit) for source in sources]
             evidence = evidence._replace(sources=sources, metrics=metrics_of(sources))
-            unit = Choice(overrides.unit, _USERS, "user")
+            unit = Choice(overrides.unit, _said(overrides, "unit"), "user")
+        elif unit.basis == "user":
+            unit = replace(unit, reason=unit.reason.replace(USERS, f"as {_said(overrides, 'step')}"))
         no_budget = replace(Interpretation().budget, reason=f"no log, config or argument gives one in {unit.value}")
         if overrides.kind:
-            kind = Choice(overrides.kind, _USERS, "user")
+            kind = Choice(overrides.kind, _said(overrides, "kind"), "user")
         else:
             kind = kind_of_run(parts, config, evidence.metrics, headline.value)
         chosen = Interpretation(headline, self._direction(headline.value, overrides), unit, no_budget, kind)
@@ -92,13 +94,14 @@ class Interpreter:
         evidence = evidence._replace(metrics=_without_budget(evidence.metrics, chosen.budget.value))
         if overrides.total:
             counted_in = stated.unit if stated else unit.value
-            chosen = chosen.offered(Budget(overrides.total, counted_in, source="your word", rank=BudgetRank.USER))
+            source = overrides.source("total")
+            chosen = chosen.offered(Budget(overrides.total, counted_in, source=source, rank=BudgetRank.USER))
         return chosen, evidence
 
     def _headline(self, evidence: Evidence, overrides: Overrides) -> Choice[str | None]:
         metrics = evidence.metrics
         if overrides.headline and (name := next(matching([overrides.headline], metrics), None)):
-            return Choice(name, _USERS, "user")
+            return Choice(name, _said(overrides, "headline"), "user")
         if name := next(matching(self._options.headlines, metrics), None):
             return Choice(name, "`headline` in your settings names it", "user")
         for format in sorted(evidence.formats, key=lambda format: format.generic):
@@ -112,8 +115,9 @@ class Interpreter:
     def _direction(self, headline: str | None, overrides: Overrides) -> Choice[bool]:
         if headline is None:
             return Interpretation().lower_is_better
-        if overrides.lower_is_better is not None:
-            return Choice(overrides.lower_is_better, _USERS, "user")
+        meant = not overrides.headline or any(matching([overrides.headline], [headline]))
+        if overrides.lower_is_better is not None and meant:
+            return Choice(overrides.lower_is_better, _said(overrides, "lower_is_better"), "user")
         for glob, lower in self._options.lower_is_better.items():
             if any(matching([glob], [headline])):
                 return Choice(lower, "`lower_is_better` in your settings says so", "user")
@@ -169,6 +173,10 @@ def of_pieces(pieces: Sequence[Run], track: Track | None) -> Interpretation:
     if last.track and funded.total and funded.total <= last.track.done[0]:
         funded = last
     return replace(leader.interpretation, budget=funded.interpretation.budget)
+
+
+def _said(overrides: Overrides, name: str) -> str:
+    return f"{overrides.source(name)} says"
 
 
 def _without_stride(source: Source, counting: Counting) -> Source:

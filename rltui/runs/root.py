@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from rltui.formats.base import Role
+from rltui.formats.base import Format, Role
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
@@ -28,12 +28,15 @@ from rltui.runs.media import Library
 from rltui.runs.merge import Part
 from rltui.runs.snapshot import Options, Verdict
 from rltui.scan.followed import Followed
+from rltui.scan.nearest_file import NearestFile
 from rltui.scan.old_places import OldPlaces
 from rltui.scan.scanner import Scanner
 from rltui.scan.tree import Tree
 from rltui.storage.guard import GuardedStore
 from rltui.storage.store import LocalStore, Store
 from rltui.threads import failure
+
+_NOTHING = Overrides()
 
 
 @dataclass
@@ -90,10 +93,28 @@ class Root:
             if self.store.local:
                 self._key = os.path.realpath(self.path)
             self._look_at = OldPlaces(self.store.unguarded, self.path, self._key).evidence_at
-            formats = (*self.options.formats, *installed()[0], *BUILT_IN)
-            tree = Tree(self.store, top, only, formats, self.once, self.options.cache, self._overrides_of_file)
+            host = "/".join(self.typed_path.split("/")[:3]) if "://" in self.typed_path else ""
+            self.project_file = NearestFile(self.store, top, host)
+            tree = Tree(self.store, top, only, self._formats(), self.once, self.options.cache, self._overrides_of_file)
             self.scanner = Scanner(tree, self.once)
         return self.scanner
+
+    def use(self, options: Options) -> bool:
+        """Go by edited settings from the next `refresh` on. True if the files are then read from their start."""
+        scanner, old = self.open(), self.options
+        self.options = options
+        for planned in self.planned.values():
+            planned.assemblers, planned.built = {}, Memo()
+        scanner.changed.update(scanner.tree.files)
+        if _definitions(options) == _definitions(old):
+            return False
+        scanner.tree.use(self._formats())
+        scanner.touch([scanner.tree.top])
+        self.planned, self._relinked = {}, True
+        return True
+
+    def _formats(self) -> tuple[Format, ...]:
+        return *self.options.formats, *installed()[0], *BUILT_IN
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -147,6 +168,7 @@ class Root:
             ]
             faults += [(path, why) for path, why in scanner.hung.items() if path not in self._places]
             faults += tree.data_sets()
+            yield from self.project_file.content.problems
             yield from (f"{self._shown(path)}: {why}" for path, why in faults)
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -229,11 +251,12 @@ class Root:
         except Exception as error:
             return [_failed(self._blank(plan, LaunchFiles("", parts)), error)]
         states = [(file.fault, file.loaded, scanner.hung.get(file.path)) for file in files]
+        folder = self.project_file.folder
         planned.built.next_round()
         return [
             planned.built.get(
                 (launch.label, launch.key_suffix),
-                (launch.revision(), launch.name_suffix, launch.turn, states, self._overrides_of(plan, launch)),
+                (launch.revision(), launch.name_suffix, launch.turn, states, folder, self._overrides_of(plan, launch)),
                 partial(self._run, planned, launch),
             )
             for launch in launches
@@ -254,7 +277,7 @@ class Root:
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
             self._files[run.key] = tuple(map(self._real_path, written)) if last else ()
             overrides = self._overrides_of(planned.plan, launch)
-            run = replace(run, pool=overrides.seeds or None)
+            run = replace(run, overrides=overrides, pool=overrides.seeds or None, hidden=bool(overrides.hidden))
             # A folder of videos beside several runs is not known to be any one's.
             whole = launch.turn.source if launch.turn else launch.key_suffix
             alone = planned.plan if last and not (launch.label or whole) else None
@@ -275,6 +298,7 @@ class Root:
             # A label may be no file's name, and a run's path must be one that can be opened.
             path=self._shown(files[0].path if launch.label else path),
             key=self._key_of(plan, launch),
+            project_path=self._project_path(plan, launch),
             turn=launch.turn and replace(launch.turn, source=self._shown(path, self._key) + launch.turn.source),
             unreachable=next((scanner.hung[file.path] for file in files if file.path in scanner.hung), None),
             loading=not all(file.loaded for file in files),
@@ -282,18 +306,23 @@ class Root:
         )
 
     def _overrides_of(self, plan: Plan, launch: LaunchFiles) -> Overrides:
-        """What was said of the run, by its key; and beneath that, of a path that names only one of its files."""
-        own = self.options.overrides(self._key_of(plan, launch))
+        """The user's word on the run, by its key; beneath it that on one of its files; and last the project's."""
+        said, project = self.options.overrides, self.project_file
+        own = said(self._key_of(plan, launch))
         for part in launch.parts:
-            # The slash leaves out what was said of one run alone, whose key may be this very file.
-            said = vars(self.options.overrides(self._shown(part.path, self._key) + "/"))
-            if any(value is not None for value in said.values()):
-                own = replace(own, **{name: value for name, value in said.items() if getattr(own, name) is None})
-        return own
+            key = self._shown(part.path, self._key)
+            if (of_file := said(key)) != _NOTHING:
+                # The slash leaves out what was said of one run alone, whose key may be this very file.
+                own = own.over(replace(of_file.of_file(), kind=None, sources=of_file.sources)).over(said(key + "/"))
+        logs = (project.below(part.path) for part in launch.parts if part.is_log)
+        return self.options.trial.over(own.over(project.content.of([self._project_path(plan, launch), *logs])))
 
     def _overrides_of_file(self, path: str) -> Overrides:
-        """Without the pool, for which no file need be read again."""
-        return replace(self.options.overrides(self._shown(path, self._key)), seeds=None)
+        own, project = self.options.overrides(self._shown(path, self._key)), self.project_file
+        return self.options.trial.over(own.over(project.content.of([project.below(path)]))).of_file()
+
+    def _project_path(self, plan: Plan, launch: LaunchFiles) -> str:
+        return (self.project_file.below(self._path_of(plan, launch)) or ".") + launch.key_suffix
 
     def _key_of(self, plan: Plan, launch: LaunchFiles) -> str:
         return self._shown(self._path_of(plan, launch), self._key) + launch.key_suffix
@@ -320,6 +349,10 @@ class Root:
                 series = {name: column.series() for name, column in known_by.columns.items()}
                 path, part = self._real_path(own.path), (launch.inner or "") + mark
                 yield Origin(path, part, series, own.mtime, evidence, self._look_at, own.sort)
+
+
+def _definitions(options: Options) -> list[tuple[str, str | None]]:
+    return [(format.name, format.definition) for format in options.formats]
 
 
 def _failed(run: Run, error: Exception) -> Run:

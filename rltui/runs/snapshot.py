@@ -20,6 +20,8 @@ class Options:
     slurm: bool = True  # ask `squeue`, where there is one, for the user's jobs
     cache: CacheFolder | None = None  # where what was parsed from quiet files is kept
     overrides: Callable[[str], Overrides] = lambda path: Overrides()  # the user's word on a file or run
+    trial: Overrides = field(default_factory=Overrides)  # a correction that is tried on all runs before it is stored
+    newer: Callable[[], Options | None] = lambda: None  # once the settings are edited; ValueError for a fault in them
 
 
 @dataclass(frozen=True)

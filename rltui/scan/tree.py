@@ -53,12 +53,19 @@ class Tree:
         self.files: dict[str, Followed] = {}
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
-        parsed: ParsedFiles | None = None
-        if cache:
-            helped = once and store.local  # a screen shows the first runs at once, and leaves the cores to the training
-            parsed = HelpedFiles(cache, formats) if helped else ParsedFiles(cache, formats, store.local)
-        self._setup = Setup(store, formats, once, parsed, overrides)
+        self._setup, self._cache = Setup(store, formats, once, None, overrides), cache
         self._real: dict[Hashable, str] = {}
+        self.use(formats)
+
+    def use(self, formats: Sequence[Format]) -> None:
+        """Forget all that was found, and read by these formats from now on."""
+        self.drop(self.top)
+        parsed: ParsedFiles | None = None
+        if cache := self._cache:
+            local = self.store.local
+            helped = self._setup.once and local  # a screen shows its first runs at once, and leaves the cores alone
+            parsed = HelpedFiles(cache, formats) if helped else ParsedFiles(cache, formats, local)
+        self._setup = self._setup._replace(formats=formats, cache=parsed)
 
     def look(self, path: str, now: float, force: bool) -> list[tuple[str, Entry]]:
         """Drop what has gone from a folder, and return what is new in it."""

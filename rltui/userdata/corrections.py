@@ -19,13 +19,15 @@ from rltui.userdata.record_store import Change, RecordStore
 
 _STORE, _FOLDER = "corrections", "changes"
 _PARTING = regex(r"/|#(?=\d)")  # a later launch in a file or folder has its key and `#2`
-_SLOT = regex(r"\{([^{}]*)\}")  # of a number in a template
+_OF_FILES = ("step", "clock", "lines")
+_SLOT = regex(r"(?<!\{)\{([^{}]*)\}")  # of a number in a template
 _Table = dict[tuple[str, bool], Overrides]  # by place, and whether for that run alone
 
 
 class Scope(NamedTuple):
     places: tuple[str, ...]  # spelled like the keys of runs
     alone: bool  # for the runs with just these keys, and not for all under them
+    files: tuple[str, ...] = ()  # those runs' logs, of which their step and lines are said
 
 
 class Correction(NamedTuple):
@@ -51,13 +53,14 @@ def under(paths: Iterable[str]) -> Scope:
 
 
 def only(runs: Iterable[Run]) -> Scope:
-    keys = {one.key for run in runs for one in (run, *(piece.run for piece in run.pieces))}
-    return Scope(tuple(sorted(keys)), alone=True)
+    each = [one for run in runs for one in (run, *(piece.run for piece in run.pieces))]
+    files = {origin.path for run in each for origin in run.origins}
+    return Scope(tuple(sorted({run.key for run in each})), alone=True, files=tuple(sorted(files)))
 
 
 def pool_name(scope: Scope) -> str:
     """A value for `Overrides.seeds` that no other scope has."""
-    return hashlib.sha256(ascii(tuple(scope)).encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii(scope[:2]).encode()).hexdigest()[:12]
 
 
 def correct(scope: Scope, values: Mapping[str, Any] | None) -> None:
@@ -65,8 +68,12 @@ def correct(scope: Scope, values: Mapping[str, Any] | None) -> None:
 
     None as a value removes that field. `lines` are added to those of the scope.
     """
+    of_files = {name: (values or {}).get(name) for name in _OF_FILES if values is None or name in values}
+    if scope.files and of_files:
+        correct(Scope(scope.files, alone=True), of_files)
+        values = values and {name: value for name, value in values.items() if name not in of_files}
     store = RecordStore(_STORE)
-    change = Change(values=values or {}, scope=scope._asdict() | {"reset": values is None})
+    change = Change(values=values or {}, scope={"places": scope.places, "alone": scope.alone, "reset": values is None})
     store.write({_FOLDER: change}, (), store.next_name([_FOLDER]))
     announce()
 
@@ -116,18 +123,18 @@ class Corrections:
         overrides, table = self._beneath(key), self._values
         if not table:
             return overrides
-        for scope in (*((place, False) for place in _way_to(key)), (key, True)):
+        for scope in (*((place, False) for place in way_to(key)), (key, True)):
             if scope in table:
                 overrides = table[scope].over(overrides)
         return overrides
 
     def listed(self, scope: Scope) -> list[Correction]:
-        ways = {(above, False) for place in scope.places for above in _way_to(place)}
+        ways = {(above, False) for place in scope.places for above in way_to(place)}
         return [
             Correction(*where, name, value)
             for where in sorted(self._values)
-            if where in ways or _covers(scope, *where)
             for name, said in self._values[where].said.items()
+            if where in ways or _covers(scope, *where) or (name in _OF_FILES and where[0] in scope.files)
             for value in (said if name == "lines" else [said])
         ]
 
@@ -136,7 +143,7 @@ class Corrections:
 
     def above(self, scope: Scope) -> list[str]:
         """The corrected paths that hold the scope and more."""
-        ways = {above for place in scope.places for above in _way_to(place)}
+        ways = {above for place in scope.places for above in way_to(place)}
         return sorted(place for place in ways if (place, False) in self._values and not _covers(scope, place, False))
 
     def refresh(self) -> bool:
@@ -155,7 +162,7 @@ class Corrections:
         return (table, problems) != before
 
 
-def _way_to(key: str) -> list[str]:
+def way_to(key: str) -> list[str]:
     """The places that hold it, from the top down to itself."""
     return [*(key[: found.start()] for found in _PARTING.finditer(key)), key]
 
@@ -163,7 +170,7 @@ def _way_to(key: str) -> list[str]:
 def _covers(scope: Scope, place: str, alone: bool) -> bool:
     if scope.alone:
         return alone and place in scope.places
-    return not set(scope.places).isdisjoint(_way_to(place))
+    return not set(scope.places).isdisjoint(way_to(place))
 
 
 def _apply(change: Change, table: _Table) -> bool:
@@ -198,7 +205,8 @@ def _merged(templates: Iterable[str]) -> tuple[str, ...]:
     for template in templates:
         pieces = _SLOT.split(template)
         text = tuple(pieces[::2])
-        by_text[text] = [new or old for new, old in zip(pieces, by_text.get(text, pieces), strict=True)]
+        kept = ["" if old in pieces[1::2] else old for old in by_text.get(text, pieces)]
+        by_text[text] = [new or old for new, old in zip(pieces, kept, strict=True)]
     return tuple("".join(f"{{{one}}}" if n % 2 else one for n, one in enumerate(row)) for row in by_text.values())
 
 

@@ -165,7 +165,7 @@ def _annotated(run: Run, record: Record) -> Run:
         record=record,
         title=title if title and isinstance(title, str) else run.title,
         note=note if note and isinstance(note, str) else None,
-        hidden=record.values.get("hidden") is True,
+        hidden=record.values.get("hidden", run.hidden) is True,
         tags=tuple(tag for tag in dict.fromkeys((*run.tags, *record.tags)) if record.tags.get(tag, True)),
         warnings=(*run.warnings, *record.problems),
     )
