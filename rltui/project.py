@@ -104,7 +104,8 @@ class Project:
         problems = list(dict.fromkeys([self._settings_fault, *problems, *self._corrections.problems]))
         verdicts = [verdict for part in parts for verdict in part.verdicts] if self._explain or not runs else []
         verdicts.sort(key=lambda verdict: natural(verdict.path))
-        return Snapshot(tuple(runs), self._loaded(), (*filter(None, problems), *self._faults), tuple(verdicts))
+        unread = tuple(dict.fromkeys(file for part in parts for file in part.unread))
+        return Snapshot(tuple(runs), self._loaded(), (*filter(None, problems), *self._faults), tuple(verdicts), unread)
 
     def wait(self) -> None:
         """Until the next refresh may have something to do."""

@@ -116,9 +116,8 @@ class Source:
         loaded = scanner.share_done() if self.snapshot.loaded < 1 and scanner.loading else 1.0
         runs = tuple(root.runs.values())
         verdicts = root.verdicts() if loaded == 1 and (self._explain or not runs) else ()
-        return Snapshot(
-            runs, loaded, tuple(root.problems()), tuple(islice(verdicts, None if self._explain else _VERDICTS))
-        )
+        told = tuple(islice(verdicts, None if self._explain else _VERDICTS))
+        return Snapshot(runs, loaded, tuple(root.problems()), told, root.unread() if loaded == 1 else ())
 
 
 def lost(snapshot: Snapshot, reason: str, problem: str) -> Snapshot:

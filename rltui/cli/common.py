@@ -6,7 +6,7 @@ import argparse
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from rltui.analysis.query import Query, parse
 from rltui.analysis.report import assess
 from rltui.model import Run, printable
+from rltui.present.describe import describe_unread
 from rltui.present.export import strict
 from rltui.present.listing import as_text
 from rltui.project import read_once
@@ -21,6 +22,7 @@ from rltui.runs.snapshot import Options, Snapshot
 from rltui.writing import NotOursError, user_file
 
 _PROGRESS_AFTER = 0.5  # seconds; a quicker command shows none
+_MOST_NOTES = 5  # lines of one kind, so that they do not push the answer off the screen
 
 
 class Failure(Exception):
@@ -65,12 +67,38 @@ def load_runs(args: argparse.Namespace) -> list[Run]:
     return runs_in(read(args), args)
 
 
+def note_readings(runs: Sequence[Run], metric_named: bool = False) -> None:
+    """Pass on each run's first doubt and first warning. One about the headline is moot where a metric is named."""
+    doubts = {
+        run.name: [one.with_remedy for one in run.doubts if not (metric_named and one.about == "headline")]
+        for run in runs
+    }
+    _note_briefly(doubts, "in doubt")
+    _note_briefly({run.name: run.warnings for run in runs}, "with reading warnings")
+
+
+def _note_briefly(messages: Mapping[str, Sequence[str]], what: str) -> None:
+    """Runs with the same message share a line."""
+    alike: dict[str, list[str]] = {}
+    for name, own in messages.items():
+        if own:
+            more = f" (and {len(own) - 1} more: see `rltui show`)" if own[1:] else ""
+            alike.setdefault(own[0] + more, []).append(name)
+    lines = list(alike.items())
+    for message, (first, *others) in lines[:_MOST_NOTES]:
+        note(f"{first} and {len(others):,} more: {message}" if others else f"{first}: {message}")
+    if rest := sum(len(names) for _, names in lines[_MOST_NOTES:]):
+        note(f"{rest:,} more {what}: see `rltui show`")
+
+
 def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
     """The runs that the filter lets through. What could not be read is said on standard error."""
     problems = list(snapshot.problems)
     reason = problems.pop() if problems and not snapshot.runs else None
     for problem in problems:
         note(problem)
+    if snapshot.unread:
+        note(f"{describe_unread(snapshot.unread)}; `rltui show --explain` says why")
     if not snapshot.runs:
         if not reason and len(snapshot.verdicts) == 1:
             reason = f"no run in {snapshot.verdicts[0].path}: {snapshot.verdicts[0].reason}"

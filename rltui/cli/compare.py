@@ -24,6 +24,7 @@ from rltui.cli.common import (
     checking,
     load_runs,
     note,
+    note_readings,
     print_json,
     print_table,
 )
@@ -72,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     runs = load_runs(args)
+    note_readings(runs, bool(args.metric))
     if not any((args.metric or one.primary) in one.metrics for one in runs):
         raise missing_metric(runs, args.metric)
     if args.across or args.baselines:

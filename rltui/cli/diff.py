@@ -6,7 +6,7 @@ import argparse
 
 from rltui.analysis.compare.differences import differences, sameness
 from rltui.analysis.compare.effects import Effects, effects
-from rltui.cli.common import Failure, add_task, load_runs, note, print_json, print_table
+from rltui.cli.common import Failure, add_task, load_runs, note, note_readings, print_json, print_table
 from rltui.cli.compare import present_state, tasks_of
 from rltui.present.comparisons import difference_table, effect_records, effect_table
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     every = load_runs(args)
+    note_readings(every)
     found = differences(every)
     runs = [one for one in every if one.config or one.command or any(one.name in d.values for d in found)]
     if len(every) < 2 and not args.json:

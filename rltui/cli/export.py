@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rltui.cli.common import Failure, add_force, note, output_file, read, runs_in
+from rltui.cli.common import Failure, add_force, note, note_readings, output_file, read, runs_in
 from rltui.formats.base import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
@@ -45,9 +45,7 @@ def run(args: argparse.Namespace) -> int:
             return status
     if args.metric and not any(chosen(one.metrics, args.metric) for one in runs):
         raise Failure(f"no metric matches {' or '.join(args.metric)}; `rltui show` lists them", 1)
-    for one in runs:
-        for warning in one.warnings:
-            note(f"{one.name}: {warning}")
+    note_readings(runs, metric_named=True)
     format = args.format or ("jsonl" if (args.output or "").endswith(".jsonl") else "csv")
     if args.output in (None, "-"):
         write_points(runs, sys.stdout, metrics=args.metric, format=format)

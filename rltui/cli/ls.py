@@ -7,7 +7,7 @@ import shutil
 import sys
 import time
 
-from rltui.cli.common import note, print_json, print_table
+from rltui.cli.common import note_readings, print_json, print_table
 from rltui.cli.reports import load_reports
 from rltui.present.describe import as_json
 from rltui.present.listing import run_table
@@ -24,8 +24,5 @@ def run(args: argparse.Namespace) -> int:
         return 0
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     print_table(*run_table(reports, width, args.ascii))
-    for one in (report.run for report in reports):
-        if one.warnings:
-            more = f" (and {len(one.warnings) - 1} more: see `rltui show`)" if one.warnings[1:] else ""
-            note(f"{one.name}: {one.warnings[0]}{more}")
+    note_readings([report.run for report in reports])
     return 0

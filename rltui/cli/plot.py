@@ -32,7 +32,7 @@ from rltui.charts.chart import draw
 from rltui.charts.lines import GROUP_AXES, by_setting, group_lines, overlay, run_line
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
 from rltui.charts.view import AXES, View
-from rltui.cli.common import Failure, add_force, checking, load_runs, note, output_file, print_table
+from rltui.cli.common import Failure, add_force, checking, load_runs, note, note_readings, output_file, print_table
 from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
 from rltui.model import Run, printable
 from rltui.present import rankings
@@ -97,6 +97,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure("--colour-by is for runs; each group has a colour of its own")
     check_figure(args)
     runs = load_runs(args)
+    note_readings(runs, bool(args.metric))
     if args.x not in AXES and not any(args.x in one.metrics for one in runs):
         raise Failure(f"--x: {args.x} is neither {', '.join(AXES)} nor a metric of these runs")
     view = View(

@@ -139,6 +139,7 @@ class Recording:
         self.revision = 0  # the reader raises it at each change
         self.warnings: list[str] = []
         self.warning_count = 0
+        self.skipped = 0  # rows
         self.points = 0
         self._marked_unit = ""  # of the first track
         self._done = math.inf  # at its last mark
@@ -240,7 +241,11 @@ class Recording:
             self.warn(f"config refused: {error}")
 
     def warn(self, message: str) -> None:
-        """Report a fault in reading. Begin with its place where there is one: `line 12: ...`, `byte 4096: ...`."""
+        """Report a fault in reading. Begin with its place where there is one: `line 12: ...`, `byte 4096: ...`.
+
+        End with `row skipped` or `line skipped` where the fault costs a whole record, which is then counted.
+        """
+        self.skipped += message.endswith(("row skipped", "line skipped"))
         if len(self.warnings) < MAX_WARNINGS:
             message = masked_text(message)
         if message not in self.warnings:

@@ -80,6 +80,11 @@ class Doubt:
 
     about: Literal["headline", "step", "values"]
     message: str  # raw text
+    flag: str  # of `rltui annotate`, which settles it
+
+    @property
+    def with_remedy(self) -> str:
+        return f"{self.message}; `rltui annotate {self.flag}` settles it"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from rltui.analysis.metrics import summary
@@ -11,6 +12,7 @@ from rltui.analysis.wording import amount, count, percent
 from rltui.model import Run, RunPiece, Series, printable
 from rltui.present.machine import job_json, process_json
 from rltui.present.media import stream_json
+from rltui.runs.snapshot import Verdict
 
 
 def describe_pieces(run: Run) -> list[str]:
@@ -23,6 +25,14 @@ def _described(piece: RunPiece) -> str:
     facts = [f"{count(track.done[0])} to {count(track.reached)} {track.unit}" if track else "no point"]
     facts += [end.reason] if end and end.reason else []
     return f"{piece.run.name}: {', '.join(facts)}" + (f" ({piece.why})" if piece.why else "")
+
+
+def describe_unread(files: Sequence[Verdict]) -> str:
+    """Printable, as in "205 files look like results and were not read, such as 1_rewards.pkl"."""
+    name = printable(files[0].path.rpartition("/")[2])
+    if len(files) == 1:
+        return f"{name} looks like results and was not read"
+    return f"{len(files):,} files look like results and were not read, such as {name}"
 
 
 def as_json(report: Report, whole: bool) -> dict[str, Any]:
@@ -66,6 +76,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
             "since_step": _whole(learning.since_step),
             "evidence": learning.evidence,
         },
+        "doubts": [{"about": doubt.about, "message": doubt.with_remedy} for doubt in run.doubts],
         "process": process_json(run),
         "job": job_json(run, time.time()),
         **details,

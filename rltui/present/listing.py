@@ -55,13 +55,14 @@ def _row(report: Report, ascii: bool) -> list[str]:
     one, status = report.run, report.status
     warned = any(f.severity == "warning" and f.kind not in ("crash", "stall") for f in report.findings)
     series = one.metrics.get(one.primary or "")
+    learning = "in doubt" if one.doubts else report.learning.state.replace("unknown", "-")
     return [
         printable(one.name),
         f"{status.state} !" if warned else status.state,
         amount_done(report),
         duration(status.left_seconds) if status.state == "running" else "-",
         number(series.value[-1]) if series else "-",
-        one.kind if one.kind == "evaluation" else report.learning.state.replace("unknown", "-"),
+        one.kind if one.kind == "evaluation" else learning,
         sparkline(series, _ROW_SPARKLINE, ascii=ascii)[0] if series else "",
         printable(one.primary or ""),
     ]
@@ -120,7 +121,10 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
         yield "budget", one.total_source
     if status.state not in ("finished", "ended") and (progress.total or one.kind == "training"):
         yield "time left", _time_left(report, now)
-    yield "learning", f"{report.learning.state}: {report.learning.evidence}"
+    if one.doubts:
+        yield from (("in doubt", doubt.with_remedy) for doubt in one.doubts)
+    else:
+        yield "learning", f"{report.learning.state}: {report.learning.evidence}"
     if report.seeds_ended:
         yield "seeds", report.seeds_ended
     for finding in report.findings:

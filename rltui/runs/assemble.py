@@ -12,6 +12,7 @@ from rltui.frameworks.catalogue import Recognised, leading_of
 from rltui.model import DATED, Column, Config, End, Launch, Run, Track, Value, limits
 from rltui.model.choice import Overrides
 from rltui.model.run import gravest
+from rltui.runs.doubts import doubts_of
 from rltui.runs.interpretation import Interpreter, counts_calls
 from rltui.runs.merge import Merger, Part, Source, track_of
 from rltui.runs.snapshot import Options
@@ -49,7 +50,7 @@ class Assembler:
             blank,
             formats=tuple(format.name for format in evidence.formats),
             metrics=metrics,
-            interpretation=chosen,
+            interpretation=replace(chosen, doubts=() if blank.loading else doubts_of(chosen, evidence, overrides)),
             config=config,
             track=self._with_clock(track, logs),
             counts_calls=counts_calls(sources) and not any(found.framework.step for found in recognised),

@@ -171,6 +171,10 @@ class Root:
             yield from self.project_file.content.problems
             yield from (f"{self._shown(path)}: {why}" for path, why in faults)
 
+    def unread(self) -> tuple[Verdict, ...]:
+        found = self.open().tree.unread_results()
+        return tuple(Verdict(self._shown(path, self._key), None, why) for path, why in found)
+
     def verdicts(self) -> Iterator[Verdict]:
         if not self.scanner:
             return

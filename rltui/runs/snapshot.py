@@ -39,4 +39,4 @@ class Snapshot:
     loaded: float = 1.0  # the share of the first reading that is done
     problems: tuple[str, ...] = ()  # one line each for a path that cannot be read or reached
     verdicts: tuple[Verdict, ...] = ()  # filled on request, and whenever there is no run
-    unread: tuple[str, ...] = ()  # the paths of files that look like results, and were not read
+    unread: tuple[Verdict, ...] = ()  # the files that look like results and were not read, by absolute path or URL

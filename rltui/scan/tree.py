@@ -19,6 +19,7 @@ from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
+from rltui.scan.unread import looks_like_results
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -31,6 +32,7 @@ class Folder:
     changed_at: float = 0.0
     listed_at: float = 0.0
     names: set[str] = field(default_factory=set)  # of the entries that are followed
+    results: dict[str, str] = field(default_factory=dict)  # why each file that is named like results is not followed
     has_folders: bool = False
     misses: Counter[str | None] = field(default_factory=Counter)  # by family of names; negative once one is claimed
     fault: str | None = None
@@ -93,6 +95,9 @@ class Tree:
             for name, entry in sorted(entries.items())
             if name not in folder.names and name not in shelved and not self._reason(path, entry, entries)
         ]
+        named = (entry for entry in entries.values() if entry.kind == "file" and looks_like_results(entry.name))
+        reasons = ((entry.name, self._reason(path, entry, entries)) for entry in named if not self.only)
+        folder.results = {name: why for name, why in reasons if why and not skip.in_replay_buffer(name, entries)}
         if folder.info is None:
             folder.changed_at = min(info.mtime, now) if self.store.folder_times else now
         elif info != folder.info or path in self.media_folders.changed or any(entry.kind == "folder" for entry in new):
@@ -167,6 +172,15 @@ class Tree:
                 if misses >= limits.LIKE_NAMED:
                     found = f"none of the first {limits.LIKE_NAMED:,} files named like {family} is a log"
                     yield path, f"{found}, so any others are not read; name a file to have it read"
+
+    def unread_results(self) -> Iterator[tuple[str, str]]:
+        """Each file that is named like results and is no log, with the reason."""
+        for path, folder in self.folders.items():
+            yield from ((posixpath.join(path, name), why) for name, why in folder.results.items())
+        for path, file in self.files.items():
+            declined = file.loaded and file.info.size and not (file.content or file.fault)
+            if declined and not self.only and looks_like_results(posixpath.basename(path)):
+                yield path, file.why_not
 
     def passed_over(self) -> Iterator[tuple[str, str]]:
         """Each entry that is not followed, and why. Not remembered, since a tree can hold millions."""

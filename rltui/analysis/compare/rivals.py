@@ -20,6 +20,7 @@ SHORT = "too short"
 NOT_FINITE = "ended in NaN or infinity"
 NO_METRIC = "without the metric"
 MIXED = "with two trainings in one log"
+DOUBTED = "in doubt"
 EVALUATION = "only evaluated"
 UNKNOWN_TASK = "of unknown task"
 
@@ -79,6 +80,7 @@ def find_rivals(
                 EVALUATION: run.kind == "evaluation",
                 NO_METRIC: name is None,
                 MIXED: run.mixed,
+                DOUBTED: any(not (metric and doubt.about == "headline") for doubt in run.doubts),
                 NOT_FINITE: run not in finals,
                 UNKNOWN_TASK: task is None and tasks.differ,
                 SHORT: run in short,

@@ -67,7 +67,7 @@ def with_seeds_of(report: Report, earlier: Report) -> Report:
 def _compared(members: list[Report]) -> list[Report]:
     alike: dict[tuple[str, str], list[Report]] = {}
     for report in members:
-        if (name := report.run.primary) and name in report.run.metrics:
+        if (name := report.run.primary) and name in report.run.metrics and not report.run.doubts:
             alike.setdefault((name, report.run.metrics[name].unit), []).append(report)
     changed = {}
     for (name, _), reports in alike.items():

@@ -43,10 +43,12 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
     }
     if run.kind == "evaluation":  # its points are samples in no order, so only what holds of them all is told
         return ordered([*nan_findings(run, signals), *headline_findings(run)])
+    if any(doubt.about == "step" for doubt in run.doubts):  # every other finding reads a curve along it
+        return ordered(nan_findings(run, signals))
     others = [name for name, kind in kinds.items() if kind <= Kind.SCHEDULE]
-    watched = (name for name, kind in signals.items() if kind in WATCHED or name == run.primary)
+    watched = (name for name, kind in signals.items() if kind in WATCHED or (name == run.primary and not run.doubts))
     curves = {name: curve_of(name, run.metrics[name]) for name in watched}
-    shapes = list(headline_findings(run)) if run.primary in curves else []
+    shapes = list(headline_findings(run)) if run.primary in curves and not run.doubts else []
     jumps = [event.step or 0 for event in shapes if event.kind == "jump" and not run.lower_is_better]
     explosions, spikes = [], []
     for name, curve in curves.items():
@@ -61,7 +63,8 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
         shapes.append(replace(first, related=tuple(event.metric or "" for event in rest)))
     for event in shapes:
         found.append(event if event.kind in ("plateau", "constant") else _with_related(run, event, others))
-    found += [*policy_findings(run), *reward_findings(run)]
+    if not run.doubts:  # these weigh what they find against how the headline goes
+        found += [*policy_findings(run), *reward_findings(run)]
     spikes = [
         event
         for event in spikes

@@ -56,6 +56,8 @@ def learning_of(run: Run) -> Learning:
         return Learning(evidence="two trainings are mixed in its log")
     if run.kind == "evaluation":
         return Learning(evidence=printable(f"not a training: {run.interpretation.kind.reason}"))
+    if run.doubts:
+        return Learning(evidence=printable(f"in doubt: {run.doubts[0].message}"))
     name = run.primary
     if name is None or name not in run.metrics:
         return Learning(evidence="there is no headline metric")

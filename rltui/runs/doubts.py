@@ -1,0 +1,92 @@
+"""The checks of a run's reading against itself. The user's word on a choice ends the doubt about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from rltui.model import Floats, Interpretation, Overrides, Series
+from rltui.model.run import Doubt
+from rltui.runs.interpretation import Evidence
+from rltui.runs.merge import Source
+from rltui.vocabulary import Kind, is_cost, kind_of, words
+from rltui.vocabulary.merit import Merit, merit_of
+
+_SAMPLE = 256  # points that a check looks at, so that an append costs the same in a run of any length
+_FEWEST = 12  # points; with fewer, neither a rise nor a standstill shows
+_CLEAR = 2.0  # times the spread within a quarter of the curve; white noise stays far below it
+_BONUS_WORDS = frozenset(("intr", "intrinsic", "bonus", "curiosity", "novelty", "shaping", "aux", "rnd", "icm"))
+
+
+def doubts_of(chosen: Interpretation, evidence: Evidence, overrides: Overrides) -> tuple[Doubt, ...]:
+    """An evaluation has none, as it gets no verdict or rank anyway."""
+    name = chosen.headline.value
+    if name is None or name not in evidence.metrics or chosen.kind.value == "evaluation":
+        return ()
+    found: list[Doubt] = []
+    source = next(source for source in evidence.sources if name in source.metrics)
+    if message := _about_headline(name, chosen, evidence):
+        found.append(Doubt("headline", message, "--headline NAME"))
+    if not overrides.step and (message := _about_step(name, evidence.metrics[name], source)):
+        found.append(Doubt("step", message, "--step NAME"))
+    return (*found, *_about_values(source, overrides))
+
+
+def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:
+    if chosen.headline.basis in ("user", "stated"):
+        return None
+    if not _BONUS_WORDS.isdisjoint(words(name)):
+        flaw = "looks like a bonus"
+    elif not kind_of(name).is_signal:
+        flaw = "looks like bookkeeping"  # which is all that many a log has until its first episode ends
+    elif merit_of(name) is Merit.REWARD_TERM and not _rises(evidence.metrics[name]):
+        flaw = "looks like one part of the reward"
+    elif chosen.headline.basis == "guess" and not is_cost(name) and chosen.lower_is_better.basis != "user":
+        return f"the headline {name} is a guess"
+    else:
+        return None
+    rising = next(_rising(evidence.metrics, name), None)
+    return rising and f"the headline {name} {flaw}, while {rising} rises"
+
+
+def _rising(metrics: Mapping[str, Series], headline: str) -> Iterator[str]:
+    """The other series that rise and could be the result."""
+    for name, series in metrics.items():
+        may_be_result = kind_of(name) in (Kind.REWARD, Kind.OTHER) and merit_of(name) is not Merit.REWARD_TERM
+        if may_be_result and name != headline and _rises(series):
+            yield name
+
+
+@np.errstate(all="ignore")
+def _rises(series: Series) -> bool:
+    values = _sample(series.value)
+    values = values[np.isfinite(values)]
+    if len(values) < _FEWEST:
+        return False
+    early, *_, late = np.array_split(values, 4)
+    return bool(late.mean() - early.mean() > _CLEAR * min(early.std(), late.std()) + 1e-9 * abs(early.mean()))
+
+
+def _sample(values: Floats) -> Floats:
+    return values[:: len(values) // _SAMPLE + 1]
+
+
+def _about_step(name: str, series: Series, source: Source) -> str | None:
+    steps, called = _sample(series.step), source.parts[0].recording.steps_from
+    step = f"the step ({called})" if called else "the step"
+    if len(steps) >= _FEWEST and (steps[len(steps) // 4 :] == steps[-1]).all():
+        return f"{step} stands still at {steps[-1]:g} for most points of {name}"
+    fractions = steps[steps != np.rint(steps)]
+    # Trainers count epochs in fractions, and `1.1k` may be a hair away from a whole number.
+    fractions = fractions[np.abs(fractions - np.rint(fractions)) > 1e-6]
+    if series.unit in ("steps", "episodes", "iterations") and 2 * len(fractions) > len(steps):
+        return f"{step} is fractional, as in {fractions[0]:g}"
+    return None
+
+
+def _about_values(source: Source, overrides: Overrides) -> Iterator[Doubt]:
+    """Of the files that give the headline."""
+    skipped = sum(part.recording.skipped for part in source.parts)
+    if not overrides.step and skipped > max(map(len, source.metrics.values())):
+        yield Doubt("values", f"most rows of {source.parts[0].name} were left out ({skipped:,})", "--step NAME")

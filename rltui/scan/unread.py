@@ -1,0 +1,28 @@
+"""Which files look like a training's results by name, so that it is worth a word when they are not read."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from rltui.model.text import regex
+from rltui.scan.skip import suffix
+from rltui.vocabulary import NAMES_CACHED, words
+
+_BINARY = ("pkl", "pickle", "p", "joblib", "npy", "npz", "mat", "h5", "hdf5", "parquet", "feather", "xls", "xlsx")
+_TEXT = ("csv", "tsv", "txt", "dat", "json", "jsonl", "log")
+_CURVE = regex(r"rewards?\b|\b(?:returns|scores|losses)\b|\b(?:learning|train\w*) (?:curves?|history)\b")
+# In a text file that is no log, these are mostly a summary of the runs beside it.
+_RECORD = regex(r"\b(?:results?|metrics|history|loss|score|return|(?:train\w*|episodes?) (?:logs?|stats))\b")
+_OTHER = regex(
+    r"\b(?:models?|net|network|weights?|checkpoint|ckpt|\w*norm\w*|scaler|rms|fn|func\w*|buffer|config\w*|cfg"
+    r"|\w*params|prompts?|templates?|schema|summary|table|matrix|map)\b"
+)
+
+
+@lru_cache(NAMES_CACHED)
+def looks_like_results(name: str) -> bool:
+    ending = suffix(name)
+    if name.startswith(".") or not (ending in _BINARY or ending in _TEXT):
+        return False
+    text = " ".join(words(name))
+    return bool(_CURVE.search(text) or (ending in _BINARY and _RECORD.search(text))) and not _OTHER.search(text)
