@@ -16,6 +16,7 @@ from rltui.model.process import Job, Launch, Usage, Writer
 from rltui.model.record import Origin, Record
 from rltui.model.secrets import masked_text
 from rltui.model.series import Floats, Series
+from rltui.model.shapes import LineShape
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,6 +170,7 @@ class Run:
     unreachable: str | None = None  # why the files cannot be reached just now; the rest is as last read
     loading: bool = False  # not yet read to its end
     log: tuple[str, ...] = ()  # the last lines of the console log
+    shapes: tuple[LineShape, ...] = field(default=(), repr=False)  # that recur there, if it is home-made
     warnings: tuple[str, ...] = ()
     title: str | None = None  # the tracker's or the user's name for it
     tags: tuple[str, ...] = ()

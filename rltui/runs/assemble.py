@@ -8,8 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from rltui.formats.base import Rank
+from rltui.formats.consoles import keyvalue
+from rltui.formats.consoles.shapes import shapes_in
 from rltui.frameworks.catalogue import Recognised, leading_of
-from rltui.model import DATED, Column, Config, End, Launch, Run, Track, Value, limits
+from rltui.model import DATED, Column, Config, End, Launch, LineShape, Run, Track, Value, limits
 from rltui.model.choice import Overrides
 from rltui.model.run import gravest
 from rltui.runs.doubts import doubts_of
@@ -45,12 +47,14 @@ class Assembler:
         warnings += _console_warnings(sources, chosen.headline.value, recognised)
         if len(metrics) >= limits.METRICS and len(sources) > 1:
             warnings.append(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
+        shapes = tuple(shape for part in logs for shape in _shapes(part, overrides))
+        doubts = () if blank.loading else doubts_of(chosen, evidence, shapes, overrides)
         told = sorted((part for part in parts if part.recording.log), key=lambda part: part.name.endswith(".err"))
         return replace(
             blank,
             formats=tuple(format.name for format in evidence.formats),
             metrics=metrics,
-            interpretation=replace(chosen, doubts=() if blank.loading else doubts_of(chosen, evidence, overrides)),
+            interpretation=replace(chosen, doubts=doubts),
             config=config,
             track=self._with_clock(track, logs),
             counts_calls=counts_calls(sources) and not any(found.framework.step for found in recognised),
@@ -60,6 +64,7 @@ class Assembler:
             active_at=active_at(logs),
             slack=min((_slack(source.parts[-1]) for source in sources if source.metrics), default=_slack(logs[0])),
             log=joined_tails(part.recording.log for part in told[-2:]),
+            shapes=shapes,
             warnings=tuple(warnings),
             title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
             tags=tuple(dict.fromkeys(tag for part in parts for tag in part.recording.tags)),
@@ -78,6 +83,14 @@ class Assembler:
             self._watched.extend(done, np.array([seen]), done)
             known = self._watched.series()
         return replace(track, done=known.step, time=known.time, watched=True) if len(known) > 1 else track
+
+
+def _shapes(part: Part, overrides: Overrides) -> tuple[LineShape, ...]:
+    if part.format.name != keyvalue.FORMAT.name:
+        return ()
+    recording = part.recording
+    axes = (recording.steps_from, recording.schema and recording.schema.clock.value)
+    return shapes_in("\n".join(recording.log), overrides.lines, [*recording.columns, *filter(None, axes)])
 
 
 def _slack(part: Part) -> float:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from rltui.model import Floats, Interpretation, Overrides, Series
+from rltui.model import Floats, Interpretation, LineShape, Overrides, Series
 from rltui.model.run import Doubt
 from rltui.runs.interpretation import Evidence
 from rltui.runs.merge import Source
@@ -19,7 +19,9 @@ _CLEAR = 2.0  # times the spread within a quarter of the curve; white noise stay
 _BONUS_WORDS = frozenset(("intr", "intrinsic", "bonus", "curiosity", "novelty", "shaping", "aux", "rnd", "icm"))
 
 
-def doubts_of(chosen: Interpretation, evidence: Evidence, overrides: Overrides) -> tuple[Doubt, ...]:
+def doubts_of(
+    chosen: Interpretation, evidence: Evidence, shapes: Sequence[LineShape], overrides: Overrides
+) -> tuple[Doubt, ...]:
     """An evaluation has none, as it gets no verdict or rank anyway."""
     name = chosen.headline.value
     if name is None or name not in evidence.metrics or chosen.kind.value == "evaluation":
@@ -30,7 +32,12 @@ def doubts_of(chosen: Interpretation, evidence: Evidence, overrides: Overrides) 
         found.append(Doubt("headline", message, "--headline NAME"))
     if not overrides.step and (message := _about_step(name, evidence.metrics[name], source)):
         found.append(Doubt("step", message, "--step NAME"))
-    return (*found, *_about_values(source, overrides))
+    if not overrides.step and (message := _about_rows(source)):
+        found.append(Doubt("values", message, "--step NAME"))
+    # The numbers that were left out may hold the real result, unless the user has said which that is.
+    if not (overrides.lines or chosen.headline.basis == "user") and (message := _about_numbers(name, shapes)):
+        found.append(Doubt("values", message, "--line TEMPLATE"))
+    return tuple(found)
 
 
 def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:
@@ -85,8 +92,16 @@ def _about_step(name: str, series: Series, source: Source) -> str | None:
     return None
 
 
-def _about_values(source: Source, overrides: Overrides) -> Iterator[Doubt]:
-    """Of the files that give the headline."""
+def _about_rows(source: Source) -> str | None:
     skipped = sum(part.recording.skipped for part in source.parts)
-    if not overrides.step and skipped > max(map(len, source.metrics.values())):
-        yield Doubt("values", f"most rows of {source.parts[0].name} were left out ({skipped:,})", "--step NAME")
+    if skipped and skipped > max(map(len, source.metrics.values())):
+        return f"most rows of {source.parts[0].name} were left out ({skipped:,})"
+    return None
+
+
+def _about_numbers(headline: str, shapes: Sequence[LineShape]) -> str | None:
+    for shape in shapes:
+        unread = shape.names.count(None)
+        if headline in shape.names and 2 * unread > len(shape.names):
+            return f"{unread} of the {len(shape.names)} numbers in the lines with {headline} were not read"
+    return None
