@@ -27,10 +27,11 @@ def doubts_of(
     if name is None or name not in evidence.metrics or chosen.kind.value == "evaluation":
         return ()
     found: list[Doubt] = []
-    source = next(source for source in evidence.sources if name in source.metrics)
+    series = evidence.metrics[name]
+    source = min(evidence.sources, key=lambda source: series not in source.metrics.values())
     if message := _about_headline(name, chosen, evidence):
         found.append(Doubt("headline", message, "--headline NAME"))
-    if not overrides.step and (message := _about_step(name, evidence.metrics[name], source)):
+    if not overrides.step and (message := _about_step(name, series, source)):
         found.append(Doubt("step", message, "--step NAME"))
     if not overrides.step and (message := _about_rows(source)):
         found.append(Doubt("values", message, "--step NAME"))
@@ -101,7 +102,9 @@ def _about_rows(source: Source) -> str | None:
 
 def _about_numbers(headline: str, shapes: Sequence[LineShape]) -> str | None:
     for shape in shapes:
-        unread = shape.names.count(None)
-        if headline in shape.names and 2 * unread > len(shape.names):
-            return f"{unread} of the {len(shape.names)} numbers in the lines with {headline} were not read"
+        # Numbers with only a colon between them are a time of day.
+        joined = {at for at, text in enumerate(shape.texts) if text == ":" and 0 < at < len(shape.names)}
+        names = [name for at, name in enumerate(shape.names) if name or joined.isdisjoint((at, at + 1))]
+        if headline in names and 2 * names.count(None) > len(names):
+            return f"{names.count(None)} of the {len(names)} numbers in the lines with {headline} were not read"
     return None

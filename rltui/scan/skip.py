@@ -14,7 +14,8 @@ _KINDS = {
     "sbatch slurm cmake mk toml ini cfg conf lock xml urdf xacro sql proto css patch diff meta typed in "
     "pl pm rb php swift kt scala vim el tcl scss vue mjs cuh glsl shader ac am m4 map",
     "a document": "md rst tex bib pdf doc docx html htm rtf ppt pptx xls xlsx ps eps po mo pod sty cls adoc",
-    "a checkpoint": "pt pth ckpt pkl pickle safetensors bin onnx pb h5 hdf5 keras msgpack index distcp model tar zip",
+    "a pickle, which could run code if it were loaded": "pkl pickle joblib",
+    "a checkpoint": "pt pth ckpt safetensors bin onnx pb h5 hdf5 keras msgpack index distcp model tar zip",
     "media": "png jpg jpeg gif bmp svg webp ico mp4 avi mov mkv webm wav mp3 flac obj stl dae usd usda ttf",
     "data": "npy npz parquet arrow feather tfrecord tfrecords mat lmdb",
     "a program or archive": "so o a dll dylib exe whl egg jar tgz bz2 xz zst 7z",
