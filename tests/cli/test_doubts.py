@@ -34,7 +34,7 @@ def only_run(call, folder):
 @pytest.mark.parametrize("case", DOUBTED)
 def test_a_doubt_withholds_the_verdict_until_its_flag_settles_it(call, tmp_path, case):
     text, about, flag, name = DOUBTED[case]
-    write(tmp_path / "runs/a/log.csv", text)
+    write(tmp_path, {"runs/a/log.csv": text})
     run = only_run(call, tmp_path / "runs")
     assert [doubt["about"] for doubt in run["doubts"]] == [about]
     assert (run["learning"]["state"], run["findings"]) == ("unknown", [])
@@ -59,17 +59,17 @@ def test_a_doubt_withholds_the_verdict_until_its_flag_settles_it(call, tmp_path,
     ],
 )
 def test_an_ordinary_log_is_not_doubted(call, tmp_path, text):
-    write(tmp_path / "runs/a/log.csv", text)
+    write(tmp_path, {"runs/a/log.csv": text})
     assert only_run(call, tmp_path / "runs")["doubts"] == []
 
 
 def test_a_console_line_that_is_mostly_unread_is_doubted(call, tmp_path):
-    write(tmp_path / "a.log", "".join(f"step {n} reward {n} <{n}> <{n % 7}> <{n % 5}> <3>\n" for n in POINTS))
+    write(tmp_path, {"a.log": "".join(f"step {n} reward {n} <{n}> <{n % 7}> <{n % 5}> <3>\n" for n in POINTS)})
     assert [doubt["about"] for doubt in only_run(call, tmp_path / "a.log")["doubts"]] == ["values"]
 
 
 def test_a_doubted_run_has_no_rank_unless_the_metric_is_named(call, tmp_path):
-    write(tmp_path / "runs/a/log.csv", BONUS)
+    write(tmp_path, {"runs/a/log.csv": BONUS})
 
     def ranks(*options):
         return [group["rank"] for group in json.loads(call("compare", "--json", tmp_path / "runs", *options).out)]
@@ -80,9 +80,9 @@ def test_a_doubted_run_has_no_rank_unless_the_metric_is_named(call, tmp_path):
 
 @pytest.mark.parametrize("command", ["ls", "compare", "plot", "diff", "export"])
 def test_doubts_and_warnings_reach_every_command_briefly(call, tmp_path, command):
-    write(tmp_path / "runs/plain/log.csv", PLAIN)
+    write(tmp_path, {"runs/plain/log.csv": PLAIN})
     for n in range(30):
-        write(tmp_path / f"runs/{n}/log{n}.csv", SKIPPED.replace("\n100,1\n", f"\n100,{n}\n"))
+        write(tmp_path, {f"runs/{n}/log{n}.csv": SKIPPED.replace("\n100,1\n", f"\n100,{n}\n")})
     said = call(command, tmp_path / "runs").err
     assert "most rows of log0.csv were left out" in said
     assert "row skipped" in said
@@ -91,11 +91,11 @@ def test_doubts_and_warnings_reach_every_command_briefly(call, tmp_path, command
 
 
 def test_unread_results_get_one_line_and_other_files_none(call, tmp_path):
-    write(tmp_path / "runs/a/log.csv", PLAIN)
+    write(tmp_path, {"runs/a/log.csv": PLAIN})
     for name in ("reward_model.pkl", "rewards.py", "policy.pt", "vecnormalize.pkl", "rewards.png", "notes.txt"):
-        write(tmp_path / "runs" / name, "x")
+        write(tmp_path, {"runs": {name: "x"}})
     assert call("ls", tmp_path / "runs").err == ""
     for n in range(3):
-        write(tmp_path / f"runs/b/{n}_rewards.pkl", "x")
+        write(tmp_path, {f"runs/b/{n}_rewards.pkl": "x"})
     (line,) = call("ls", tmp_path / "runs").err.splitlines()
     assert "3 files look like results and were not read" in line
