@@ -93,7 +93,7 @@ def test_doubts_and_warnings_reach_every_command_briefly(call, tmp_path, command
 def test_unread_results_get_one_line_and_other_files_none(call, tmp_path):
     write(tmp_path, {"runs/a/log.csv": PLAIN})
     for name in ("reward_model.pkl", "rewards.py", "policy.pt", "vecnormalize.pkl", "rewards.png", "notes.txt"):
-        write(tmp_path, {"runs": {name: "x"}})
+        write(tmp_path, {f"runs/{name}": "x"})
     assert call("ls", tmp_path / "runs").err == ""
     for n in range(3):
         write(tmp_path, {f"runs/b/{n}_rewards.pkl": "x"})
