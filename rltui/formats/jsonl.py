@@ -12,26 +12,52 @@ from rltui.formats.grammars.jsonlines import JsonRows, first_records, leaves
 from rltui.formats.grammars.longform import Cells, LabelledRows, Labels
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.schema.inference import Sample, Shape, infer
-from rltui.formats.schema.steps import is_clock, is_users
-from rltui.model import Overrides, Recording, limits
+from rltui.formats.schema.steps import is_clock, is_step, is_users
+from rltui.model import Budget, Overrides, Recording, limits
+from rltui.model.text import regex
 
 _SPLIT_FILES = ("train.jsonl", "eval.jsonl")
 _FIXED = ("metrics.jsonl", "scores.jsonl", *_SPLIT_FILES)
+_OUT_OF = regex(r"(\d{1,15}) ?/ ?(\d{1,15})")
 
 
 class HomeMade(JsonRows):
     """Also reads the labels that say which series and which run a record's numbers belong to."""
 
-    def __init__(self, out: Recording, axes: Axes, labels: Labels, dates: DateOrder) -> None:
+    def __init__(
+        self, out: Recording, axes: Axes, labels: Labels, dates: DateOrder, counts: dict[str, str] | None = None
+    ) -> None:
         super().__init__(out, axes, dates)
+        self._counts = counts
         self._labelled = LabelledRows(out, axes, labels) if labels.columns else None
 
     def record(self, record: dict[str, Any]) -> None:
+        if self._counts:
+            record, totals = _with_counts(record, self._counts)
+            step, unit = next(iter(self.rows.axes.steps.items()), ("", ""))
+            if totals.get(step):
+                self.out.budget = Budget(totals[step], unit)
         if self._labelled:
             cells = leaves(record)
             self._labelled.write(cells, self.numbers(dict(cells)))
         else:
             super().record(record)
+
+
+def _counts_in(records: list[dict[str, Any]]) -> dict[str, str]:
+    """The keys that hold a count with its total, as `"global_step/max_steps": "5/100"` does, and each count's name."""
+    keys = (key for r in records for key, value in r.items() if isinstance(value, str) and _OUT_OF.fullmatch(value))
+    return {key: name for key in keys for name in (key, *key.split("/", 1)[::-1]) if is_step(name)}
+
+
+def _with_counts(record: dict[str, Any], counts: dict[str, str]) -> tuple[dict[str, Any], dict[str, int]]:
+    """The record with numbers in the place of those texts, and the totals."""
+    record, totals = dict(record), {}
+    for key, name in counts.items():
+        if found := _OUT_OF.fullmatch(str(record.get(key))):
+            del record[key]
+            record[name], totals[name] = int(found[1]), int(found[2])
+    return record, totals
 
 
 def sample_of(shape: Shape, records: list[dict[str, Any]], overrides: Overrides) -> Sample:
@@ -47,7 +73,9 @@ def sample_of(shape: Shape, records: list[dict[str, Any]], overrides: Overrides)
 def _claim(probe: Probe) -> Claim | None:
     if claim := trainer.claim(probe):
         return claim
-    sample = sample_of(Shape.RECORDS, probe.shared(first_records), probe.overrides)
+    counts = _counts_in(probe.shared(first_records))
+    records = [_with_counts(record, counts)[0] for record in probe.shared(first_records)]
+    sample = sample_of(Shape.RECORDS, records, probe.overrides)
     if not sample.rows:
         return None
     if len(sample.records) < 2 and not probe.name.endswith((".jsonl", ".ndjson")):
@@ -59,7 +87,7 @@ def _claim(probe: Probe) -> Claim | None:
         return None
     return Claim(
         HomeMade,
-        (axes, labels, sample.dates),
+        (axes, labels, sample.dates, counts),
         named_role(probe, *_FIXED),
         rank=Rank.ECHO if probe.name in dialects.ECHOES else Rank.FULL,
         scope=probe.name.removesuffix(".jsonl") if probe.name in _SPLIT_FILES else "",

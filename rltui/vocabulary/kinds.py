@@ -46,6 +46,7 @@ _RULES = [
     (Kind.REWARD_TERM, rf"^(?:info )?episode (?:reward|termination) (?!(?:{_WHOLE})$)|^(?:mean )?episode rew \w"),
     (Kind.REWARD_TERM, r"^(?:info )?metrics (?!(?:test )?ep (?:ret|len|cost)\b)"),
     (Kind.REWARD, r"\b(?:wins?|profit) (?:to |and |draw )?loss"),
+    (Kind.REWARD, r"\b(?:rewards?|returns?|scores?) (?:minus|without|net of) (?!.*\b(?:baseline|values?|mean)\b)"),
     (Kind.COUNTER, _COUNT_OF_RESULTS),
     (Kind.CLOCK, r"^(?:perf|performance|sampler perf|system|sys)\b(?!.*\b(?:rewards?|returns?|score|success)\b)"),
     (Kind.CLOCK, r"\b(?:timers?|timings?|latency|fps|sps|throughput|runtime)\b"),
@@ -82,6 +83,7 @@ _RULES = [
     (Kind.REWARD, r"\b(?:success\w*|fitness|win ?rate|won|elo|accuracy|accuracies|acc)\b"),
     (Kind.LENGTH, r"\b(?:len|length|lengths|eplen\w*)\b|^ep steps?$"),
     (Kind.COUNTER, r"\b(?:(?:time ?)?steps?|frames?|episodes|iter\w*|itr|epochs?|updates?|interacts|tokens)\b"),
+    (Kind.COUNTER, r"^gen(?:erations?)?$"),
     (Kind.COUNTER, r"\b(?:num|n|cum|count|counters?|size|trajs|samples)\b|#|\b(?:episode|total|so far)$"),
 ]
 _HELD_OUT = frozenset(("eval", "evaluation", "evaluate", "test", "testing", "val", "valid", "validation"))

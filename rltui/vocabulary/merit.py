@@ -15,13 +15,17 @@ from rltui.model.text import regex
 from rltui.vocabulary.kinds import NAMES_CACHED, Kind, is_held_out, kind_of, spaced_words, words
 
 _COST = regex(r"loss(?:es)?\b|errors?\b(?! free)|regret|perplexity|\b(?:costs?|err|ppl)\b")
-_TURNED = regex(r"\bneg(?:ative)? (?!log)")
+_TURNED = regex(r"\bneg(?:ative)? (?!log)|^(?:one |1 )?minus ")
+# In `return_minus_cost` and `reward_cost_ratio`, what comes first is what is measured.
+_SUBJECT = regex(r"(.+?) (?:(?:minus|less|plus|per|over|to|with|without|net of|after|under|at|vs) |\w+ ratio$)")
 
 
 @lru_cache(NAMES_CACHED)
 def is_cost(name: str) -> bool:
     """Whether the name says that lower is better. A term of the reward is a reward, whatever it penalises."""
     kind, text = kind_of(name), " ".join(words(name))
+    if (subject := _SUBJECT.match(text)) and kind_of(subject[1]) is Kind.REWARD and not text.endswith(" loss"):
+        kind, text = Kind.REWARD, subject[1]
     if kind is Kind.REWARD and "loss" in text:  # of games or money, as in `win_loss_ratio`
         return False
     if kind is Kind.REWARD_TERM and "rew" in text:

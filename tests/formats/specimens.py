@@ -34,6 +34,11 @@ def framed(rows, align="<"):
     return "\n".join(["-" * 41, *lines, "-" * 41, ""])
 
 
+def areal_box(reward):
+    row = f"│ ppo_actor/grad_norm │  2.0000e-01 │ ppo_actor/task_reward/avg │ {reward:11.4e} │"
+    return "╒" + "═" * 77 + "╕", row, "╘" + "═" * 77 + "╛"
+
+
 def sb3_table(step, reward, seconds=None):
     clock = [("   time_elapsed", step // 100 if seconds is None else seconds), ("   total_timesteps", step)]
     return framed([("rollout/", ""), ("   ep_rew_mean", reward), ("note", "warm"), ("time/", ""), *clock])
@@ -483,6 +488,68 @@ SPECIMENS = {
         config={"log_freq": 400},
         progress=(2000, 2000, "steps"),
         end="finished",
+    ),
+    "pufferlib": Specimen(
+        "pufferlib",
+        "train.log",
+        lines(
+            *(
+                line
+                for steps, epoch, score in (("0", 0, 0), ("750.0K", 1, 1.5), ("750.0K", 1, 1.5), ("1.5m", 2, 2.5))
+                for line in (
+                    "╭" + "─" * 66 + "╮",
+                    "│  PufferLib 3.0      CPU: 90.0%    GPU: 40.0%                     │",
+                    "│  Summary     Value    Evaluate   3s  30%    Losses        Value  │",
+                    "│  Env          maze      Env      1s  10%    value_loss    0.500  │",
+                    f"│  Steps    {steps:>8}      Misc     1s  10%    entropy       1.200  │",
+                    f"│  Epoch    {epoch:>8}    Train      5s  50%                         │",
+                    "│  User Stats      Value    User Stats       Value                 │",
+                    f"│  episode_return  {score:>5}    episode_length  20.000                 │",
+                    "╰" + "─" * 66 + "╯",
+                )
+            )
+        ),
+        "episode_return",
+        [(750_000, 1.5), (1_500_000, 2.5)],
+        also={"value_loss": [(750_000, 0.5), (1_500_000, 0.5)], "episode_length": [(750_000, 20), (1_500_000, 20)]},
+        absent=("Misc", "Train", "Env"),
+        config={"env": "maze"},
+        progress=(1_500_000, None, "steps"),
+    ),
+    "areal": Specimen(
+        "llmrl",
+        "main.log",
+        lines(
+            *(
+                line
+                for step, reward in ((1, -1.5), (2, 0.5))
+                for line in (
+                    *areal_box(reward),
+                    f"20260105-10:0{step}:00.100 master INFO: Epoch 1/2 step {step}/30 (global step {step}) finishes.",
+                )
+            )
+        ),
+        "ppo_actor/task_reward/avg",
+        [(1, -1.5), (2, 0.5)],
+        also={"ppo_actor/grad_norm": [(1, 0.2), (2, 0.2)]},
+        progress=(2, 60, "steps"),
+    ),
+    "areal, step first": Specimen(
+        "llmrl",
+        "trainer.log",
+        lines(
+            *(
+                line
+                for step, reward in ((1, -1.5), (2, 0.5))
+                for line in (
+                    f"20260105-10:0{step}:00.100 StatsLogger INFO: Epoch 1/2 Step {step}/30 Train step {step}/60 done.",
+                    *areal_box(reward),
+                )
+            )
+        ),
+        "ppo_actor/task_reward/avg",
+        [(1, -1.5), (2, 0.5)],
+        progress=(2, 60, "steps"),
     ),
     "sample factory": Specimen(
         "samplefactory",

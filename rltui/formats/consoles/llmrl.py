@@ -1,4 +1,4 @@
-"""The consoles of RL for language models: slime, OpenRLHF, tinker, the Trainer of transformers, verl and EasyR1."""
+"""The consoles of RL for language models: slime, OpenRLHF, tinker, AReaL, the Trainer, verl and EasyR1."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ import re
 import numpy as np
 
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
+from rltui.formats.grammars.boxes import named_cells
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE, local_date
 from rltui.formats.grammars.documents import ignored, indented
-from rltui.formats.grammars.numbers import NUMBER
+from rltui.formats.grammars.numbers import NUMBER, plain_number
 from rltui.formats.grammars.rows import RECORDS
+from rltui.formats.headline import first_of
 from rltui.formats.text.bars import Bar, read_bar
 from rltui.formats.text.lines import PREFIX, clean, uncolour
 from rltui.formats.text.values import NAN, literal, numbers_in, typed
-from rltui.model import Budget, Column, Recording
+from rltui.model import Budget, Column, Recording, limits
 from rltui.model.text import regex
 
 _ITEM = regex(rf"'([^']{{1,300}})': '?(?:(?:np\.\w+|tensor)\()?({NUMBER})\)?'?(?=[,}}])")
@@ -42,6 +44,11 @@ _YEAR = 365 * 86400.0
 TINKER_SIGNATURE = re.compile(r"tinker_cookbook\.utils\.ml_log:\d+ \[")
 _TITLE = regex(r" {3,}Step (\d{1,15}) *$")
 _ROW = regex(rf"│ (\S{{1,100}}) +│ ({NUMBER}) *│")
+
+_FINISHES = r"Epoch \d{1,9}/(\d{1,9}) step \d{1,9}/(\d{1,9}) \(global step (\d{1,15})\) finishes"
+_DONE = r"Epoch \d{1,9}/\d{1,9} Step \d{1,9}/\d{1,9} Train step (\d{1,15})/(\d{1,15}) done"
+AREAL_SIGNATURES = (re.compile(_FINISHES), re.compile(_DONE))
+_AREAL_TIME = regex(r"(\d{4})(\d\d)(\d\d)-(\d\d:\d\d:\d\d)")
 
 TRAINER_SIGNATURE = re.compile(r"\{'(?:loss|eval_loss|train_runtime|eps|objective/kl)': [^\n{]{0,20000}'epoch': ")
 _OWN_COUNT = regex(r"'global_step/max_steps': '(\d{1,15})/(\d{1,15})'(?:.{0,40}'elapsed_time': '([\ddhms ]{1,30})')?")
@@ -180,6 +187,41 @@ class Tinker(ConsoleReader):
             self._step = None
 
 
+class AReaL(ConsoleReader):
+    """Older versions print a step's boxes above the line that numbers it, and newer ones below."""
+
+    flushes = True
+
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out)
+        self._values: dict[str, float] = {}
+        self._numbered: tuple[float, float] | None = None  # the step and time of the boxes that follow
+
+    def line(self, line: str) -> None:
+        if line.startswith("│"):
+            for name, text in named_cells(line):
+                if (value := plain_number(text)) is not None and len(self._values) < limits.METRICS:
+                    self._values[name] = value
+        elif line.startswith("╘") and self._numbered:
+            self._write(*self._numbered)
+        elif found := AREAL_SIGNATURES[0].search(line):
+            self._write(*self._advance(float(found[3]), float(found[1]) * float(found[2]), line))
+        elif found := AREAL_SIGNATURES[1].search(line):
+            self._values, self._numbered = {}, self._advance(float(found[1]), float(found[2]), line)
+
+    def _advance(self, step: float, total: float, line: str) -> tuple[float, float]:
+        stamp = _AREAL_TIME.search(line)
+        time = local_date("{}-{}-{} {}".format(*stamp.groups())) if stamp else NAN
+        self.out.mark(step, time)
+        self.advanced(step)
+        self.out.budget = Budget(total) if total else None
+        return step, time
+
+    def _write(self, step: float, time: float) -> None:
+        self.out.row(step, time, self._values)
+        self._values = {}
+
+
 class Trainer(ConsoleReader):
     """A dict has no step, and takes the training bar's count. Dicts that come in bunches are numbered instead."""
 
@@ -247,6 +289,8 @@ class Verl(RayConsole):
         self._config_pid: str | None = None
         self._depth = 0
         self._seconds = 0.0
+        self._has_records = False  # of training; step 0 is a validation
+        self._by_bar = 0  # the progress that only the bar has shown
 
     def said(self, pid: str | None, line: str) -> None:
         if line.startswith("{'actor_rollout_ref': "):
@@ -255,8 +299,8 @@ class Verl(RayConsole):
             return self._config_line(self._config, line)
         if bar := read_bar(line):
             line = PREFIX.sub("", bar.after.lstrip())
-            if bar.label == "Training Progress" and bar.total and not self.out.budget:
-                self.out.budget = Budget(bar.total)
+            if bar.label == "Training Progress" and bar.total:
+                self._training_bar(bar, bar.total)
         if step := _STEP.match(line):
             pairs = (_PAIR.match(pair) for pair in line[step.end() :].split(" - "))
             self._record(float(step[1]), {pair[1]: float(pair[2]) for pair in pairs if pair})
@@ -266,13 +310,24 @@ class Verl(RayConsole):
             self.endings.close("finished", "verl ran its final validation")
         return None
 
+    def _training_bar(self, bar: Bar, total: int) -> None:
+        """Without the console logger there is only the bar. With it, the bar is drawn at most a step ahead."""
+        self.out.budget = self.out.budget or Budget(total)
+        if not self._has_records and bar.seconds and bar.count > 1 and bar.count != self._by_bar:
+            self._by_bar = bar.count
+            self.out.mark(bar.count, bar.seconds)
+            self.advanced(bar.count)
+
     def _record(self, step: float, values: dict[str, float]) -> None:
         # The lines have no clock, but each says how long its step took.
         spent = [values[name] for name in ("timing_s/step", "timing/step") if name in values]
         self._seconds += sum(spent[:1])
         self.out.row(step, self._seconds if spent else NAN, values)
-        self.out.mark(step, self._seconds if spent else NAN)
-        self.advanced(step)
+        self._has_records |= step > 0
+        if step >= self._by_bar:  # records that Ray held back are no restart
+            self._by_bar = 0
+            self.out.mark(step, self._seconds if spent else NAN)
+            self.advanced(step)
 
     def _config_line(self, lines: list[str], line: str) -> None:
         lines.append(line)
@@ -332,6 +387,7 @@ _CLAIMS = {
     **dict.fromkeys(SLIME_SIGNATURES, console_claim(Slime)),
     **dict.fromkeys(OPENRLHF_SIGNATURES, console_claim(OpenRLHF)),
     TINKER_SIGNATURE: console_claim(Tinker),
+    **dict.fromkeys(AREAL_SIGNATURES, console_claim(AReaL)),
 }
 
 
@@ -350,5 +406,6 @@ FORMAT = Format(
     _answers,
     signatures=tuple(_CLAIMS),
     console=_console,
+    headline=first_of("ppo_actor/task_reward/avg", "grpo_actor/task_reward/avg"),
     event_name=lambda name: name if name.startswith("eval_") else f"train/{name}",
 )

@@ -12,8 +12,10 @@ from rltui.formats.grammars.rows import Axes, distinct, squash, twice
 from rltui.formats.grammars.tables import BLANK, Table, holds_nothing, is_header, split
 from rltui.formats.schema.writer import Columns, Filled, Writer, add_columns, some_rows
 from rltui.formats.text.lines import WIDEST, LineReader, cells_in, clean
+from rltui.formats.text.values import typed
 from rltui.model import Floats, Recording, limits
 from rltui.model.text import regex
+from rltui.vocabulary import Kind, kind_of
 
 _SUMMARIES = {spelt(word) for word in ("Total", "Sum", "Average", "Mean") for spelt in (str, str.lower, str.upper)}
 _SHEET_ERROR = regex(r"#(?:N/A|[A-Z/0]{3,8}[!?])")  # such as #DIV/0!, which starts no comment
@@ -30,7 +32,7 @@ def _is_even(text: str, delimiter: str, width: int) -> bool:
 
 
 class DelimitedReader(LineReader):
-    """An empty cell is no point, `nan` is one, and a row of the wrong width costs that row."""
+    """An empty cell is no point, `nan` is one, and a row of a stray width costs that row."""
 
     carries_step = False  # a row whose step is empty belongs to the last step, and is no damage
     text_columns: tuple[str, ...] = ()  # reach `write` as they are
@@ -92,7 +94,8 @@ class DelimitedReader(LineReader):
     def _read_regular(self, text: str, first: int) -> bool:
         """One split serves rows that are as wide as the header and start as rows do, in a third of the time."""
         delimiter, width = self.table.delimiter, len(self.names)
-        if self.table.numbered or self._quoted or '"' in text or "#" in text or not _is_even(text, delimiter, width):
+        uneven = self.table.numbered or self.table.short
+        if uneven or self._quoted or '"' in text or "#" in text or not _is_even(text, delimiter, width):
             return False
         joined, places = text[:-1].replace("\n", delimiter), range(first, first + text.count("\n"))
         plain = delimiter == "," and self.table.mark != "," and not self.text_columns
@@ -124,6 +127,8 @@ class DelimitedReader(LineReader):
                 if not row[0].isdigit() or len(row) < 3:  # the page's own text
                     continue
                 row = row[1:] + [""] * (len(self.names) - len(row) + 1)
+            if len(row) in self.table.short and not is_header(row):
+                row += [""] * (len(self.names) - len(row))
             header = is_header(row) and self._names_an_axis(row)
             if header or (row[0].startswith("#") and not _SHEET_ERROR.fullmatch(row[0])):
                 self._convert(cells, places)
@@ -135,9 +140,18 @@ class DelimitedReader(LineReader):
             elif len(row) < len(self.names) or any(row[len(self.names) :]):
                 self._fault(place, f"{len(row)} cells where the header has {len(self.names)}; row skipped")
             else:
+                if self.table.settings_from and not self.count and not places:
+                    self._take_settings(row)
                 cells += row[: len(self.names)]
                 places.append(place)
         self._convert(cells, places)
+
+    def _take_settings(self, row: list[str]) -> None:
+        """What only the first row holds is config, unless it is an axis or is named as a measure of learning is."""
+        for index, name in list(enumerate(self.names))[self.table.settings_from :]:
+            if name and row[index] and kind_of(name) > Kind.LOSS and name not in (self.layout.step, self.layout.clock):
+                self.out.configure({name: typed(row[index])})
+                row[index] = ""
 
     def _names_an_axis(self, row: list[str]) -> bool:
         return squash(self.names[self._key]) in map(squash, row)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ DELIMITERS = "\t;,|"  # the rarer first, where a line has as many of two
 _TITLE_LINES = 400  # a pasted page has a few hundred lines of text above its table
 _SAMPLE_ROWS = 200
 _STILL_ROWS = 3  # two rows can share a step, as an evaluation's does with the training's
+_RECURRING_ROWS = 3  # of one width; fewer short rows among whole ones were cut by a crash
 _INDENTED_JSON = re.compile(rb'[\[{]\r?\n[ \t]+["{\[]')
 _NUMERIC = regex(r"\s*(?:[-+(]?[\d.,]+[-)]?(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))\s*")
 
@@ -49,6 +51,8 @@ class Table:
     mark: Mark = "."
     dates: DateOrder = "?"
     numbered: bool = False  # copied from a file viewer: a line number in front, trailing empty cells dropped
+    short: frozenset[int] = frozenset()  # the widths of rows whose writer leaves out the last columns
+    settings_from: int = 0  # the first of the columns that only the first row fills, if there are such
 
     def has(self, *names: str) -> bool:
         """Whether one of the names is a column's, however it is spelt."""
@@ -94,7 +98,8 @@ def headless(probe: Probe, names: tuple[str, ...]) -> Table | None:
     lines = [line for line in probe.text.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line[:1].strip('#"')]
     for delimiter in DELIMITERS:
         rows = [split(line, delimiter) for line in lines]
-        if any(len(row) == len(names) and all(map(_NUMERIC.fullmatch, row)) for row in rows[:3]):
+        wide = [row for row in rows[:3] if len(row) == len(names)]
+        if any(all(map(_NUMERIC.fullmatch, row)) for row in wide) and not is_header(wide[0]):
             return Table(names, delimiter, mark=decimal_mark((cell for row in rows for cell in row), delimiter))
     return None
 
@@ -132,10 +137,21 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
     table = Table(spelt, delimiter, index + 1, numbered=numbered)
     if delimiter != "," or any('"' in line for line in lines[table.start : table.start + _SAMPLE_ROWS]):
         table = replace(table, mark=decimal_mark((cell for row in _rows(lines, table) for cell in row), delimiter))
+    table = table if numbered else _with_short_rows(table, lines)
     first = next(_rows(lines, table), [])
     dated = [column for column, cell in enumerate(first) if " " in cell or any(cell.count(s) == 2 for s in "/-.")]
     rows = list(_rows(lines, table)) if dated else []
     return replace(table, dates=date_order(row[column] for column in dated for row in rows if column < len(row)))
+
+
+def _with_short_rows(table: Table, lines: list[str]) -> Table:
+    """A width that recurs, or that most rows have, is the writer's own and no damage."""
+    whole = max(at for at, name in enumerate(table.names, 1) if name) if any(table.names) else 0
+    widths = [len(row) for row in _rows(lines, table)]
+    enough = min(_RECURRING_ROWS, len(widths) // 2 + 1)
+    short = frozenset(width for width, count in Counter(widths).items() if 1 < width < whole and count >= enough)
+    only_first = bool(short) and widths[0] >= whole and max(widths[1:]) == max(short)
+    return replace(table, short=short, settings_from=max(short) if only_first else 0)
 
 
 def _rows_follow(lines: list[str], index: int, delimiter: str, names: list[str], numbered: bool) -> bool:
@@ -145,6 +161,7 @@ def _rows_follow(lines: list[str], index: int, delimiter: str, names: list[str],
         numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
         filled = sum(cell.strip().lower() not in BLANK for cell in row)
         wide_enough = abs(len(row) - len(names)) <= (not row[-1].strip() or not names[-1].strip())
+        wide_enough |= index == 0 and 1 < numbers == len(row) < len(names)
         if (wide_enough or (numbered and len(row) > 2) or line.count('"') % 2 == 1) and 4 * numbers >= filled > 0:
             return True
         if seen == 3 or (len(row) > 1 and is_header(row) and row != names):

@@ -26,6 +26,11 @@ _TRANSITIONS = {"obs", "observation", "observations", "state", "states", "action
 _SAMPLE_KEYS = {"prompt", "question", "input", "output", "response", "completion", "messages", "obs", "observation"}
 _OWN_STEP = regex(r"^ep$|episode|epoch|global|timestep|envstep|agentstep")
 _TIME_OF_DAY = regex(r"\d:\d\d:\d")
+_ALGORITHM = r"(?i:a[23]c|(?:ma|i)?(?:ddpg|ppo)|d?dqn|td3|sac|trpo|reinforce|sarsa|qmix)"
+# An algorithm or a Gym environment, with nothing or a number at the end: `ppo`, `sac_hopper_2`, `Hopper-v4_0`.
+_RUN_NAME = regex(rf"(?:.*[-_ ])?{_ALGORITHM}(?:[-_ ].*\d)?|.*[A-Za-z\d]-v\d(?:.*\d)?")
+_NO_CURVE = {"weights", "matrix", "mask"}
+_OF_A_MODEL = {"params", "model", "policy", "actor", "critic", "q", "table", "buffer", "layer", "bias", "mean", "std"}
 _PROSE = 200  # characters; a longer text is a prompt or an answer
 _FEWEST_POINTS = 3  # of one printed metric; fewer are a result, not a training
 _FEWEST_LISTED = 5  # entries of a list that has no step; a shorter one is a set of results or weights
@@ -228,7 +233,7 @@ def _curve_without_step(sample: Sample) -> str | None:
             n for n, size in lengths.items() if is_listed_curve(n) and size >= _FEWEST_LISTED and size not in seeds
         )
     else:
-        found = (name for name in lengths if is_saved_curve(name))
+        found = (name for name in lengths if is_saved_curve(name) or is_named_after_run(name))
     return next(found, None)
 
 
@@ -246,7 +251,13 @@ def is_listed_curve(name: str) -> bool:
 
 def is_saved_curve(name: str) -> bool:
     """The same for the name of an array's file."""
-    return kind_of(name) in (Kind.REWARD, Kind.LOSS) and not {"weights", "matrix", "mask"} & set(words(name))
+    return kind_of(name) in (Kind.REWARD, Kind.LOSS) and _NO_CURVE.isdisjoint(words(name))
+
+
+def is_named_after_run(name: str) -> bool:
+    """Whether an array's file says which run it is from, and nothing of what it holds."""
+    says_more = kind_of(name) is not Kind.OTHER or (_NO_CURVE | _OF_A_MODEL) & set(words(name))
+    return bool(_RUN_NAME.fullmatch(name)) and not says_more
 
 
 def holds_transitions(names: Mapping[str, object]) -> bool:

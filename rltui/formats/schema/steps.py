@@ -18,7 +18,7 @@ _STEPS = (
     "step _step steps train_step training_step step_idx frame_idx"
 )
 _LENGTHS = ("step", "steps", "timestep", "timesteps", "numsteps", "totalsteps", "frames", "numframes")  # or counts
-_ITERATIONS = "iteration iter itr update updates num_updates generation"
+_ITERATIONS = "iteration iter itr update updates num_updates generation generations"
 _EPISODES = "episode episodes ep episode_num episode_number episode_idx episode_index n_episode i_episode"
 AXES = Axes(
     steps={
@@ -27,6 +27,7 @@ AXES = Axes(
         **dict.fromkeys(_ITERATIONS.split(), "iterations"),
         **dict.fromkeys(_EPISODES.split(), "episodes"),
         **dict.fromkeys(("epoch", "epochs"), "epochs"),
+        "gen": "iterations",  # last, since it may also stand for a generator
     },
     # `time` alone is as often one step's duration, so it must be seen to rise before it counts.
     clocks=(

@@ -10,9 +10,10 @@ from rltui.formats.binary import history
 from rltui.formats.binary.framing import Records
 from rltui.formats.binary.spans import Points, advances
 from rltui.formats.media import wandb_rows
-from rltui.formats.schema.steps import unit_of
+from rltui.formats.schema.steps import AXES, is_length, unit_of
 from rltui.formats.schema.writer import Counts
 from rltui.frameworks import STEP_NAMES
+from rltui.frameworks.catalogue import LOGGED_TOTALS
 from rltui.model import Floats, Recording, limits
 
 Columns = dict[str, Points]
@@ -27,6 +28,7 @@ class History:
         self._reached: dict[str, float] = {}  # by unit
         self._counts = Counts()
         self._named = False  # whether a row has had a step under a name of the script's own
+        self._own_count: str | None = None  # stands in for a global step
         self._rows, self._first_call = 0, math.nan
         self._last = 0.0, math.nan  # step and time
 
@@ -49,6 +51,11 @@ class History:
             values = defined[axis] if axis in defined else _spread(columns, axis, count)
             unit = _unit_of(axis)
             named[unit] = _filled(named[unit], values) if unit in named else values
+        if not self._rows and calls[0] == 0 and not defined and math.isnan(named["steps"][0]):
+            self._own_count = _count_in_first_row(columns)
+        if self._own_count:
+            own = self._carried(self._own_count, _spread(columns, self._own_count, count))
+            named["steps"] = _filled(named["steps"], own)
         step = _filled(named["steps"], calls)
         carried = {axis: self._carried(axis, values) for axis, values in defined.items()}
         # Media are often logged by a call of their own, without the global step, and then take its last value.
@@ -115,7 +122,8 @@ class History:
 
     def _step_name(self, out: Recording) -> str | None:
         logged = (axis for axis in self._axes.values() if axis in out.columns)
-        return next(logged, None) or next(filter(_is_global_step, sorted(out.columns) if self._named else ()), None)
+        named = filter(_is_global_step, sorted(out.columns) if self._named else ())
+        return next(logged, None) or next(named, self._own_count)
 
     def _advance(self, out: Recording, unit: str, done: Floats, time: Floats) -> None:
         if len(marks := advances(done, self._reached.get(unit, -math.inf))):
@@ -126,6 +134,13 @@ class History:
 
 def _is_global_step(name: str) -> bool:
     return name.rpartition("/")[2] == "global_step" or STEP_NAMES.get(name) == "steps"
+
+
+def _count_in_first_row(columns: Columns) -> str | None:
+    """A name such as `env_steps` that can be nothing but a count of steps: no episode's length, and no budget."""
+    names = (name for name, points in columns.items() if points.record[0] == 0 and math.isfinite(points.value[0]))
+    layout = AXES.layout(name for name in names if not is_length(name) and name not in LOGGED_TOTALS)
+    return layout.step if layout.unit == "steps" else None
 
 
 def _spread(columns: Columns, name: str, count: int) -> Floats:
