@@ -18,24 +18,27 @@ from rltui.formats.consoles.keyvalue_lines import (
     Pairs,
     Style,
     is_evaluation,
+    labelled_setting,
     mark_of,
     message,
     settings_in,
     style_of,
 )
+from rltui.formats.consoles.keyvalue_recurring import Point, Proof, Waiting, false_counters, step_words
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import all_unix_seconds, unix_seconds
 from rltui.formats.grammars.documents import indented
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.pairs import plain_signs
 from rltui.formats.grammars.rows import RECORDS, Axes, squash
+from rltui.formats.grammars.templates import fields_in
 from rltui.formats.schema.inference import Sample, Shape, find_axes, infer, is_result
-from rltui.formats.schema.steps import is_step, rises
+from rltui.formats.schema.steps import is_step, is_users, rises
 from rltui.formats.schema.writer import ORDINAL, Counts
 from rltui.formats.text.bars import Redraws, first_lines
 from rltui.formats.text.values import NAN, literal
 from rltui.frameworks import event_name
-from rltui.model import DATED, Budget, Floats, Overrides, Recording, limits
+from rltui.model import DATED, Budget, Choice, Floats, Overrides, Recording, limits
 from rltui.model.recording import MOST_STARTS
 from rltui.model.text import regex
 from rltui.vocabulary import is_held_out, tells_of_learning
@@ -58,8 +61,7 @@ _DONE = regex(
 )
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
-# A plain word on a line of its own is prose, such as a model's answer, until it has come this often.
-_STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
+_LIST_REACH = 2000  # characters behind a hint, where a list of numbers follows it
 
 
 class Console(ConsoleReader):
@@ -71,7 +73,10 @@ class Console(ConsoleReader):
         self._step: float | None = None
         self._time, self._from_zero = NAN, Counts()
         self._counts: Counter[str] = Counter()
-        self._waiting: dict[str, list[tuple[float, float, float]]] = {}  # a key is a metric only when it recurs
+        self._waiting = Waiting()
+        self._opening: set[str] = set()  # the names before the first step: settings, unless they recur with it
+        self._labelled: set[str] = set()  # those of them that are config only for want of that
+        self._eval_block: tuple[int, float] | None = None  # the column and step of an evaluation's heading
         self._steps = 0
         self._beside_step: set[str] = set()
         self._redraws = Redraws()
@@ -80,7 +85,7 @@ class Console(ConsoleReader):
         self._agent = ""  # the first, whose metrics have plain names
         self._evaluating = False
         self._total: float | None = None  # of the axis
-        self._lines, self._mark = Lines(style), style.mark
+        self._lines, self._style = Lines(style), style
 
     def holding(self) -> bool:
         return bool(self._redraws.waiting)
@@ -115,22 +120,32 @@ class Console(ConsoleReader):
                 self.out.warn(doubt)
         if _DONE.match(line if self._axis in names else message(line)):
             return self.endings.close("finished", "the log says that training is done")
-        if (
-            self._step is None
-            and self._axis not in names
-            and not (pairs and not self._axis and any(map(is_result, pairs.values)))
-        ):
-            self.introduce(line)
-            if len(self.out.config) < _CONFIG_LINES and (settings := settings_in(line, self._lines.parents)):
-                self.out.configure(settings)
+        if self._eval_block and _column(line) <= self._eval_block[0]:
+            self._eval_block = None
+        begins = pairs and (pairs.named or (not self._axis and any(map(is_result, pairs.values))))
+        if self._step is None and self._axis not in names and not begins:
+            self._open(line, pairs)
         elif pairs and (pairs.values or pairs.clocks):
-            self._record(pairs, names)
+            self._record(line, pairs, names)
         else:
             self._written = None if self._lines.plan else {}
             self._evaluating = self._evaluating or bool(EVALUATION.match(message(line).lstrip("-=*[ ")))
         return None
 
-    def _record(self, pairs: Pairs, names: dict[str, str]) -> None:
+    def _open(self, line: str, pairs: Pairs | None) -> None:
+        """Read a line that comes before the first step."""
+        self.introduce(line)
+        if pairs and len(self._opening) < limits.METRICS and not EVALUATION.search(line):
+            self._opening.update(name for name, value in pairs.values.items() if not (is_result(name) and value % 1))
+        if len(self.out.config) >= _CONFIG_LINES:
+            return
+        if not (settings := settings_in(line, self._lines.parents)):
+            settings = {name: value for name, value in labelled_setting(line).items() if not is_result(name)}
+            self._labelled.update(settings)
+        if settings:
+            self.out.configure(settings)
+
+    def _record(self, line: str, pairs: Pairs, names: dict[str, str]) -> None:
         values, prefix = pairs.values, ""
         if agent := dialects.agent_of(values, pairs.lead):
             self._agent = self._agent or agent
@@ -138,7 +153,7 @@ class Console(ConsoleReader):
         total = pairs.totals.get(names.get(self._axis, ""))
         # `Testing...` and then `Episode 1/5`, in a training of 200.
         recount = self._evaluating and total is not None and total < (self._total or 0)
-        evaluation = recount or is_evaluation(pairs.lead, next(iter(values), ""))
+        evaluation = recount or bool(self._eval_block) or is_evaluation(pairs.lead, next(iter(values), ""))
         time = NAN if self._clock and pairs.time < DATED else pairs.time  # a time of day would start at another zero
         time = unix_seconds(values.pop(names[self._clock])) if self._clock in names else time
         time = next((seconds for name, seconds in pairs.clocks.items() if squash(name) == self._clock), time)
@@ -152,7 +167,9 @@ class Console(ConsoleReader):
                 steps = pairs.totals.get("step") if pairs.in_epoch else None  # an epoch under way is not done
                 self.out.mark(total * values.get("step", NAN) / steps if steps else values[name], time, unit)
                 self.out.budget = Budget(total, unit)
-        at = self._step or 0.0 if step is None else step
+        at = step if step is not None else self._eval_block[1] if self._eval_block else self._step or 0.0
+        if evaluation and step is not None and not values:
+            self._eval_block = _column(line), step
         stray = step is None and not evaluation and not any(map(tells_of_learning, values))
         written: dict[str, tuple[str, float]] = {}
         for name, value in values.items():
@@ -161,16 +178,25 @@ class Console(ConsoleReader):
             apart = evaluation or (self._evaluating and step is None and name in self._beside_step)
             full = prefix + ("eval/" + name if apart and not is_held_out(name) else name)
             # A setting with its old value is the start of a later launch.
-            if step is not None or self.out.config.get(name.removeprefix("args.")) != value:
-                self._point(full, at, self._time if time != time else time, value, stray and "_" not in name)
+            repeated = name not in self._labelled and self.out.config.get(name.removeprefix("args.")) == value
+            if name in pairs.named:
+                proof = Proof.NONE
+            elif step is None and name in self._opening and not evaluation:
+                proof = Proof.STEPS
+            elif tells_of_learning(full):
+                proof = Proof.NONE
+            else:
+                proof = Proof.SHAPE if stray and "_" not in name else Proof.AGAIN
+            if step is not None or not repeated or name in pairs.named:
+                self._point(full, (at, self._time if time != time else time, value), proof, line)
             written[name] = full, value
         counts_on = not self._total and any(f"{name.lower()}s" in ORDINAL for name in pairs.totals)
         if not (prefix or pairs.in_epoch or pairs.doubts or counts_on or (evaluation and step is not None)):
             self._written = written
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
-        if self._step and step < self._step / 2:  # what still waits would land in the next launch
-            self._waiting = {name: [] for name in self._waiting}
+        if self._step and step < self._step:
+            self._waiting.fall(self._step, step)
         self._steps += step != self._step
         self._step, self._time, self._evaluating = step, time, False
         self.out.mark(step + self._from_zero.offset(self.out.unit, step), time)
@@ -178,29 +204,27 @@ class Console(ConsoleReader):
         if total:
             self._total, self.out.budget = total, Budget(total, self.out.unit)
 
-    def _point(self, name: str, step: float, time: float, value: float, stray: bool) -> None:
+    def _point(self, name: str, point: Point, proof: Proof, line: str) -> None:
         if name not in self._counts and (
-            len(self._counts) >= 2 * limits.METRICS or (self.after_traceback and not tells_of_learning(name))
+            len(self._counts) >= 2 * limits.METRICS or (self.after_traceback and proof is not Proof.NONE)
         ):
             return
         self._counts[name] += 1
         if not self._axis:
-            step = self._counts[name]
-            if step > (self._step or 0):
-                self._advance(step, time, None)
-        if self._counts[name] == 1 and not tells_of_learning(name):
-            self._waiting[name] = [(step, time, value)]
-        elif name not in self._waiting:
+            point = self._counts[name], *point[1:]
+            if point[0] > (self._step or 0):
+                self._advance(point[0], point[1], None)
+        points = [point]
+        if self._counts[name] == 1 or name in self._waiting:
+            points = self._waiting.add(name, point, proof, line, self._steps)
+            if points and name in self._labelled:
+                self.out.config = {key: value for key, value in self.out.config.items() if key != name}
+        for step, time, value in points:
             self.out.row(step, time, {name: value})
-        else:
-            self._waiting[name].append((step, time, value))
-            if not stray or self._counts[name] >= min(_STRAY_SHARE * self._steps, _STRAY_TIMES):
-                for step, time, value in self._waiting.pop(name):
-                    self.out.row(step, time, {name: value})
 
     def context(self) -> object:
         busy = self._evaluating or self._lines.in_block or self._block is not None or self.after_traceback
-        if busy or self._step is None or not self._axis or self.out.end:
+        if busy or self._eval_block or self._style.templates or self._step is None or not self._axis or self.out.end:
             return None
         return self._total, self.out.config, self._lines.dated
 
@@ -208,7 +232,7 @@ class Console(ConsoleReader):
         written, plan = self._written, self._lines.plan
         if not line or (written is not None and not plan):
             return recipe_of(line, None, (), lambda place, digits: False)
-        if written is None or not plan or self._mark != "." or len(plain_signs(line)) != len(line):
+        if written is None or not plan or self._style.mark != "." or len(plain_signs(line)) != len(line):
             return None
         names, meanings = self._lines.names, list[Meaning | None]()
         for name, place in zip(names, plan.places, strict=True):
@@ -268,9 +292,16 @@ class Console(ConsoleReader):
             self.endings.trained_all(done, times[1:])
 
 
-def _read_start(lines: list[str], style: Style) -> tuple[list[Pairs], Sample]:
+def _column(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _read_start(lines: list[str], style: Style, overrides: Overrides) -> tuple[list[Pairs], Sample]:
     read = list(filter(None, map(Lines(style).read, lines)))
-    return read, Sample(Shape.PRINTED_PAIRS, [pairs.values | pairs.clocks for pairs in read])
+    rows = [pairs.values | pairs.clocks for pairs in read]
+    if false := {name for name in false_counters(rows) if not is_users(name, overrides.step)}:
+        rows = [{name: value for name, value in row.items() if name not in false} for row in rows]
+    return read, Sample(Shape.PRINTED_PAIRS, rows)
 
 
 def _by_step(lines: list[Pairs], axes: Axes | None) -> Iterator[tuple[float, tuple[tuple[str, str], ...]]]:
@@ -292,7 +323,8 @@ def _worth_a_study(text: str) -> bool:
         if hint.end() + _HINT_REACH // 2 < read_to:
             continue
         before = text[max(hint.start() - _HINT_REACH, 0) : hint.start()].rpartition("\n")[2]
-        after = text[hint.start() : hint.end() + _HINT_REACH].partition("\n")[0]
+        reach = _LIST_REACH if "[" in hint[0][-12:] else _HINT_REACH
+        after = text[hint.start() : hint.end() + reach].partition("\n")[0]
         read_to = hint.start() + len(after)
         pairs = Lines(Style()).read(before + after)
         keys = [*pairs.values, *pairs.doubts] if pairs else []
@@ -305,20 +337,28 @@ def _worth_a_study(text: str) -> bool:
 
 def _last_resort(text: str, overrides: Overrides) -> Claim | None:
     """The style in which the lines are cut and their step each depend on the other, so they are found in turns."""
-    if not overrides.step and not _worth_a_study(text):
+    named = bool(overrides.lines) and any(any(fields_in(line, overrides.lines)) for line in text.split("\n"))
+    if not named and not overrides.step and not _worth_a_study(text):
         return None
     lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
-    style = Style(mark_of(text))
-    read, sample = _read_start(lines, style)
+    style = Style(mark_of(text), templates=overrides.lines)
+    read, sample = _read_start(lines, style, overrides)
     axes, _ = find_axes(sample, overrides)
     counts = [pairs.count for pairs in read if pairs.count is not None]
     if not axes and len(set(counts)) > max(len(counts) / 4, 2) and rises(counts, 0.9):  # unlike a rank's label
         style = replace(style, counted=True)
-        read, sample = _read_start(lines, style)
+        read, sample = _read_start(lines, style, overrides)
         axes, _ = find_axes(sample, overrides)
+    words = step_words([pairs.values for pairs in read], next(iter(axes.steps))) if axes else ()
+    if words:
+        style = replace(style, step_words=words)
+        read, sample = _read_start(lines, style, overrides)
     if (better := style_of(style, _by_step(read, axes))) != style:
-        style, (_, sample) = better, _read_start(lines, better)
+        style, (_, sample) = better, _read_start(lines, better, overrides)
     axes, _, is_log = infer(sample, overrides)
+    if named and not is_log.value and axes.schema:
+        is_log = Choice(True, "a template of yours fits its lines", "user")
+        axes = replace(axes, schema=replace(axes.schema, is_log=is_log))
     return console_claim(Console, axes, style, slack=BUFFERED) if is_log.value else None
 
 

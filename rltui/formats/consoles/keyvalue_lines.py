@@ -15,9 +15,10 @@ import numpy as np
 
 from rltui.formats import dialects
 from rltui.formats.grammars.dates import Clock, all_dates
-from rltui.formats.grammars.numbers import AmbiguousError, Mark, Units, decimal_mark
+from rltui.formats.grammars.numbers import NUMBER, AmbiguousError, Mark, Units, decimal_mark
 from rltui.formats.grammars.pairs import LinePlan, is_axis, names_in, nested, open_braces, plain_signs, plan_of
 from rltui.formats.grammars.rows import squash, twice
+from rltui.formats.grammars.templates import fields_in
 from rltui.formats.schema.steps import is_clock
 from rltui.formats.text.values import NAN, literal, typed
 from rltui.model import DATED, Floats, limits
@@ -33,6 +34,10 @@ Named = Iterable[tuple[str, str]]  # the names on one line, each with its headin
 EVALUATION = regex(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
 _SETTING = regex(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
 _ONE_SETTING = regex(r"[\s\"]{0,20}([a-z_][\w.]{0,80})\"? {0,40}[:=]\s{1,40}(\S{1,300}?),?$")
+# `lr ........ 0.001`, and a number under a name for people, as in `Batch Size: 8`.
+_DOTTED = regex(r"(?:^|\s)([a-z_][\w.]{0,80}) \.{3,200} (\S{1,300})$")
+_LABELLED = regex(rf"\W{{0,20}}([A-Za-z][\w -]{{0,40}}?)(?: {{0,40}}:| ?\.{{3,200}}:?) {{0,40}}({NUMBER})$")
+_ITEMS = regex(NUMBER)
 _PRINTED = regex(r"\b(?:Namespace|\w{0,40}(?:Args|Arguments|Config))(?=\(\w+=)|(?=\{['\"])")
 _TITLE = regex(r"""\s*['"]?([^\W\d][\w./ -]{0,60}?)['"]? ?:(?: ?\{)?$""")  # of an indented block
 _LOG_PREFIX = regex(r".{0,120}?\bINFO\b(?::[\w.]{1,80}:|\W{1,9}[\w.:]{1,80} - |\]| [-|])?|\W?[\d/: ,.T-]{7,30}\d\]?")
@@ -44,10 +49,14 @@ class Style:
     changing: frozenset[str] = frozenset()  # labels whose number moves on: `Mean of last N rewards`
     headed: frozenset[str] = frozenset()  # keys that need their heading: `actor: loss=1`, then `critic: loss=2`
     counted: bool = False  # the step has no name, and leads its line
+    step_words: tuple[str, ...] = ()  # the step's name, then those under which other lines give the same count
+    templates: tuple[str, ...] = ()  # the user's
 
     def name(self, key: str, heading: str) -> str:
         if not key and self.counted:
             return "step"
+        if key in self.step_words:
+            return self.step_words[0]
         if heading and key in self.headed:
             return f"{heading}/{key}"
         return general if self.changing and (general := general_name(key)) in self.changing else key
@@ -104,9 +113,14 @@ def settings_in(line: str, parents: list[str]) -> dict[str, Any]:
         tree = literal(("Namespace" if printed[0] else "") + line[printed.end() :])
         if isinstance(tree, dict):
             return tree
-    one = _ONE_SETTING.match(message(line))
+    one = _ONE_SETTING.match(message(line)) or (_DOTTED.search(line) if "..." in line else None)
     found = [(one[1], one[2])] if one else _SETTING.findall(line)
     return {nested(parents, name): typed(text) for name, text in found}
+
+
+def labelled_setting(line: str) -> dict[str, Any]:
+    found = _LABELLED.match(message(line))
+    return {found[1]: typed(found[2])} if found else {}
 
 
 @lru_cache(maxsize=256)
@@ -128,6 +142,7 @@ class Pairs:
     time: float = NAN  # of its stamp
     count: float | None = None  # that leads the line, with no name
     in_epoch: tuple[float, float] | None = None  # the 30 and 600 of `Epoch 2 [30/600]`
+    named: tuple[str, ...] = ()  # by the user's templates
 
 
 class Lines:
@@ -162,6 +177,10 @@ class Lines:
         plan = self.plan = plan_of(line)
         pairs = plan and self._pairs(line, plan)
         self._open_blocks(line, plan)
+        for name, place in fields_in(line, self._style.templates) if self._style.templates else ():
+            pairs = pairs or Pairs("")
+            pairs.named += (name,)
+            self._take(pairs, name, line[place], only_time=False)
         if not pairs or not (pairs.values or pairs.clocks or pairs.doubts):
             return None
         if pairs.in_epoch and not EVALUATION.search(pairs.lead):
@@ -187,7 +206,7 @@ class Lines:
             names = tuple(nested(parents, name) for name in names)
             headings = tuple(heading or title for heading in headings)
         pairs.headings = tuple(zip(names, headings, strict=True))
-        if self._style.changing or self._style.headed or self._style.counted:
+        if self._style.changing or self._style.headed or self._style.counted or self._style.step_words:
             names = tuple(map(self._style.name, names, headings))
         self.names, pointed = names, self._style.mark == "."
         for name, place in zip(names, plan.places, strict=True):
@@ -213,6 +232,10 @@ class Lines:
         return pairs
 
     def _take(self, pairs: Pairs, name: str, text: str, only_time: bool) -> None:
+        if text.startswith("["):
+            items = list(map(float, _ITEMS.findall(text)))
+            pairs.values[name] = sum(items) / len(items)
+            return
         timed = (only_time or text[-1].isalpha()) and is_clock(name)
         if timed and (time := self._time(name, text.strip("'\""))) is not None:
             pairs.clocks[name] = time

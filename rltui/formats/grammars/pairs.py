@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from rltui.formats.grammars.dates import moments_in
@@ -15,7 +16,7 @@ from rltui.formats.grammars.rows import distinct
 from rltui.formats.schema.steps import AXES, is_clock, is_step
 from rltui.model import limits
 from rltui.model.text import regex
-from rltui.vocabulary import tells_of_learning
+from rltui.vocabulary import Kind, kind_of, tells_of_learning
 
 _BRACE = regex(r"[{}]")
 _BRACE_KEY = regex(r"""(['"]?)([^\W\d][\w./-]{0,80})\1 ?[:=] ?$""")
@@ -32,7 +33,16 @@ _EVERYTHING = regex(
     r"|settings|config|configuration|cfg|args|arguments|hyperparameters|parameters|h?params|options)"
 )
 
-_NOISE = regex(r"Warning\b|^wandb:|^\s*File \"|Error: |^\s*at |://")
+_NOISE = regex(r"Warning\b|^wandb:|^\s*File \"|\w(?:Error|Exception)[:(]|Error: (?![-+]?0)|^\s*at |://")
+_FAULT = regex(r"\b(?:ERROR|CRITICAL|FATAL|Exception)\b|\b[Ee]rror code\b|['\"]error['\"]: ?[{'\"]|\[E\d* ")
+# Strings, as `repr` and JSON write them. One with many words or an escaped line end is a prompt or an answer.
+_STRING = regex(r"""(?<![\w\\])(?:'(?:[^'\\]|\\.)*(?:'|$)|"(?:[^"\\]|\\.)*(?:"|$))""")
+_PROSE_WORDS = regex(r"\\n|(?:\b[^\W\d]{1,20},? ){6}")
+_CONNECTIVE = regex(
+    r"(?i)(?:let|and|or|so|then|thus|hence|therefore|since|if|but|not|we|it|is|there|which|where|when|that)(?: |$)"
+)
+# `Step 2: Add the sides` numbers the parts of an answer or of a script.
+_INSTRUCTION = regex(r"[\s#*]{0,9}Step \d{1,9}[:.][* ]{1,4}[A-Z][a-z]+ [^\W\d]")
 # The STEP in SLURM's notices is the job's. They can begin in the middle of a line.
 _SLURM = regex(
     r"\b(?:slurmstepd(?:-[\w.-]{1,80})?|srun|sbatch|salloc): |(?<=[a-z\d])slurmstepd"
@@ -62,6 +72,12 @@ _BARE_AXIS = regex(
     rf"(?<![\w/.-])(?<!per )(?P<key>{_AXIS_WORD}):? ?[ #\[] {{0,8}}(?P<number>{_COUNT})(?:{_TOTAL})?"
     r"(?![\w.]|,\d| of )\]?:?"
 )
+_UNIT_WORDS = {"eps": "episodes", "fr": "frames", "iters": "iteration", "iterations": "iteration"}
+# `[5000 eps]`, `| 20k frames |`: a count before its unit, with nothing else in its clause.
+_COUNTED = regex(
+    rf"(?:^|(?<=[\[(|])|(?<=[,;] )) {{0,12}}(?P<number>{_COUNT}(?:\.\d+(?=[kKM]))?)(?:{_TOTAL})?(?P<unit>[kKM])? "
+    rf"(?P<key>{'|'.join(_UNIT_WORDS)}|episodes|(?:time)?steps|frames|updates|epochs)(?= ?(?:[\])|,;]|: [^\W\d]|$))"
+)
 # `Epoch 2 [30/600]`, `Epoch 2/5, Batch 30/600`
 _IN_EPOCH = regex(
     r"(?i:epoch)[:=\[ #]{0,6}\d{1,9}(?: ?/ ?\d{1,9})?\]?(?P<all>[ ,|:-]{0,4}"
@@ -70,8 +86,16 @@ _IN_EPOCH = regex(
 _VALUE = regex(
     rf"[=:][ \t]{{0,40}}(?P<quote>['\"]?)(?:[\w.]{{1,20}}\()?\[{{0,2}} ?{_AMOUNT}(?:\.?\]{{1,2}})?(?:{_TOTAL})?{_UNIT}"
     r"(?:, (?:device|grad_fn|dtype)=[^)]{1,80})?\)?(?P=quote)"
-    r"(?![\w%/]|[.:-]\d|, ?-?[\d.]+ ?[,)\]]| +-?[\d.]+ ?\])"
+    r"(?![\w%/]|[.:-]\d|\.?, {0,9}-?[\d.]+ ?[,)\]]|\.? +-?[\d.]+ ?\])"
 )
+# Several numbers under one name: `[0., 1., 1.]`, or `0.5, 3.2` with no brackets.
+_LIST = regex(
+    rf"[=:] {{0,40}}(?:[\w.]{{1,20}}\()?(?P<number>\[ {{0,9}}{NUMBER}\.?(?:[, ] {{0,9}}{NUMBER}\.?)+ {{0,9}}\])"
+)
+_SEVERAL = regex(
+    r"[=:] {0,40}(?P<number>-?\d+\.\d+(?:e[-+]\d+)?(?:, -?\d+\.\d+(?:e[-+]\d+)?){1,7})(?=$|, [^\W\d]| ?\|)"
+)
+_ITEM = regex(r"[^, ]+")
 _DIVIDER = regex(
     r"[,;|\t\[\]{}]|:\s|\s[-/>±]+\s|\.\s|\s\s|=\S*\s|\.\d+\s|\s\((?![^()]{1,30}\)$)"
     r"|\b(?:INFO|DEBUG|WARNING)\s"
@@ -88,17 +112,18 @@ _LOGGER = regex(r"\w+[_.][\w.]+ \S+[_/]\S+")  # its name, and a key
 _ORNAMENT = regex(r"\W*(?:of )?")
 _KEY = regex(r"[^\W\d][\w/.@%()#-]*(?: [\w(][\w/.@%()#-]*){0,6}")
 _WHOLE_KEY = regex(rf"{_AXIS_WORD}|\S+[_/]\S+")  # what stands in front of these is no part of them
-_CLAUSE = regex(r"(?:^|[,;|\t\[\]]|: | [-/] |\bINFO )(?=[^,;|\t\[\]])")
+_CLAUSE = regex(r"(?:^|[,;|\t\[\]]| \((?=\w+ 0+/0+\))|: | [-/] |\bINFO )(?=[^,;|\t\[\]])")
 _WORD = r"[^\W\d][\w/.@-]{0,100}"
 _SPACED = regex(
     rf"[ *=>]{{0,20}}(?P<key>{_WORD}(?: {_WORD}){{0,3}}?)(?: is)? {{1,20}}{_AMOUNT}(?:{_TOTAL})?{_UNIT}"
-    rf"(?: ?\([^()]{{1,40}}\)| (?:±|\+/-) {NUMBER})?(?=\.?(?:$|[\s,;|\]]))"
+    rf"(?: ?\([^()]{{1,40}}\)| (?:±|\+/-) {NUMBER})?(?=\.?(?:$|[\s,;|\])]))"
 )
 # `mean/median reward 1.5/2.0`
 _TWINS = regex(rf"\b([a-z]{{1,9}})/([a-z]{{1,9}})( [a-z_]{{1,30}}):? ({NUMBER})/({NUMBER})(?=$|[\s,;|])")
 _NAME_THEN_NUMBER = regex(r" (?<=\w ) {0,20}[-+.]{0,2}(?:0|nan|inf)")
 _NOUN = regex(r" +[a-z]")
 _MENTION = regex(r"\b(?:at|from|in|after|of|for|to) $")
+_MOST_LISTS = 20  # on one line; each costs a copy of the line
 _KEY_REACH = 120  # characters before a separator in which its key lies
 _CACHED_LINE = 1000  # characters; longer lines seldom come again in the same shape
 _DECIMAL = regex(r"(?<=[^\W\d][=:])( ?)-?0+\.0+(?:e[-+]0+)?(?=[ |;\t]|, |$)")
@@ -195,14 +220,26 @@ def plan_of(line: str) -> LinePlan | None:
 def names_in(line: str, plan: LinePlan) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
     """The name and the heading of each place, and the names that came twice with nothing to tell them apart."""
     keys = [
-        nested([line[key] for key in place.parents], line[place.key])
-        if place.parents
-        else line[place.key] + line[place.shared]
+        nested([line[key] for key in place.parents], line[place.key]) if place.parents else _key(line, place)
         for place in plan.places
     ]
     headings = tuple([line[place.heading] for place in plan.places])
     names, numbered = told_apart(tuple(keys), headings)
     return names, headings, numbered
+
+
+def _key(line: str, place: Place) -> str:
+    key = line[place.key]
+    return _UNIT_WORDS.get(key, key) if place.key.start > place.value.start else key + line[place.shared]
+
+
+def _is_no_record(shape: str, keys: list[str]) -> bool:
+    """Whether the numbers belong to an error's message or to a sentence."""
+    if any(map(tells_of_learning, keys)):
+        return False
+    if _FAULT.search(shape[:400]) or _INSTRUCTION.match(shape):
+        return True
+    return any(map(_CONNECTIVE.match, keys)) and " = " in shape and not any(map(is_step, keys))
 
 
 def _plan(shape: str) -> LinePlan | None:
@@ -214,6 +251,8 @@ def _plan(shape: str) -> LinePlan | None:
     if prefix := _LEVEL_AND_LOGGER.match(text):
         text = _blanked(text, *prefix.span())
     text = _TUPLE.sub(r"\1:", text) if "('" in text else text
+    if "'" in text or '"' in text:
+        text = _STRING.sub(lambda found: "|" * len(found[0]) if _PROSE_WORDS.search(found[0]) else found[0], text)
     leading = _LEADING.match(text)
     low, in_epoch, places = shape.lower(), None, []
     if "epoch" in low and (inner := _IN_EPOCH.search(text)):
@@ -223,22 +262,31 @@ def _plan(shape: str) -> LinePlan | None:
             places.append(_place(found, *found.span("key")))
             text = _blanked(text, *found.span())
     bare = len(places)
+    for found in islice(_COUNTED.finditer(text), 3):
+        places.append(_place(found, *found.span("key")))
+        text, counts = _blanked(text, *found.span()), found
+    for found in islice(chain(_LIST.finditer(text), _SEVERAL.finditer(text)), _MOST_LISTS):
+        if listed := _listed(text, found):
+            places += listed
+            text = _blanked(text, listed[0].key.start, found.end())
     for found in _TWINS.finditer(text) if "0/" in text else ():
         first_key, second_key, shared, first_number, second_number = (slice(*found.span(n)) for n in range(1, 6))
         places += Place(first_key, first_number, shared=shared), Place(second_key, second_number, shared=shared)
         text = _blanked(text, *found.span())
     places += _separated(text)
-    if (counts or " / " in shape or ("0.0" in text and _RESULT_HINT.search(low))) and _NAME_THEN_NUMBER.search(text):
+    if (
+        counts or leading or " / " in shape or ("0.0" in text and _RESULT_HINT.search(low))
+    ) and _NAME_THEN_NUMBER.search(text):
         spaced = list(_spaced(text))
-        if not (" / " in shape or AXES.layout(shape[place.key] for place in places + spaced).step):
+        if not (leading or " / " in shape or AXES.layout(_key(shape, place) for place in places + spaced).step):
             spaced = [place for place in spaced if "." in shape[place.value] and tells_of_learning(shape[place.key])]
         places += spaced
-    if not places:
+    if not places or _is_no_record(shape, [_key(shape, place) for place in places]):
         return None
     places.sort(key=lambda place: place.key.start)
-    first = places[0].key.start
+    first = min(places[0].key.start, places[0].value.start)
     lead = slice(max(start, first - _KEY_REACH), first)
-    if len(places) == bare and _MENTION.search(shape[lead]):
+    if len(places) == bare and _MENTION.search(shape[lead]) and not shape.endswith(":"):
         return None  # `Best model from episode 10` says nothing of how far training has got
     heading, braces = _NOWHERE, open_braces(text, [place.key.start for place in places])
     for index, (place, parents) in enumerate(zip(places, braces, strict=True)):
@@ -283,18 +331,36 @@ _known_plan, _short_plan = lru_cache(maxsize=4096)(_fitted_plan), lru_cache(maxs
 def _separated(text: str) -> Iterator[Place]:
     start, text = 0, _ABBREVIATION.sub(lambda found: found[0][:-1] + "x", text)
     for found in _VALUE.finditer(text):
-        reach, start = max(start, found.start() - _KEY_REACH), found.end()
-        before = text[reach : found.start()].rstrip(" \t'\"*")
-        key = _ORNAMENT.sub("", _DIVIDER.split(before)[-1], count=1)
-        if ":" in key:  # `outdir:runs/a step:5`, behind a value that is text
-            key = key.rpartition(":")[2].split(" ", 1)[-1]
-        key = key.rpartition("(")[2] if key.count("(") > key.count(")") else key
-        last = key.rpartition(" ")[2]
-        if last != key and not _WHOLE_KEY.fullmatch(key) and _WHOLE_KEY.fullmatch(last):
-            counts = "_" in last and is_step(last) and not is_step(key) and key.islower()
-            key = last if text[found.start()] == "=" or counts or _LOGGER.fullmatch(key) else key
-        if _KEY.fullmatch(key) and key.count("(") == key.count(")") and not key.endswith(".py"):
-            yield _place(found, reach + len(before) - len(key), reach + len(before))
+        if key := _key_before(text, start, found.start()):
+            yield _place(found, key.start, key.stop)
+        start = found.end()
+
+
+def _listed(text: str, found: re.Match[str]) -> list[Place]:
+    """A list of rewards is one place, for its mean. Without brackets, each number is of something else."""
+    earlier = _VALUE.finditer(text, max(found.start() - _KEY_REACH, 0), found.start())
+    key = _key_before(text, max((value.end() for value in earlier), default=0), found.start())
+    if not key or kind_of(text[key]) is not Kind.REWARD:
+        return []
+    if found["number"].startswith("["):
+        return [Place(key, slice(*found.span("number")))]
+    return [Place(key, slice(*item.span())) for item in _ITEM.finditer(text, *found.span("number"))]
+
+
+def _key_before(text: str, start: int, separator: int) -> slice | None:
+    reach = max(start, separator - _KEY_REACH)
+    before = text[reach:separator].rstrip(" \t'\"*")
+    key = _ORNAMENT.sub("", _DIVIDER.split(before)[-1], count=1)
+    if ":" in key:  # `outdir:runs/a step:5`, behind a value that is text
+        key = key.rpartition(":")[2].split(" ", 1)[-1]
+    key = key.rpartition("(")[2] if key.count("(") > key.count(")") else key
+    last = key.rpartition(" ")[2]
+    if last != key and not _WHOLE_KEY.fullmatch(key) and _WHOLE_KEY.fullmatch(last):
+        counts = "_" in last and is_step(last) and not is_step(key) and key.islower()
+        key = last if text[separator] == "=" or counts or _LOGGER.fullmatch(key) else key
+    if _KEY.fullmatch(key) and key.count("(") == key.count(")") and not key.endswith(".py"):
+        return slice(reach + len(before) - len(key), reach + len(before))
+    return None
 
 
 def _spaced(text: str) -> Iterator[Place]:

@@ -1,0 +1,113 @@
+"""What recurs with the step in a home-made console, and so tells a metric from a setting or a passing remark."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
+
+from rltui.formats.consoles.keyvalue_bulk import kinds_of
+from rltui.formats.schema.steps import is_step, rises, unit_of
+
+Point = tuple[float, float, float]  # step, time and value
+Rows = Sequence[Mapping[str, float]]  # the numbers on each of a console's first lines
+
+# A plain word on a line of its own is prose, such as a model's answer, until its line has come this often.
+_STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
+_MOST_WAITING = 1000  # points of one name, and shapes of line; what has not recurred by then is forgotten
+_FEWEST_COUNTS = 3  # that show a number to be a counter
+
+
+class Proof(Enum):
+    """What it takes for a name to be a metric."""
+
+    NONE = auto()  # the user has named it, or it is a measure of learning
+    AGAIN = auto()  # a second point in the same launch
+    STEPS = auto()  # points at two steps of one launch, which a banner's setting never has
+    SHAPE = auto()  # the whole line must recur, with only its numbers changed
+
+
+class Waiting:
+    """The points of the names that are not yet known to be metrics."""
+
+    def __init__(self) -> None:
+        self._points: dict[str, list[Point]] = {}
+        self._shapes: Counter[tuple[str, bytes]] = Counter()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._points
+
+    def add(self, name: str, point: Point, proof: Proof, line: str, steps: int) -> list[Point]:
+        """All the name's points once it has its proof, and none until then. `steps` have been seen so far."""
+        points = self._points.setdefault(name, [])
+        points.append(point)
+        del points[:-_MOST_WAITING]
+        if proof is Proof.SHAPE:
+            if len(self._shapes) >= _MOST_WAITING:
+                self._shapes = Counter(dict(self._shapes.most_common(_MOST_WAITING // 2)))
+            shape = name, kinds_of(line + "\n")[0]
+            self._shapes[shape] += 1
+            proven = len(points) > 1 and self._shapes[shape] >= max(min(_STRAY_SHARE * steps, _STRAY_TIMES), 2)
+        elif proof is Proof.STEPS:
+            proven = points[0][0] != point[0]
+        else:
+            proven = proof is Proof.NONE or len(points) > 1
+        return self._points.pop(name) if proven else []
+
+    def fall(self, before: float, step: float) -> None:
+        """The step has gone back. The last lines were a new launch's banner, and older points would land in it."""
+        for points in self._points.values():
+            while points and (step < before / 2 or points[-1][0] == before):
+                points.pop()
+
+
+def _counters(rows: Rows) -> dict[str, list[float]]:
+    columns: defaultdict[str, list[float]] = defaultdict(list)
+    for row in rows:
+        for name in filter(is_step, row):
+            columns[name].append(row[name])
+    return columns
+
+
+def false_counters(rows: Rows) -> set[str]:
+    """Names of steps that count nothing, beside one that does: `steps=7.4` is a mean, and `Epochs: 3` a setting."""
+    columns = _counters(rows)
+    false = set()
+    for name, values in columns.items():
+        mean = unit_of(name) != "epochs" and any(value % 1 for value in values)
+        counts = len(set(values)) >= _FEWEST_COUNTS and rises(values, 0.9)
+        setting = name.endswith("s") and not counts and all(len(row) == 1 for row in rows if name in row)
+        if mean or setting:
+            false.add(name)
+    return false if any(len(set(columns[name])) > 1 for name in columns.keys() - false) else set()
+
+
+def step_words(rows: Rows, step: str) -> tuple[str, ...]:
+    """The step's name and those that other lines give to the same count; none if there is only the one."""
+    others = [name for name in _counters(rows) if not any(name in row and step in row for row in rows)]
+    same = [name for name in others if _keeps_up(rows, name, step) or _keeps_up(rows, step, name)]
+    return (step, *same) if same else ()
+
+
+def _keeps_up(rows: Rows, name: str, other: str) -> bool:
+    """Whether each count under one name is also the last or the next under the other."""
+    seen = set()
+    for value, before, after in zip(
+        (row[name] for row in rows if name in row),
+        _latest(rows, name, other),
+        reversed(list(_latest(rows[::-1], name, other))),
+        strict=True,
+    ):
+        if value in (before, after):
+            seen.add(value)
+        elif before is not None and after is not None:
+            return False
+    return len(seen) >= _FEWEST_COUNTS
+
+
+def _latest(rows: Rows, name: str, other: str) -> Iterator[float | None]:
+    last = None
+    for row in rows:
+        last = row.get(other, last)
+        if name in row:
+            yield last
