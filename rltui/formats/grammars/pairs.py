@@ -92,9 +92,8 @@ _VALUE = regex(
 _LIST = regex(
     rf"[=:] {{0,40}}(?:[\w.]{{1,20}}\()?(?P<number>\[ {{0,9}}{NUMBER}\.?(?:[, ] {{0,9}}{NUMBER}\.?)+ {{0,9}}\])"
 )
-_SEVERAL = regex(
-    r"[=:] {0,40}(?P<number>-?\d+\.\d+(?:e[-+]\d+)?(?:, -?\d+\.\d+(?:e[-+]\d+)?){1,7})(?=$|, [^\W\d]| ?\|)"
-)
+_FRACTION = r"-?\d+\.\d+(?:e[-+]\d+)?"
+_SEVERAL = regex(rf"[=:] {{0,40}}(?P<number>{_FRACTION}(?:, {_FRACTION}){{1,7}})(?=$|, [^\W\d]| ?\|)")
 _ITEM = regex(r"[^, ]+")
 _DIVIDER = regex(
     r"[,;|\t\[\]{}]|:\s|\s[-/>±]+\s|\.\s|\s\s|=\S*\s|\.\d+\s|\s\((?![^()]{1,30}\)$)"
