@@ -182,7 +182,19 @@ def _choices(run: Run) -> dict[str, tuple[str, str]]:
         "headline": (headline, run.interpretation.headline.reason),
         "step": (run.metrics[run.primary].unit if run.primary else "none", run.interpretation.unit.reason),
         "budget": (budget, run.interpretation.budget.reason),
+        **dict(_other_corrections(run)),
     }
+
+
+def _other_corrections(run: Run) -> Iterator[tuple[str, tuple[str, str]]]:
+    overrides, direction = run.overrides, run.interpretation.lower_is_better
+    if direction.basis == "user":
+        yield "better", ("lower" if direction.value else "higher", direction.reason)
+    for place, line in enumerate(overrides.lines, 1):
+        yield f"line {place}", (line, f"{overrides.source(line)} says so")
+    for name in ("seeds", "hidden"):
+        if name in overrides.said:
+            yield name, ("yes" if overrides.said[name] else "no", f"{overrides.source(name)} says so")
 
 
 def verdict_json(verdict: Verdict, runs: dict[str, Run]) -> dict[str, Any]:

@@ -29,11 +29,14 @@ def doubts_of(
     found: list[Doubt] = []
     series = evidence.metrics[name]
     source = min(evidence.sources, key=lambda source: series not in source.metrics.values())
+    # A name that the file lacks has settled nothing. Where the container fixes the step, any word accepts it.
+    schema = source.parts[0].recording.schema
+    step_given = schema.step.basis == "user" if schema else bool(overrides.step)
     if message := _about_headline(name, chosen, evidence):
         found.append(Doubt("headline", message, "--headline NAME"))
-    if not overrides.step and (message := _about_step(name, series, source)):
+    if not step_given and (message := _about_step(name, series, source)):
         found.append(Doubt("step", message, "--step NAME"))
-    if not overrides.step and (message := _about_rows(source)):
+    if not step_given and (message := _about_rows(source)):
         found.append(Doubt("values", message, "--step NAME"))
     # The numbers that were left out may hold the real result, unless the user has said which that is.
     if not (overrides.lines or chosen.headline.basis == "user") and (message := _about_numbers(name, shapes)):

@@ -21,7 +21,7 @@ def read(folder, files=None, word=None, **options):
 
 
 def choices(run):
-    return {name: (choice.value, choice.basis) for name, choice in vars(run.interpretation).items()}
+    return {name: (one.value, one.basis) for name, one in vars(run.interpretation).items() if name != "doubts"}
 
 
 def test_each_choice_has_its_basis_and_a_reason(tmp_path):
@@ -29,7 +29,7 @@ def test_each_choice_has_its_basis_and_a_reason(tmp_path):
     found = choices(run)
     assert (found["headline"], found["lower_is_better"]) == (("reward", "inferred"), (False, "inferred"))
     assert (found["unit"][0], found["budget"]) == ("steps", (None, "guess"))
-    assert all(choice.reason for choice in vars(run.interpretation).values())
+    assert all(getattr(run.interpretation, name).reason for name in found)
 
 
 def test_a_direction_that_no_name_tells_is_a_guess(tmp_path):
