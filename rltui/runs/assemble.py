@@ -89,7 +89,7 @@ def _shapes(part: Part, overrides: Overrides) -> tuple[LineShape, ...]:
     if part.format.name != keyvalue.FORMAT.name:
         return ()
     recording = part.recording
-    axes = (recording.steps_from, recording.schema and recording.schema.clock.value)
+    axes = (recording.steps_from, recording.schema.clock.value if recording.schema else None)
     return shapes_in("\n".join(recording.log), overrides.lines, [*recording.columns, *filter(None, axes)])
 
 
