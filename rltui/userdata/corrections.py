@@ -19,6 +19,7 @@ from rltui.userdata.record_store import Change, RecordStore
 
 _STORE, _FOLDER = "corrections", "changes"
 _PARTING = regex(r"/|#(?=\d)")  # a later launch in a file or folder has its key and `#2`
+YOURS = "your correction"  # how the source of each begins
 _OF_FILES = ("step", "clock", "lines")
 _SLOT = regex(r"(?<!\{)\{([^{}]*)\}")  # of a number in a template
 _Table = dict[tuple[str, bool], Overrides]  # by place, and whether for that run alone
@@ -194,7 +195,7 @@ def _apply(change: Change, table: _Table) -> bool:
         if "lines" in new:
             new["lines"] = _merged((*old.get("lines", ()), *values.get("lines", ())))
         if new:
-            source = "your correction of this run" if scope.alone else f"your correction of {place}"
+            source = f"{YOURS} of {'this run' if scope.alone else place}"
             table[place, scope.alone] = Overrides(**new, sources=dict.fromkeys(new, source))
     return len(values) == len(change.values)
 
