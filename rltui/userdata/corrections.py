@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
+from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides, Run
 from rltui.model.text import regex
 from rltui.userdata.changes import announce
@@ -215,7 +216,15 @@ def _is_a(hint: Any, value: object) -> bool:
     if get_origin(hint) is Literal:
         return value in get_args(hint)
     if get_origin(hint) is tuple:
-        return value is None or (isinstance(value, list) and all(isinstance(one, str) for one in value))
+        return value is None or (isinstance(value, list) and all(map(_is_template, value)))
     if choices := get_args(hint):
         return any(_is_a(choice, value) for choice in choices)
     return type(value) is hint or (hint is float and type(value) is int)
+
+
+def _is_template(text: object) -> bool:
+    """Masking a secret in one may have left it without a number."""
+    try:
+        return isinstance(text, str) and bool(parse_template(text))
+    except ValueError:
+        return False

@@ -86,7 +86,7 @@ def test_a_template_makes_a_run_of_a_file(tmp_path, call):
 
 def test_a_secret_is_masked_before_it_is_stored(tmp_path, call):
     (tmp_path / "later").mkdir()
-    assert "yet" in call("annotate", tmp_path / "later", "--line", "password=hunter2x r={r}").err
+    assert "yet" in call("annotate", tmp_path / "later", "--line", "[job] password=hunter2x r={r}").err
     stored = "".join(path.read_text() for path in platformdirs.user_data_path("rltui").rglob("*.json"))
     assert "r={r}" in stored
     assert "hunter2x" not in stored
@@ -120,7 +120,7 @@ def test_every_key_and_a_later_table_wins(runs, call):
         *corrections.toml_lines("*.log", {"lines": (TEMPLATE,)}),
     ]
     write(runs / "rltui.toml", "\n".join(["version = 1", *tables]))
-    console(runs / "up.log")
+    console(runs / "zoo/up.log")
     a, b, track, up = rltui.load(runs)
     assert (a.primary, a.lower_is_better, a.total, a.metrics["lap"].step[-1]) == ("lap", True, 700, 140)
     assert [(run.hidden, run.kind) for run in (a, b)] == [(True, "training"), (False, "evaluation")]
@@ -129,6 +129,14 @@ def test_every_key_and_a_later_table_wins(runs, call):
     assert not any(run.config for run in (a, b, track, up))
     call("annotate", runs / "maze/a", "--unhide")
     assert not rltui.load(runs)[0].hidden
+
+
+def test_a_name_that_none_of_its_runs_has_is_a_warning(runs):
+    log(runs / "late")
+    write(runs / "early/progress.csv", "step,reward\n1,1\n2,2\n3,3\n")
+    write(runs / "rltui.toml", '[[runs]]\nmatch = "*"\nheadline = "lap"\nstep = "tock"')
+    (problem,) = read_once([str(runs)], Options()).problems
+    assert problem.startswith(f"line 4 of {runs / 'rltui.toml'} names the step 'tock'")
 
 
 def test_only_the_nearest_file_counts_and_it_is_no_config(runs):
@@ -170,7 +178,8 @@ def test_the_keys_of_a_broken_table_reach_no_run(broken):
 
 
 def test_toml_may_be_written_in_any_way():
-    text = "\ufeff# ours\r\n[[ runs ]]\r\n'match' = '**/a'\r\nlines = [\r\n  '''\r\n[{i}] x''', # one\r\n  'y={y}',\r\n]\r\n"
+    text = "\ufeff# ours\r\n[[ runs ]]\r\n'match' = '**/a'\r\n"
+    text += "lines = [\r\n  '''\r\n[{i}] x''', # one\r\n  'y={y}',\r\n]\r\n"
     read = project_file.parse(text.encode(), "it")
     assert (read.problems, read.of(["a"]).lines) == ((), ("[{i}] x", "y={y}"))
 
@@ -214,7 +223,7 @@ def test_the_file_is_followed_as_it_comes_changes_and_goes(runs, monkeypatch):
 
 
 def test_the_settings_are_followed(runs):
-    console(runs / "up.trace")
+    console(runs / "zoo/up.trace")
     own = "[formats.climb]\nfiles = '*.trace'\npattern = ['<(?P<step>\\d+)> ~ (?P<height>\\S+)']"
     with following(runs, options=load_settings().reading()) as latest:
         until(lambda: latest().loaded == 1)
