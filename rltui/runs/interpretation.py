@@ -13,7 +13,7 @@ import numpy as np
 from rltui.formats.base import Format, Rank
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.formats.headline import matching
-from rltui.formats.schema.steps import USERS
+from rltui.formats.schema.steps import is_users
 from rltui.formats.schema.writer import head_start
 from rltui.frameworks import Counting
 from rltui.frameworks.catalogue import (
@@ -73,13 +73,11 @@ class Interpreter:
         evidence = Evidence(parts, config, recognised, sources, metrics_of(sources))
 
         headline = self._headline(evidence, overrides)
-        unit = _unit(evidence, headline.value)
+        unit = _unit(evidence, headline.value, overrides)
         if overrides.unit:
             sources = [self._renamed(source, unit.value, overrides.unit) for source in sources]
             evidence = evidence._replace(sources=sources, metrics=metrics_of(sources))
             unit = Choice(overrides.unit, _said(overrides, "unit"), "user")
-        elif unit.basis == "user":
-            unit = replace(unit, reason=unit.reason.replace(USERS, f"as {_said(overrides, 'step')}"))
         no_budget = replace(Interpretation().budget, reason=f"no log, config or argument gives one in {unit.value}")
         if overrides.kind:
             kind = Choice(overrides.kind, _said(overrides, "kind"), "user")
@@ -223,7 +221,7 @@ def _with_counters(source: Source, counting: Counting) -> Source:
     return source._replace(tracks=tracks) if len(tracks) > len(source.tracks) else source
 
 
-def _unit(evidence: Evidence, headline: str | None) -> Choice[str]:
+def _unit(evidence: Evidence, headline: str | None, overrides: Overrides) -> Choice[str]:
     """That of the headline, if the run's progress is counted in it."""
     units = [unit for source in evidence.sources for unit in source.tracks]
     unit = evidence.metrics[headline].unit if headline else "steps"
@@ -233,6 +231,9 @@ def _unit(evidence: Evidence, headline: str | None) -> Choice[str]:
         unit = units[0]
     having = (source for source in evidence.sources if unit in source.tracks)
     source = min(having, key=lambda source: headline not in source.metrics)
+    part, recording = source.parts[0], source.parts[0].recording
+    if is_users(recording.steps_from, overrides.step) or (recording.schema and recording.schema.step.basis == "user"):
+        return Choice(unit, f"{recording.steps_from} in {part.name}, as {_said(overrides, 'step')}", "user")
     return Choice(unit, *_why_this_step(source, unit, evidence.recognised))
 
 
