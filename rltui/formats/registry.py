@@ -158,7 +158,7 @@ class ConsoleSearch:
             self._judged = len(window)
             terms = _terms_in(window) if cut or self._windows >= _TRIES else set()
             news = self._windows < _TRIES or any(self._refused[term] < _TRIES for term in terms)
-            formats = self._formats if news or self._windows % _SAMPLED == 0 else ()
+            formats = self._formats if news or self._overrides.lines or self._windows % _SAMPLED == 0 else ()
             self.found = first_claim((f, f.last_resort(window, self._overrides)) for f in formats if f.last_resort)
             if not cut:
                 return

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rltui.formats.base import PROBE_BYTES, Claim, Format, Reader, Role
 from rltui.formats.binary.framing import BYTES_FOR_A_METRIC
+from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.registry import Claimed
 from rltui.model import Overrides, Recording, limits
 from rltui.scan.claiming import Claiming
@@ -29,11 +30,13 @@ class Content(NamedTuple):
 class Parser:
     """What one claim makes of the bytes. Without a claim it makes nothing."""
 
-    def __init__(self, path: str, claimed: Claimed | None) -> None:
+    def __init__(self, path: str, claimed: Claimed | None, templates: tuple[str, ...] = ()) -> None:
         self.claimed, self.claim = claimed, claimed[1] if claimed else None
         self.whole = bool(self.claim and self.claim.whole)
         self.recording = Recording()
         self.reader: Reader | None = self.claim.reader(self.recording, *self.claim.args) if self.claim else None
+        if isinstance(self.reader, ConsoleReader):
+            self.reader.templates = templates
         self.first_rows = FirstRows(path, document=self.whole)
         self._failed_at: float | None = None
 
@@ -59,7 +62,7 @@ class Reading:
     """Takes the bytes in order, finds their format, and has the parser for it."""
 
     def __init__(self, store: Store, path: str, formats: Sequence[Format], overrides: Overrides) -> None:
-        self._store, self._path = store, path
+        self._store, self._path, self._templates = store, path, overrides.lines
         parts = tuple(unrotated(path).removesuffix(".gz").strip("/").split("/"))
         self.claiming = Claiming(formats, parts, overrides)
         self.stream = open_stream(store, path)
@@ -99,7 +102,7 @@ class Reading:
         self.started = True
         self.claiming.feed(position, data)
         if self.claiming.claimed != self.parser.claimed:
-            self.parser = Parser(self._path, self.claiming.claimed)
+            self.parser = Parser(self._path, self.claiming.claimed, self._templates)
             if position and self.parser.claim:  # the new parser needs the file from its start
                 self.stream, data = open_stream(self._store, self._path), b""
         if first and self.parser.claim and self.behind(size, wanted) and not self.claiming.undecided:

@@ -101,6 +101,9 @@ class Console(ConsoleReader):
         if line and len(line) <= _LONGEST_LINE and not self._config_block(line):
             self._read(line)
 
+    def read_templates(self, line: str) -> None:
+        """They are read with the line's own pairs, since one of them may be the step."""
+
     def _config_block(self, line: str) -> bool:
         if self._block is not None and line[:1] in (" ", "\t") and len(self._block) < _CONFIG_LINES:
             self._block.append(line)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from rltui.formats.grammars.numbers import AmbiguousError, Units
+from rltui.formats.grammars.templates import fields_in
 from rltui.formats.text.bars import is_redraw, last_redraws
 from rltui.formats.text.endings import Endings
 from rltui.formats.text.lines import LineReader, clean, uncolour
+from rltui.formats.text.values import NAN
 from rltui.model import End, Recording, limits
 from rltui.model.recording import LOG_LINES, LogTail, lines_after
 from rltui.model.secrets import masked_text
@@ -62,6 +65,9 @@ class ConsoleReader(LineReader):
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
         self.endings = Endings(out)
+        self.templates: tuple[str, ...] = ()  # the user's, for lines that a script prints amid its framework's
+        self._named = Units()
+        self._done = 0.0  # at the last record
         self.after_traceback = False  # no record has come since one, so a line may be part of its message
         # A reader that has its own `lines` keeps these two: the text that it is at, and where the last record ends.
         self.text, self.position = "", 0
@@ -92,6 +98,7 @@ class ConsoleReader(LineReader):
         if len(self.out.starts) > self._starts:
             self._complete_start()
         self.endings.trained(done, self.flushes)
+        self._done = done
         self.after_traceback, self._ended = False, None
 
     def _complete_start(self) -> None:
@@ -116,7 +123,7 @@ class ConsoleReader(LineReader):
 
     def _sift(self, text: str, block: str, offset: int) -> None:
         """Text with a sign of a launch or an ending is halved, until only the lines around the sign go one by one."""
-        if not self.endings.concerned(text):
+        if not self.templates and not self.endings.concerned(text):
             self._within = block, offset
             self.lines(text)
         elif len(text) > _STRETCH and (middle := text.rfind("\n", len(text) // 4, len(text) // 2) + 1):
@@ -132,6 +139,16 @@ class ConsoleReader(LineReader):
                     self.after_traceback = True
                 else:
                     self.lines(line + "\n")
+                    self.read_templates(line)
+
+    def read_templates(self, line: str) -> None:
+        """The numbers that the user has named belong to the last record."""
+        for name, place in fields_in(line, self.templates):
+            try:
+                if (value := self._named.read(name, line[place])) is not None:
+                    self.out.row(self._done, NAN, {name: value})
+            except AmbiguousError as error:
+                self.out.warn(f"{name}: {error}")
 
     def keep_tail(self, text: str) -> None:
         _extend(self.out.log, text)

@@ -50,9 +50,9 @@ _SLURM = regex(
 )
 _AXIS_WORD = (
     r"(?i:(?:(?:global|env|agent|train|total)[ _])?(?:time)?step"
-    r"|episode|ep|epoch|iter(?:ation)?|itr|update|frame|generation)"
+    r"|episode|ep|epoch|iter(?:ation)?|itr|update|frame|gen(?:eration)?)"
 )
-_AXIS_HINT = regex(r"step|ep|iter|itr|update|frame|generation")
+_AXIS_HINT = regex(r"step|ep|iter|itr|update|frame|gen")
 _RESULT_HINT = regex(r"rew|ret|score|loss|success|entropy|epsilon|acc|rate|fitness|grad|kl|lr|\bq")
 _COUNT = r"\d[\d_]{0,20}(?:,\d{3}){0,5}"
 _TOTAL = rf" ?/ {{0,8}}(?P<total>{_COUNT})"
@@ -67,9 +67,11 @@ _UNIT = (
     rf"(?P<unit>%|[kKM]|{TIME_UNIT}|{SIZE_UNIT}| (?:ms|secs?|seconds|{SIZE_UNIT})\b(?! ?[:=/])"
     rf"| {TIME_UNIT}(?=$|[,;|.)\]\t]|  )| s(?= [A-Z]))?"
 )
+# `Most steps in one episode: 500` counts no episodes.
+_NOT_ANY = "".join(rf"(?<!\b{word} )" for word in ("per", "one", "each", "every", "a", "an", "single"))
 # `Epoch #3`, `Episode 12`, `Step [5/100]`: an axis with no separator.
 _BARE_AXIS = regex(
-    rf"(?<![\w/.-])(?<!per )(?P<key>{_AXIS_WORD}):? ?[ #\[] {{0,8}}(?P<number>{_COUNT})(?:{_TOTAL})?"
+    rf"(?<![\w/.-]){_NOT_ANY}(?P<key>{_AXIS_WORD}):? ?[ #\[] {{0,8}}(?P<number>{_COUNT})(?:{_TOTAL})?"
     r"(?![\w.]|,\d| of )\]?:?"
 )
 _UNIT_WORDS = {"eps": "episodes", "fr": "frames", "iters": "iteration", "iterations": "iteration"}
@@ -108,6 +110,7 @@ _LEADING = regex(
     rf"[| ]{{0,200}}(?:\[[^\W\d][^\]]{{0,40}}\] {{0,9}})?\[? {{0,9}}(?P<number>{_COUNT})(?:{_TOTAL})?(?:\]|: | ?\|)"
 )
 _LOGGER = regex(r"\w+[_.][\w.]+ \S+[_/]\S+")  # its name, and a key
+_BRACKETED_UNIT = regex(r"(?<=\w) \[[a-z%/ ]{1,20}\]$")  # `Duration [ms]: 12`
 _ORNAMENT = regex(r"\W*(?:of )?")
 _KEY = regex(r"[^\W\d][\w/.@%()#-]*(?: [\w(][\w/.@%()#-]*){0,6}")
 _WHOLE_KEY = regex(rf"{_AXIS_WORD}|\S+[_/]\S+")  # what stands in front of these is no part of them
@@ -349,6 +352,7 @@ def _listed(text: str, found: re.Match[str]) -> list[Place]:
 def _key_before(text: str, start: int, separator: int) -> slice | None:
     reach = max(start, separator - _KEY_REACH)
     before = text[reach:separator].rstrip(" \t'\"*")
+    before = _BRACKETED_UNIT.sub("", before) if before.endswith("]") else before
     key = _ORNAMENT.sub("", _DIVIDER.split(before)[-1], count=1)
     if ":" in key:  # `outdir:runs/a step:5`, behind a value that is text
         key = key.rpartition(":")[2].split(" ", 1)[-1]
