@@ -1,6 +1,7 @@
 """A home-made console is read by the lines that recur with its step, and by the user's templates."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -51,7 +52,7 @@ def test_a_banner_gives_neither_a_metric_nor_the_axis(tmp_path):
 
 def test_lines_before_the_first_step_are_config_unless_they_recur(tmp_path):
     opening = lines("Batch Size: 16", "Most steps in one episode: 900", "  warmup_iters ........ 50", "Queue: 0")
-    run = run_of(tmp_path, opening + each("Episode {n} reward: {n}\nQueue: {n}"))
+    run = run_of(tmp_path, "Load time: 3.2\n" + opening + each("Episode {n} reward: {n}\nQueue: {n}"))
     assert run.config == {"Batch Size": 16, "Most steps in one episode": 900, "warmup_iters": 50}
     assert (run.track.done.tolist(), len(points(run, "Queue"))) == ([1, 2, 3, 4], 4)
 
@@ -183,5 +184,5 @@ def test_any_split_gives_the_same_run(templates):
     text = "".join(BANNER + each(pattern, range(start, 300)) + "Eval at episode 9:\n  wins: 1\n" for start in (1, 200))
     claim = keyvalue.FORMAT.last_resort(text, Overrides(lines=templates))
     cuts = [0, *sorted(noise.sample(range(len(text)), 60)), len(text)]
-    pieces = [text[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)]
+    pieces = [text[start:stop] for start, stop in pairwise(cuts)]
     assert said(claim, [text]) == said(claim, pieces) == said(claim, text.splitlines(keepends=True))

@@ -143,7 +143,7 @@ class Console(ConsoleReader):
         if len(self.out.config) >= _CONFIG_LINES:
             return
         if not (settings := settings_in(line, self._lines.parents)):
-            settings = {name: value for name, value in labelled_setting(line).items() if not is_result(name)}
+            settings = labelled_setting(line)
             self._labelled.update(settings)
         if settings:
             self.out.configure(settings)

@@ -19,6 +19,7 @@ from rltui.formats.grammars.numbers import NUMBER, AmbiguousError, Mark, Units, 
 from rltui.formats.grammars.pairs import LinePlan, is_axis, names_in, nested, open_braces, plain_signs, plan_of
 from rltui.formats.grammars.rows import squash, twice
 from rltui.formats.grammars.templates import fields_in
+from rltui.formats.schema.inference import is_result
 from rltui.formats.schema.steps import is_clock
 from rltui.formats.text.values import NAN, literal, typed
 from rltui.model import DATED, Floats, limits
@@ -37,6 +38,7 @@ _ONE_SETTING = regex(r"[\s\"]{0,20}([a-z_][\w.]{0,80})\"? {0,40}[:=]\s{1,40}(\S{
 # `lr ........ 0.001`, and a number under a name for people, as in `Batch Size: 8`.
 _DOTTED = regex(r"(?:^|\s)([a-z_][\w.]{0,80}) \.{3,200} (\S{1,300})$")
 _LABELLED = regex(rf"\W{{0,20}}([A-Za-z][\w -]{{0,40}}?)(?: {{0,40}}:| ?\.{{3,200}}:?) {{0,40}}({NUMBER})$")
+_MEASURED = regex(r"(?i)\b(?:time|took|elapsed|duration|seconds|memory|usage|used|free|available|id|pid|port|gpu)\b")
 _ITEMS = regex(NUMBER)
 _PRINTED = regex(r"\b(?:Namespace|\w{0,40}(?:Args|Arguments|Config))(?=\(\w+=)|(?=\{['\"])")
 _TITLE = regex(r"""\s*['"]?([^\W\d][\w./ -]{0,60}?)['"]? ?:(?: ?\{)?$""")  # of an indented block
@@ -119,8 +121,9 @@ def settings_in(line: str, parents: list[str]) -> dict[str, Any]:
 
 
 def labelled_setting(line: str) -> dict[str, Any]:
+    """Not a result, nor a measure of the machine, which would tell the seeds of one setting apart."""
     found = _LABELLED.match(message(line))
-    return {found[1]: typed(found[2])} if found else {}
+    return {found[1]: typed(found[2])} if found and not (is_result(found[1]) or _MEASURED.search(found[1])) else {}
 
 
 @lru_cache(maxsize=256)
