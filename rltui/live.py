@@ -65,6 +65,11 @@ class Watcher:
         self._project.reconsider()
         self._hurry.set()
 
+    def explain(self, wanted: bool) -> None:
+        """Have the snapshots say what became of every file, which costs time in each round."""
+        self._project.explain(wanted)
+        self._hurry.set()
+
     def lag(self) -> float:
         """Seconds since the last moment up to which all changes have been read and handed over."""
         return time.monotonic() - self._as_of

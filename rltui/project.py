@@ -119,6 +119,13 @@ class Project:
             source.reconsider = True
         self.wake.set()
 
+    def explain(self, wanted: bool) -> None:
+        """Start or stop saying what became of every file. Any thread may call it."""
+        self._explain = wanted
+        for source in self.sources.all:
+            source.explain = wanted
+        self.wake.set()
+
     def report(self, fault: str) -> None:
         """Show a fault of another thread beside the runs."""
         self._faults, self._stale = tuple(dict.fromkeys((*self._faults, fault)))[:_FAULTS], True

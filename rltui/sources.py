@@ -42,15 +42,16 @@ class Source:
         self.real_top: str | None = None  # its folder with links followed, once a local path is open
         self.read_at = 0.0  # when its last slice began
         self.as_of = time.monotonic()  # every change that was noticed before then is in `snapshot`
-        self._clock, self._explain, self._one_of_many = clock, explain, one_of_many
-        self._told: object = self.links, self.splits  # those that `snapshot` was made with
+        self.explain = explain  # whether to say what became of every file
+        self._clock, self._one_of_many = clock, one_of_many
+        self._told: object = self.links, self.splits, explain  # those that `snapshot` was made with
         self._unfinished = True  # the last slice did not get to its end
         self._rereading = False  # by other formats; the runs stay as they were until that is done
         self._lost_at = self._retry_at = 0.0
 
     @property
     def _has_news(self) -> bool:
-        return (self.links, self.splits) != self._told
+        return (self.links, self.splits, self.explain) != self._told
 
     def due_at(self) -> float:
         """When it next needs a slice, by the clock."""
@@ -69,7 +70,7 @@ class Source:
             if self.root.once and scanner.busy and self.snapshot.loaded < 1:  # runs are put together at the end
                 self.snapshot = Snapshot(loaded=scanner.share_done())
             elif self._rereading and scanner.loading:
-                self._told = self.links, self.splits
+                self._told = self.links, self.splits, self.explain
             elif scanner.changed or self.error or self.snapshot.loaded < 1 or self._has_news:
                 self._rereading = False
                 self.snapshot = self._assemble(scanner)
@@ -108,15 +109,15 @@ class Source:
         return scanner
 
     def _assemble(self, scanner: Scanner) -> Snapshot:
-        root, links, splits = self.root, self.links, self.splits
+        root, links, splits, explain = self.root, self.links, self.splits, self.explain
         root.link_consoles(links)
         root.split(splits)
         root.refresh()
-        self._told = links, splits
+        self._told = links, splits, explain
         loaded = scanner.share_done() if self.snapshot.loaded < 1 and scanner.loading else 1.0
         runs = tuple(root.runs.values())
-        verdicts = root.verdicts() if loaded == 1 and (self._explain or not runs) else ()
-        told = tuple(islice(verdicts, None if self._explain else _VERDICTS))
+        verdicts = root.verdicts() if loaded == 1 and (explain or not runs) else ()
+        told = tuple(islice(verdicts, None if explain else _VERDICTS))
         return Snapshot(runs, loaded, tuple(root.problems()), told, root.unread() if loaded == 1 else ())
 
 

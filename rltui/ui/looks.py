@@ -39,6 +39,8 @@ def is_gamed(report: Report) -> bool:
 
 
 def verdict_sign(report: Report) -> Span:
+    if report.run.doubts:
+        return "?", "warning"
     sign, role = VERDICTS[report.learning.state]
     return sign, "warning" if is_gamed(report) else role
 
@@ -48,7 +50,8 @@ def verdict_span(report: Report) -> Span:
     if report.run.kind == "evaluation":
         return "evaluation", "muted"
     sign, role = verdict_sign(report)
-    return f"{sign} {report.learning.state}" if sign else "", role
+    state = "in doubt" if report.run.doubts else report.learning.state
+    return f"{sign} {state}" if sign else "", role
 
 
 def finding_sign(finding: Finding) -> Span:

@@ -87,6 +87,7 @@ def sweep():
 
 class Source:
     lagging = 0.0
+    explaining = False
 
     def __init__(self, on_change):
         self._on_change, self.focused = on_change, None
@@ -111,6 +112,9 @@ class Source:
 
     def focus(self, key):
         self.focused = key
+
+    def explain(self, wanted):
+        self.explaining = wanted
 
     def lag(self):
         return self.lagging

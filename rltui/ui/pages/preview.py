@@ -10,7 +10,15 @@ from rltui.ui.looks import value_span, verdict_span
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import folded
 from rltui.ui.parts.panels import CHART_HEIGHT, face, framed, grid, last_value, smoothing_note
-from rltui.ui.parts.run_lines import amount_row, annotation_line, finding_row, media_line, status_row, time_row
+from rltui.ui.parts.run_lines import (
+    amount_row,
+    annotation_line,
+    doubt_line,
+    finding_row,
+    media_line,
+    status_row,
+    time_row,
+)
 from rltui.ui.parts.subjects import OneRun
 from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span, spread, width_of
 
@@ -45,6 +53,7 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
     facts = [time_row(report, context.clock(), context.key("total"), width - 2)]
     if height >= 10:
         facts.insert(0, amount_row(report, min(width - 2, 100)))
+    facts.insert(0, doubt_line(context, report, width - 2))
     keys = short_keys([key for key in context.run_list.update.config_columns if key in run.config])
     settings = join(
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
@@ -87,7 +96,8 @@ def no_runs(context: Context, width: int) -> list[Row]:
     rows += paragraph("To see it at work: rltui --demo. A format of your own can be set in the settings.", width)
     passed = [verdict for verdict in snapshot.verdicts if verdict.format is None]
     if passed:
-        rows += [[], [(f" Passed over ({len(passed)})", "bold")]]
+        hint = [("  ", ""), (context.key("reading"), "accent bold"), (" to name the numbers in one", "muted")]
+        rows += [[], [(f" Passed over ({len(passed)})", "bold"), *hint]]
         # The rarest reasons first: a thousand source files say less than the one log that was not understood.
         frequency = Counter(verdict.reason for verdict in passed)
         for verdict in sorted(passed, key=lambda verdict: frequency[verdict.reason])[:MOST_LISTED]:

@@ -130,6 +130,7 @@ class RunPage(GridPage):
         report, chosen = self.run_list.reports[self.run_list.current], self.subject.chosen()
         return (
             *(["traceback"] if report.run.end and report.run.end.detail and report.status.state == "crashed" else []),
+            *(["reading", "headline"] if report.run.doubts else []),
             "next_run",
             "open chart",
             "filter",

@@ -149,6 +149,8 @@ class TablePage(ListPage[str]):
         else:
             parts.append((plural(len(run_list.reports), "run"), "muted"))
         parts += self._about_rank()
+        if files := len(run_list.update.snapshot.unread):
+            parts.append((f"{plural(files, 'file')} of results not read ({self.key('reading')})", "warning"))
         if hidden := sum(run.hidden for run in run_list.states):
             parts.append(
                 (f"{hidden} hidden ({self.key('show_hidden')})", "accent" if run_list.shows_hidden else "muted")

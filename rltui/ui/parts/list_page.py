@@ -34,7 +34,7 @@ class ListPage(Page, Generic[Item]):
 
     A subclass lists its `items`, calls `table` from `draw`, and acts on `chosen` in `do_open`. An item is a name or a
     number that stays the same while the runs change. Only the rows in view are drawn. A page whose items are no
-    single rows, such as the findings, lays them out itself and takes only the cursor from here.
+    single rows, such as the findings, calls `blocks` instead.
     """
 
     def __init__(self, context: Context) -> None:
@@ -44,6 +44,7 @@ class ListPage(Page, Generic[Item]):
         self.across = 0  # fields scrolled out on the left
         self.fields_in_view = 0  # besides the fixed ones
         self._scroll = Scroll()
+        self._view = Scroll()  # over the rows of blocks
         self._items: Sequence[Item] = ()
         self._more = False  # whether there are fields beyond the right edge
         self._wanted: Sequence[int] = ()
@@ -114,6 +115,30 @@ class ListPage(Page, Generic[Item]):
             else:
                 rows.append([(" ", "accent bold"), *row])
         return [*rows[:header], *self.scrollbar(rows[header:], y + header, width, shown, len(items))]
+
+    def blocks(self, blocks: Sequence[tuple[Item | None, list[Row]]], y: int, width: int, height: int) -> list[Row]:
+        """Like `table`, for items of several rows each. The cursor passes over the rows that have no item."""
+        chosen, view = self.chosen, self._view
+        rows: list[Row] = []
+        owners: list[Item | None] = []
+        lead = 0  # where the rows begin that lead up to the next item, such as its heading
+        for item, block in blocks:
+            if item is not None and item == chosen:
+                view.cursor, view.top = len(rows) + min(len(block), height) - 1, min(view.top, lead)
+                marked = ([(" " if at else "›", "accent"), *row] for at, row in enumerate(block))
+                rows += [tint(fit(row, width - 1), "cursor") for row in marked]
+            else:
+                rows += [[(" ", ""), *row] for row in block]
+            owners += [item] * len(block)
+            lead = lead if item is None else len(rows)
+        shown = view.window(len(rows), height)
+        for line, item in enumerate(owners[shown.start : shown.stop], y):
+            if item is not None:
+                self.zone(0, line, width, 1, partial(self.click, item))
+        return self.scrollbar(rows[shown.start : shown.stop], y, width, shown, len(rows))
+
+    def scroll_to(self, share: float, count: int) -> None:
+        super().scroll_to(share, len(self.items()))  # the bar may count rows, and the cursor moves by items
 
     def _in_view(self, fields: Sequence[Field[Item]], fixed: int, room: int, gap: int) -> list[Field[Item]]:
         def fitting() -> list[Field[Item]]:

@@ -15,6 +15,7 @@ from rltui.present.glossary import explain
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
+from rltui.ui.parts.correcting import Target, make_headline
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
 from rltui.ui.parts.panels import chart_rows, drawn, smoothing_note, view_of
@@ -86,6 +87,10 @@ class MetricPage(Page):
         if chosen := self.subject.chosen():
             toggle(self.state.pins, chosen[0].metric)
             self.subject.metric = chosen[1]
+
+    def do_headline(self) -> None:
+        if chosen := self.subject.chosen():
+            make_headline(self.context, Target.of(self.run), chosen[1])
 
     def do_member(self) -> None:
         if chosen := self.subject.chosen():

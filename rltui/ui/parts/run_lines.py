@@ -155,7 +155,7 @@ def status_box(context: Context, report: Report, width: int, *, framed: bool) ->
 
 def verdict_line(context: Context, report: Report, width: int) -> Row:
     learning, name = report.learning, report.run.primary
-    if name is None:
+    if name is None or report.run.doubts:
         return []
     text, role = verdict_span(report)
     verdict = [(text or "no verdict", f"{role} bold")]
@@ -167,6 +167,14 @@ def verdict_line(context: Context, report: Report, width: int) -> Row:
     short = join([verdict, [span(learning.evidence.removeprefix(f"{name} "))]])
     short = join([short, seeds], width=width)
     return whole if width_of(whole) <= width else short
+
+
+def doubt_line(context: Context, report: Report, width: int) -> Row:
+    if not (doubts := report.run.doubts):
+        return []
+    more = f"{len(doubts) - 1} more; " if doubts[1:] else ""
+    ending = [(f" · {more}", "muted"), (context.key("reading"), "accent bold"), (" settles it", "muted")]
+    return [*cut([span(f"? {doubts[0].message}", "warning")], max(width - width_of(ending), 1)), *ending]
 
 
 def annotation_line(context: Context, report: Report, width: int) -> Row:
@@ -241,6 +249,7 @@ def pieces_line(context: Context, report: Report, width: int) -> Row:
 # Each is given the context, the run's report and the width, and returns a row, or an empty one if it has nothing to
 # say. They are in order of importance: a short screen shows only the first.
 RUN_LINES: tuple[Callable[[Context, Report, int], Row], ...] = (
+    doubt_line,
     verdict_line,
     job_line,
     annotation_line,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from rltui import userdata
@@ -14,6 +14,7 @@ from rltui.runs.restarts import has_restart
 from rltui.ui.looks import plural
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
+from rltui.ui.parts.correcting import store
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.userdata import RecordError, corrections
 from rltui.userdata.changes import checked_text, split_tags
@@ -82,7 +83,7 @@ def ask_to_join(context: Context, run: Run) -> None:
     selected = [run_list.reports[key].run for key in run_list.selected()]
 
     def joining(text: str, runs: Sequence[Run], done: str = "Joined.") -> Choice:
-        return Choice(text, "", partial(_store, context, partial(resumes.join, runs), done))
+        return Choice(text, "", partial(store, context, partial(resumes.join, runs), done))
 
     choices = [joining(f"Join the {len(selected)} selected runs", selected)] if len(selected) > 1 else []
     if run.pieces:
@@ -92,7 +93,7 @@ def ask_to_join(context: Context, run: Run) -> None:
             Choice(f"Split into its {len(run.pieces)} pieces", "", partial(_split, context, run)),
         ]
     elif has_restart(run) and not run.mixed:
-        splitting = partial(_store, context, partial(resumes.split, run), "Split at its restarts.")
+        splitting = partial(store, context, partial(resumes.split, run), "Split at its restarts.")
         choices.append(Choice("Split at its restarts", "", splitting))
     if run.mixed:
         choices.append(joining("Take it as one training, and rank it", [run], "Taken as one training."))
@@ -126,16 +127,8 @@ def _pooling(context: Context, runs: Sequence[Run], pool: bool) -> Choice:
     change = partial(corrections.correct, scope, {"seeds": corrections.pool_name(scope) if pool else ""})
     done = f"Pooled {count} as seeds." if pool else f"No longer pooling {count}."
     names = printable(", ".join(run.name for run in runs))
-    return Choice(f"{'Pool' if pool else 'Stop pooling'} {count}: {names}", "", partial(_store, context, change, done))
+    return Choice(f"{'Pool' if pool else 'Stop pooling'} {count}: {names}", "", partial(store, context, change, done))
 
 
 def _split(context: Context, run: Run) -> None:
-    _store(context, partial(resumes.split, run), f"Split into {len(run.pieces)} runs.")
-
-
-def _store(context: Context, change: Callable[[], None], done: str) -> None:
-    try:
-        change()
-    except RecordError as error:
-        return context.say(printable(str(error)), "bad")
-    return context.say(done)
+    store(context, partial(resumes.split, run), f"Split into {len(run.pieces)} runs.")

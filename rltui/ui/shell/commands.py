@@ -100,6 +100,10 @@ class Commands:
         several = self._run_list.tasks.among(self._run_list.compared()).differ
         self.open_page("study" if several and self._session.page.name not in STUDY else "groups")
 
+    def do_reading(self) -> None:
+        """With no run to explain, the list of what was not read."""
+        self.open_page("reading" if self._current() else "unread")
+
     def do_palette(self) -> None:
         session, page = self._session, self._session.page.name
         choices = [

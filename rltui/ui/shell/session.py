@@ -70,6 +70,7 @@ class Session:
         self._tabs, self._news = TabStrip(self), News(self.clock())
         self._opening = True  # whether the runs that arrive still decide the page and the cursor
         self._focus: str | None = None
+        self._explaining = False
 
     @property
     def page(self) -> Page:
@@ -243,6 +244,9 @@ class Session:
         if (focus := self.run_list.current or None) != self._focus:
             self._focus = focus
             self.feed.source.focus(focus)
+        if (explaining := any(one.name == "unread" for one in self.pages)) != self._explaining:
+            self._explaining = explaining
+            self.feed.source.explain(explaining)
         if self.ascii:
             return [[(text if text.isascii() else to_ascii(text), role) for text, role in row] for row in rows]
         return rows
