@@ -88,8 +88,10 @@ class Traits:
                 *opening, last = (f"{value:.3g}" for value in _single([*series.value[:_OPENING], series.value[-1]]))
                 leaf = name.rpartition("/")[2]
                 marks[leaf, series.step[0], opening[0]] = marks[leaf, series.step[-1], last] = name
-                if len(opening) == _OPENING and len(set(opening)) > 1:
-                    marks[tuple(opening)] = name
+                closing = [f"{value:.3g}" for value in _single(series.value[-_OPENING:])]
+                for values in (opening, closing):
+                    if len(values) == _OPENING and len(set(values)) > 1:
+                        marks[tuple(values)] = name
         return marks
 
     @cached_property
@@ -178,11 +180,17 @@ class Copies:
 
 
 def _may_be_one(one: Traits, other: Traits, by_points: bool) -> bool:
-    """Two files of one kind with the same points are two launches with the same seed."""
+    """Two files of one kind with the same points are two launches with the same seed, unless one is a resume."""
     turn, other_turn = one.run.turn, other.run.turn
     if turn and other_turn and turn.source == other_turn.source:
         return False
-    return not by_points or one.sort != other.sort
+    return (
+        not by_points or one.sort != other.sort or _lies_before(one.run, other.run) or _lies_before(other.run, one.run)
+    )
+
+
+def _lies_before(one: Run, other: Run) -> bool:
+    return bool(one.track and other.track and one.track.reached < other.track.done[0])
 
 
 def _same_id(one: Traits, other: Traits) -> bool:
@@ -241,7 +249,7 @@ def _in_conflict(one: Traits, other: Traits) -> bool:
 def agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
     """Some of the values that both have; none if they share no step, and None if they disagree.
 
-    They are paired by step, or else by their order, since a file may count its records or another unit.
+    They are paired by step, or else by their order from either end, since a file may count its records or another unit.
     """
     short, long = sorted((one, other), key=len)
     within = max(1, int(short.step.searchsorted(long.step[-1], "right")))
@@ -254,8 +262,9 @@ def agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
     if len(values) and same.mean() >= _AGREEING:
         return values[same]
     places = _spread(len(short))
-    if _close(short.value[places], long.value[places], rounded).all():
-        return short.value[places]
+    for offset in (0, len(long) - len(short)):
+        if _close(short.value[places], long.value[places + offset], rounded).all():
+            return short.value[places]
     return None if len(values) else values
 
 

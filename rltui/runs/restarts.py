@@ -284,7 +284,16 @@ def begins_anew(opening: Stretch, earlier: Stretch, later: Stretch) -> bool:
     before, after = earlier.columns(), later.columns()
     if not announced and before.keys().isdisjoint(after):  # a table that lists one metric after another
         return False
+    if not later.first and later.dates and _all_begin_late(opening.columns(), before, after):
+        return False
     return not any(_carries_on(*pair) for pair in _counters(earlier, later, before, after))
+
+
+def _all_begin_late(opening: dict[str, Column], before: dict[str, Column], after: dict[str, Column]) -> bool:
+    """Where some metrics count episodes and others steps, a file's count begins low even in a resume."""
+    common = [name for name in after if all(name in own and own[name].size for own in (opening, before, after))]
+    starts = (_is_start(*(own[name].series().step for own in (opening, before, after))) for name in common)
+    return bool(common) and not any(starts)
 
 
 def _spacing(steps: Floats) -> float:

@@ -126,3 +126,8 @@ def test_a_count_of_steps_in_wandb_rows_is_the_axis():
 def test_an_episodes_length_in_wandb_rows_is_no_axis():
     recording = read_records(row(_step=0, steps=30, a=1), row(_step=1, steps=20, a=2))
     assert binary.points(recording, "a") == [(0, 1), (1, 2)]
+
+
+def test_settings_in_a_first_row_with_decimal_commas_and_closing_separators(tmp_path):
+    run = one_run(tmp_path, {"a.csv": lines("step;reward;gamma;lr;", "10;1,5;0,9;0,01;", "20;2,5;", "30;3,5;")})
+    assert (points(run, "reward")[-1], run.config["gamma"], run.config["lr"]) == ((30, 3.5), 0.9, 0.01)

@@ -148,9 +148,10 @@ class DelimitedReader(LineReader):
 
     def _take_settings(self, row: list[str]) -> None:
         """What only the first row holds is config, unless it is an axis or is named as a measure of learning is."""
+        decimal_commas = self.table.mark == ","
         for index, name in list(enumerate(self.names))[self.table.settings_from :]:
             if name and row[index] and kind_of(name) > Kind.LOSS and name not in (self.layout.step, self.layout.clock):
-                self.out.configure({name: typed(row[index])})
+                self.out.configure({name: typed(row[index].replace(",", ".") if decimal_commas else row[index])})
                 row[index] = ""
 
     def _names_an_axis(self, row: list[str]) -> bool:

@@ -147,11 +147,14 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
 def _with_short_rows(table: Table, lines: list[str]) -> Table:
     """A width that recurs, or that most rows have, is the writer's own and no damage."""
     whole = max(at for at, name in enumerate(table.names, 1) if name) if any(table.names) else 0
-    widths = [len(row) for row in _rows(lines, table)]
+    rows = list(_rows(lines, table))
+    widths = [len(row) for row in rows]
     enough = min(_RECURRING_ROWS, len(widths) // 2 + 1)
     short = frozenset(width for width, count in Counter(widths).items() if 1 < width < whole and count >= enough)
-    only_first = bool(short) and widths[0] >= whole and max(widths[1:]) == max(short)
-    return replace(table, short=short, settings_from=max(short) if only_first else 0)
+    if not short or widths[0] < whole or max(widths[1:]) > max(short):
+        return replace(table, short=short)
+    filled = (at for row in rows[1:] for at, cell in enumerate(row, 1) if cell.strip())
+    return replace(table, short=short, settings_from=max(filled, default=0))
 
 
 def _rows_follow(lines: list[str], index: int, delimiter: str, names: list[str], numbered: bool) -> bool:
