@@ -90,6 +90,14 @@ def test_a_name_in_lines_that_never_recur_is_nothing(tmp_path):
     assert list(run_of(tmp_path, text).metrics) == ["loss"]
 
 
+def test_a_sentence_must_recur_even_with_a_word_of_learning(tmp_path):
+    answer = "She played for a long time and came home late, final score: 12\n"
+    run = run_of(
+        tmp_path, each("step={n} loss=0.{n}\nOver all of the games played so far the agent has, reward: {n}") + answer
+    )
+    assert {name: len(series) for name, series in run.metrics.items()} == {"loss": 4, "reward": 4}
+
+
 @pytest.mark.parametrize("heading", ["Step {n}:", "Metrics at step {n}:", "=== Step {n} ===", "Results for step {n}:"])
 def test_an_indented_block_has_the_step_of_its_heading(heading, tmp_path):
     run = run_of(tmp_path, each(heading + "\n  reward: {n}\n  critic:\n    loss: 0.{n}", (10, 20, 30)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -59,6 +59,7 @@ _DONE = regex(
     r"|\{'best_re(?:sult|ward)': )",
     re.IGNORECASE,
 )
+_SENTENCE = regex(r"(?:\b[^\W\d]{1,20},? ){7}")  # more words in a row than a name has
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
 _LIST_REACH = 2000  # characters behind a hint, where a list of numbers follows it
@@ -173,7 +174,6 @@ class Console(ConsoleReader):
         at = step if step is not None else self._eval_block[1] if self._eval_block else self._step or 0.0
         if evaluation and step is not None and not values:
             self._eval_block = _column(line), step
-        stray = step is None and not evaluation and not any(map(tells_of_learning, values))
         written: dict[str, tuple[str, float]] = {}
         for name, value in values.items():
             if step is not None and len(self._beside_step) < limits.METRICS:
@@ -182,20 +182,25 @@ class Console(ConsoleReader):
             full = prefix + ("eval/" + name if apart and not is_held_out(name) else name)
             # A setting with its old value is the start of a later launch.
             repeated = name not in self._labelled and self.out.config.get(name.removeprefix("args.")) == value
-            if name in pairs.named:
-                proof = Proof.NONE
-            elif step is None and name in self._opening and not evaluation:
-                proof = Proof.STEPS
-            elif tells_of_learning(full):
-                proof = Proof.NONE
-            else:
-                proof = Proof.SHAPE if stray and "_" not in name else Proof.AGAIN
+            proof = Proof.NONE
+            if name not in pairs.named and (full not in self._counts or full in self._waiting):
+                proof = self._proof(name, line, values, alone=step is None and not evaluation)
             if step is not None or not repeated or name in pairs.named:
                 self._point(full, (at, self._time if time != time else time, value), proof, line)
             written[name] = full, value
         counts_on = not self._total and any(f"{name.lower()}s" in ORDINAL for name in pairs.totals)
         if not (prefix or pairs.in_epoch or pairs.doubts or counts_on or (evaluation and step is not None)):
             self._written = written
+
+    def _proof(self, name: str, line: str, beside: Iterable[str], alone: bool) -> Proof:
+        """`alone` says that the line holds no step, and is no evaluation's."""
+        if alone and name in self._opening:
+            return Proof.STEPS
+        if alone and _SENTENCE.search(line) and not EVALUATION.search(line):
+            return Proof.SHAPE
+        if tells_of_learning(name):
+            return Proof.NONE
+        return Proof.SHAPE if alone and "_" not in name and not any(map(tells_of_learning, beside)) else Proof.AGAIN
 
     def _advance(self, step: float, time: float, total: float | None) -> None:
         if self._step and step < self._step:
