@@ -53,7 +53,7 @@ class Overrides:
         lines = tuple(dict.fromkeys((*self.lines, *other.lines)))
         sources = {**other.sources, **{name: self.source(name) for name in self.said}}
         sources |= {line: one.sources.get(line, one.source("lines")) for one in (other, self) for line in one.lines}
-        return replace(other, **self.said | {"lines": lines, "sources": sources})
+        return replace(replace(other, **self.said), lines=lines, sources=sources)
 
     def of_file(self) -> Overrides:
         """What bears on reading a file. The rest can change without its being read again."""

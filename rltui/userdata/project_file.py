@@ -18,7 +18,8 @@ from rltui.model.text import regex
 from rltui.userdata.corrections import Scope, pool_name, way_to
 
 NAME, VERSION = "rltui.toml", 1
-LARGEST = 64_000  # bytes; several hundred tables
+LARGEST = 64_000  # bytes
+_TABLES = 200  # each is tried on every file
 _LONGEST = 200  # characters of a name or a glob
 _TEMPLATES = 100  # in all, since each may be tried on every line of a console
 _FAULTS = 10  # that are told
@@ -75,6 +76,9 @@ def parse(data: bytes, path: str) -> ProjectFile:
     faults: list[tuple[int, str]] = []
     tables, templates = [], 0
     for line, entries in _tables(data.decode("utf-8-sig", errors="replace"), faults):
+        if len(tables) == _TABLES:
+            faults.append((line, f"more than the limit of {_TABLES} tables; the rest are left out"))
+            break
         values, sources = {}, {}
         for key, (at, written) in entries.items():
             try:

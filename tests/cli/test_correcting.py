@@ -192,6 +192,12 @@ def test_a_newer_or_too_large_file_is_left_out(runs, start):
     assert snapshot.runs[0].primary == "reward"
 
 
+def test_the_number_of_tables_is_limited():
+    read = project_file.parse(b'[[runs]]\nmatch = "*"\n' * 300, "it")
+    assert len(read.tables) == 200
+    assert read.problems[0].startswith("it: line 401: ")
+
+
 def test_a_file_that_hangs_costs_no_run(runs, monkeypatch):
     release = threading.Event()
 
@@ -234,5 +240,5 @@ def test_the_settings_are_followed(runs):
         assert headlines(latest().runs) == [("lap", True)] * 3
         write(settings_path(), own)
         until(lambda: [run.primary for run in latest().runs] == ["reward"] * 3 + ["height"] and not latest().problems)
-        settings_path().unlink()
+        write(settings_path(), "")
         until(lambda: len(latest().runs) == 3)
