@@ -74,7 +74,8 @@ def checked(key: str, value: Any) -> tuple[str, Any]:
 def parse(data: bytes, path: str) -> ProjectFile:
     """Never raises: what is at fault is left out. `path` is how messages name the file."""
     faults: list[tuple[int, str]] = []
-    tables, templates = [], 0
+    tables: list[tuple[str, Overrides]] = []
+    templates = 0
     for line, entries in _tables(data.decode("utf-8-sig", errors="replace"), faults):
         if len(tables) == _TABLES:
             faults.append((line, f"more than the limit of {_TABLES} tables; the rest are left out"))
