@@ -133,6 +133,30 @@ async def test_the_copied_lines_say_the_same_in_the_projects_file(tmp_path, wide
     assert reading() == corrected
 
 
+async def test_the_copied_lines_keep_the_templates_that_hold_already(tmp_path):
+    console(tmp_path / "runs/a/train.log")
+    write(tmp_path / "runs/rltui.toml", '[[runs]]\nmatch = "*"\nlines = ["~{luck}"]\n')
+    async with browsing() as user:
+        await user.does("W")
+        assert "line 3 of" in user.line("~{luck}")
+        await user.goes_to("<120k>")
+        await user.does("enter", "enter", *"seen", "enter", "enter")
+        await user.does("C")
+        copied = user.window.clipboard
+    corrections.correct(corrections.under(["runs"]), None)
+    write(tmp_path / "runs/rltui.toml", f"{(tmp_path / 'runs/rltui.toml').read_text()}{copied}")
+    assert {"luck", "seen"} <= set(rltui.load("runs")[0].metrics)
+
+
+@pytest.mark.parametrize("size", [(10, 3), (24, 8), (40, 12)])
+async def test_a_small_screen_still_takes_a_correction(tmp_path, size):
+    console(tmp_path / "runs/train.log")
+    async with browsing(size) as user:
+        await user.does("W", "*", *"catch", "enter", "enter")
+        await user.does("end", "enter")
+    assert headlines() == {"runs": "catch"}
+
+
 @pytest.mark.parametrize("beside_a_run", [False, True])
 async def test_a_file_that_was_not_read_is_made_a_run(tmp_path, beside_a_run):
     write(tmp_path / "runs/out.txt", "".join(f"<{n}> ~ ({n * 2}.5) ~\n" for n in range(1, 41)))

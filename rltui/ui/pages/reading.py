@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from rltui.analysis.wording import amount
 from rltui.formats.consoles.shapes import shapes_in
 from rltui.formats.text.lines import Decoder
-from rltui.model import LineShape, MediaError, Run
+from rltui.model import LineShape, Run
 from rltui.model.choice import Choice
 from rltui.model.secrets import masked_text
 from rltui.storage.store import LocalStore, Store
@@ -26,7 +26,7 @@ from rltui.userdata import corrections
 from rltui.userdata.corrections import Correction
 
 _SAMPLE = 1 << 17  # bytes from the start of a file that is no run: many hundred lines, and quick over a network
-_LABEL = 11  # cells, for the longest label and its margins
+_LABEL = 12  # cells, for the longest label and its margins
 _MOST_FILES = 12  # of a run that are named; a tracker may keep a file for each metric
 
 
@@ -39,7 +39,8 @@ class Entry(NamedTuple):
     take: Callable[[], object] = lambda: None
 
 
-def _shapes_of_file(path: str, templates: Sequence[str]) -> tuple[LineShape, ...]:
+def _shapes_of_file(path: str, templates: Sequence[str]) -> tuple[Sequence[LineShape], str]:
+    """With what to say of them."""
     store: Store = LocalStore()
     try:
         if "://" in path:
@@ -47,13 +48,14 @@ def _shapes_of_file(path: str, templates: Sequence[str]) -> tuple[LineShape, ...
 
             store, path = open_remote(path)
         if store.stat(path).kind != "file":
-            raise MediaError("This is no file.")
+            return (), "It is not a file."
         text = Decoder().decode(store.read(path, 0, _SAMPLE))
     except OSError as error:
-        raise MediaError(f"It cannot be read: {error.strerror or error}.") from None
+        return (), f"It cannot be read: {error.strerror or error}."
     if "\0" in text:
-        raise MediaError("It is not text, so no number in it can be named.")
-    return shapes_in(masked_text(text.rpartition("\n")[0]), templates)
+        return (), "It is not text, so no number in it can be named."
+    shapes = shapes_in(masked_text(text.rpartition("\n")[0]), templates)
+    return shapes, "Name a number to have it read." if shapes else "No line with a number recurs in it."
 
 
 class ReadingPage(ListPage[Hashable]):
@@ -93,18 +95,24 @@ class ReadingPage(ListPage[Hashable]):
         if run:
             title = f"How {shorten(self.run_list.labels.get(run.name, run.name), width // 2)} was read"
             top, choices = list(self._doubts(run, room)), list(self._choices(run, room))
+            files = list(self._files(run, room))
+            (top if self.of_a_run and self.run_list.update.snapshot.unread else files).append(self._unread())
         else:
             title = f"{shorten(self._file or '', width // 2)} is no run yet"
             target, note = self._sampled(target, said)
             top = [Entry(None, paragraph(f"Passed over: {self._why}. {note}", room))]
             choices = list(self._open_choices(target, room)) if target.shapes else []
+            files = []
         sections = {
             "": top,
             "Choices": choices,
-            "Lines that recur": [self._shape(target, shape, room) for shape in target.shapes],
-            "Corrections": [*(self._correction(target, one, room) for one in said), *_from_elsewhere(run, said, room)],
+            f"Lines that recur at the log's {'end' if run else 'start'}": list(self._shapes(target, room)),
+            "Corrections": [
+                *(self._correction(target, one, room) for one in said),
+                *(Entry(None, _said(*one, room)) for one in _from_project(run, said)),
+            ],
             "For your team, paste into rltui.toml": list(self._to_paste(room)),
-            "Files": list(self._files(target, room)) if run else [],
+            "Files": files,
         }
         self._entries = {one.item: one for entries in sections.values() for one in entries if one.item is not None}
         blocks: list[tuple[Hashable, list[Row]]] = []
@@ -121,8 +129,8 @@ class ReadingPage(ListPage[Hashable]):
         done = self._work.get("shapes", templates, partial(_shapes_of_file, self._file or "", templates))
         if done is None or done.value is None:
             return target, done.fault if done else "Reading it."
-        note = "Name a number to have it read." if done.value else "No line with a number recurs in it."
-        return target._replace(shapes=done.value), note
+        shapes, note = done.value
+        return target._replace(shapes=shapes), note
 
     def _doubts(self, run: Run, width: int) -> Iterator[Entry]:
         context, target = self.context, Target.of(run)
@@ -157,7 +165,7 @@ class ReadingPage(ListPage[Hashable]):
             choices["total"] = (total, read.budget, partial(context.act, "total"))
         column = min(max(len(value) for value, _, _ in choices.values()), width // 3) + 2
         for label, (value, choice, take) in choices.items():
-            guessed = choice.basis == "guess" and choice.value is not None
+            guessed = choice.basis == "guess" and choice.value is not None and run.primary is not None
             role = "warning" if guessed else "accent" if choice.basis == "user" else ""
             reason = paragraph(
                 f"a guess: {choice.reason}" if guessed else choice.reason, width - _LABEL - column, "muted", 0
@@ -170,21 +178,12 @@ class ReadingPage(ListPage[Hashable]):
             rows = _labelled((label, ""), paragraph("choose one of its numbers", width - _LABEL, "muted", 0))
             yield Entry(label, rows, "choose", partial(ask, self.context, target))
 
-    def _shape(self, target: Target, shape: LineShape, width: int) -> Entry:
-        """An example, and under it what became of each number."""
-        room = width - _LABEL
-        line: list[Row] = []
-        for text, number, name in zip(shape.texts, shape.numbers, shape.names, strict=False):
-            line += [*([span(part)] for part in _words(text, room)), [span(number, "good" if name else "warning")]]
-        line += [[span(part)] for part in _words(shape.texts[-1], room)]
-        rows = _labelled((plural(shape.count, "line"), "muted"), flow(line, room, ("", "")))
-        pairs = list(zip(shape.names, shape.numbers, strict=True))
-        read = [[span(f"{name} "), span(number, "good")] for name, number in pairs if name]
-        unread = [[span(number, "warning")] for name, number in pairs if not name]
-        for label, parts in (("read", read), ("not read", unread)):
-            rows += _labelled((f" {label}", "muted"), flow(parts, room)) if parts else []
-        take = partial(correcting.ask_number, self.context, target, shape)
-        return Entry(("shape", shape.texts), rows, "name a number", take)
+    def _shapes(self, target: Target, width: int) -> Iterator[Entry]:
+        for index, shape in enumerate(target.shapes):
+            if index:
+                yield Entry(None, [[]])
+            take = partial(correcting.ask_number, self.context, target, shape)
+            yield Entry(("shape", index), _shape_rows(shape, width), "name a number", take)
 
     def _correction(self, target: Target, one: Correction, width: int) -> Entry:
         own = "this run" if target.run else "this file"
@@ -198,21 +197,23 @@ class ReadingPage(ListPage[Hashable]):
             rows = [row for line in self._toml for row in paragraph(line, width)]
             yield Entry("toml", rows, "copy", partial(self.context.act, "copy"))
 
-    def _files(self, target: Target, width: int) -> Iterator[Entry]:
-        origins = {one.path: one for one in target.run.origins} if target.run else {}
+    def _files(self, run: Run, width: int) -> Iterator[Entry]:
+        origins = {one.path: one for one in run.origins}
         rows: list[Row] = []
         for path, origin in list(origins.items())[:_MOST_FILES]:
             facts = f"  as {origin.sort.format}, {plural(len(origin.series), 'metric')}"
             rows.append([(" " + shorten(path, max(width - len(facts) - 1, 10)), ""), span(facts, "muted")])
         if len(origins) > _MOST_FILES:
             rows.append([(f" and {len(origins) - _MOST_FILES:,} more", "muted")])
-        for warning in target.run.warnings if target.run else ():
+        for warning in run.warnings:
             rows += paragraph(f"! {warning}", width, "warning")
         yield Entry(None, rows)
+
+    def _unread(self) -> Entry:
         unread = len(self.run_list.update.snapshot.unread)
-        text = f"{plural(unread, 'file')} with results not read" if unread else "The files that were not read"
+        text = f"{plural(unread, 'file')} of results not read" if unread else "The files that were not read"
         show = partial(self.context.act, "unread")
-        yield Entry("unread", [[(f" {text} ›", "warning" if unread else "accent")]], "list them", show)
+        return Entry("unread", [[(f" {text} ›", "warning" if unread else "accent")]], "list them", show)
 
     def hints(self) -> Sequence[str]:
         entry = self._entries.get(self.chosen)
@@ -234,6 +235,22 @@ class ReadingPage(ListPage[Hashable]):
     def do_headline(self) -> None:
         if entry := self._entries.get("headline"):
             entry.take()
+
+
+def _shape_rows(shape: LineShape, width: int) -> list[Row]:
+    """An example, and under it what became of each number."""
+    room = width - _LABEL
+    line: list[Row] = []
+    for text, number, name in zip(shape.texts, shape.numbers, shape.names, strict=False):
+        line += [*([span(part)] for part in _words(text, room)), [span(number, "good" if name else "warning")]]
+    line += [[span(part)] for part in _words(shape.texts[-1], room)]
+    rows = _labelled((plural(shape.count, "line"), "muted"), flow(line, room, ("", "")))
+    pairs = list(zip(shape.names, shape.numbers, strict=True))
+    read = [[span(f"{name} "), span(number, "good")] for name, number in pairs if name]
+    unread = [[span(number, "warning")] for name, number in pairs if not name]
+    for label, parts in (("read", read), ("not read", unread)):
+        rows += _labelled((f" {label}", "muted"), flow(parts, room)) if parts else []
+    return rows
 
 
 def _words(text: str, width: int) -> list[str]:
@@ -261,23 +278,27 @@ def _is_own(target: Target, one: Correction) -> bool:
     return one.alone or one.place in target.files
 
 
-def _from_elsewhere(run: Run | None, said: Sequence[Correction], width: int) -> Iterator[Entry]:
-    """What the project's file says. That is undone by editing the file."""
+def _from_project(run: Run | None, said: Sequence[Correction]) -> Iterator[tuple[str, Any, str]]:
+    """The name, value and source of what holds for the run and is none of the user's corrections."""
     if run is None:
         return
+    own = [(one.name, one.value) for one in said]
     for name, values in run.overrides.said.items():
         for value in values if name == "lines" else [values]:
-            source = run.overrides.source(value if name == "lines" else name)
-            if not source.startswith("your correction"):
-                yield Entry(None, _said(name, value, source, width))
+            if (name, value) not in own:
+                yield name, value, run.overrides.source(value if name == "lines" else name)
 
 
 def _toml(context: Context, target: Target, said: Sequence[Correction]) -> list[str]:
     """A table for each folder that was corrected, from the top down, and one for the run itself."""
     tables: dict[str, dict[str, Any]] = {}
+    # A later table's templates take the place of an earlier one's, so each repeats those before it.
+    templates = [value for name, value, _ in _from_project(target.run, said) if name == "lines"]
     for one in sorted(said, key=lambda one: (_is_own(target, one), len(one.place))):
-        values = tables.setdefault(_match(context, target, target.key if _is_own(target, one) else one.place), {})
-        values[one.name] = [*values.get("lines", ()), one.value] if one.name == "lines" else one.value
+        match = _match(context, target, target.key if _is_own(target, one) else one.place)
+        if one.name == "lines":
+            templates = [*templates, one.value]
+        tables.setdefault(match, {})[one.name] = templates if one.name == "lines" else one.value
     lines = [line for match, values in tables.items() for line in ("", *corrections.toml_lines(match, values))]
     return lines[1:]
 
