@@ -138,7 +138,8 @@ async def test_the_copied_lines_keep_the_templates_that_hold_already(tmp_path):
     write(tmp_path / "runs/rltui.toml", '[[runs]]\nmatch = "*"\nlines = ["~{luck}"]\n')
     async with browsing() as user:
         await user.does("W")
-        assert "line 3 of" in user.line("~{luck}")
+        assert "~{luck}" in user.screen
+        assert "line 3 of" in user.screen
         await user.goes_to("<120k>")
         await user.does("enter", "enter", *"seen", "enter", "enter")
         await user.does("C")

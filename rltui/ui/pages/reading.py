@@ -270,7 +270,7 @@ def _labelled(label: tuple[str, str], rows: Sequence[Row]) -> list[Row]:
 def _said(name: str, value: object, where: str, width: int) -> list[Row]:
     label, written = corrections.as_written(name, value)
     text = ("yes" if written else "no") if isinstance(written, bool) else str(written)
-    parts = [*([(line, "")] for line in wrap(text, width - _LABEL)), [span(where, "muted")]]
+    parts = [*([(line, "")] for line in wrap(text, width - _LABEL)), [(shorten(where, width - _LABEL), "muted")]]
     return _labelled((label, ""), flow(parts, width - _LABEL))
 
 
