@@ -56,4 +56,4 @@ if __name__ == "__main__":
     for name, (sample, keys, latest) in PICTURES.items():
         with replay() if sample == DEMO else nullcontext(ROOT / "sample_logs" / sample) as folder, own_records():
             (images / f"{name}.svg").write_text(asyncio.run(picture(Path(folder), keys, latest)), encoding="utf-8")
-    main(["plot", str(ROOT / "sample_logs" / "study"), "--across", "-o", str(images / "study.png")])
+    main(["plot", str(ROOT / "sample_logs" / "study"), "--across", "--force", "-o", str(images / "study.png")])

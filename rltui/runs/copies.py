@@ -45,6 +45,9 @@ class Traits:
     def sorts(self) -> frozenset[tuple[str, str]]:
         return frozenset((one.sort.format, one.sort.reader) for one in self.run.origins if one.series)
 
+    def sorts_with(self, metric: str) -> set[tuple[str, str]]:
+        return {(one.sort.format, one.sort.reader) for one in self.run.origins if metric in one.series}
+
     @cached_property
     def best(self) -> FileSort:
         """The kind of its most precise file."""
@@ -210,6 +213,8 @@ def _match(one: Traits, other: Traits) -> _Match | None:
         return None
     together = _written_during(one, other) or _written_during(other, one)
     for ours, theirs in sorted({(one.marks[mark], other.marks[mark]) for mark in one.marks.keys() & other.marks}):
+        if (sorts := one.sorts_with(ours)) and sorts == other.sorts_with(theirs):  # a launch with the same seed
+            continue
         curves = one.run.metrics[ours], other.run.metrics[theirs]
         values = agreed(*curves, one.is_console or other.is_console)
         headline = ours == one.run.primary or theirs == other.run.primary

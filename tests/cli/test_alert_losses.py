@@ -130,7 +130,7 @@ def test_a_relaunch_that_dies_at_the_same_step_is_told(tmp_path, capsys, log, la
     os.utime(path, (died + later, died + later))
     for _ in range(2):
         watch(capsys, "--exec", RECORD)
-        assert told(tmp_path) == ["new"] * (1 + again)
+        assert [name.removesuffix("/launch 2") for name in told(tmp_path)] == ["new"] * (1 + again)
 
 
 @pytest.mark.parametrize("limit", [160, 2000])

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import rltui
 from rltui.formats import trainer
 from tests.helpers import Watching, one_run, write
 
@@ -35,3 +36,10 @@ def test_checkpoints_come_and_go(tmp_path):
     for step in (20, 30):
         shutil.rmtree(tmp_path / f"checkpoint-{step}")
     assert [run.track.reached for run in watching.settled()] == [10]
+
+
+def test_equal_points_in_one_kind_of_file_are_two_launches_whatever_lies_beside_them(tmp_path):
+    log = "step,reward\n" + "".join(f"{step},{step * 1.37}\n" for step in range(1, 20))
+    losses = '{"step": 1, "loss": 1}\n{"step": 2, "loss": 1}\n'
+    write(tmp_path, {"a/log.csv": log, "a/metrics.jsonl": losses, "b/log.csv": log})
+    assert [run.name for run in rltui.load(tmp_path)] == ["a", "b"]

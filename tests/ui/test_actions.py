@@ -32,7 +32,7 @@ SHOWN = {
     "last": (RUN, "┏ train/q_mean"),
     "select": ("", "◆ fast/seed1(.|\n)*1 selected"),
     "select_all": ("/ s l o w enter", "3 selected"),
-    "best": ("", r"final▼ +lr .*\n› +fast/seed3.* 0\.001"),
+    "best": ("", r"final▼ +lr .*\n› +1 fast/seed3.* 0\.001"),
     "sort": ("", "Sort by"),
     "reverse": ("", "run▼.*\n› +slow/seed3"),
     "config": ("", r"gamma +float +0\.99"),
