@@ -39,6 +39,7 @@ _SWEPT = regex(r"(?:^|_)(?:gamma|discount|lr|learning_rate|batch_size|hidden|lay
 _MOST_SETTINGS = 100  # values of one setting; a longer list is a schedule
 _CLEAR = 4.0  # standard errors; a fixed policy's thirds differ by more about once in a thousand tests
 _FEWEST_IN_THIRD = 5
+_SAME_MEAN = 1e-6  # allows for a sum in single precision
 
 
 def kind_of_run(
@@ -50,7 +51,7 @@ def kind_of_run(
     series = metrics[headline]
     if series.unit == RECORDS and (setting := _swept(metrics)):
         return Choice("evaluation", f"it sums up a sweep, with one result for each value of {setting}", "inferred")
-    mark = _stated(logs, config) or _hinted(logs, series)
+    mark = _stated(logs, config) or _hinted(logs, config, series)
     if mark and (name := next(filter(is_learners, metrics), None)):
         return Choice("training", f"it logs {name}, which only a training has", "inferred")
     return mark or Interpretation().kind
@@ -75,13 +76,15 @@ def _mode_keys(keys: tuple[str, ...]) -> tuple[list[str], list[str]]:
     return modes, [key for key in own if _ONLY_KEY.fullmatch(key_words(key))]
 
 
-def _hinted(logs: Sequence[Part], series: Series) -> Choice[Kind] | None:
+def _hinted(logs: Sequence[Part], config: Config, series: Series) -> Choice[Kind] | None:
     """Words of testing count only on a loop over episodes whose results do not move."""
     if series.unit not in ("episodes", RECORDS):
         return None
     reason = next(filter(None, (_announced(part, len(series)) for part in logs)), None)
     if not reason and series.unit == "episodes" and all(names_a_test(part.name) for part in logs):
         reason = f"{logs[0].name} is named as a test, and lists single episodes"
+    if not reason and series.unit == RECORDS:
+        reason = _summed_up(config, series.value)
     # A console's lines that begin with `Test` give points, but no progress of a training.
     if (
         not reason
@@ -102,6 +105,21 @@ def _announced(part: Part, episodes: int) -> str | None:
             planned = _EPISODES.search(line)
             quote = line[found.start() :].strip(" -=*#:]")[:_LONGEST_QUOTE]
             return None if planned and episodes > int(planned[1]) else f'its log says "{quote}"'
+    return None
+
+
+@np.errstate(all="ignore")
+def _summed_up(config: Config, values: Floats) -> str | None:
+    """A test reports the mean of all its episodes, which for a training would mix the untrained policy in."""
+    own_keys = [key for key in config if "/" not in key]
+    if not any(map(is_held_out, own_keys)) or any(word.startswith("train") for key in own_keys for word in words(key)):
+        return None
+    if not np.ptp(values):  # a constant may equal any setting
+        return None
+    mean = values.mean()
+    for key, value in config.items():
+        if isinstance(value, float) and math.isclose(value, mean, rel_tol=_SAME_MEAN):
+            return f"it speaks of a test, and its {key} is the mean of all its episodes"
     return None
 
 

@@ -124,3 +124,21 @@ def test_episodes_that_are_each_marked_as_a_test(tmp_path):
 def test_a_test_loop_after_the_training_in_one_console(tmp_path):
     text = episodes(60, gain=3) + "Testing the trained agent:\n" + episodes(5)
     assert [run.kind for run in load(tmp_path, {"out.log": text})] == ["training", "evaluation"]
+
+
+@pytest.mark.parametrize(
+    ("key", "gain", "averaged", "kind"),
+    [
+        ("eval_seconds", 0, 40, "evaluation"),
+        ("eval_seconds", 5, 40, "training"),
+        ("eval_seconds", 0, 10, "training"),
+        ("seconds", 0, 40, "training"),
+        ("train_and_eval_seconds", 0, 40, "training"),
+    ],
+)
+def test_level_results_saved_with_their_whole_mean_are_a_test(tmp_path, key, gain, averaged, kind):
+    noise = random.Random(1)
+    rewards = [gain * n + noise.gauss(50, 9) for n in range(40)]
+    saved = {key: 12.5, "mean_reward": sum(rewards[-averaged:]) / averaged, "episode_rewards": rewards}
+    (run,) = load(tmp_path, {"results.json": json.dumps(saved)})
+    assert run.kind == kind
