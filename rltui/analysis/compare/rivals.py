@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,8 @@ from statistics import median_high
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.metrics import lower_is_better, scores
 from rltui.model import Run, printable
-from rltui.vocabulary import kind_of
+from rltui.model.text import regex
+from rltui.vocabulary import Kind, kind_of
 
 ENOUGH = 0.5  # of the usual length; before that, a run's score says little of where it will end
 
@@ -24,10 +26,18 @@ DOUBTED = "in doubt"
 EVALUATION = "only evaluated"
 UNKNOWN_TASK = "of unknown task"
 
+_WORD = regex(r"[a-z]+")
+_STAGE = regex(r"(?<![a-z])(pretrain|sft|dpo|distill)(?:ing|ation)?(?![a-z])")
+# These say when or how a loss was measured, and not what it is made of.
+_MEASURED = regex(
+    r"loss(?:es)?|train(?:ing)?|eval\w*|val(?:id\w*)?|test|dev|total|mean|avg|average|min|max|std|best|final|last"
+    r"|running|smooth\w*|ema|step|epoch|batch"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
-    """Runs with the same task, metric and unit of steps."""
+    """Runs with the same task, metric and unit of steps, and for a loss the same objective."""
 
     task: str | None  # raw text, as is the metric
     metric: str | None  # None for the runs that have nothing to be scored by
@@ -35,6 +45,7 @@ class Rivals:
     lower_is_better: bool
     runs: tuple[Run, ...]  # the ranked ones, best first; then the others, in order of score
     unranked: Mapping[Run, str]  # with the reason
+    objective: str = ""  # only where it tells this ranking from another
 
     @cached_property
     def places(self) -> dict[Run, int]:
@@ -44,6 +55,7 @@ class Rivals:
     @property
     def title(self) -> str:
         scored = f"{self.metric} over {self.unit}" if self.metric else "no score"
+        scored += f" ({self.objective})" if self.objective else ""
         return printable(f"{self.task}: {scored}" if self.task else scored)
 
 
@@ -63,14 +75,16 @@ def find_rivals(
     if not metric:  # a run that has logged only its speed so far has no score to set beside the others' returns
         names = {run: name for run, name in names.items() if kind_of(name).is_signal} or names
     tasks = tasks.among(runs)
-    alike: dict[tuple[str | None, str | None, str], list[Run]] = {}
+    alike: dict[tuple[str | None, str | None, str, str], list[Run]] = {}
     for task, own in tasks.split(runs).items():
         for run in own:
             key = (task, names[run], run.metrics[names[run]].unit) if run in names else (task, None, "")
-            alike.setdefault(key, []).append(run)
+            objective = _objective(run) if not metric and kind_of(key[1] or "") is Kind.LOSS else ""
+            alike.setdefault((*key, objective), []).append(run)
 
     found = []
-    for (task, name, unit), own in alike.items():
+    objectives = Counter(key[:3] for key in alike)
+    for (task, name, unit, objective), own in alike.items():
         finals = {run: result.final for run in own if name and (result := scores(run, name))}
         finals = {run: final for run, final in finals.items() if math.isfinite(final)}
         short = _short(list(finals), state, name or "")
@@ -90,8 +104,17 @@ def find_rivals(
         lowest = 2 * sum(lower_is_better(run, name) for run in own) > len(own) if lower is None else lower
         sign = 1 if lowest else -1
         own.sort(key=lambda run: (run in unranked, run not in finals, sign * finals.get(run, 0)))
-        found.append(Rivals(task, name, unit, lowest, tuple(own), unranked))
+        told = objective if objectives[task, name, unit] > 1 else ""
+        found.append(Rivals(task, name, unit, lowest, tuple(own), unranked, told))
     return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
+
+
+def _objective(run: Run) -> str:
+    """What its loss measures, as far as is known: the stage of training in its name, and the terms that it logs."""
+    losses = (name.rpartition("/")[2].lower() for name in run.metrics if kind_of(name) is Kind.LOSS)
+    terms = {word for name in losses for word in _WORD.findall(name) if not _MEASURED.fullmatch(word)}
+    stage = _STAGE.findall(run.name.lower())[-1:]
+    return ", ".join(dict.fromkeys([*stage, *sorted(terms)]))
 
 
 def _short(runs: list[Run], state: Callable[[Run], str], metric: str) -> set[Run]:
