@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from rltui.formats import dialects
@@ -13,7 +12,7 @@ from rltui.formats.grammars.longform import LabelledRows, Labels
 from rltui.formats.grammars.rows import Axes, distinct
 from rltui.formats.grammars.tables import Table, find_table, first_rows
 from rltui.formats.schema.inference import Sample, Shape, infer
-from rltui.formats.schema.steps import SPLIT_WORDS
+from rltui.formats.schema.steps import split_in
 from rltui.formats.schema.writer import Columns
 from rltui.model import Floats, Overrides, Recording
 
@@ -66,8 +65,7 @@ def _delimited(probe: Probe) -> Claim | None:
     claim = Claim(DelimitedReader, (table, axes, f"{stem}/" if split else ""), named_role(probe, *_FIXED))
     if labels.columns:
         claim = replace(claim, reader=LongTable, args=(*claim.args, labels))
-    scope = next((word for word in re.split(r"[\W_]", stem) if word in SPLIT_WORDS), "")
-    return replace(claim, scope="" if split else scope, slack=dialects.SLACK.get(f"{stem}.csv", 0.0))
+    return replace(claim, scope="" if split else split_in(stem), slack=dialects.SLACK.get(f"{stem}.csv", 0.0))
 
 
 FORMAT = Format("csv", _claim, last_resort=_aligned, generic=True)

@@ -12,12 +12,11 @@ from rltui.formats.grammars.jsonlines import JsonRows, first_records, leaves
 from rltui.formats.grammars.longform import Cells, LabelledRows, Labels
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.schema.inference import Sample, Shape, infer
-from rltui.formats.schema.steps import is_clock, is_step, is_users
+from rltui.formats.schema.steps import is_clock, is_step, is_users, split_in
 from rltui.model import Budget, Overrides, Recording, limits
 from rltui.model.text import regex
 
-_SPLIT_FILES = ("train.jsonl", "eval.jsonl")
-_FIXED = ("metrics.jsonl", "scores.jsonl", *_SPLIT_FILES)
+_FIXED = ("metrics.jsonl", "scores.jsonl", "train.jsonl", "eval.jsonl")
 _OUT_OF = regex(r"(\d{1,15}) ?/ ?(\d{1,15})")
 
 
@@ -90,7 +89,7 @@ def _claim(probe: Probe) -> Claim | None:
         (axes, labels, sample.dates, counts),
         named_role(probe, *_FIXED),
         rank=Rank.ECHO if probe.name in dialects.ECHOES else Rank.FULL,
-        scope=probe.name.removesuffix(".jsonl") if probe.name in _SPLIT_FILES else "",
+        scope=split_in(probe.name),
         slack=dialects.SLACK.get(probe.name, 0.0),
     )
 

@@ -71,7 +71,8 @@ def ranking_method(ranking: Ranking, statistic: str) -> str:
         return f"Not ranked: {rivals.title}."
     order = f"{'lowest' if rivals.lower_is_better else 'highest'} {'IQM' if statistic == 'iqm' else 'mean'} first"
     task = f" on {rivals.task}" if rivals.task else ""
-    return printable(f"Final {rivals.metric}{task} (last tenth of the {rivals.unit}), {order}.")
+    objective = f" ({rivals.objective})" if rivals.objective else ""
+    return printable(f"Final {rivals.metric}{objective}{task} (last tenth of the {rivals.unit}), {order}.")
 
 
 def ranking_notes(found: Sequence[Ranking]) -> list[str]:

@@ -181,7 +181,7 @@ def _outruns(other: Source, best: Source) -> bool:
 
 
 def track_of(sources: Sequence[Source], unit: str) -> Track | None:
-    """The best source that has a clock. A file of the same format that is ahead says how far the run has got."""
+    """The best source that has a clock. A checkpoint or a like file that is ahead says how far the run has got."""
     having = [source for source in sources if unit in source.tracks]
     if not having:
         return None
@@ -193,7 +193,7 @@ def track_of(sources: Sequence[Source], unit: str) -> Track | None:
     ahead = (
         source.tracks[unit].step[-1]
         for source in having
-        if source.format is best.format
+        if (source.format is best.format or (source.claim.lags and source.metrics.keys() & best.metrics.keys()))
         and source.claim.rank > Rank.CONSOLE
         and source.mtime > best.mtime - _SAME_LAUNCH
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -40,6 +41,11 @@ AXES = Axes(
 _STEP_WORDS, _CLOCK_WORDS = frozenset(map(squash, AXES.steps)), frozenset(map(squash, AXES.clocks))
 USERS = "as you named it"  # the reason of an override
 SPLIT_WORDS = ("train", "training", "eval", "evaluation", "test", "testing", "val", "valid", "validation")
+
+
+def split_in(file_name: str) -> str:
+    """The part of the data that a file is named after, as `val` in `sft_val.jsonl`, or nothing."""
+    return next((word for word in re.split(r"[\W_]", file_name.lower()) if word in SPLIT_WORDS), "")
 
 
 def is_step(name: str) -> bool:
