@@ -78,9 +78,10 @@ def find_rivals(
     alike: dict[tuple[str | None, str | None, str, str], list[Run]] = {}
     for task, own in tasks.split(runs).items():
         for run in own:
-            key = (task, names[run], run.metrics[names[run]].unit) if run in names else (task, None, "")
-            objective = _objective(run) if not metric and kind_of(key[1] or "") is Kind.LOSS else ""
-            alike.setdefault((*key, objective), []).append(run)
+            name = names.get(run)
+            unit = run.metrics[name].unit if name else ""
+            objective = _objective(run) if name and not metric and kind_of(name) is Kind.LOSS else ""
+            alike.setdefault((task, name, unit, objective), []).append(run)
 
     found = []
     objectives = Counter(key[:3] for key in alike)
