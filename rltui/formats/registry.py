@@ -58,6 +58,7 @@ BUILT_IN = tuple(
         csv,
     )
 )
+_TOLD_RESULT = regex(r"(?:loss|reward|return|score)s?\b[^\d\n]{1,40}\d{1,9}\.\d.*")
 _KINDS = 2000  # of lines, that are remembered as searched
 _OVERLAP = 4096  # characters searched again, for a signature that spans lines
 # A last resort takes about a second a MB. So once text with the same words of training has been refused `_TRIES` times,
@@ -101,6 +102,7 @@ class ConsoleSearch:
         self.found: Claimed | None = None
         self.searching = True
         self.size = 0  # bytes seen
+        self.told_results = 0  # lines that give a result in any wording, counted while no format has the text
         self._formats, self._parts, self._overrides = formats, parts, overrides
         self._decoder = Decoder()
         self._unended = self._searched = self._window = ""
@@ -126,6 +128,8 @@ class ConsoleSearch:
             return
         self._searched = (self._searched + text)[-_OVERLAP:]
         self._by_last_resort(text, last)
+        if not self.found:
+            self.told_results += len(_TOLD_RESULT.findall(text.lower()))
 
     def _has_news(self, text: str) -> bool:
         """Whether a line differs from all that were searched in more than its numbers. Of a long log, few do."""

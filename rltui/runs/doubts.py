@@ -8,6 +8,7 @@ import numpy as np
 
 from rltui.model import Floats, Interpretation, LineShape, Overrides, Series
 from rltui.model.run import Doubt
+from rltui.model.text import regex
 from rltui.runs.interpretation import Evidence
 from rltui.runs.merge import Source
 from rltui.vocabulary import Kind, is_cost, kind_of, words
@@ -17,6 +18,7 @@ _SAMPLE = 256  # points that a check looks at, so that an append costs the same 
 _FEWEST = 12  # points; with fewer, neither a rise nor a standstill shows
 _CLEAR = 2.0  # times the spread within a quarter of the curve; white noise stays far below it
 _BONUS_WORDS = frozenset(("intr", "intrinsic", "bonus", "curiosity", "novelty", "shaping", "aux", "rnd", "icm"))
+_SIDE = regex(r"\b(?:(?:player|team|side) (?:\d|[abxo])|black|white|red|blue)\b")
 
 
 def doubts_of(
@@ -47,6 +49,8 @@ def doubts_of(
 def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:
     if chosen.headline.basis in ("user", "stated"):
         return None
+    if opponent := _opponent(name, evidence.metrics):
+        return f"the headline {name} is one side's, and the learner's may be {opponent}"
     if not _BONUS_WORDS.isdisjoint(words(name)):
         flaw = "looks like a bonus"
     elif not kind_of(name).is_signal:
@@ -59,6 +63,13 @@ def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> st
         return None
     rising = next(_rising(evidence.metrics, name), None)
     return rising and f"the headline {name} {flaw}, while {rising} rises"
+
+
+def _opponent(headline: str, metrics: Mapping[str, Series]) -> str | None:
+    """The same figure for another side of a game, as `team2_wins` is beside `team1_wins`."""
+    figure, sides = _SIDE.subn("#", " ".join(words(headline)))
+    others = (name for name in metrics if name != headline and _SIDE.sub("#", " ".join(words(name))) == figure)
+    return next(others, None) if sides else None
 
 
 def _rising(metrics: Mapping[str, Series], headline: str) -> Iterator[str]:

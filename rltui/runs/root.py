@@ -27,6 +27,7 @@ from rltui.runs.launches import LaunchFiles, cut
 from rltui.runs.media import Library
 from rltui.runs.merge import Part
 from rltui.runs.snapshot import Options, Verdict
+from rltui.scan.claiming import UNKNOWN_WORDING
 from rltui.scan.followed import Followed
 from rltui.scan.nearest_file import NearestFile
 from rltui.scan.old_places import OldPlaces
@@ -173,8 +174,17 @@ class Root:
             yield from (f"{self._shown(path)}: {why}" for path, why in faults)
 
     def unread(self) -> tuple[Verdict, ...]:
-        found = self.open().tree.unread_results()
-        return tuple(Verdict(self._shown(path, self._key), None, why) for path, why in found)
+        tree = self.open().tree
+        found = dict(tree.unread_results())
+        for path, file in tree.files.items():
+            # Beside a run's own logs, such text is only that run's console.
+            if not tree.only and file.why_not == UNKNOWN_WORDING and not self._has_runs(path):
+                found[path] = UNKNOWN_WORDING
+        return tuple(Verdict(self._shown(path, self._key), None, why) for path, why in found.items())
+
+    def _has_runs(self, path: str) -> bool:
+        adopted = path in self._claims and self._claims[path].place in self._adopted
+        return adopted or any(self.planned[place].runs for place in self._places.get(path, ()))
 
     def verdicts(self) -> Iterator[Verdict]:
         if not self.scanner:

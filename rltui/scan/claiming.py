@@ -14,6 +14,8 @@ from rltui.formats.text.lines import Decoder
 from rltui.model import Overrides, limits
 from rltui.scan import skip
 
+UNKNOWN_WORDING = "its lines give results in no known wording; `rltui annotate --line` reads them"
+_FEWEST_RESULTS = 5  # fewer may be settings or a summary
 _HEAD_LINES = 4  # that the formats are shown however wide they are: a title, a header and two rows
 _LINE_END = re.compile(rb"[\r\n][\r\n\0]*")  # with any empty lines, and the NULs of UTF-16
 
@@ -60,6 +62,9 @@ class Claiming:
             return f"no sign of training in its first {limits.CONSOLE_SEARCH // limits.MIB} MiB"
         if self._declined:
             return self._declined
+        told = self._search.told_results if self._search and not self._search.found else 0
+        if told >= _FEWEST_RESULTS and skip.is_job_log(self._parts[-1]):
+            return UNKNOWN_WORDING
         return "no sign of training in its text" if self._search else "neither a table of numbers nor JSON lines"
 
     def feed(self, position: int, data: bytes) -> None:
