@@ -51,7 +51,7 @@ def kind_of_run(
     series = metrics[headline]
     if series.unit == RECORDS and (setting := _swept(metrics)):
         return Choice("evaluation", f"it sums up a sweep, with one result for each value of {setting}", "inferred")
-    mark = _stated(logs, config) or _hinted(logs, config, series)
+    mark = _stated(logs, config) or _hinted(logs, config, series, metrics.get("episode_length"))
     if mark and (name := next(filter(is_learners, metrics), None)):
         return Choice("training", f"it logs {name}, which only a training has", "inferred")
     return mark or Interpretation().kind
@@ -76,8 +76,11 @@ def _mode_keys(keys: tuple[str, ...]) -> tuple[list[str], list[str]]:
     return modes, [key for key in own if _ONLY_KEY.fullmatch(key_words(key))]
 
 
-def _hinted(logs: Sequence[Part], config: Config, series: Series) -> Choice[Kind] | None:
+def _hinted(logs: Sequence[Part], config: Config, series: Series, length: Series | None) -> Choice[Kind] | None:
     """Words of testing count only on a loop over episodes whose results do not move."""
+    if length is not None and np.array_equal(series.step, length.value.cumsum()):
+        # The steps only add up the episodes' lengths, as in a Monitor file, so each point is one episode.
+        series = Series(np.arange(len(series), dtype=float), series.time, series.value, "episodes")
     if series.unit not in ("episodes", RECORDS):
         return None
     reason = next(filter(None, (_announced(part, len(series)) for part in logs)), None)
