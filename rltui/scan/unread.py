@@ -13,6 +13,8 @@ _TEXT = ("csv", "tsv", "txt", "dat", "json", "jsonl", "log")
 _CURVE = regex(r"rewards?\b|\b(?:returns|scores|losses)\b|\b(?:learning|train\w*) (?:curves?|history)\b")
 # In a text file that is no log, these are mostly a summary of the runs beside it.
 _RECORD = regex(r"\b(?:results?|metrics|history|loss|score|return|(?:train\w*|episodes?) (?:logs?|stats))\b")
+_TABLES = ("csv", "tsv", "jsonl")
+_LOG = regex(r"^log\b|\b(?:train\w*|episodes?) logs?\b")  # in a table's name; other text so named is mostly messages
 _OTHER = regex(
     r"\b(?:models?|net|network|weights?|checkpoint|ckpt|\w*norm\w*|scaler|rms|fn|func\w*|buffer|config\w*|cfg"
     r"|\w*params|prompts?|templates?|schema|summary|table|matrix|map)\b"
@@ -25,4 +27,5 @@ def looks_like_results(name: str) -> bool:
     if name.startswith(".") or not (ending in _BINARY or ending in _TEXT):
         return False
     text = " ".join(words(name))
-    return bool(_CURVE.search(text) or (ending in _BINARY and _RECORD.search(text))) and not _OTHER.search(text)
+    named = _CURVE.search(text) or (ending in _BINARY and _RECORD.search(text))
+    return bool(named or (ending in _TABLES and _LOG.search(text))) and not _OTHER.search(text)

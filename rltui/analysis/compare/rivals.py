@@ -37,7 +37,7 @@ _MEASURED = regex(
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
-    """Runs with the same task, metric and unit of steps, and for a loss the same objective."""
+    """Runs with the same task, metric and unit of steps, and for a loss or a sum of rewards the same objective."""
 
     task: str | None  # raw text, as is the metric
     metric: str | None  # None for the runs that have nothing to be scored by
@@ -80,7 +80,7 @@ def find_rivals(
         for run in own:
             name = names.get(run)
             unit = run.metrics[name].unit if name else ""
-            objective = _objective(run) if name and not metric and kind_of(name) is Kind.LOSS else ""
+            objective = _objective(run, name) if name and not metric else ""
             alike.setdefault((task, name, unit, objective), []).append(run)
 
     found = []
@@ -110,8 +110,12 @@ def find_rivals(
     return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
 
 
-def _objective(run: Run) -> str:
-    """What its loss measures, as far as is known: the stage of training in its name, and the terms that it logs."""
+def _objective(run: Run, metric: str) -> str:
+    """What it measures, as far as is known: the terms that the run logs, and for a loss the stage in its name."""
+    if kind_of(metric) is not Kind.LOSS:
+        parts = (name.removeprefix(f"{metric}s/") for name in run.metrics if name.startswith(f"{metric}s/"))
+        summed = {part.partition("/")[0] for part in parts}  # `reward` adds up `rewards/format/mean` and its like
+        return ", ".join(sorted(term for term in summed if not _MEASURED.fullmatch(term)))
     losses = (name.rpartition("/")[2].lower() for name in run.metrics if kind_of(name) is Kind.LOSS)
     terms = {word for name in losses for word in _WORD.findall(name) if not _MEASURED.fullmatch(word)}
     stage = _STAGE.findall(run.name.lower())[-1:]
