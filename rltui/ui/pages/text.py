@@ -171,9 +171,9 @@ class HelpPage(TextPage):
         return "back", "up/down scroll", "filter", "palette"
 
 
-def _fit_for(page: str, actions: Sequence[Action]) -> int:
-    """How many of these actions work on this page, but not everywhere."""
-    return sum(page in action.pages and action.pages != EVERYWHERE for action in actions)
+def _fit_for(page: str, actions: Sequence[Action]) -> float:
+    """How many of these actions work on this page. One that works on few others counts for more."""
+    return sum(1 / len(action.pages) for action in actions if page in action.pages and action.pages != EVERYWHERE)
 
 
 def _signs_and_mouse(width: int) -> list[list[Row]]:
