@@ -19,7 +19,7 @@ from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
-from rltui.scan.unread import looks_like_results
+from rltui.scan.unread import is_array_among_results, looks_like_results
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -95,7 +95,8 @@ class Tree:
             for name, entry in sorted(entries.items())
             if name not in folder.names and name not in shelved and not self._reason(path, entry, entries)
         ]
-        named = (entry for entry in entries.values() if entry.kind == "file" and looks_like_results(entry.name))
+        files = (entry for entry in entries.values() if entry.kind == "file")
+        named = (entry for entry in files if looks_like_results(entry.name) or is_array_among_results(path, entry.name))
         reasons = ((entry.name, self._reason(path, entry, entries)) for entry in named if not self.only)
         folder.results = {name: why for name, why in reasons if why and not skip.in_replay_buffer(name, entries)}
         if folder.info is None:
