@@ -182,6 +182,14 @@ class Tree:
             declined = file.loaded and file.info.size and not (file.content or file.fault)
             if declined and not self.only and looks_like_results(posixpath.basename(path)):
                 yield path, file.why_not
+            elif declined and not self.only and self._lost_its_history(path):
+                yield path, "the last values of a W&B run whose .wandb file is missing"
+
+    def _lost_its_history(self, path: str) -> bool:
+        if not path.endswith("/files/wandb-summary.json"):
+            return False
+        run = self.folders.get(posixpath.dirname(posixpath.dirname(path)))
+        return run is not None and not any(name.endswith(".wandb") for name in run.names)
 
     def passed_over(self) -> Iterator[tuple[str, str]]:
         """Each entry that is not followed, and why. Not remembered, since a tree can hold millions."""

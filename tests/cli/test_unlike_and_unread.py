@@ -30,6 +30,7 @@ def test_only_like_sums_of_rewards_share_a_ranking(call, tmp_path, terms, flags,
     [
         ("train_log.jsonl", '{"puzzle": "a", "grade": 1}\n' * 9, True),
         ("log_monday.csv", "7,0.5,0.25,3\n" * 2, True),
+        ("run-abc/files/wandb-summary.json", '{"loss": 0.5, "_step": 90}', True),
         ("access_log.csv", "who,page\nann,home\n", False),
     ],
 )
