@@ -48,7 +48,7 @@ class Assembler:
         if len(metrics) >= limits.METRICS and len(sources) > 1:
             warnings.append(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
         shapes = tuple(shape for part in logs for shape in _shapes(part, overrides))
-        doubts = () if blank.loading else doubts_of(chosen, evidence, shapes, overrides)
+        doubts = () if blank.loading else doubts_of(chosen, evidence, shapes, overrides, blank.turn)
         told = sorted((part for part in parts if part.recording.log), key=lambda part: part.name.endswith(".err"))
         return replace(
             blank,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from rltui.model import Floats, Interpretation, LineShape, Overrides, Series
-from rltui.model.run import Doubt
+from rltui.model.run import Doubt, Turn
 from rltui.model.text import regex
 from rltui.runs.interpretation import Evidence
 from rltui.runs.merge import Source
@@ -17,12 +17,13 @@ from rltui.vocabulary.merit import Merit, merit_of
 _SAMPLE = 256  # points that a check looks at, so that an append costs the same in a run of any length
 _FEWEST = 12  # points; with fewer, neither a rise nor a standstill shows
 _CLEAR = 2.0  # times the spread within a quarter of the curve; white noise stays far below it
+_LEVEL = 0.01  # of a loss; one that is being trained from the start falls by far more
 _BONUS_WORDS = frozenset(("intr", "intrinsic", "bonus", "curiosity", "novelty", "shaping", "aux", "rnd", "icm"))
 _SIDE = regex(r"\b(?:(?:player|team|side) (?:\d|[abxo])|black|white|red|blue)\b")
 
 
 def doubts_of(
-    chosen: Interpretation, evidence: Evidence, shapes: Sequence[LineShape], overrides: Overrides
+    chosen: Interpretation, evidence: Evidence, shapes: Sequence[LineShape], overrides: Overrides, turn: Turn | None
 ) -> tuple[Doubt, ...]:
     """An evaluation has none, as it gets no verdict or rank anyway."""
     name = chosen.headline.value
@@ -43,7 +44,21 @@ def doubts_of(
     # The numbers that were left out may hold the real result, unless the user has said which that is.
     if not (overrides.lines or chosen.headline.basis == "user") and (message := _about_numbers(name, shapes)):
         found.append(Doubt("values", message, "--line TEMPLATE"))
+    if not overrides.kind and turn and turn.number > 1 and _only_measures(name, evidence):
+        message = f"it follows a training in one process and {name} stays level, so it may be a validation pass"
+        found.append(Doubt("kind", message, "--kind KIND"))
     return tuple(found)
+
+
+@np.errstate(all="ignore")
+def _only_measures(name: str, evidence: Evidence) -> bool:
+    """Whether a process that a tracker recorded logs a loss that ends where it began."""
+    values = _sample(evidence.metrics[name].value)
+    tracked = any(part.recording.launch for part in evidence.parts)
+    if not tracked or kind_of(name) is not Kind.LOSS or len(values) < _FEWEST:
+        return False
+    early, *_, late = np.array_split(values, 4)
+    return bool(abs(late.mean() - early.mean()) < _LEVEL * abs(early.mean()))
 
 
 def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:

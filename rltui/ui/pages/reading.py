@@ -137,6 +137,7 @@ class ReadingPage(ListPage[Hashable]):
         takes = {
             "headline": partial(correcting.ask_headline, context, target),
             "step": partial(correcting.ask_step, context, target),
+            "kind": partial(correcting.turn_kind, context, run),
         }
         if shape := next((shape for shape in run.shapes if None in shape.names), None):
             takes["values"] = partial(correcting.ask_number, context, target, shape)
