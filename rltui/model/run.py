@@ -79,7 +79,7 @@ class Budget:
 class Doubt:
     """A check that a run's reading has failed. Such a run shows its curves, but gets no verdict and no rank."""
 
-    about: Literal["headline", "step", "values", "kind"]
+    about: Literal["headline", "step", "values"]
     message: str  # raw text
     flag: str  # of `rltui annotate`, which settles it
 

@@ -46,7 +46,7 @@ def doubts_of(
         found.append(Doubt("values", message, "--line TEMPLATE"))
     if not overrides.kind and turn and turn.number > 1 and _only_measures(name, evidence):
         message = f"it follows a training in one process and {name} stays level, so it may be a validation pass"
-        found.append(Doubt("kind", message, "--kind KIND"))
+        found.append(Doubt("values", message, "--kind KIND"))
     return tuple(found)
 
 

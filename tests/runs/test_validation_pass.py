@@ -11,7 +11,7 @@ def lines(total, first, fall):
     return "".join(f"Step [{n}/{total}], Loss: {first - fall * n / total:.4f}\n" for n in range(10, total + 1, 10))
 
 
-@pytest.mark.parametrize(("first", "fall", "doubts"), [(1.9, 0.001, ["kind"]), (6, 4.5, [])])
+@pytest.mark.parametrize(("first", "fall", "doubts"), [(1.9, 0.001, ["values"]), (6, 4.5, [])])
 def test_a_level_loss_after_a_training_in_one_process_is_in_doubt(tmp_path, first, fall, doubts):
     files = tmp_path / "wandb" / "run-20240102_100000-abcd1234" / "files"
     files.mkdir(parents=True)

@@ -135,16 +135,17 @@ class ReadingPage(ListPage[Hashable]):
     def _doubts(self, run: Run, width: int) -> Iterator[Entry]:
         context, target = self.context, Target.of(run)
         takes = {
-            "headline": partial(correcting.ask_headline, context, target),
-            "step": partial(correcting.ask_step, context, target),
-            "kind": partial(correcting.turn_kind, context, run),
+            "--headline": partial(correcting.ask_headline, context, target),
+            "--step": partial(correcting.ask_step, context, target),
+            "--kind": partial(correcting.turn_kind, context, run),
         }
         if shape := next((shape for shape in run.shapes if None in shape.names), None):
-            takes["values"] = partial(correcting.ask_number, context, target, shape)
+            takes["--line"] = partial(correcting.ask_number, context, target, shape)
         for index, doubt in enumerate(run.doubts):
             rows = _labelled(("? doubt", "warning bold"), paragraph(doubt.message, width - _LABEL, "warning", 0))
             entry = Entry(("doubt", doubt.about, index), rows)
-            yield entry._replace(verb="settle it", take=takes[doubt.about]) if doubt.about in takes else entry
+            take = takes.get(doubt.flag.split()[0])
+            yield entry._replace(verb="settle it", take=take) if take else entry
 
     def _choices(self, run: Run, width: int) -> Iterator[Entry]:
         context, read, target = self.context, run.interpretation, Target.of(run)
