@@ -13,6 +13,7 @@ from rltui.runs.interpretation import Evidence
 from rltui.runs.merge import Source
 from rltui.vocabulary import Kind, is_cost, kind_of, words
 from rltui.vocabulary.merit import Merit, merit_of
+from rltui.vocabulary.signals import tells_of_skill
 
 _SAMPLE = 256  # points that a check looks at, so that an append costs the same in a run of any length
 _FEWEST = 12  # points; with fewer, neither a rise nor a standstill shows
@@ -61,11 +62,19 @@ def _only_measures(name: str, evidence: Evidence) -> bool:
     return bool(abs(late.mean() - early.mean()) < _LEVEL * abs(early.mean()))
 
 
+def _sums_agent_losses(name: str, evidence: Evidence) -> bool:
+    """Whether a loss with a plain name stands beside a policy's or a critic's. Those get no verdict by their names."""
+    losses = [one for one in evidence.metrics if kind_of(one) is Kind.LOSS]
+    return name in losses and tells_of_skill(name) and not all(map(tells_of_skill, losses))
+
+
 def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:
     if chosen.headline.basis in ("user", "stated"):
         return None
     if opponent := _opponent(name, evidence.metrics):
         return f"the headline {name} is one side's, and the learner's may be {opponent}"
+    if _sums_agent_losses(name, evidence):
+        return f"the headline {name} is an agent's loss, which does not show its skill, and no reward was found"
     if not _BONUS_WORDS.isdisjoint(words(name)):
         flaw = "looks like a bonus"
     elif not kind_of(name).is_signal:

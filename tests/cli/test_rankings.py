@@ -159,3 +159,17 @@ def test_values_that_share_no_task_are_confounded_with_it(tmp_path, mattered):
     benchmark(tmp_path, {"a": {"t1": [8, 9]}, "b": {"t1": [1, 2], "t2": [1, 2]}, "c": {"t2": [5, 9]}})
     algo = mattered(tmp_path)["algo"]
     assert (algo["best"], algo["confounded_with"]) == (None, ["task"])
+
+
+def test_many_false_starts_do_not_become_the_usual_length():
+    starts = [run(f"start{n}", [n]) for n in range(3)]
+    (ranking,) = rankings(run("whole", range(50)), *starts, whole="ended", **{one.name: "crashed" for one in starts})
+    assert ranking == [("whole", 1), ("start2", None), ("start1", None), ("start0", None)]
+
+
+@pytest.mark.parametrize(("beside", "place"), [("value_loss", None), ("val_loss", 1)])
+def test_an_agent_is_not_ranked_by_its_total_loss(tmp_path, ranks, beside, place):
+    (tmp_path / "a").mkdir()
+    rows = "".join(f"{step},{1 / step},{2 / step}\n" for step in range(1, 30))
+    (tmp_path / "a/log.csv").write_text(f"step,loss,{beside}\n{rows}")
+    assert ranks(tmp_path / "a") == [("a", place)]

@@ -16,6 +16,7 @@ from rltui.model.text import regex
 from rltui.vocabulary import Kind, kind_of
 
 ENOUGH = 0.5  # of the usual length; before that, a run's score says little of where it will end
+FEWEST = 3  # points; a launch that was given up sooner says nothing of the usual length
 
 # Why a run has no rank. Each reads on from a number of runs, as in "2 too short".
 SHORT = "too short"
@@ -125,11 +126,12 @@ def _objective(run: Run, metric: str) -> str:
 def _short(runs: list[Run], state: Callable[[Run], str], metric: str) -> set[Run]:
     """The usual length is the median of the finished runs or of all, whichever is longer.
 
-    So neither a batch that has only just started nor a few quick trials bring it down.
+    So neither a batch that has only just started nor a few quick trials nor many false starts bring it down.
     """
     lengths = {run: run.metrics[metric].step.item(-1) for run in runs if run.kind == "training"}
     finished = {run: length for run, length in lengths.items() if state(run) == "finished"}
-    usual = max((median_high(some.values()) for some in (lengths, finished) if some), default=0.0)
+    begun = {run: length for run, length in lengths.items() if len(run.metrics[metric]) >= FEWEST}
+    usual = max((median_high(some.values()) for some in (begun or lengths, finished) if some), default=0.0)
     return {run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual}
 
 
