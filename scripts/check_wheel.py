@@ -18,7 +18,7 @@ SCREEN_SECONDS = 120  # only keeps a failure from hanging
 
 SHIPPED = """
 import sys
-from rltui.analysis.glossary import explain
+from rltui.present.glossary import explain
 from rltui.resources import shipped
 from rltui.ui.theme import load_theme, theme_names
 
