@@ -17,11 +17,11 @@ FOLDER = PROJECT / ".venv-lowest"
 TOOLS = "pytest pytest-asyncio hypothesis scipy tensorboardX aiobotocore[boto3] moto[s3] flask flask-cors"
 # Between them, these go through every dependency.
 TESTS = """
-    test_samples.py test_settings.py analysis charts records watch
+    test_samples.py test_settings.py analysis charts userdata alerts
     cli/test_alert.py cli/test_commands.py cli/test_comparing.py cli/test_figures.py cli/test_media.py
     formats/test_fast_paths.py formats/test_media.py formats/test_stores.py formats/test_tensorboard.py
-    formats/test_values.py sources/process sources/remote/test_stores.py sources/test_many_paths.py
-    sources/test_watcher.py ui/test_graphics.py ui/test_media.py ui/test_snapshots.py ui/test_terminal.py
+    formats/test_values.py host storage/test_stores.py live/test_many_paths.py
+    live/test_watcher.py ui/test_graphics.py ui/test_media.py ui/test_snapshots.py ui/test_terminal.py
     ui/test_typing.py
 """
 
