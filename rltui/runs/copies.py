@@ -238,7 +238,8 @@ def _is_telling(values: Floats, headline: bool, together: bool) -> bool:
     """Whether no other training would log these values. Many log the same schedule, or the same worst return."""
     values = values[np.isfinite(values)]
     gains = np.diff(values)
-    if len(np.unique(values)) > _OPENING and (headline or gains.min() < 0 < gains.max()):
+    is_ramp = len(np.unique(gains)) == 1
+    if len(np.unique(values)) > _OPENING and not is_ramp and (headline or gains.min() < 0 < gains.max()):
         return True
     many_digits = any(not math.isclose(value, float(f"{value:.4g}"), rel_tol=1e-6) for value in values)
     return headline and len(values) > 0 and (together or many_digits)

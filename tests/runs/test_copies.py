@@ -7,7 +7,7 @@ import pytest
 
 import rltui
 from rltui.formats import trainer
-from tests.helpers import Watching, one_run, write
+from tests.helpers import Watching, age, one_run, write
 
 
 def checkpoints(*steps):
@@ -42,4 +42,12 @@ def test_equal_points_in_one_kind_of_file_are_two_launches_whatever_lies_beside_
     log = "step,reward\n" + "".join(f"{step},{step * 1.37}\n" for step in range(1, 20))
     losses = '{"step": 1, "loss": 1}\n{"step": 2, "loss": 1}\n'
     write(tmp_path, {"a/log.csv": log, "a/metrics.jsonl": losses, "b/log.csv": log})
+    assert [run.name for run in rltui.load(tmp_path)] == ["a", "b"]
+
+
+def test_an_even_ramp_does_not_make_an_old_console_part_of_another_run(tmp_path):
+    console = "".join(f"step={step} reward={step}\n" for step in range(1, 20))
+    write(tmp_path, {"a/train.log": console})
+    age(tmp_path)
+    write(tmp_path, {"b/log.csv": "step,reward\n" + "".join(f"{step},{step}\n" for step in range(1, 25))})
     assert [run.name for run in rltui.load(tmp_path)] == ["a", "b"]
