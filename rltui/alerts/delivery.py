@@ -165,8 +165,8 @@ class Courier:
         self._closing = threading.Event()
         self._under_way: list[threading.Thread] = []
 
-    def take(self, batch: Batch) -> None:
-        self._start(filter(None, map(self._outbox.add, _bundles(batch))))
+    def take(self, batch: Batch) -> Callable[[], None]:
+        return partial(self._start, list(filter(None, map(self._outbox.add, _bundles(batch)))))
 
     def take_abandoned(self) -> None:
         self._start(self._outbox.abandoned())
