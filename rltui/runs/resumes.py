@@ -18,7 +18,7 @@ from rltui.model import DATED, Run, Series, Track, Value
 from rltui.model.text import regex
 from rltui.scan.file_names import process_of
 from rltui.vocabulary import Kind, kind_of
-from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, key_words, noise_by_name, setting
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, key_words, may_name_start, noise_by_name, setting
 
 _SPACINGS = 2  # a resume's first point comes at most this many of the longest spacings after the last,
 _LOST_SHARE = 0.05  # or this share of the steps, which a killed writer may have had in its buffer
@@ -33,7 +33,6 @@ _RESUME_KEY = regex(
     r"|^(?:start|starting|initial)_(?:step|epoch|iter|episode|update)"
     r"|^(?:total|max|num|n)_(?:env_|train_)?(?:timesteps|steps|iterations|frames|episodes|epochs|updates)$|^timesteps$"
 )
-_LOADING_KEY = regex(r"resum|restor|load|pretrain|finetune|warm|^init|(?:checkpoint|ckpt)(?:_path|_file)?$")
 _SAVED_FILE = regex(r"[^/]*\.(?:pth?|zip|ckpt|pkl|pickle|tar|bin|h5|npz|safetensors|msgpack|\w*model)$")
 # A folder's name, or a way to resume, that is no one training's.
 _ANY_RUN = regex(
@@ -128,7 +127,7 @@ class Outline:
         """By setting, whose checkpoint or model it says it began with: the last telling name in the path."""
         found = {}
         for key, value in self.run.config.items():
-            if isinstance(value, str) and _LOADING_KEY.search(key_words(key)):
+            if isinstance(value, str) and may_name_start(key):
                 names = _SAVED_FILE.sub("", value.replace("\\", "/")).split("/")
                 if telling := [name for name in names if not _ANY_RUN.fullmatch(name)]:
                     found[key] = telling[-1]

@@ -53,6 +53,7 @@ _START_KEY = regex(
     rf"(?:pretrained|trained|finetune|warm_?start){_WHAT_IS_LOADED}*|\w*name_or_path"
     rf"|init(?:ial|ialize)?{_WHAT_IS_LOADED}*_(?:from|checkpoint|ckpt|path)"
 )
+_CHECKPOINT_KEY = regex(r"resuming|restoring|(?:checkpoint|ckpt)(?:_path|_file)?$")
 _NOT_THE_POLICY = regex(r"(?i)encoder|backbone|tokenizer|reward|critic|vae|teacher|expert|buffer")
 _NO_CHECKPOINT = regex(r"(?i)|none|null|false|no|never|auto|allow|scratch|0|-1|.*\*.*")
 
@@ -99,6 +100,12 @@ def _names_input(key: str) -> bool:
 
 def is_seed(key: str) -> bool:
     return bool(_SEED_KEY.search(key_words(key)))
+
+
+@lru_cache(maxsize=4096)
+def may_name_start(key: str) -> bool:
+    """Whether its value may be what a training began with. Wider than `loads_checkpoint`, which must be sure."""
+    return _names_input(key) or any(one.search(key_words(key)) for one in (_RESUME_KEY, _START_KEY, _CHECKPOINT_KEY))
 
 
 def loads_checkpoint(config: Config) -> bool:
