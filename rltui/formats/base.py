@@ -137,6 +137,15 @@ Headline = Callable[[Mapping[str, Series]], "str | None"]
 
 
 @dataclass(frozen=True)
+class Service:
+    """A process of the tracker's own writes the run's file, so the trainer is found through another."""
+
+    ending: str  # of the file that the service holds
+    trainer_log: str  # the file that the trainer keeps open, from that file's folder
+    trainer_pid: re.Pattern[str]  # near that log's start: a date, and the trainer's pid
+
+
+@dataclass(frozen=True)
 class Format:
     name: str
     claim: Callable[[Probe], Claim | None] = lambda probe: None
@@ -153,6 +162,7 @@ class Format:
     database: Callable[[Mapping[str, frozenset[str]]], Claim | None] = lambda schema: None
     definition: str = ""  # all that a format from the settings was made of, by which the cache notices a change
     folder: str = ""  # that its writer makes in the working folder, which several scripts may share
+    service: Service | None = None
     passes_over: Callable[[tuple[str, ...]], bool] = lambda parts: False  # a folder of its writer that holds no log
 
 

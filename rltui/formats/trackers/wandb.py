@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rltui.formats.base import Claim, Format, Join, Probe, Role
+from rltui.formats.base import Claim, Format, Join, Probe, Role, Service
 from rltui.formats.binary import history, protobuf
 from rltui.formats.binary.blocklog import BlockLog
 from rltui.formats.binary.framing import RecordReader, Records, unreadable
@@ -233,4 +233,5 @@ def _holds_no_log(parts: tuple[str, ...]) -> bool:
     return parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
 
 
-FORMAT = Format("wandb", claim, generic=True, folder="wandb", passes_over=_holds_no_log)
+_CORE = Service(".wandb", "logs/debug.log", TRAINER_PID)  # `wandb-core`
+FORMAT = Format("wandb", claim, generic=True, folder="wandb", service=_CORE, passes_over=_holds_no_log)
