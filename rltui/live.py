@@ -14,7 +14,7 @@ from rltui.scan.events import Watches
 from rltui.sources import lost
 from rltui.storage.store import Store
 from rltui.threads import failure, reporting, spawn
-from rltui.userdata.changes import notify
+from rltui.userdata import notify
 
 _SHARE = 0.07  # of a core, for all that live runs cause: reading, analysing and drawing
 _REST = (0.05, 3.5)  # seconds: enough for the drawing to begin, and little enough for figures under five seconds old

@@ -24,8 +24,8 @@ from rltui.sources import Source, Sources, lost
 from rltui.storage.guard import Guard
 from rltui.storage.store import LocalStore, Store
 from rltui.threads import failure
-from rltui.userdata import RecordReader
 from rltui.userdata.corrections import Corrections
+from rltui.userdata.records import RecordReader
 
 # Seconds that one refresh may read: while runs load on screen, and otherwise. The first grows with the runs, since
 # every refresh goes through them all.

@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,14 +44,6 @@ class Event:
     pid: int = -1
     line: str = ""  # a digest of the log's line that tells of the ending
     lead: str = ""  # a digest of what led up to that line
-
-    @classmethod
-    def stored(cls, entry: Mapping[str, Any]) -> Event | None:
-        """None for an entry of another shape."""
-        known = {one.name: entry[one.name] for one in fields(cls) if one.name in entry}
-        texts = ("event", "message", "kind", "line", "lead")
-        sound = all(isinstance(value, str if name in texts else int | float) for name, value in known.items())
-        return cls(**known) if sound and "event" in known else None
 
 
 def stamped(report: Report, event: str, message: str, now: float, time: float | None = None) -> Event:

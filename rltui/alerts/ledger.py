@@ -28,6 +28,8 @@ from rltui.model import Record, Run
 from rltui.userdata.identity import Mark, fits, is_outdated, keys_of, mark_of
 from rltui.userdata.migrations import fits_old_mark
 from rltui.userdata.record_store import DAMAGED, RecordStore
+from rltui.userdata.records import RecordReader
+from rltui.userdata.typed import restored
 from rltui.writing import put
 
 # Version 1 lacks "paths", "audience" and "wanted", so it is only ever found by its name. It and version 2 know a run
@@ -42,7 +44,11 @@ def history(record: Record, audience: str) -> list[Event]:
     entries = [entry for entry in record.events if entry.get("to") == audience]
     undone = [(entry.get("noticed"), entry.get("message")) for entry in entries if entry.get("undelivered")]
     kept = (entry for entry in entries if (entry.get("noticed"), entry.get("message")) not in undone)
-    return list(filter(None, map(Event.stored, kept)))
+    return _events(kept)
+
+
+def _events(entries: Iterable[object]) -> list[Event]:
+    return [event for entry in entries if (event := restored(Event, entry))]
 
 
 class Ledger:
@@ -59,7 +65,7 @@ class Ledger:
         self._at_start: dict[str, dict[str, Any]] = {}  # by the run's key at that time
         self._by_key: dict[str, dict[int, dict[str, Any]]] = {}  # the same, by the keys of its log
         self._unstored: dict[str, list[Event]] = {}  # by run key, the events that its record could not take
-        self._records = userdata.RecordReader()
+        self._records = RecordReader()
 
     def open(self, reports: Iterable[Report], so_far: Callable[[Report], list[Event]], whole: bool, now: float) -> None:
         """Take up where the audience left off. Of a run that was never watched, what `so_far` gives counts as told."""
@@ -164,7 +170,7 @@ class Ledger:
         kept = history(self._records.record(run) if fresh else run.record, self.audience)
         done = report.progress.done or 0
         unstored = (one for one in self._unstored.get(run.key, ()) if one.done <= done)
-        first = filter(None, map(Event.stored, (self._known(run) or {}).get("events", ())))
+        first = _events((self._known(run) or {}).get("events", ()))
         return sorted(dict.fromkeys([*first, *kept, *unstored]), key=lambda one: one.noticed)
 
     def add(self, run: Run, event: Event) -> None:

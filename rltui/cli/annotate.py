@@ -17,8 +17,7 @@ from rltui.formats.headline import matching
 from rltui.model import Overrides, Run
 from rltui.runs import resumes
 from rltui.runs.restarts import has_restart
-from rltui.userdata import corrections
-from rltui.userdata.changes import checked_text, split_tags
+from rltui.userdata import checked_text, corrections, split_tags
 from rltui.userdata.project_file import checked
 
 _CORRECTIONS = ("headline", "better", "step", "lines", "kind", "seeds")

@@ -5,10 +5,11 @@ from __future__ import annotations
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar, TypeVar
 
 from rltui import userdata
 from rltui.model import Run
+from rltui.userdata.typed import restored
 
 SAME_START = 2.0  # seconds by which two readings of one process's start may differ, as the clock is adjusted
 T = TypeVar("T")
@@ -73,23 +74,5 @@ def keep(run: Run, *facts: Any) -> None:
             userdata.remember(run, **values)
 
 
-_types: dict[type, dict[str, Any]] = {}
-
-
 def kept(run: Run, kind: type[T]) -> T | None:
-    """The value under `kind.KEY` in the run's record, if it has the fields and types of that dataclass."""
-    stored = run.record.values.get(kind.KEY)  # type: ignore[attr-defined]
-    if not isinstance(stored, dict):
-        return None
-    types = _types.get(kind) or _types.setdefault(kind, get_type_hints(kind))
-    known = {name: value for name, value in stored.items() if name in types}
-    try:
-        return kind(**known) if all(_is_a(value, types[name]) for name, value in known.items()) else None
-    except TypeError:
-        return None
-
-
-def _is_a(value: Any, kind: Any) -> bool:
-    if kind == list[str]:
-        return isinstance(value, list) and all(isinstance(one, str) for one in value)
-    return isinstance(value, int | float if kind is float else kind)
+    return restored(kind, run.record.values.get(kind.KEY))  # type: ignore[attr-defined]

@@ -24,7 +24,7 @@ from rltui.runs.joining import Joiner
 from rltui.runs.resumes import APART, Chain, Outline, chains, decision
 from rltui.runs.uniting import united
 from rltui.threads import failure
-from rltui.userdata import RecordReader
+from rltui.userdata.records import RecordReader
 
 MIXED = "two trainings seem to have written to this log at once; it is kept out of rankings"
 _FEWEST = 8  # points

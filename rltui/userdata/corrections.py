@@ -9,14 +9,15 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple
 
 from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides, Run
 from rltui.model.text import regex
-from rltui.userdata.changes import announce
+from rltui.userdata import announce
 from rltui.userdata.record_index import RecordIndex
 from rltui.userdata.record_store import Change, RecordStore
+from rltui.userdata.typed import field_types, is_a
 
 _STORE, _FOLDER = "corrections", "changes"
 _PARTING = regex(r"/|#(?=\d)")  # a later launch in a file or folder has its key and `#2`
@@ -177,17 +178,15 @@ def _covers(scope: Scope, place: str, alone: bool) -> bool:
 
 def _apply(change: Change, table: _Table) -> bool:
     """False if some of it had to be left out, such as a field that only a newer rltui has."""
-    places = change.scope.get("places")
-    if not (isinstance(places, list) and all(isinstance(place, str) for place in places)):
+    places: Any = change.scope.get("places")
+    if not is_a(list[str], places):
         return False
     scope = Scope(tuple(places), bool(change.scope.get("alone")))
     if change.scope.get("reset"):
         for where in [where for where in table if _covers(scope, *where)]:
             del table[where]
         return True
-    types = get_type_hints(Overrides)
-    del types["sources"]
-    values = {name: value for name, value in change.values.items() if name in types and _is_a(types[name], value)}
+    values = {name: value for name, value in change.values.items() if _is_understood(name, value)}
     for place in scope.places:
         old = table.pop((place, scope.alone), Overrides()).said
         if values.get("headline") and old.get("headline") not in (None, values["headline"]):
@@ -212,19 +211,11 @@ def _merged(templates: Iterable[str]) -> tuple[str, ...]:
     return tuple("".join(f"{{{one}}}" if n % 2 else one for n, one in enumerate(row)) for row in by_text.values())
 
 
-def _is_a(hint: Any, value: object) -> bool:
-    if get_origin(hint) is Literal:
-        return value in get_args(hint)
-    if get_origin(hint) is tuple:
-        return value is None or (isinstance(value, list) and all(map(_is_template, value)))
-    if choices := get_args(hint):
-        return any(_is_a(choice, value) for choice in choices)
-    return type(value) is hint or (hint is float and type(value) is int)
-
-
-def _is_template(text: object) -> bool:
-    """Masking a secret in one may have left it without a number."""
-    try:
-        return isinstance(text, str) and bool(parse_template(text))
+def _is_understood(name: str, value: Any) -> bool:
+    types = field_types(Overrides)
+    if name not in types or name == "sources" or not (value is None or is_a(types[name], value)):
+        return False
+    try:  # masking a secret in a template may have left it without a number
+        return name != "lines" or all(map(parse_template, value or ()))
     except ValueError:
         return False

@@ -13,7 +13,7 @@ import numpy as np
 import platformdirs
 
 from rltui.model import Origin, Run, Series
-from rltui.userdata.changes import remember
+from rltui.userdata import remember
 from rltui.userdata.identity import key_of
 from rltui.userdata.record_store import RecordStore
 

@@ -16,6 +16,7 @@ from rltui.model import Overrides
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
 from rltui.userdata.corrections import Scope, pool_name, way_to
+from rltui.userdata.typed import is_a
 
 NAME, VERSION = "rltui.toml", 1
 LARGEST = 64_000  # bytes
@@ -53,13 +54,13 @@ def checked(key: str, value: Any) -> tuple[str, Any]:
             raise ValueError('{} must be "{}" or "{}"'.format(key, *_WORDS[key]))
         return ("lower_is_better", value == "lower") if key == "better" else (key, value)
     if key == "lines":
-        if not (isinstance(value, list) and all(isinstance(one, str) for one in value)):
+        if not is_a(list[str], value):
             raise ValueError("lines must be a list of templates, each in quotes")
         for template in value:
             parse_template(template)
         return key, tuple(map(masked_text, value))
     if key == "total":
-        if type(value) not in (int, float) or not 0 < value < sys.float_info.max:
+        if not is_a(float, value) or not 0 < value < sys.float_info.max:
             raise ValueError("total must be a number above 0")
         return key, float(value)
     if key in ("seeds", "hidden"):
@@ -118,7 +119,7 @@ def _tables(text: str, faults: list[tuple[int, str]]) -> list[_Table]:
                     faults.append((line, f"{key:.60} is given twice in one table; is a [[runs]] missing above it?"))
                     entries = {} if key == "match" else entries
                 entries.setdefault(key, (line, value))
-            elif key == "runs" and isinstance(value, list) and all(isinstance(one, dict) for one in value):
+            elif key == "runs" and is_a(list[dict], value):
                 tables += [(line, {name: (line, inner) for name, inner in one.items()}) for one in value]
                 entries = tables[-1][1] if is_header else None
             elif key != "version":

@@ -28,7 +28,8 @@ from rltui.writing import put
 VERSION = 2
 DAMAGED, LINK = ".damaged", ".record"
 _ENTRY = regex(r"\d{8}-\d{20}-[0-9a-f]+\.json")  # turn, time, chance: they sort in the order of writing
-_KINDS = {"values": dict, "tags": dict, "event": dict, "once": str, "mark": dict, "scope": dict}
+_SET_ASIDE = "a damaged part of its record was set aside as {}"
+_KINDS = {"values": dict, "tags": dict, "event": dict, "mark": dict, "scope": dict}
 
 
 class RecordError(OSError):
@@ -40,7 +41,6 @@ class Change:
     values: Mapping[str, Any] = field(default_factory=dict)
     tags: Mapping[str, bool] = field(default_factory=dict)
     event: Mapping[str, Any] = field(default_factory=dict)
-    once: str = ""  # events that share it are one event, reported by several rltui
     mark: Mark | None = None  # the log as it was then
     old_mark: Mapping[str, Any] = field(default_factory=dict)  # the same, in version 1
     scope: Mapping[str, Any] = field(default_factory=dict)  # what a correction holds for
@@ -51,7 +51,6 @@ class Change:
             values={name: masked(name, value) for name, value in self.values.items()},
             tags={masked_text(tag): has for tag, has in self.tags.items()},
             event={name: masked(name, value) for name, value in self.event.items()},
-            once=masked_text(self.once),
         )
 
 
@@ -76,7 +75,7 @@ class RecordStore:
         """An entry, or why it cannot be used. None for what is no entry, such as a killed writer's draft."""
         path = self.path / folder / name
         if name.endswith(DAMAGED):
-            return f"a damaged part of its record was set aside as {path}"
+            return _SET_ASIDE.format(path)
         if not _ENTRY.fullmatch(name):
             return None
         try:
@@ -96,7 +95,7 @@ class RecordStore:
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
             with suppress(OSError):
                 path = path.rename(path.with_name(name + DAMAGED))
-            return f"a damaged part of its record was set aside as {path}"
+            return _SET_ASIDE.format(path)
 
     def write(self, copies: Mapping[str, Change], links: Iterable[tuple[str, str]], name: str) -> None:
         """Store one change in each of these records, under one name, so that a reader of several counts it once.

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from rltui.memo import Memo
 from rltui.model import Origin, Record, Run
 from rltui.model.run import BudgetRank
-from rltui.userdata.changes import is_over, notify
+from rltui.userdata import is_over
 from rltui.userdata.identity import is_outdated, key_of, place_of
 from rltui.userdata.migrations import ViewTotals, fits_old_mark
 from rltui.userdata.record_index import RecordIndex
@@ -27,17 +24,14 @@ _EMPTY = Record()
 class RecordReader:
     """For one thread. It also marks a record anew when its log has changed, so that the evidence keeps up."""
 
-    def __init__(self, wake: threading.Event | None = None) -> None:
-        """`wake` is set when this process changes a record."""
+    def __init__(self) -> None:
         self._index = RecordIndex()
-        self._views: ViewTotals | None = None
+        self._views = ViewTotals(self._index.store)
         self._edition = 0  # goes up when any record may read otherwise
         self._in_view: dict[str, str] = {}  # the place of each local file
         self._renewed: set[tuple[object, ...]] = set()  # two rltui that see a log differently must not take turns
-        self._records: Memo[Record] = Memo()
-        self._runs: Memo[Run] = Memo()
-        if wake:
-            notify(wake)
+        self._shown: dict[Run, Run] = {}  # each run of the last `apply`, and the same with its record
+        self._shown_edition = 0
 
     @property
     def problem(self) -> str | None:
@@ -55,20 +49,25 @@ class RecordReader:
         runs = list(runs)
         if self._index.present is None:
             self.refresh()
-        origins = (one for run in runs for one in run.origins) if self._index.present else ()
-        in_view = {one.evidence.file: place_of(one) for one in origins if one.evidence.file}
-        self._edition += not self._in_view.items() <= in_view.items()  # a copy becomes the run when its original goes
-        self._in_view, edition = in_view, self._edition
-        records = [self._record_of(run) for run in runs]
-        if self._edition != edition:  # a record has followed its log, and no longer concerns the run in its old place
-            records = [self._record_of(run) for run in runs]
-        shown = [
-            self._runs.get(run.key, (run, record), partial(_annotated, run, record))
-            for run, record in zip(runs, records, strict=True)
-        ]
-        self._records.next_round()
-        self._runs.next_round()
-        return shown
+        new = [run for run in runs if run not in self._shown]
+        gone = [self._shown.pop(run) for run in self._shown.keys() - runs]
+        if _places(new) != _places(gone):
+            before, self._in_view = self._in_view, _places(runs)
+            self._edition += not before.items() <= self._in_view.items()  # a copy becomes the run once it is alone
+        self._annotate(new, runs)
+        self._annotate([], runs)  # a record may have followed its log, and so left the run in its old place
+        return [self._shown[run] for run in runs]
+
+    def _annotate(self, new: list[Run], runs: list[Run]) -> None:
+        """The new runs, or all if any record may read otherwise."""
+        edition = self._edition
+        for run in new if edition == self._shown_edition else runs:
+            record = self._with_view_total(run, self.record(run))
+            if record == _EMPTY:
+                self._shown[run] = run
+            elif run not in self._shown or self._shown[run] is run or self._shown[run].record != record:
+                self._shown[run] = _annotated(run, record)
+        self._shown_edition = edition
 
     def record(self, run: Run) -> Record:
         """All that was filed for any of its logs."""
@@ -90,9 +89,6 @@ class RecordReader:
             self._keep_up(run, records, {name: entry for name, entry in old.items() if name not in own})
             own |= _unfit_warning(unfit, own | old)
         return _folded(own | old)
-
-    def _record_of(self, run: Run) -> Record:
-        return self._records.get(run.key, (run, self._edition), lambda: self._with_view_total(run, self.record(run)))
 
     def _left_in_place(self, origin: Origin, fitting: Mapping[str, Origin]) -> Iterator[tuple[str, Change | str]]:
         """The entries of other records that were last seen at this log's place, and of version 1 if not yet copied."""
@@ -118,9 +114,12 @@ class RecordReader:
                 self._index.add(run.origins, entry, is_over(run), name)
 
     def _with_view_total(self, run: Run, record: Record) -> Record:
-        self._views = self._views or ViewTotals(self._index.store)
         total = None if "total" in record.values else self._views.move(run)
         return replace(record, values={**record.values, "total": total}) if total else record
+
+
+def _places(runs: Iterable[Run]) -> dict[str, str]:
+    return {one.evidence.file: place_of(one) for run in runs for one in run.origins if one.evidence.file}
 
 
 def _unfit_warning(unfit: Mapping[str, Change], own: Mapping[str, Change | str]) -> dict[str, str]:
@@ -140,23 +139,20 @@ def _typed(entry: Change) -> bool:
 def _folded(entries: Mapping[str, Change | str]) -> Record:
     values: dict[str, Any] = {}
     tags: dict[str, bool] = {}
-    events: dict[str, Any] = {}
-    problems = []
-    for name, entry in sorted(entries.items()):
+    events, problems = [], []
+    for _, entry in sorted(entries.items()):
         if isinstance(entry, str):
             problems.append(entry)
             continue
         values.update(entry.values)
         tags.update(entry.tags)
         if entry.event:
-            events.setdefault(entry.once or name, entry.event)
+            events.append(entry.event)
     kept = {name: value for name, value in values.items() if value is not None}
-    return Record(kept, tags, tuple(events.values()), tuple(problems))
+    return Record(kept, tags, tuple(events), tuple(problems))
 
 
 def _annotated(run: Run, record: Record) -> Run:
-    if record == _EMPTY:
-        return run
     title, note, total = map(record.values.get, ("title", "note", "total"))
     if isinstance(total, int | float) and 0 < total < math.inf:
         run = run.offered(float(total), TYPED, BudgetRank.USER)

@@ -9,7 +9,7 @@ from rltui.alerts.ledger import Ledger
 from rltui.alerts.options import ALERT_EVENTS
 from rltui.model import End, Origin, Run, Series, Track
 from rltui.runs.snapshot import Snapshot
-from rltui.userdata import RecordReader
+from rltui.userdata.records import RecordReader
 from tests.making import changed
 
 START = 1_800_000_000.0

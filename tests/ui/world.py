@@ -15,7 +15,7 @@ from rltui.ui.data.state import ViewState
 from rltui.ui.shell.session import Session
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme
-from rltui.userdata import RecordReader
+from rltui.userdata.records import RecordReader
 from tests.making import changed
 
 NOW = 1_750_000_000.0  # 15 June 2025, 15:06 UTC

@@ -81,17 +81,16 @@ def test_a_copy_is_another_run(run, tmp_path):
     assert [one.tags for one in rltui.load(tmp_path)] == [("x",), ()]
 
 
-def test_an_event_that_two_report_is_kept_once(run):
-    for time in (1, 2):
-        userdata.add_event(run, {"event": "crashed", "time": time}, once="crashed")
-    userdata.add_event(run, {"event": "warning", "time": 3})
-    assert [event["time"] for event in again(run).record.events] == [1, 3]
+def test_events_are_kept_in_the_order_of_writing(run):
+    for time in (2, 1, 3):
+        userdata.add_event(run, {"event": "crashed", "time": time})
+    assert [event["time"] for event in again(run).record.events] == [2, 1, 3]
 
 
 def test_it_is_private_and_holds_no_secret(run, record_store):
     secret = "hf_" + "a" * 34
     userdata.remember(run, note=f"used {secret}", seen={"api_key": "hunter2"})
-    userdata.add_event(run, {"message": secret}, once=secret)
+    userdata.add_event(run, {"message": secret})
     for path in (record_store, *record_store.rglob("*")):
         assert not path.stat().st_mode & 0o077
         assert path.is_dir() or not (secret in path.read_text() or "hunter2" in path.read_text())

@@ -16,8 +16,7 @@ from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.correcting import store
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
-from rltui.userdata import RecordError, corrections
-from rltui.userdata.changes import checked_text, split_tags
+from rltui.userdata import RecordError, checked_text, corrections, split_tags
 
 
 def _label(what: str, runs: Sequence[Run]) -> str:
