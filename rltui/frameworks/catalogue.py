@@ -21,6 +21,7 @@ from rltui.vocabulary.signals import Signal, one_for_each_data_set, signals_amon
 FRAMEWORKS = (*robotics.ENTRIES, *classic.ENTRIES, *language.ENTRIES)
 STEP_NAMES = {name: unit for entry in FRAMEWORKS if entry.step for name, unit in entry.step.names.items()}
 DUMP_FOLDERS = tuple(key for entry in FRAMEWORKS for key in entry.dump_folders)
+RUNNING_MEANS = {name: episodes for entry in FRAMEWORKS for name, episodes in entry.running_means.items()}
 SINGLE_WRITER_FORMATS = frozenset(name for entry in FRAMEWORKS for name in entry.single_writer_formats)
 _EVENT_NAMES = {console: event for entry in FRAMEWORKS for console, event in entry.event_names.items()}
 

@@ -71,6 +71,7 @@ ENTRIES = (
         step=Counting(names=_steps("time/total_timesteps")),
         headline=("rollout/ep_rew_mean", "eval/mean_reward", "episode_return"),
         budgets=(Total("args/n_timesteps"), Total("hyperparameters/n_timesteps")),
+        running_means={"rollout/ep_rew_mean": 100},
         single_writer_formats=("sb3",),
     ),
     Framework(

@@ -145,6 +145,8 @@ class Framework:
     tunes_language_models: bool = False  # so a run starts from a trained model
     event_names: Mapping[str, str] = field(default_factory=dict)  # its console's names for those of its event files
     console_warning: str = ""  # shown when the headline comes from its console
+    # Metrics that are the mean return of its latest episodes, and of how many. They tie it to its file of episodes.
+    running_means: Mapping[str, int] = field(default_factory=dict)
     dump_folders: tuple[str, ...] = ()  # config keys that name a folder of its samples
     # Formats in which it writes each step once, from one process, so that a step which comes twice shows two trainings.
     single_writer_formats: tuple[str, ...] = ()

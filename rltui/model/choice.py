@@ -34,6 +34,7 @@ class Overrides:
     seeds: str | None = None  # names a pool: the runs that share it are seeds of one setting
     lines: tuple[str, ...] = ()  # templates of console lines, such as "G={G} (solved {solved}/{})"
     hidden: bool | None = None
+    is_log: bool | None = None  # of a file; it follows from the other fields, and is not stored
     sources: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # who said each field or line
 
     @property
