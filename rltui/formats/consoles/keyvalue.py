@@ -346,7 +346,7 @@ def _worth_a_study(text: str) -> bool:
 def _last_resort(text: str, overrides: Overrides) -> Claim | None:
     """The style in which the lines are cut and their step each depend on the other, so they are found in turns."""
     named = bool(overrides.lines) and any(any(fields_in(line, overrides.lines)) for line in text.split("\n"))
-    if not named and not overrides.step and not _worth_a_study(text):
+    if not named and not (overrides.step or overrides.headline or overrides.kind) and not _worth_a_study(text):
         return None
     lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
     style = Style(mark_of(text), templates=overrides.lines)

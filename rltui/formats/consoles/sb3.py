@@ -158,9 +158,9 @@ class Console(FramedTables):
 
     def line(self, line: str) -> None:
         for name, pattern in _EVALUATION.items():
-            if (found := pattern.search(line)) and not self.rows.axes.users_step:  # the line counts in timesteps
+            if found := pattern.search(line):
                 return self._evaluation(name, found)
-        if (bar := _BAR.search(line)) and not self.rows.axes.users_step:
+        if bar := _BAR.search(line):
             return self._bar(bar)
         if title := _ZOO_TITLE.match(line):
             self._zoo = True
@@ -222,19 +222,18 @@ def _claim(probe: Probe) -> Claim | None:
     own = set(map(squash, _OWN_STEPS + _OWN_REWARDS))
     if any(own.intersection(map(squash, record)) for record in probe.shared(first_records)[:3]):
         reader = _Summary if probe.name == "wandb-summary.json" else JsonRows
-        return Claim(reader, (steps.corrected(AXES, probe.overrides),), named_role(probe, "progress.json"))
+        return Claim(reader, (AXES,), named_role(probe, "progress.json"))
     table = probe.shared(find_table)
     if not table or not table.has(*own):
         return None
     # A count under a name that is not known here is left to the general reader; with none, the rows are numbered.
-    axes = steps.corrected(AXES, probe.overrides, table.names)
-    if axes.layout(table.names).step or (probe.name == "progress.csv" and not steps.AXES.layout(table.names).step):
-        return Claim(Progress, (table, axes), named_role(probe, "progress.csv"))
+    if AXES.layout(table.names).step or (probe.name == "progress.csv" and not steps.AXES.layout(table.names).step):
+        return Claim(Progress, (table, AXES), named_role(probe, "progress.csv"))
     return None
 
 
 def _console(probe: Probe) -> Claim:
-    return replace(console_claim(Console, steps.corrected(AXES, probe.overrides)), role=named_role(probe, "log.txt"))
+    return replace(console_claim(Console, AXES), role=named_role(probe, "log.txt"))
 
 
 FORMAT = Format(

@@ -11,7 +11,6 @@ from rltui.formats.grammars.documents import companion, load_json
 from rltui.formats.grammars.framed import FramedTables
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.grammars.tables import Table, find_table
-from rltui.formats.schema.steps import corrected
 from rltui.model import Recording
 
 _STEPS = ("TotalEnvInteracts", "TotalEnvSteps", "Time Steps", "TotalSteps", "EnvSteps", "Steps")
@@ -51,8 +50,7 @@ def _claim(probe: Probe) -> Claim | None:
     if not table or not AXES.layout(table.names).step:
         return None
     if table.has("TotalEnvInteracts", "AverageEpRet") or (probe.name == "progress.txt" and table.has("Epoch")):
-        axes = corrected(AXES, probe.overrides, table.names)
-        return Claim(DelimitedReader, (table, axes), named_role(probe, "progress.txt"))
+        return Claim(DelimitedReader, (table, AXES), named_role(probe, "progress.txt"))
     return None
 
 
@@ -63,5 +61,5 @@ FORMAT = Format(
         re.compile(r"Logging data to [^\n]{0,1000}progress\.txt"),
         re.compile(r"-------[ \t]*\n\s{0,8}\|(?: Epoch | {2,100}[^ |\n][^|\n]{0,100}(?<=\S ))\| {1,100}[-\d]"),
     ),
-    console=lambda probe: console_claim(Console, corrected(AXES, probe.overrides)),
+    console=lambda probe: console_claim(Console, AXES),
 )
