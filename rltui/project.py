@@ -16,9 +16,9 @@ from rltui.host.observer import Observer
 from rltui.host.probe import Probe
 from rltui.memo import Memo
 from rltui.model import Run
-from rltui.runs.resumes import APART, decision
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.runs.trainings import Trainings
+from rltui.runs.trainings.resumes import APART, decision
 from rltui.scan import schedule
 from rltui.sources import Source, Sources, lost
 from rltui.storage.guard import Guard

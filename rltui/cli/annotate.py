@@ -15,8 +15,8 @@ from rltui.cli.common import Failure, checking, load_runs, note, print_table, re
 from rltui.formats.grammars.templates import fields_in, parse_template
 from rltui.formats.headline import matching
 from rltui.model import Overrides, Run
-from rltui.runs import resumes
-from rltui.runs.restarts import has_restart
+from rltui.runs.trainings import resumes
+from rltui.runs.trainings.resumes import has_restart
 from rltui.userdata import checked_text, corrections, split_tags
 from rltui.userdata.project_file import checked
 

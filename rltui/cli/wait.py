@@ -12,8 +12,8 @@ from queue import Empty, SimpleQueue
 from rltui.analysis.report import Report, assess
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
-from rltui.runs.relaunches import replaced
 from rltui.runs.snapshot import Snapshot
+from rltui.runs.trainings.relaunches import replaced
 
 CRASHED, STOPPED = 1, 3
 ENDED = ("finished", "crashed", "stopped", "ended", "inactive")

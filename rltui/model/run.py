@@ -90,7 +90,7 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Interpretation:
-    """How a run's numbers are read. `rltui.runs.interpretation` makes it."""
+    """How a run's numbers are read. `rltui.runs.assembly.interpretation` makes it."""
 
     headline: Choice[str | None] = field(default=Choice(None, "there is no metric yet", "guess"))
     lower_is_better: Choice[bool] = field(default=Choice(False, "there is no headline", "guess"))

@@ -1,4 +1,4 @@
-"""Which files belong together, by their places and claims and by where their processes write. No point is compared."""
+"""Stage 1: which files belong together, by their places and claims and by where their processes write."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ import numpy as np
 from rltui.formats.base import Claim, Format, Rank, Role
 from rltui.formats.registry import BUILT_IN
 from rltui.formats.schema.steps import SPLIT_WORDS
-from rltui.model import Recording
+from rltui.model import Recording, Series
+from rltui.model.record import FileSort
 from rltui.model.text import regex
 from rltui.scan.file_names import process_of, unrotated
 
 Place = tuple[str, ...]  # a path below the folder that was given
-LOG_ROLES = (Role.MEMBER, Role.SOLO)  # other files only speak of a run
+_LOG_ROLES = (Role.MEMBER, Role.SOLO)  # other files only speak of a run
 _NEST_DEPTH = 3  # as in run/tb/PPO_1/ or a tracker's run/tracker/run-.../
 _PART_FOLDER = regex(r"(?i:.*tensorboard.*|tb|tb[_-].*|.*[_-]tb|eval\w*|logs?)|[A-Z][A-Z\d]{1,9}_\d+")
 _SPLIT_WORD = regex(rf"(?<![a-z])(?:{'|'.join(SPLIT_WORDS)})(?![a-z])")
@@ -32,7 +33,7 @@ class Claimed(NamedTuple):
 
     @property
     def is_log(self) -> bool:
-        return self.claim.role in LOG_ROLES
+        return self.claim.role in _LOG_ROLES
 
 
 class Link(NamedTuple):
@@ -50,6 +51,32 @@ class Plan:
     place: Place
     home: Place
     files: list[Claimed] = field(default_factory=list)
+
+
+class Part(NamedTuple):
+    """One file's share in a run."""
+
+    name: str  # below the run's folder
+    path: str
+    format: Format
+    claim: Claim
+    recording: Recording
+    size: int
+    mtime: float
+    grew_at: float | None
+
+    @property
+    def is_log(self) -> bool:
+        return self.claim.role in _LOG_ROLES
+
+    @property
+    def sort(self) -> FileSort:
+        return FileSort(self.format.name, self.claim.reader_name, self.claim.rank, self.claim.identity)
+
+    @property
+    def track(self) -> Series | None:
+        """Its progress, in the unit that it counts in first."""
+        return next((track.series() for track in self.recording.tracks.values()), None)
 
 
 def group(files: Iterable[Claimed]) -> list[Plan]:

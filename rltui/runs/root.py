@@ -1,12 +1,4 @@
-"""The runs under one path that the user gave.
-
-Which files are one run is settled in this order:
-
-1. `grouping`: files that lie together, and the consoles that their processes write to, make a plan.
-2. `launches`: a plan's files are cut wherever they hold several trainings.
-3. `assemble`: each launch's series are merged into a run, and interpreted.
-4. `trainings`: the runs of all the paths are joined where one resumes another.
-"""
+"""The runs under one path that the user gave: its files are grouped, cut and assembled as they change."""
 
 from __future__ import annotations
 
@@ -21,11 +13,10 @@ from rltui.formats.base import Format, Role
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
-from rltui.runs.assemble import Assembler, launch_of
-from rltui.runs.grouping import Claimed, Link, Place, Plan, adopt, group
-from rltui.runs.launches import LaunchFiles, cut
-from rltui.runs.media import Library
-from rltui.runs.merge import Part
+from rltui.runs.assembly.assemble import Assembler, launch_of
+from rltui.runs.assembly.media import Library
+from rltui.runs.cutting.launches import LaunchFiles, cut
+from rltui.runs.grouping import Claimed, Link, Part, Place, Plan, adopt, group
 from rltui.runs.snapshot import Options, Verdict
 from rltui.scan.claiming import UNKNOWN_WORDING
 from rltui.scan.followed import Followed

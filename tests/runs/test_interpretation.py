@@ -83,7 +83,7 @@ def faults(runs):
     return {run.name: any("ZeroDivisionError: made up" in line for line in run.warnings) for run in runs}
 
 
-@pytest.mark.parametrize("stage", ["rltui.runs.root.cut", "rltui.runs.assemble.active_at"])
+@pytest.mark.parametrize("stage", ["rltui.runs.root.cut", "rltui.runs.assembly.assemble.active_at"])
 def test_a_fault_in_building_one_run_costs_no_other(tmp_path, monkeypatch, stage):
     healthy = TABLE.replace("wiggle", "entropy")
     write(tmp_path, {"a/progress.csv": healthy, "b/progress.csv": TABLE, "c/progress.csv": healthy})
@@ -104,7 +104,7 @@ def test_a_fault_in_one_run_of_a_file_costs_no_other_run_of_that_file(tmp_path, 
     write(tmp_path, {"results.csv": "seed,step,reward\n" + "".join(rows)})
     fail_for(
         monkeypatch,
-        "rltui.runs.assemble.active_at",
+        "rltui.runs.assembly.assemble.active_at",
         lambda parts: parts[0].recording.columns["reward"].series().value[0] == 2,
     )
     runs = rltui.load(tmp_path)

@@ -161,7 +161,7 @@ def test_join_undoes_a_cut(container, tmp_path):
 def test_a_note_from_before_the_cut_stays_with_the_first_launch(container, tmp_path, monkeypatch):
     write(tmp_path, CONTAINERS[container]([(1, 12), (1, 200)]))
     with monkeypatch.context() as patch:
-        patch.setattr("rltui.runs.launches.dealt", lambda parts, any_restart: [])
+        patch.setattr("rltui.runs.cutting.launches.dealt", lambda parts, any_restart: [])
         (whole,) = rltui.load(tmp_path)
         userdata.remember(whole, note="old")
     assert [(run.note, run.warnings) for run in in_turn(tmp_path)] == [("old", ()), (None, ())]

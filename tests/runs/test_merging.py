@@ -13,8 +13,7 @@ import pytest
 import rltui
 from benchmarks.encoding import event, simple, tfrecord, version_event
 from rltui.cli.main import main
-from rltui.runs import copies
-from rltui.runs.trainings import Trainings
+from rltui.runs.trainings import Trainings, copies
 from tests.helpers import Watching, age, write
 
 T0 = 1_750_000_000

@@ -4,7 +4,7 @@ import pytest
 
 from rltui.formats.grammars.console import LINE_CHARACTERS, Capture
 from rltui.project import read_once
-from rltui.runs.assemble import joined_tails
+from rltui.runs.assembly.assemble import joined_tails
 from rltui.runs.snapshot import Options
 
 

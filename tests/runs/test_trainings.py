@@ -338,7 +338,7 @@ def test_a_fault_in_joining_leaves_the_pieces_and_all_other_runs(tmp_path, monke
 
 def test_a_fault_in_looking_for_resumes_loses_no_run(tmp_path, monkeypatch):
     write(tmp_path, {"a/train.log": job(1, 20), "b/train.log": job(21, 25, 2, end="")})
-    monkeypatch.setattr("rltui.runs.resumes.may_agree", lambda one, other: 1 / 0)
+    monkeypatch.setattr("rltui.runs.trainings.resumes.may_agree", lambda one, other: 1 / 0)
     runs = Trainings().of(Watching(tmp_path).runs)
     assert [len(run.metrics["episodic_return"]) for run in runs] == [20, 5]
     assert all("ZeroDivisionError" in run.warnings[0] for run in runs)

@@ -17,7 +17,7 @@ from rltui.formats.base import Join
 from rltui.model import Column
 from rltui.project import read_once
 from rltui.resources import shipped
-from rltui.runs.joining import Joiner
+from rltui.runs.assembly.joining import Joiner
 from rltui.runs.root import Root
 from rltui.runs.snapshot import Options
 from rltui.runs.trainings import Trainings

@@ -16,7 +16,7 @@ from rltui.analysis.report import Report, assess
 from rltui.analysis.shortening import short_names
 from rltui.memo import Memo
 from rltui.model import Run
-from rltui.runs.relaunches import false_starts
+from rltui.runs.trainings.relaunches import false_starts
 from rltui.ui.data.columns import column
 from rltui.ui.data.feed import Update
 from rltui.ui.data.state import ViewState

@@ -9,8 +9,8 @@ from rltui import userdata
 from rltui.analysis.compare.pooling import repeats, split
 from rltui.model import Run, printable
 from rltui.present.describe import describe_pieces
-from rltui.runs import resumes
-from rltui.runs.restarts import has_restart
+from rltui.runs.trainings import resumes
+from rltui.runs.trainings.resumes import has_restart
 from rltui.ui.looks import plural
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from rltui.runs.restarts import Stretch
+from rltui.runs.cutting.restarts import Stretch
 from rltui.vocabulary.config_keys import noise_by_name
 
 _LONGEST = 60  # characters

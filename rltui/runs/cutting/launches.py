@@ -12,10 +12,10 @@ import numpy as np
 
 from rltui.formats.base import Rank
 from rltui.model import DATED, Recording, Series, Turn
-from rltui.runs.dealing import dealt, differ, repeats
-from rltui.runs.launch_names import names_of, repetition_of
-from rltui.runs.merge import Part
-from rltui.runs.restarts import Stretch, Stretches, begins_anew, may_fall
+from rltui.runs.cutting.dealing import dealt, differ, repeats
+from rltui.runs.cutting.launch_names import names_of, repetition_of
+from rltui.runs.cutting.restarts import Stretch, Stretches, begins_anew, may_fall
+from rltui.runs.grouping import Part
 from rltui.scan.file_names import EVENT_FILE, process_of, rotation_order, unrotated
 
 _MOST_FILES = 200  # beyond this many in one run, comparing each with each costs too much

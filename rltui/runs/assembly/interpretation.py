@@ -28,8 +28,9 @@ from rltui.frameworks.entry import names_of
 from rltui.memo import Memo
 from rltui.model import Budget, BudgetRank, Config, Interpretation, Run, Series, Track
 from rltui.model.choice import Basis, Choice, Kind, Overrides
-from rltui.runs.kinds import kind_of_run
-from rltui.runs.merge import Part, Source, metrics_of, track_of
+from rltui.runs.assembly.kinds import kind_of_run
+from rltui.runs.assembly.merge import Source, metrics_of, track_of
+from rltui.runs.grouping import Part
 from rltui.runs.snapshot import Options
 from rltui.vocabulary import NAMES_CACHED, best_by_name, is_cost
 from rltui.vocabulary.merit import Merit, merit_of

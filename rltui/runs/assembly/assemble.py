@@ -14,9 +14,10 @@ from rltui.frameworks.catalogue import Recognised, leading_of
 from rltui.model import DATED, Column, Config, End, Launch, LineShape, Run, Track, Value, limits
 from rltui.model.choice import Overrides
 from rltui.model.run import gravest
-from rltui.runs.doubts import doubts_of
-from rltui.runs.interpretation import Interpreter, counts_calls
-from rltui.runs.merge import Merger, Part, Source, track_of
+from rltui.runs.assembly.doubts import doubts_of
+from rltui.runs.assembly.interpretation import Interpreter, counts_calls
+from rltui.runs.assembly.merge import Merger, Source, track_of
+from rltui.runs.grouping import Part
 from rltui.runs.snapshot import Options
 
 _OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after a failure

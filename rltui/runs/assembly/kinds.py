@@ -13,7 +13,7 @@ from rltui.formats.schema.testing import is_learners, names_a_test
 from rltui.model import Config, Floats, Interpretation, Series
 from rltui.model.choice import Choice, Kind
 from rltui.model.text import regex
-from rltui.runs.merge import Part
+from rltui.runs.grouping import Part
 from rltui.vocabulary import is_held_out, words
 from rltui.vocabulary.config_keys import is_seed, key_words
 

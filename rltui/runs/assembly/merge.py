@@ -14,33 +14,11 @@ from rltui.formats.base import Claim, Format, Join, Rank
 from rltui.formats.grammars.rows import squash
 from rltui.memo import Memo
 from rltui.model import DATED, Column, Recording, Series, Track, limits
-from rltui.model.record import FileSort
-from rltui.runs.grouping import LOG_ROLES
-from rltui.runs.joining import Joiner, Twins
+from rltui.runs.assembly.joining import Joiner, Twins
+from rltui.runs.grouping import Part
 from rltui.scan.file_names import process_of, unrotated
 
 _SAME_LAUNCH = 60.0  # seconds by which a file may be older than another and still tell of the same launch
-
-
-class Part(NamedTuple):
-    """One file's share in a run."""
-
-    name: str  # below the run's folder
-    path: str
-    format: Format
-    claim: Claim
-    recording: Recording
-    size: int
-    mtime: float
-    grew_at: float | None
-
-    @property
-    def is_log(self) -> bool:
-        return self.claim.role in LOG_ROLES
-
-    @property
-    def sort(self) -> FileSort:
-        return FileSort(self.format.name, self.claim.reader_name, self.claim.rank, self.claim.identity)
 
 
 class Source(NamedTuple):

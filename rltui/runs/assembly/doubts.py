@@ -9,8 +9,8 @@ import numpy as np
 from rltui.model import Floats, Interpretation, LineShape, Overrides, Series
 from rltui.model.run import Doubt, Turn
 from rltui.model.text import regex
-from rltui.runs.interpretation import Evidence
-from rltui.runs.merge import Source
+from rltui.runs.assembly.interpretation import Evidence
+from rltui.runs.assembly.merge import Source
 from rltui.vocabulary import Kind, is_cost, kind_of, words
 from rltui.vocabulary.merit import Merit, merit_of
 from rltui.vocabulary.signals import tells_of_skill

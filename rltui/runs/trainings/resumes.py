@@ -16,6 +16,7 @@ import numpy as np
 from rltui import userdata
 from rltui.model import DATED, Run, Series, Track, Value
 from rltui.model.text import regex
+from rltui.runs.cutting.restarts import falls_of
 from rltui.scan.file_names import process_of
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, key_words, may_name_start, noise_by_name, setting
@@ -290,6 +291,13 @@ def split(run: Run) -> None:
     """Have each piece of this run shown as a run of its own from now on. Raises `userdata.RecordError`."""
     for piece in pieces_of(run):
         userdata.remember(piece, **{DECISION: APART})
+
+
+def has_restart(run: Run) -> bool:
+    """Whether splitting it would give several runs."""
+    headline = run.metrics.get(run.primary or "")
+    in_track = run.track is not None and bool(run.track.launches or (np.diff(run.track.done) < 0).any())
+    return bool(run.pieces or in_track or (headline and falls_of(headline)))
 
 
 def pieces_of(run: Run) -> list[Run]:

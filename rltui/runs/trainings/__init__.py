@@ -18,11 +18,11 @@ from rltui.model import DATED, Floats, Run, RunPiece, Series, Track
 from rltui.model.media import joined_media
 from rltui.model.recording import LOG_LINES
 from rltui.model.series import SeriesMemo
-from rltui.runs.copies import Copies, Traits
-from rltui.runs.interpretation import of_pieces
-from rltui.runs.joining import Joiner
-from rltui.runs.resumes import APART, Chain, Outline, chains, decision
-from rltui.runs.uniting import united
+from rltui.runs.assembly.interpretation import of_pieces
+from rltui.runs.assembly.joining import Joiner
+from rltui.runs.trainings.copies import Copies, Traits
+from rltui.runs.trainings.resumes import APART, Chain, Outline, chains, decision
+from rltui.runs.trainings.uniting import united
 from rltui.threads import failure
 from rltui.userdata.records import RecordReader
 

@@ -16,12 +16,12 @@ import numpy as np
 from rltui.formats.grammars.console import PREAMBLE_LINES
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.formats.schema.steps import is_step
-from rltui.model import DATED, Column, Floats, Recording, Run, Series
+from rltui.model import DATED, Column, Floats, Recording, Series
 from rltui.model.recording import LogTail, Start, lines_after
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
-from rltui.runs.banners import REPETITION, STAGE, Banner, banner_in, opening_of
-from rltui.runs.merge import Part
+from rltui.runs.cutting.banners import REPETITION, STAGE, Banner, banner_in, opening_of
+from rltui.runs.grouping import Part
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.config_keys import is_seed
 
@@ -357,10 +357,3 @@ def _carries_on(before: Floats, then: float) -> bool:
     if before[0] == before[-1]:  # an outer counter, such as the epoch
         return bool(then == before[-1] + 1)
     return bool((before[1:] >= before[:-1]).all() and then >= before[-1])
-
-
-def has_restart(run: Run) -> bool:
-    """Whether splitting it would give several runs."""
-    headline = run.metrics.get(run.primary or "")
-    in_track = run.track is not None and bool(run.track.launches or (np.diff(run.track.done) < 0).any())
-    return bool(run.pieces or in_track or (headline and falls_of(headline)))

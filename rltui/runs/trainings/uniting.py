@@ -11,10 +11,10 @@ import numpy as np
 from rltui.formats.base import Rank
 from rltui.model import End, Interpretation, Record, Run, Series, Track
 from rltui.model.run import gravest
-from rltui.runs.assemble import joined_tails
-from rltui.runs.copies import Traits, agreed
-from rltui.runs.joining import Twins
-from rltui.runs.resumes import APART, DECISION, decision
+from rltui.runs.assembly.assemble import joined_tails
+from rltui.runs.assembly.joining import Twins
+from rltui.runs.trainings.copies import Traits, agreed
+from rltui.runs.trainings.resumes import APART, DECISION, decision
 
 _OUTLIVED = 300.0  # seconds; a training's files all close sooner than this after its end
 # What the first run that knows it says.

@@ -11,8 +11,8 @@ import numpy as np
 from rltui.formats.base import Join, Rank
 from rltui.formats.grammars.rows import RECORDS, squash
 from rltui.model import Column, Series
-from rltui.runs.merge import Part
-from rltui.runs.restarts import Stretch, Stretches, launches_in
+from rltui.runs.cutting.restarts import Stretch, Stretches, launches_in
+from rltui.runs.grouping import Part
 from rltui.scan.file_names import unrotated
 
 _OPENING = 20  # points in which the ranks of one training, which log the same averages, are told from two trainings

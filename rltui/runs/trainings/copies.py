@@ -19,7 +19,7 @@ import numpy as np
 from rltui.formats.base import Rank
 from rltui.model import DATED, Floats, Run, Series
 from rltui.model.record import FileSort
-from rltui.runs.resumes import settings_differ
+from rltui.runs.trainings.resumes import settings_differ
 from rltui.scan.file_names import process_of
 from rltui.vocabulary import kind_of
 

@@ -27,8 +27,7 @@ from rltui.model.media import (
 )
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
-from rltui.runs.grouping import Place, Plan
-from rltui.runs.merge import Part
+from rltui.runs.grouping import Part, Place, Plan
 from rltui.scan.stream import GzipStream
 from rltui.scan.tree import Tree
 from rltui.storage.store import Store, real_path

@@ -1,0 +1,1 @@
+"""Stage 3: a run is made from the files of one launch. `assemble.Assembler` is the way in."""
