@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -163,7 +163,12 @@ class Format:
     definition: str = ""  # all that a format from the settings was made of, by which the cache notices a change
     folder: str = ""  # that its writer makes in the working folder, which several scripts may share
     service: Service | None = None
-    passes_over: Callable[[tuple[str, ...]], bool] = lambda parts: False  # a folder of its writer that holds no log
+    # Why a folder of its writer holds no log, by its path and the names beside it. None where it may hold one.
+    passes_over: Callable[[tuple[str, ...], Collection[str]], str | None] = lambda parts, siblings: None
+    # A pattern for the paths of files that are its writer's whatever their suffix says, so that they are never passed
+    # over, opened as a database or searched for console output. With a closing slash, of its hidden folders.
+    own_paths: str = ""
+    database_signs: tuple[bytes, ...] = ()  # in the name or the first pages of its database, where SQLite is not asked
 
 
 def is_export(head: bytes) -> bool:

@@ -64,4 +64,4 @@ def job_output(name: str) -> Claim | None:
     return Claim(ConsoleReader, role=Role.COMPANION, rank=Rank.CONSOLE) if _JOB_OUTPUT.fullmatch(name) else None
 
 
-FORMAT = Format("config", _claim, dialects.last_save, generic=True)
+FORMAT = Format("config", _claim, dialects.last_save, generic=True, own_paths=r"/\.hydra/$")

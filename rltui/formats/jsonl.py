@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -94,4 +95,9 @@ def _claim(probe: Probe) -> Claim | None:
     )
 
 
-FORMAT = Format("jsonl", _claim, event_name=trainer.event_name, generic=True)
+def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
+    dreamer = parts[-1] in ("ckpt", "replay", "scope") and "metrics.jsonl" in siblings
+    return "checkpoints and replay data" if dreamer else None
+
+
+FORMAT = Format("jsonl", _claim, event_name=trainer.event_name, generic=True, passes_over=_holds_no_log)

@@ -82,7 +82,7 @@ def folder_reason(parts: tuple[str, ...], siblings: Collection[str]) -> str | No
         return "a checkpoint"
     if name in ("artifacts", "inputs", "outputs") and re.fullmatch(r"[0-9a-f]{32}", parts[-2]):
         return "MLflow's artifacts"
-    return "the tracker's own files" if any(format.passes_over(parts) for format in BUILT_IN) else None
+    return "the tracker's own files" if any(format.passes_over(parts, siblings) for format in BUILT_IN) else None
 
 
 def holds_only_videos(name: str) -> bool:

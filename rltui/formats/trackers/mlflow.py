@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -175,4 +175,18 @@ def _database(schema: Schema) -> Claim | None:
     return Claim(Database, ("is_nan" in schema["metrics"],), Role.SOLO, holds_runs=True)
 
 
-FORMAT = Format("mlflow", _claim, marker=_claim, database=_database, generic=True)
+def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
+    stored = parts[-1] in ("artifacts", "inputs", "outputs") and RUN_FOLDER.fullmatch(parts[-2])
+    return "MLflow's artifacts" if stored else None
+
+
+FORMAT = Format(
+    "mlflow",
+    _claim,
+    marker=_claim,
+    database=_database,
+    generic=True,
+    passes_over=_holds_no_log,
+    own_paths=r"/[0-9a-f]{32}/(?:metrics|params|tags)/.*[^/]$",  # named after a metric, such as `data.model`
+    database_signs=(b"/mlflow.db", b"run_uuid"),
+)

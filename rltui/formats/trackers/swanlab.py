@@ -119,4 +119,4 @@ def _claim(probe: Probe) -> Claim | None:
     )
 
 
-FORMAT = Format("swanlab", _claim, generic=True)
+FORMAT = Format("swanlab", _claim, generic=True, own_paths=r"\.swanlab$")

@@ -151,4 +151,4 @@ def _claim(probe: Probe) -> Claim | None:
     return Claim(Fragment, join=Join.BY_STEP, stream=probe.folder, identity=run[1] if run else "")
 
 
-FORMAT = Format("trackio", _claim, database=_database, generic=True)
+FORMAT = Format("trackio", _claim, database=_database, generic=True, database_signs=(b"run_name",))

@@ -6,7 +6,7 @@ import math
 import posixpath
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -229,9 +229,12 @@ def is_held_by_service(path: str) -> bool:
     return path.endswith(".wandb")
 
 
-def _holds_no_log(parts: tuple[str, ...]) -> bool:
-    return parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
+def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
+    own = parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
+    return "the tracker's own files" if own else None
 
 
 _CORE = Service(".wandb", "logs/debug.log", TRAINER_PID)  # `wandb-core`
-FORMAT = Format("wandb", claim, generic=True, folder="wandb", service=_CORE, passes_over=_holds_no_log)
+FORMAT = Format(
+    "wandb", claim, generic=True, folder="wandb", service=_CORE, passes_over=_holds_no_log, own_paths=r"\.wandb$"
+)
