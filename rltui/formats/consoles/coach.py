@@ -71,8 +71,7 @@ class Console(ConsoleReader):
                 prefix = f"worker {who[0]}/{who[1].rpartition('/')[2]}/{prefix}"
             elif phase != "Testing":
                 self._step = step
-                self.out.mark(step, time)
-                self.advanced(step)
+                self.reached(step, time)
                 if phase == "Heatup":
                     _heat_up(self.out, step)
         if phase in ("Testing", "Heatup"):

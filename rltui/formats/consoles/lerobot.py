@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from rltui.formats.base import Format, console_claim
-from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.dates import DATE, local_date
+from rltui.formats.grammars.console import ConsoleReader, PrintedConfig
+from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.numbers import NUMBER
-from rltui.formats.text.values import NAN, amount, literal
+from rltui.formats.text.values import NAN, amount
 from rltui.model import Budget, Recording
 from rltui.model.text import regex
 
@@ -22,7 +22,6 @@ _EVALUATION = regex(rf"step (\d{{1,15}}): eval_loss=({NUMBER})")
 _RESULT = regex(rf"'(avg_sum_reward|pc_success)': ({NUMBER})")
 _TOTAL = regex(r"cfg\.steps=(\d{1,15})")
 _SIZES = {"": 1.0, "K": 1e3, "M": 1e6, "B": 1e9}
-_CONFIG_LINES = 2000
 
 
 class Console(ConsoleReader):
@@ -30,30 +29,25 @@ class Console(ConsoleReader):
 
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
-        self._config: list[str] | None = None
+        self._config = PrintedConfig(out)
         self._step: float | None = None  # the last that is known exactly
         self._every: float | None = None  # steps from one line to the next
 
     def line(self, line: str) -> None:
-        if self._config is not None and line.startswith(" ") and len(self._config) < _CONFIG_LINES:
-            return self._config.append(line)
-        self._end_config()
+        if line.startswith(" "):
+            self._configure(line, opens=False)
         if (bar := _BAR.search(line)) and self.out.budget:  # it counts this launch's steps, and is a step behind or not
             self._step = max(self._step or 0, self.out.budget.total - float(bar[2]) + float(bar[1]) - 1)
         if prefix := _PREFIX.search(line):
-            time = local_date(prefix[1]) if prefix[1] else NAN
-            self.out.stamp = time if time == time else self.out.stamp
-            self._message(line[prefix.end() :], time)
-        return None
+            self._message(line[prefix.end() :], self.dated(prefix[1]))
 
     def _message(self, text: str, time: float) -> None:
         if record := _RECORD.match(text):
             step = self._exact(float(record[1]), _SIZES[record[2]])
-            self.out.row(step, time, {name: float(value) for name, value in _PAIR.findall(text, record.end())})
-            self.out.mark(step, time)
-            self.advanced(step)
+            self.record(step, time, {name: float(value) for name, value in _PAIR.findall(text, record.end())})
         elif text.startswith("{'"):
-            self._config, self._step = [text], None
+            self._step = None
+            self._configure(text, opens=True)
         elif total := _TOTAL.match(text):
             self.out.budget = Budget(float(total[1]))
         elif exact := _EXACT.match(text):
@@ -84,11 +78,10 @@ class Console(ConsoleReader):
             return rounded
         return self._step
 
-    def _end_config(self) -> None:
-        if self._config and isinstance(config := literal("\n".join(self._config)), dict):
+    def _configure(self, line: str, opens: bool) -> None:
+        if config := self._config.read(line, opens):
             self.out.configure(config)
             self._every = amount(self.out.config, "log_freq")
-        self._config = None
 
 
 FORMAT = Format(

@@ -7,16 +7,16 @@ import re
 import numpy as np
 
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
-from rltui.formats.grammars.boxes import named_cells
-from rltui.formats.grammars.console import ConsoleReader
+from rltui.formats.grammars.console import CONFIG_LINES, ConsoleReader, PrintedConfig
 from rltui.formats.grammars.dates import DATE, local_date
 from rltui.formats.grammars.documents import ignored, indented
-from rltui.formats.grammars.numbers import NUMBER, plain_number
+from rltui.formats.grammars.framed import named_cells
+from rltui.formats.grammars.numbers import NUMBER, plain_number, seconds
 from rltui.formats.grammars.rows import RECORDS
 from rltui.formats.headline import first_of
 from rltui.formats.text.bars import Bar, read_bar
 from rltui.formats.text.lines import PREFIX, clean, uncolour
-from rltui.formats.text.values import NAN, literal, numbers_in, typed
+from rltui.formats.text.values import NAN, numbers_in, typed
 from rltui.model import Budget, Column, Recording, limits
 from rltui.model.text import regex
 
@@ -52,7 +52,6 @@ _AREAL_TIME = regex(r"(\d{4})(\d\d)(\d\d)-(\d\d:\d\d:\d\d)")
 
 TRAINER_SIGNATURE = re.compile(r"\{'(?:loss|eval_loss|train_runtime|eps|objective/kl)': [^\n{]{0,20000}'epoch': ")
 _OWN_COUNT = regex(r"'global_step/max_steps': '(\d{1,15})/(\d{1,15})'(?:.{0,40}'elapsed_time': '([\ddhms ]{1,30})')?")
-_SPANS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SUMMARY = "train_runtime"
 
 VERL_SIGNATURES = (
@@ -62,7 +61,6 @@ VERL_SIGNATURES = (
 _STEP = regex(r"step:(\d{1,15}) - (?=\S{1,300}:\S)")
 _PAIR = regex(rf"(\S{{1,300}}?):(?:np\.\w+\()?({NUMBER})")
 _TOTAL = regex(r"Total training steps: (\d{1,15})$")
-_CONFIG_LINES = 5000
 
 EASYR1_SIGNATURE = re.compile(
     r"\nStep \d{1,15}[ \t]*\n(?:actor|critic|global_seqlen|perf|reward|val)\w{0,30}:[ \t]*\n  \w"
@@ -87,6 +85,7 @@ class RayConsole(ConsoleReader):
             pid, line = (prefix["pid"], line[prefix.end() :]) if prefix else (None, line)
             if not (watched and (pid is None or "CANCELLED AT" in line) and self.endings.line(line)):
                 self.said(pid, line if line.isascii() else clean(line))
+                self.read_templates(line)
 
 
 def numbers_of_dict(text: str) -> dict[str, float]:
@@ -110,15 +109,13 @@ class Slime(RayConsole):
             self._arguments[argument[1]] = typed(argument[2])
         elif ": {'" in line and (record := _SLIME.search(line)):
             date = _DATE.search(line, 0, record.start())
-            self._record(record[2], float(record[3]), local_date(date[0]) if date else NAN, line[record.end() :])
+            self._record(record[2], float(record[3]), self.dated(date[0] if date else None), line[record.end() :])
 
     def _record(self, word: str, count: float, time: float, text: str) -> None:
         self.out.row(count, time, numbers_of_dict(text), "updates" if word == "step" else None)
-        self.out.stamp = time if time == time else self.out.stamp
         if word == "rollout" and count != self._rollout:
             self._rollout = count
-            self.out.mark(count + 1, time)
-            self.advanced(count)
+            self.reached(count, time, head_start=1)
 
 
 class OpenRLHF(RayConsole):
@@ -127,7 +124,6 @@ class OpenRLHF(RayConsole):
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
         self._start: float | None = None
-        self._step = 0.0
         self._seconds: dict[int, float] = {}  # by episode
 
     def said(self, pid: str | None, line: str) -> None:
@@ -137,24 +133,18 @@ class OpenRLHF(RayConsole):
             step, time = float(record[1]), self._elapsed(line[: record.start()])
             self.out.row(step, time, numbers_of_dict(line[record.end() :]))
             if record[0].startswith("Global"):
-                self._advance(step, time)
+                self.reached(step, time)
 
     def _pass(self, bar: Bar, size: int, episode: int, episodes: int) -> None:
         done, self._seconds[episode] = (episode - 1) * size + bar.count, bar.seconds
         if bar.tail:  # older versions count steps here, and print a step's values nowhere else
             self.out.budget = Budget(episodes * size)
-            if bar.count and done != self._step:
-                time = sum(self._seconds.values())
-                self.out.row(done, time, {name: float(value) for name, value in _POSTFIX.findall(bar.tail)})
-                self._advance(done, time)
-        elif done and self._step and (not self.out.budget or self.out.budget.unit == "prompts"):
+            if bar.count and done != self.last_step:
+                values = {name: float(value) for name, value in _POSTFIX.findall(bar.tail)}
+                self.record(done, sum(self._seconds.values()), values)
+        elif done and self.last_step and (not self.out.budget or self.out.budget.unit == "prompts"):
             self.out.budget = Budget(episodes * size, "prompts")
             self.out.mark(done, sum(self._seconds.values()), "prompts")
-
-    def _advance(self, step: float, time: float) -> None:
-        self._step = step
-        self.out.mark(step, time)
-        self.advanced(step)
 
     def _elapsed(self, lead: str) -> float:
         """Its times have no year, so they count from the first."""
@@ -180,8 +170,7 @@ class Tinker(ConsoleReader):
         elif row := _ROW.match(line):
             self.out.row(self._step, NAN, {row[1].replace("…", "..."): float(row[2])})
         elif line.startswith("└"):
-            self.out.mark(self._step + 1, NAN)  # it counts from 0
-            self.advanced(self._step)
+            self.reached(self._step, NAN, head_start=1)
             self._step = None
         elif not line.startswith(("┏", "┃", "┡", "│")):
             self._step = None
@@ -212,8 +201,7 @@ class AReaL(ConsoleReader):
     def _advance(self, step: float, total: float, line: str) -> tuple[float, float]:
         stamp = _AREAL_TIME.search(line)
         time = local_date("{}-{}-{} {}".format(*stamp.groups())) if stamp else NAN
-        self.out.mark(step, time)
-        self.advanced(step)
+        self.reached(step, time)
         self.out.budget = Budget(total) if total else None
         return step, time
 
@@ -244,14 +232,13 @@ class Trainer(ConsoleReader):
         start = line.find("{'")
         if start >= 0 and "'epoch': " in line and (values := numbers_of_dict(line[start:])):
             if own := _OWN_COUNT.search(line, start):  # ms-swift, whose bars have labels
-                spent = [int(n) * _SPANS[unit] for n, unit in re.findall(r"(\d+)([dhms])", own[3] or "")]
-                self._advance(Bar("", int(own[1]), int(own[2]), sum(spent) if spent else NAN, "", ""))
+                spent = seconds(own[3] or "")
+                self._advance(Bar("", int(own[1]), int(own[2]), NAN if spent is None else spent, "", ""))
             self._record(values)
 
     def _advance(self, bar: Bar) -> None:
         if not self._bar or bar.count != self._bar.count:
-            self.out.mark(bar.count, bar.seconds, "steps")
-            self.advanced(bar.count)
+            self.reached(bar.count, bar.seconds, "steps")
         self._bar, self.out.budget = bar, Budget(bar.total or 0)
 
     def _record(self, values: dict[str, float]) -> None:
@@ -285,18 +272,17 @@ class Trainer(ConsoleReader):
 class Verl(RayConsole):
     def __init__(self, out: Recording) -> None:
         super().__init__(out)
-        self._config: list[str] | None = None
+        self._config = PrintedConfig(out)
         self._config_pid: str | None = None
-        self._depth = 0
         self._seconds = 0.0
         self._has_records = False  # of training; step 0 is a validation
         self._by_bar = 0  # the progress that only the bar has shown
 
     def said(self, pid: str | None, line: str) -> None:
-        if line.startswith("{'actor_rollout_ref': "):
-            self._config, self._config_pid, self._depth = [], pid, 0
-        if self._config is not None and pid == self._config_pid and line.startswith((" ", "{")):
-            return self._config_line(self._config, line)
+        if opens := line.startswith("{'actor_rollout_ref': "):
+            self._config_pid = pid
+        if pid == self._config_pid and line.startswith((" ", "{")) and (config := self._config.read(line, opens)):
+            self.out.configure(config)
         if bar := read_bar(line):
             line = PREFIX.sub("", bar.after.lstrip())
             if bar.label == "Training Progress" and bar.total:
@@ -308,15 +294,13 @@ class Verl(RayConsole):
             self.out.budget = Budget(float(total[1]))
         elif line.lstrip("(\"'").startswith("Final validation metrics:"):
             self.endings.close("finished", "verl ran its final validation")
-        return None
 
     def _training_bar(self, bar: Bar, total: int) -> None:
         """Without the console logger there is only the bar. With it, the bar is drawn at most a step ahead."""
         self.out.budget = self.out.budget or Budget(total)
         if not self._has_records and bar.seconds and bar.count > 1 and bar.count != self._by_bar:
             self._by_bar = bar.count
-            self.out.mark(bar.count, bar.seconds)
-            self.advanced(bar.count)
+            self.reached(bar.count, bar.seconds)
 
     def _record(self, step: float, values: dict[str, float]) -> None:
         # The lines have no clock, but each says how long its step took.
@@ -326,18 +310,7 @@ class Verl(RayConsole):
         self._has_records |= step > 0
         if step >= self._by_bar:  # records that Ray held back are no restart
             self._by_bar = 0
-            self.out.mark(step, self._seconds if spent else NAN)
-            self.advanced(step)
-
-    def _config_line(self, lines: list[str], line: str) -> None:
-        lines.append(line)
-        self._depth += line.count("{") - line.count("}")
-        if self._depth <= 0 or len(lines) > _CONFIG_LINES:
-            self._config = None
-            if isinstance(config := literal("\n".join(lines)), dict):
-                self.out.configure(config)
-            else:
-                self.out.warn("the printed config is not a whole Python dict; left out")
+            self.reached(step, self._seconds if spent else NAN)
 
 
 class EasyR1(Verl):
@@ -360,7 +333,7 @@ class EasyR1(Verl):
 
     def said(self, pid: str | None, line: str) -> None:
         if self._heading and pid == self._heading[0] and not read_bar(line):
-            if _YAML_LINE.match(line) and len(self._yaml) < _CONFIG_LINES:
+            if _YAML_LINE.match(line) and len(self._yaml) < CONFIG_LINES:
                 return self._yaml.append(line)
             self._close()
         if heading := _HEADING.match(line):
@@ -373,9 +346,8 @@ class EasyR1(Verl):
         step, tree = self._heading[1] if self._heading else None, indented(self._yaml)
         if step is None:
             self.out.configure(tree)
-        elif values := {
-            name: value for name, value in numbers_in(tree).items() if "/" in name
-        }:  # not an answer's steps
+        # A model's answer has steps too, but no sections below them.
+        elif values := {name: value for name, value in numbers_in(tree).items() if "/" in name}:
             self._record(step, values)
         self.gap()
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from rltui.formats.base import Format, console_claim
-from rltui.formats.grammars.boxes import named_cells
 from rltui.formats.grammars.console import ConsoleReader
+from rltui.formats.grammars.framed import named_cells
 from rltui.formats.grammars.numbers import plain_number, seconds
 from rltui.formats.text.values import NAN
 from rltui.model import Recording, limits
@@ -47,10 +47,7 @@ class Dashboard(ConsoleReader):
         if (env := cells.get("Environment") or cells.get("Env", ""))[:1].isalpha():
             self.out.configure({"env": env})
         values.pop("Params", None)
-        time = seconds(cells.get("Uptime", "")) or NAN
-        self.out.row(step, time, values)
-        self.out.mark(step, time)
-        self.advanced(step)
+        self.record(step, seconds(cells.get("Uptime", "")) or NAN, values)
 
 
 FORMAT = Format(

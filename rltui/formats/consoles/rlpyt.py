@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from rltui.formats.base import Claim, Format, Probe, Role, console_claim, named_role
+from rltui.formats.base import Claim, Format, Probe, console_claim, named_role
 from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.dates import DATE, local_date
+from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.rows import Axes
@@ -51,8 +51,7 @@ class Log(ConsoleReader):
     def line(self, line: str) -> None:
         if stamp := _STAMP.search(line):  # a bar with no line end may be in front of it
             line = line[stamp.end() :]
-            if (date := local_date(stamp[1])) == date:
-                self.out.stamp = date
+            self.dated(stamp[1])
         line = line.strip()
         if _RULE.fullmatch(line):
             if self._table:
@@ -93,10 +92,6 @@ def _claim(probe: Probe) -> Claim | None:
     return Claim(DelimitedReader, (table, moving(probe, table, AXES)), named_role(probe, "progress.csv"))
 
 
-def _console(probe: Probe) -> Claim:
-    return replace(console_claim(Log), role=Role.MEMBER if probe.name == "debug.log" else Role.SOLO)
-
-
 FORMAT = Format(
     "rlpyt",
     _claim,
@@ -110,5 +105,5 @@ FORMAT = Format(
             r"\n(?:Diagnostics/CumSteps|TotalEnvSteps|expl(?:oration)?/num steps total|Number of env steps total) +\d"
         ),
     ),
-    console=_console,
+    console=lambda probe: replace(console_claim(Log), role=named_role(probe, "debug.log")),
 )

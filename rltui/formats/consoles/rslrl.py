@@ -92,8 +92,7 @@ class Console(ConsoleReader):
             self.out.row(self._iteration, self._seconds, values, "iterations")
         else:
             self.out.row(step, self._seconds, values)
-        self.out.mark(self._iteration + 1, self._seconds, "iterations")
-        self.advanced(self._iteration)
+        self.reached(self._iteration, self._seconds, "iterations", head_start=1)
         self._block = None
 
     def _epoch(self, line: re.Match[str]) -> None:
@@ -103,13 +102,11 @@ class Console(ConsoleReader):
         else:
             self._step, self._unit = (self._step + 1, RECORDS) if epoch is None else (epoch, "epochs")
         rates = {name: float(text) for name, text in zip(_GAMES_NAMES, line.group(1, 2, 3), strict=True) if text}
-        self.out.row(self._step, NAN, rates, self._unit)
-        self.out.mark(self._step, NAN, self._unit)
+        self.record(self._step, NAN, rates, self._unit)
         if epoch is not None and frames is not None:
             self.out.mark(epoch, NAN, "epochs")
         if epochs or frame_limit:
             self.out.budget = Budget(epochs, "epochs") if epochs else Budget(frame_limit or 0, "frames")
-        self.advanced(self._step)
 
 
 def _event_name(name: str) -> str:

@@ -47,7 +47,9 @@ class Log(ConsoleReader):
         if report := _REPORT.match(text):
             if self.endings.over:  # the same experiment was started again
                 self.endings.over, self.out.end = False, None
-            self._advance(float(report[2]), time)
+            if (frames := float(report[2])) != self._frames:  # they stand still while it starts up, and when it hangs
+                self._frames = frames
+                self.reached(frames, time)
             values = {"Fps": float(report[1]), "Throughput": float(report[3]), "Samples": float(report[4])}
             self.out.row(self._frames, time, values)
         elif text.startswith("Avg episode reward: ["):
@@ -58,12 +60,6 @@ class Log(ConsoleReader):
             self.out.mark(self._frames, time)
             self.endings.close("closed", "Sample Factory printed what it collected")
             self.endings.over = True
-
-    def _advance(self, frames: float, time: float) -> None:
-        if frames != self._frames:  # they stand still while it starts up, and when it hangs
-            self._frames = frames
-            self.out.mark(frames, time)
-            self.advanced(frames)
 
 
 FORMAT = Format(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, Role, console_claim, named_role
+from rltui.formats.grammars.console import PrintedConfig
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import DocumentReader, companion, ending_marker, load_yaml
 from rltui.formats.grammars.framed import FramedTables
@@ -21,7 +22,7 @@ from rltui.formats.npy import read_array
 from rltui.formats.schema import steps
 from rltui.formats.schema.writer import Columns, add_columns
 from rltui.formats.text.bars import last_redraws
-from rltui.formats.text.values import NAN, literal
+from rltui.formats.text.values import NAN
 from rltui.model import Budget, End, Floats, Recording, limits
 from rltui.model.text import regex
 
@@ -54,7 +55,6 @@ _BAR = regex(r"(\d{1,3})% [━╸╺ ]{0,400}(\d[\d,]{0,20})/(\d[\d,]{0,20})(…
 _ZOO_TITLE = regex(r"={10} (\S+) ={10}$")
 _ZOO_SEED = regex(r"Seed: (\d{1,20})$")
 _ZOO_BUDGET = regex(r"Overwriting n_timesteps with n=(\d{1,15})")
-_HYPERPARAMETER_LINES = 300
 
 
 class Monitor(DelimitedReader):
@@ -138,12 +138,12 @@ class Progress(DelimitedReader):
 
 
 class Console(FramedTables):
-    def __init__(self, out: Recording, axes: Axes) -> None:
-        super().__init__(out, axes)
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out, AXES)
         self._evaluated: dict[str, float] = {}  # metric -> step, for those that the next table repeats, rounded
         self._zoo = False
         self._budget_since = 0  # so many starts had come when the budget was set; a later launch may have a smaller
-        self._hyperparameters: list[str] | None = None
+        self._hyperparameters = PrintedConfig(out)
 
     def table(self, values: dict[str, float]) -> None:
         if self._evaluated:
@@ -172,8 +172,7 @@ class Console(FramedTables):
     def _evaluation(self, name: str, found: re.Match[str]) -> None:
         if "step" in found.re.groupindex:
             self._evaluated = {name: float(found["step"])}
-            self.out.mark(self._evaluated[name], NAN)
-            self.advanced(self._evaluated[name])
+            self.reached(self._evaluated[name], NAN)
         if (step := self._evaluated.get(_REWARD)) is not None:
             self._evaluated[name] = step
             self.out.row(step, NAN, {name: float(found["value"]) / (100 if name.endswith("rate") else 1)})
@@ -192,16 +191,9 @@ class Console(FramedTables):
             self.out.budget = Budget(total + (lead if lead > 0.1 * total else 0))
 
     def _zoo_line(self, line: str) -> None:
-        if line.startswith("OrderedDict("):
-            self._hyperparameters = []
-        if self._hyperparameters is not None:
-            self._hyperparameters.append(line)
-            if line.endswith(")") and isinstance(values := literal("\n".join(self._hyperparameters)), dict):
-                self.out.configure(values, "hyperparameters")
-                self._hyperparameters = None
-            elif len(self._hyperparameters) > _HYPERPARAMETER_LINES:
-                self._hyperparameters = None
-        if seed := _ZOO_SEED.match(line):
+        if values := self._hyperparameters.read(line, opens=line.startswith("OrderedDict(")):
+            self.out.configure(values, "hyperparameters")
+        elif seed := _ZOO_SEED.match(line):
             self.out.configure({"seed": int(seed[1])}, "args")
         elif budget := _ZOO_BUDGET.match(line):
             self.out.configure({"n_timesteps": int(budget[1])}, "args")
@@ -232,10 +224,6 @@ def _claim(probe: Probe) -> Claim | None:
     return None
 
 
-def _console(probe: Probe) -> Claim:
-    return replace(console_claim(Console, AXES), role=named_role(probe, "log.txt"))
-
-
 FORMAT = Format(
     "sb3",
     _claim,
@@ -250,5 +238,5 @@ FORMAT = Format(
         re.compile(r"Wrapping the env (?:with a `Monitor`|in a DummyVecEnv)"),
         re.compile(r"========== \S+ ==========[ \t]*\nSeed: \d"),
     ),
-    console=_console,
+    console=lambda probe: replace(console_claim(Console), role=named_role(probe, "log.txt")),
 )

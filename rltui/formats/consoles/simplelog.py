@@ -7,13 +7,13 @@ from typing import Any
 
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, console_claim
 from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.dates import DATE, local_date
+from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.numbers import NUMBER
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.grammars.tables import find_table
 from rltui.formats.schema.writer import Columns, add_columns, head_start
-from rltui.formats.text.values import NAN, typed
+from rltui.formats.text.values import typed
 from rltui.model import Budget, Floats, Recording
 from rltui.model.text import regex
 
@@ -65,9 +65,7 @@ class Log(ConsoleReader):
         message = line[prefix.end() if prefix else 0 :].strip()
         if line.startswith("| "):  # a row of a web page's file viewer
             message = message.strip("| ")
-        time = local_date(prefix[1]) if prefix else NAN
-        if prefix and time == time:
-            self.out.stamp = time
+        time = self.dated(prefix[1] if prefix else None)
         if not _EPISODE.match(message):
             self.introduce(message)
         if title := _TITLE.fullmatch(message):
@@ -102,8 +100,7 @@ class Log(ConsoleReader):
             self.out.budget = Budget(float(episode[2]), "episodes")
         if number > self._furthest or number < self._furthest - _REORDERING or number <= 1 < self._furthest - 10:
             self._furthest = number
-            self.out.mark(number + self._head_start, time)
-            self.advanced(number)
+            self.reached(number, time, head_start=self._head_start)
 
 
 def _value(text: str, kind: str) -> Any:

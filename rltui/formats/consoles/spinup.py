@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from rltui.formats.base import Claim, Format, Probe, console_claim, named_role
+from rltui.formats.grammars.console import PrintedConfig
 from rltui.formats.grammars.delimited import DelimitedReader
 from rltui.formats.grammars.documents import companion, load_json
 from rltui.formats.grammars.framed import FramedTables
@@ -15,30 +16,26 @@ from rltui.model import Recording
 
 _STEPS = ("TotalEnvInteracts", "TotalEnvSteps", "Time Steps", "TotalSteps", "EnvSteps", "Steps")
 AXES = Axes({**dict.fromkeys(_STEPS, "steps"), "Epoch": "epochs"}, ("Time",), counters={"Epoch": "epochs"})
-_CONFIG_LINES = 2000
 
 
-def _config(data: bytes | str) -> Any:
-    config = load_json(data)
+def _settings(config: Any) -> Any:
     return {key: value for key, value in config.items() if key != "logger"} if isinstance(config, dict) else None
 
 
+def _config(data: bytes) -> Any:
+    return _settings(load_json(data))
+
+
 class Console(FramedTables):
-    def __init__(self, out: Recording, axes: Axes) -> None:
-        super().__init__(out, axes)
-        self._config: list[str] | None = None
+    def __init__(self, out: Recording) -> None:
+        super().__init__(out, AXES)
+        self._config = PrintedConfig(out)
+        self._announced = False  # by the last line
 
     def line(self, line: str) -> None:
-        if line.startswith("Saving config:"):
-            self._config = []
-        elif self._config is not None and len(self._config) < _CONFIG_LINES:
-            self._config.append(line)
-            if line.rstrip() == "}":
-                try:
-                    self.out.configure(_config("\n".join(self._config)) or {})
-                except ValueError:
-                    self.out.warn("the printed config is not whole JSON; left out")
-                self._config = None
+        if config := self._config.read(line, opens=self._announced):
+            self.out.configure(_settings(config))
+        self._announced = line.startswith("Saving config:")
 
 
 def _claim(probe: Probe) -> Claim | None:
@@ -61,5 +58,5 @@ FORMAT = Format(
         re.compile(r"Logging data to [^\n]{0,1000}progress\.txt"),
         re.compile(r"-------[ \t]*\n\s{0,8}\|(?: Epoch | {2,100}[^ |\n][^|\n]{0,100}(?<=\S ))\| {1,100}[-\d]"),
     ),
-    console=lambda probe: console_claim(Console, AXES),
+    console=lambda probe: console_claim(Console),
 )

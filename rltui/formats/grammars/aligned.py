@@ -8,7 +8,7 @@ from itertools import islice
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock
 from rltui.formats.grammars.longform import LabelledRows, Labels
-from rltui.formats.grammars.numbers import AmbiguousError, Units, measure, number
+from rltui.formats.grammars.numbers import AmbiguousError, measure, number
 from rltui.formats.grammars.rows import Axes, distinct, twice
 from rltui.formats.grammars.tables import BLANK
 from rltui.formats.schema.inference import Sample, Shape
@@ -92,7 +92,7 @@ class AlignedTable(ConsoleReader):
         self._table, self._rows = _Table(axes.users_step), LabelledRows(out, axes, labels)
         self._clocks = axes.clocks
         self._step, self._unit = next(iter(axes.steps.items()))
-        self._units, self._clock = Units(), Clock()
+        self._clock = Clock()
 
     def line(self, line: str) -> None:
         if not (row := self._table.row(line)) or self._step not in row:
@@ -108,13 +108,13 @@ class AlignedTable(ConsoleReader):
             self.advanced(step)
 
     def _read(self, name: str, cell: str) -> float | None:
-        try:
-            if name in self._clocks:
+        if name in self._clocks:
+            try:
                 return self._clock.read(name, cell)
-            value = self._units.read(name, _value(cell))
-        except AmbiguousError as error:
-            self.out.warn(f"{name}: {error}")
-            return None
+            except AmbiguousError as error:
+                self.out.warn(f"{name}: {error}")
+                return None
+        value = self.value_of(name, _value(cell))
         if value is None and cell[0].isdigit() and "," in cell:
             self.out.warn(f"{name}: numbers such as {cell[:30]!r} are skipped; print them with a decimal point")
         return value

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
+from rltui.formats.grammars.dates import local_date
 from rltui.formats.grammars.numbers import AmbiguousError, Units
 from rltui.formats.grammars.templates import fields_in
 from rltui.formats.text.bars import is_redraw, last_redraws
 from rltui.formats.text.endings import Endings
 from rltui.formats.text.lines import LineReader, clean, uncolour
-from rltui.formats.text.values import NAN
+from rltui.formats.text.values import NAN, literal, open_brackets
 from rltui.model import End, Recording, limits
 from rltui.model.recording import LOG_LINES, LogTail, lines_after
 from rltui.model.secrets import masked_text
@@ -21,6 +24,7 @@ _CUT = " [... rltui left out the middle of this long line ...] "
 _TAIL_CHARACTERS = 600_000  # of the log's tail, which has fewer lines where they are long
 PREAMBLE_LINES, _PREAMBLE_WIDTH = 8, 200  # a heading, with its rules and a few settings
 _LOOK_BACK = 100_000  # characters before a record, which fill a tail
+CONFIG_LINES = 5000  # of one printed config; verl's has about 600
 _STRETCH = 4096  # characters that are not worth halving
 
 
@@ -56,8 +60,33 @@ def failure_in(lines: Iterable[str]) -> End | None:
     return scratch.end
 
 
+class PrintedConfig:
+    """A dict that is printed over many lines, as Python or as JSON."""
+
+    def __init__(self, out: Recording) -> None:
+        self._out = out
+        self._lines: list[str] = []
+        self._depth = 0
+
+    def read(self, line: str, opens: bool) -> dict[str, Any]:
+        """The dict, if this line closes it. Lines are passed over until one `opens` it."""
+        if opens:
+            self._lines, self._depth = [], 0
+        elif not self._lines:
+            return {}
+        self._lines.append(line)
+        self._depth += open_brackets(line)
+        if self._depth > 0 and len(self._lines) < CONFIG_LINES:
+            return {}
+        config, self._lines = literal("\n".join(self._lines)), []
+        if isinstance(config, dict):
+            return config
+        self._out.warn("the printed config is not a whole dict; left out")
+        return {}
+
+
 class ConsoleReader(LineReader):
-    """Cleans the text, keeps its tail and watches for endings. A format supplies `line`, and calls `advanced`."""
+    """Cleans the text, keeps its tail and watches for endings. A format supplies `line`, and calls `record`."""
 
     limit = limits.CONSOLE_LINE
     flushes = False  # the writer flushes each record, so that few can land behind a traceback
@@ -66,8 +95,8 @@ class ConsoleReader(LineReader):
         super().__init__(out)
         self.endings = Endings(out)
         self.templates: tuple[str, ...] = ()  # the user's, for lines that a script prints amid its framework's
-        self._named = Units()
-        self._done = 0.0  # at the last record
+        self._units = Units()
+        self.last_step = 0.0  # of the last record
         self.after_traceback = False  # no record has come since one, so a line may be part of its message
         # A reader that has its own `lines` keeps these two: the text that it is at, and where the last record ends.
         self.text, self.position = "", 0
@@ -93,12 +122,37 @@ class ConsoleReader(LineReader):
                 masked_text(shown_line(line))[:_PREAMBLE_WIDTH],
             )
 
+    def value_of(self, name: str, text: str) -> float | None:
+        """A number in any spelling, in the unit that its name first came in."""
+        try:
+            return self._units.read(name, text)
+        except AmbiguousError as error:
+            self.out.warn(f"{name}: {error}")
+            return None
+
+    def dated(self, text: str | None) -> float:
+        """The time of a line's stamp, which is also the last sign of life."""
+        time = local_date(text) if text else NAN
+        if not math.isnan(time):
+            self.out.stamp = time
+        return time
+
+    def record(self, step: float, time: float, values: Mapping[str, float], unit: str | None = None) -> None:
+        """The points of a record of training, whose step is also the progress."""
+        self.out.row(step, time, values, unit)
+        self.reached(step, time, unit)
+
+    def reached(self, step: float, time: float, unit: str | None = None, head_start: int = 0) -> None:
+        """Training has come to this step. One that counts from zero has a `head_start` of 1."""
+        self.out.mark(step + head_start, time, unit)
+        self.advanced(step)
+
     def advanced(self, done: float) -> None:
         """A record of training was read, at this count."""
         if len(self.out.starts) > self._starts:
             self._complete_start()
         self.endings.trained(done, self.flushes)
-        self._done = done
+        self.last_step = done
         self.after_traceback, self._ended = False, None
 
     def _complete_start(self) -> None:
@@ -144,11 +198,8 @@ class ConsoleReader(LineReader):
     def read_templates(self, line: str) -> None:
         """The numbers that the user has named belong to the last record."""
         for name, place in fields_in(line, self.templates):
-            try:
-                if (value := self._named.read(name, line[place])) is not None:
-                    self.out.row(self._done, NAN, {name: value})
-            except AmbiguousError as error:
-                self.out.warn(f"{name}: {error}")
+            if (value := self.value_of(name, line[place])) is not None:
+                self.out.row(self.last_step, NAN, {name: value})
 
     def keep_tail(self, text: str) -> None:
         _extend(self.out.log, text)

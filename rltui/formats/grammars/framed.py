@@ -1,17 +1,24 @@
-"""Two-column tables between rules of dashes, with a bar around each cell."""
+"""Names and values in frames: two-column tables between rules of dashes, and boxes that are drawn with lines."""
 
 from __future__ import annotations
 
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, pairwise
 
 from rltui.formats.grammars.console import ConsoleReader
-from rltui.formats.grammars.numbers import AmbiguousError, Units
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.schema.writer import Writer
 from rltui.model import Recording, limits
+from rltui.model.text import regex
 
 _RULE = "-------"
+_WALL = regex(r"[│┃]|  ")
+
+
+def named_cells(row: str) -> list[tuple[str, str]]:
+    """Each cell in a box's row that may be a name, with the cell to its right. Walls or wide gaps part the cells."""
+    cells = filter(None, map(str.strip, _WALL.split(row)))
+    return [(name, text) for name, text in pairwise(cells) if name[0].isalpha() and name not in ("nan", "inf")]
 
 
 class FramedTables(ConsoleReader):
@@ -20,7 +27,6 @@ class FramedTables(ConsoleReader):
     def __init__(self, out: Recording, axes: Axes) -> None:
         super().__init__(out)
         self.rows = Writer(axes)
-        self._units = Units()
         self._open: list[str] | None = None  # the rows since the last rule
 
     def table(self, values: dict[str, float]) -> None:
@@ -81,13 +87,10 @@ class FramedTables(ConsoleReader):
         except ValueError:
             values = {}
         for name, text in zip(names, texts, strict=True):
-            try:
-                if (value := self._units.read(name, text)) is not None:
-                    values[name] = value
-                elif "\ufffd" in text:
-                    self.out.warn(f"a damaged value of {name} was skipped")
-            except AmbiguousError as error:
-                self.out.warn(f"{name}: {error}")
+            if (value := self.value_of(name, text)) is not None:
+                values[name] = value
+            elif "\ufffd" in text:
+                self.out.warn(f"a damaged value of {name} was skipped")
         return values
 
 

@@ -58,6 +58,12 @@ def literal(text: str) -> Any:
     return None
 
 
+def open_brackets(line: str) -> int:
+    """How many more brackets a line of a literal opens than it closes."""
+    signs = _STRING.sub("", line)
+    return sum(map(signs.count, "([{")) - sum(map(signs.count, ")]}"))
+
+
 def _build(node: ast.expr, depth: int) -> Any:
     if depth > limits.NESTING:
         raise ValueError("too deep")
