@@ -37,6 +37,7 @@ class Output(NamedTuple):
 class LastLines(NamedTuple):
     lines: tuple[str, ...] = ()
     end: End | None = None
+    shared: bool = False  # other runs write their errors to the same file
 
 
 class Consoles:
@@ -44,8 +45,12 @@ class Consoles:
         self.links: dict[str, Link] = {}  # by the console's real path
         self.tails: dict[str, LastLines] = {}  # by run key, of consoles that are not among the run's files
         self._store = store
+        self._updated_for: object = None
         self._infos: Memo[Info | None] = Memo()
         self._lines: Memo[LastLines] = Memo()
+
+    def is_outdated(self, outputs: Mapping[str, Output], beginnings: Sequence[float], now: float) -> bool:
+        return bool(outputs or self.links) and self._updated_for != (outputs, beginnings, now // schedule.ACTIVE)
 
     def update(self, outputs: Mapping[str, Output], beginnings: Sequence[float], now: float) -> None:
         """A console is a run's no longer once a later training, seen or not, has written to it."""
@@ -65,19 +70,21 @@ class Consoles:
                 links[path] = Link(owners, link.claims + 1, link.at_once or output.since < busy_until.get(path, 0))
                 busy_until[path] = output.until
         self.tails = {
-            key: self._tail(output, infos) if output.log in links[output.errors].owners else LastLines()
+            key: self._tail(output, infos, links[output.errors].owners)
             for key, output in outputs.items()
             if not output.followed
         }
-        self.links = links
+        self.links, self._updated_for = links, (outputs, beginnings, now // schedule.ACTIVE)
 
-    def _tail(self, output: Output, infos: Mapping[str, Info | None]) -> LastLines:
+    def _tail(self, output: Output, infos: Mapping[str, Info | None], owners: Sequence[str]) -> LastLines:
         def last_lines(path: str, start: int) -> LastLines:
             return self._lines.get((path, start), infos[path], partial(self._read, path, start, infos[path]))
 
+        if output.log not in owners:
+            return LastLines()
         paths = dict.fromkeys((output.console, output.errors))
         lines = tuple(line for path in paths for line in last_lines(path, 0).lines)
-        return LastLines(lines, last_lines(output.errors, output.errors_from).end)
+        return LastLines(lines, last_lines(output.errors, output.errors_from).end, shared=len(owners) > 1)
 
     def _stat(self, path: str) -> Info | None:
         with suppress(OSError):

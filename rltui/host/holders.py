@@ -16,7 +16,7 @@ import psutil
 
 from rltui.formats.text.arguments import is_python
 from rltui.host import linux
-from rltui.host.trainer import SPAWNED, UNSEEN, children_of
+from rltui.host.trainer import SPAWNED, UNSEEN, children_of, started_at
 
 _OUTPUTS = (1, 2)
 _SOME_LINES = 4096  # bytes; an appended log may be mostly older than its trainer, who need not have written more
@@ -92,7 +92,7 @@ class Holders:
         piped = {other for number in self._open[pid] for other in self._piped_into(pid, number)}
         if any(_has_written(other, enough) and _owner(psutil.Process(other)) != process for other in piped):
             return True
-        files, started = process.open_files(), linux.started_at(pid) or process.create_time()
+        files, started = process.open_files(), started_at(process)
         own = {file.path for file in files if file.mode != "r"}
         return any(file.position and os.path.getmtime(file.path) > started for file in files if file.path not in own)
 
@@ -108,7 +108,7 @@ def _could_train(process: psutil.Process) -> bool:
     """A program that is not Python must show by its work that it is no `ssh`, `docker logs` or shell."""
     if runs_python(process):
         return True
-    age = time.time() - (linux.started_at(process.pid) or process.create_time())
+    age = time.time() - started_at(process)
     return process.cpu_times().user >= max(_BUSY_SECONDS, _BUSY_SHARE * age)
 
 

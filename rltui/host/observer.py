@@ -11,12 +11,11 @@ from typing import cast
 from rltui.host import jobs
 from rltui.host.command import with_command
 from rltui.host.consoles import Consoles, LastLines, Output
-from rltui.host.jobs import Jobs
-from rltui.host.probe import Probe
+from rltui.host.followed import Followed
+from rltui.host.probe import JOBS, Probe
 from rltui.host.sighting import written_at
-from rltui.host.writers import Followed, Writers
-from rltui.memo import Memo
-from rltui.model import DATED, End, Job, Outcome, Run
+from rltui.host.writers import Writers
+from rltui.model import DATED, End, Outcome, Run, Writer
 from rltui.model.run import gravest
 from rltui.runs.grouping import Link
 from rltui.storage.guard import Guard, GuardedStore
@@ -34,98 +33,131 @@ class Observer:
         """`files_of` gives the real paths of a run's logs, and `store` reads the consoles."""
         self._files_of, self._store, self._guard, self._probe = files_of, GuardedStore(store), guard, probe
         self._writers, self._consoles = Writers(probe), Consoles(self._store)
-        self._jobs = Jobs(probe) if slurm else None
+        self._slurm = slurm
+        self._answer: jobs.Listing | None = None  # the last good one of squeue
+        self._listing: jobs.Listing | None = None  # the one that `look` has taken in
         self._outputs: dict[str, Output] = {}
-        self._memo: Memo[Run] = Memo()
+        self._tails: Mapping[str, LastLines] = {}  # as `apply` last saw them
+        self._shown: dict[Run, Run] = {}  # each run of the last `apply`, and the same with all that is known
+        self._unshown: set[str] = set()  # the keys of the runs of which more is known since
 
     def poll(self, now: float) -> tuple[bool, list[str]]:
         """Whether there is news, and the keys of the runs whose process has just exited."""
         changed = self._writers.poll(now)
+        self._unshown |= changed
         exited = [key for key in changed if not self._writers.followed[key].trainer]
-        return bool(changed or (self._jobs and self._jobs.has_news)), exited
+        return bool(changed) or self._answer is not self._listing, exited
 
     def ask(self, now: float) -> None:
         """Hand the probe a look that is due, if it is free. The answer comes with a later `poll`."""
         self._writers.ask(now)
-        if self._jobs:
-            self._jobs.ask(now)
+        self._ask_slurm(now)
 
     def look(self, runs: Sequence[Run], now: float, first: bool, patient: bool) -> Mapping[str, Link]:
         """Take in the runs, with their records, and say which write their output to which files.
 
         The `first` look waits a little; a `patient` one, for everything.
         """
-        self._writers.look(runs, self._files_of, now)
-        if first and patient and self._jobs:
-            self._look_at_jobs(runs, now)
-            if self._jobs.ask(now):
+        writers = self._writers
+        writers.look(runs, self._files_of, now)
+        if first and patient:
+            self._link_jobs()
+            if self._ask_slurm(now):
                 self._probe.wait(jobs.TIMEOUT + 1)
         if first:
-            self._writers.settle(_SEARCH if patient else _FIRST_LOOK, now, thorough=patient)
-        self._look_at_jobs(runs, now)
-        followed = self._writers.followed
-        self._outputs = {key: output for key, one in followed.items() if (output := self._output(one))}
-        if self._outputs or self._consoles.links:
-            beginnings = [one.began for one in followed.values() if one.began]
-            update = partial(self._consoles.update, self._outputs, beginnings, now)
-            self._guard.finish(update, self._store, _CONSOLE_PATIENCE)
+            writers.settle(_SEARCH if patient else _FIRST_LOOK, now, thorough=patient)
+        writers.note_successions()
+        self._link_jobs()
+        changed, writers.changed = writers.changed, set()
+        self._unshown |= changed
+        self._follow_consoles(changed, now)
         return self._consoles.links
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
-        """The runs with all that is known."""
-        self._memo.next_round()
-        return [self._with_facts(run) for run in runs]
+        """The runs with all that is known. Each stays the same object while it and that do."""
+        if (tails := self._consoles.tails) is not self._tails:
+            self._unshown |= {key for key in {*tails, *self._tails} if tails.get(key) != self._tails.get(key)}
+            self._tails = tails
+        shown, unshown = self._shown, self._unshown
+        self._shown = {run: shown[run] if run in shown and run.key not in unshown else self._show(run) for run in runs}
+        self._unshown = set()
+        return list(self._shown.values())
 
-    def _with_facts(self, run: Run) -> Run:
+    def _show(self, run: Run) -> Run:
         one = self._writers.followed.get(run.key) or Followed(run)
-        linked = self._jobs and self._jobs.linked.get(run.key)
-        job, tail = linked.job if linked else None, self._consoles.tails.get(run.key)
-        if one.moved_on and job and job.ended_at:  # that is the fate of a later run
-            job = None
-        inputs = (run, one.shown, one.usage, one.sighting, one.exit, one.departure, job, tail)
-        return self._memo.get(run.key, inputs, partial(self._combine, run, one, job, tail))
-
-    def _combine(self, run: Run, one: Followed, job: Job | None, tail: LastLines | None) -> Run:
-        shown, writer = with_command(run, one.sighting), one.shown
+        shown, writer, job, tail = with_command(run, one.sighting), one.writer, one.job, self._tails.get(run.key)
+        over = (writer and writer.state == "exited") or (job and job.ended_at)
+        if one.moved_on:  # how its process or job ends is the fate of a later run
+            writer = writer and Writer(writer.pid, "exited", inferred="went on to another run", doubtful=True)
+            job, over = None if job and job.ended_at else job, False
         if writer or job or tail or one.usage:
-            over = (writer and writer.state == "exited" and not one.moved_on) or (job and job.ended_at)
-            end = gravest([run.end, self._ending(one, tail) if over else None])
+            end = gravest([run.end, _ending(one, tail) if over else None])
             log = run.log or (tail.lines if tail else ())
             shown = replace(shown, writer=writer, job=job, usage=one.usage or shown.usage, log=log, end=end)
-        self._writers.save(one, shown, shown.end if run.key in self._outputs else None)
+        one.save(shown, shown.end if run.key in self._outputs else None)
         return shown
 
-    def _look_at_jobs(self, runs: Sequence[Run], now: float) -> None:
-        def told(run: Run) -> str:
-            sighting = self._writers.followed[run.key].sighting
-            return (sighting.job if sighting else "") or (run.launch.job if run.launch else "")
+    def _ask_slurm(self, now: float) -> bool:
+        """Have squeue called, if it is time and some run may have a job. True if so."""
 
-        if self._jobs:
-            self._jobs.look(runs, self._files_of, told, now)
+        def call() -> None:
+            if (listed := jobs.list_jobs()) is not None:
+                self._answer = jobs.Listing(listed, now)
 
-    def _output(self, one: Followed) -> Output | None:
-        linked = self._jobs and self._jobs.linked.get(one.run.key)
-        if (seen := one.sighting) and seen.console:
-            console, errors, start, living = seen.console, seen.errors, seen.errors_from, one.trainer is not None
-        elif linked and linked.job and linked.sighting:
-            console, errors, start = linked.sighting.output, linked.sighting.errors, 0
-            living = linked.job.ended_at is None
-        else:
-            return None
-        log = next((origin.path for origin in one.run.origins if origin.path not in (console, errors)), None)
-        until = math.inf if living else one.exit.at if one.exit else written_at(one.run)
-        followed = {console, errors} <= set(one.logs)
-        track = one.run.track
-        since = float(track.time[0]) if track and track.time[0] >= DATED else one.run.active_at or 0.0
-        return Output(log, console, errors, start, since, until, followed) if log else None
+        due = self._slurm and self._probe.is_due(JOBS, now)
+        if asking := due and any(jobs.may_have_job(one, now) for one in self._writers.followed.values()):
+            self._probe.start(JOBS, now, call)
+        return asking
 
-    def _ending(self, one: Followed, tail: LastLines | None) -> End | None:
-        """In a console that several share, a traceback is this run's only if its exit code bears that out."""
-        exit = one.exit
-        if exit and exit.outcome in ("crashed", "stopped"):
-            return End(cast(Outcome, exit.outcome), exit.reason, exit.detail)
-        code = exit.code if exit else None
-        if not (tail and tail.end) or code == 0:
-            return None
-        alone = len(self._consoles.links[self._outputs[one.run.key].errors].owners) == 1
-        return tail.end if alone or (code or 0) > 0 else None
+    def _link_jobs(self) -> None:
+        """Of the runs that have changed, or of all after a new answer."""
+        if not self._slurm:
+            return
+        followed, changed, answer = self._writers.followed, self._writers.changed, self._answer
+        keys = changed & followed.keys() if answer is self._listing else set(followed)
+        for key in keys:
+            one = followed[key]
+            before = one.job_sighting, one.job
+            one.job_sighting, one.job = jobs.link(one, answer)
+            if (one.job_sighting, one.job) != before:
+                changed.add(key)
+        self._listing = answer
+
+    def _follow_consoles(self, changed: set[str], now: float) -> None:
+        followed = self._writers.followed
+        outputs = self._outputs = dict(self._outputs)  # a stuck update may still be reading the old one
+        for key in changed:
+            if key in followed and (output := _output(followed[key])):
+                outputs[key] = output
+            else:
+                outputs.pop(key, None)
+        beginnings = [one.began for one in followed.values() if one.began] if outputs else []
+        if self._consoles.is_outdated(outputs, beginnings, now):
+            update = partial(self._consoles.update, outputs, beginnings, now)
+            self._guard.finish(update, self._store, _CONSOLE_PATIENCE)
+
+
+def _output(one: Followed) -> Output | None:
+    if (seen := one.sighting) and seen.console:
+        console, errors, start, living = seen.console, seen.errors, seen.errors_from, one.trainer is not None
+    elif one.job and one.job_sighting:
+        console, errors, start, living = one.job_sighting.output, one.job_sighting.errors, 0, one.job.ended_at is None
+    else:
+        return None
+    log = next((origin.path for origin in one.run.origins if origin.path not in (console, errors)), None)
+    until = math.inf if living else one.exit.at if one.exit else written_at(one.run)
+    followed = {console, errors} <= set(one.logs)
+    track = one.run.track
+    since = float(track.time[0]) if track and track.time[0] >= DATED else one.run.active_at or 0.0
+    return Output(log, console, errors, start, since, until, followed) if log else None
+
+
+def _ending(one: Followed, tail: LastLines | None) -> End | None:
+    """In a console that several share, a traceback is this run's only if its exit code bears that out."""
+    exit = one.exit
+    if exit and exit.outcome in ("crashed", "stopped"):
+        return End(cast(Outcome, exit.outcome), exit.reason, exit.detail)
+    code = exit.code if exit else None
+    if tail is None or code == 0:
+        return None
+    return tail.end if not tail.shared or (code or 0) > 0 else None

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 import psutil
 
+from rltui.formats.base import Service
 from rltui.formats.grammars.dates import local_date
-from rltui.formats.trackers.wandb import TRAINER_PID, is_held_by_service, trainer_log
+from rltui.formats.registry import BUILT_IN, installed
 from rltui.host import linux
 from rltui.host.holders import Holders, runs_python
 from rltui.host.sighting import SAME_START, Sighting, this_host
-from rltui.host.trainer import UNSEEN, TrainerProcess
+from rltui.host.trainer import UNSEEN, TrainerProcess, started_at
 from rltui.scan.file_names import EVENT_FILE
 
 # Seconds by which a file that was open at the first look must be ahead of the run, since both may be written in turns.
@@ -32,12 +33,6 @@ class Clues(NamedTuple):
     host: str  # as a tracker recorded it
     recent: bool  # it wrote so lately that a missing process is news
     active_at: float  # its last sign of life; infinite where unknown
-
-
-class Answer(NamedTuple):
-    key: str
-    trainer: TrainerProcess | None
-    gone: int  # the pid that it had, if that is no longer there
 
 
 class Named(NamedTuple):
@@ -53,9 +48,21 @@ def in_event_files(paths: Iterable[str]) -> Named | None:
     return max((Named(float(m[1]), path, m[2], int(m[3] or 0)) for path, m in found if m), default=None)
 
 
-def in_trainer_log(path: str, host: str) -> Named | None:
+def _served(paths: Iterable[str]) -> dict[str, Service]:
+    """The files that a tracker's own process writes in the trainer's place."""
+    services = [one.service for one in (*installed()[0], *BUILT_IN) if one.service]
+    return {path: service for path in paths for service in services if path.endswith(service.ending)}
+
+
+def _trainer_log(served: Mapping[str, Service]) -> str:
+    """Of several files, the newest speaks."""
+    return posixpath.join(posixpath.dirname(max(served)), served[max(served)].trainer_log)
+
+
+def _in_trainer_log(served: Mapping[str, Service], host: str) -> Named | None:
+    path = _trainer_log(served)
     with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-        if found := TRAINER_PID.search(file.read(4096)):
+        if found := served[max(served)].trainer_pid.search(file.read(4096)):
             return Named(local_date(found[1]), path, host, int(found[2]))
     return None
 
@@ -65,41 +72,45 @@ def same_host(one: str, other: str) -> bool:
     return f"{one}.".lower().startswith(f"{other}.".lower()) or f"{other}.".lower().startswith(f"{one}.".lower())
 
 
-def search(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
-    """First by the pid that was seen before or that a run's files name, and for the others by their open files."""
+def search(wanted: Mapping[str, Clues]) -> Iterator[tuple[str, TrainerProcess | int]]:
+    """Each key with its trainer, or else the pid of one that is gone from this machine, or else 0.
+
+    It goes first by the pid that was seen before or that a run's files name, and for the others by their open files.
+    """
     contained = cache(linux.pids_in_containers)
     unfound = {}
     for key, clues in wanted.items():
-        trainer, gone = _by_pid(clues)
-        # A container can share the host's name. Its trainer is then alive under another number.
-        if gone and not (clues.sighting and clues.sighting.pid == gone) and gone in contained():
-            gone = 0
-        yield Answer(key, trainer, gone)
-        if not trainer:
+        found = _by_pid(clues)
+        if isinstance(found, int):
             unfound[key] = clues
+            # A container can share the host's name. Its trainer is then alive under another number.
+            if found and not (clues.sighting and clues.sighting.pid == found) and found in contained():
+                found = 0
+        yield key, found
     if unfound:
         yield from _by_open_file(unfound)
 
 
-def _by_pid(clues: Clues) -> tuple[TrainerProcess | None, int]:
-    """The living trainer, or else the pid of one that is gone from this machine."""
+def _by_pid(clues: Clues) -> TrainerProcess | int:
     seen, named, host = clues.sighting, in_event_files(clues.paths), this_host()
-    if not (named and named.pid) and clues.recent and (log := trainer_log(clues.paths)):
-        named = in_trainer_log(log, clues.host)
+    if not (named and named.pid) and clues.recent and (served := _served(clues.paths)):
+        named = _in_trainer_log(served, clues.host)
     if seen and seen.host == host and not (named and named.pid not in (0, seen.pid)):
         with suppress(*UNSEEN):
-            if (process := _living(seen.pid)) and seen.is_of(process.pid, _started(process)):
-                return TrainerProcess(process), 0
-        return None, seen.pid
-    if not named or named.pid in (0, os.getpid()) or not same_host(named.host or host, host):
-        return None, 0
+            if (process := _living(seen.pid)) and seen.is_of(process.pid, started_at(process)):
+                return TrainerProcess(process)
+        return seen.pid
+    if not named or named.pid in (0, os.getpid()) or not named.host or not same_host(named.host, host):
+        return 0
     with suppress(*UNSEEN):
-        process = _living(named.pid)
-        if process is None or _started(process) > named.began + 1 + SAME_START:  # a later process has its number
-            return None, named.pid if named.host and clues.recent and _is_mine(named.path) else 0
-        if named.host and _could_have_written(process, named):
-            return TrainerProcess(process), 0
-    return None, 0
+        process, owner = _living(named.pid), os.stat(named.path).st_uid
+        if process is None or started_at(process) > named.began + 1 + SAME_START:  # a later process has its number
+            # /proc may be mounted to hide the processes of other users.
+            return named.pid if clues.recent and owner == os.getuid() else 0
+        # A pid from another namespace is the number of some unrelated process here.
+        if process.uids().effective == owner and runs_python(process):
+            return TrainerProcess(process)
+    return 0
 
 
 def _living(pid: int) -> psutil.Process | None:
@@ -109,34 +120,19 @@ def _living(pid: int) -> psutil.Process | None:
     return None
 
 
-def _started(process: psutil.Process) -> float:
-    return linux.started_at(process.pid) or process.create_time()
-
-
-def _is_mine(path: str) -> bool:
-    """Only then does a missing process mean something: /proc may be mounted to hide those of other users."""
-    return os.stat(path).st_uid == os.getuid()
-
-
-def _could_have_written(process: psutil.Process, named: Named) -> bool:
-    """A pid from another namespace is the number of some unrelated process here."""
-    if process.uids().effective != os.stat(named.path).st_uid:
-        return False
-    return runs_python(process)
-
-
-def _by_open_file(wanted: Mapping[str, Clues]) -> Iterator[Answer]:
+def _by_open_file(wanted: Mapping[str, Clues]) -> Iterator[tuple[str, TrainerProcess]]:
     """The runs with a file that a process has open for writing. Those of other users cannot be seen."""
     holders = Holders()
     for key, clues in wanted.items():
         with suppress(*UNSEEN, ValueError):
-            paths = [path for path in clues.paths if not is_held_by_service(path)]
-            if log := trainer_log(clues.paths):
-                paths.append(os.path.realpath(log))
+            served = _served(clues.paths)
+            paths = [path for path in clues.paths if path not in served]
+            if served:
+                paths.append(os.path.realpath(_trainer_log(served)))
             process = holders.trainer_of(paths)
             # A database also holds the runs of earlier processes.
-            if process and _started(process) <= clues.active_at + SAME_START:
-                yield Answer(key, TrainerProcess(process), 0)
+            if process and started_at(process) <= clues.active_at + SAME_START:
+                yield key, TrainerProcess(process)
 
 
 class Succession:
@@ -178,7 +174,7 @@ class Succession:
         if os.path.getmtime(above) <= max(last, self._folder_time):
             return False
         self._folder_time = time.time() - _LEFT_BEHIND  # a new folder gets its event file a little later
-        name = f"events.out.tfevents.*.{glob.escape(named.host)}.{named.pid}.*"
+        name = f"*.{glob.escape(named.host)}.{named.pid}.*"
         latest = in_event_files(glob.glob(f"{glob.escape(above)}/*/{name}"))
         return latest is not None and latest.path not in logs and named.began < latest.began > last - 1
 

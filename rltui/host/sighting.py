@@ -1,10 +1,10 @@
-"""What is kept of a process in its run's record."""
+"""What is kept of a process and a job in its run's record."""
 
 from __future__ import annotations
 
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
 from rltui import userdata
@@ -38,6 +38,9 @@ class Sighting:
     def is_of(self, pid: int, started: float) -> bool:
         return self.pid == pid and abs(self.started - started) < SAME_START
 
+    def is_same(self, other: Sighting) -> bool:
+        return self.host == other.host and self.is_of(other.pid, other.started)
+
 
 @dataclass(frozen=True)
 class Exit:
@@ -61,6 +64,20 @@ class Departure:
     pid: int
     started: float
     last_write: float  # of the run that it left; a later one shows that it came back
+
+
+@dataclass(frozen=True)
+class JobSighting:
+    KEY: ClassVar[str] = "job"
+
+    id: str
+    cluster: str  # one home may serve several, and another's queue says nothing about this job
+    state: str
+    node: str
+    output: str
+    errors: str
+    ended_at: float | None = None
+    seen_at: float = field(default=0.0, compare=False)  # an answer from before this cannot know of the job
 
 
 def written_at(run: Run) -> float:

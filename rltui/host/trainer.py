@@ -36,7 +36,7 @@ class TrainerProcess:
         self._process, pid = process, process.pid
         self.own = process.uids().real == os.getuid()
         self._exit = linux.ExitWatch(pid) if self.own else None
-        self.sighting = _sighted(process, linux.started_at(pid) or process.create_time())
+        self.sighting = _sighted(process)
         self.files = linux.files_written(pid)  # as it was found
         self._visible_gpus = _environment(process).get("CUDA_VISIBLE_DEVICES")
         self.usage = Usage(memory=(process.memory_info().rss >> 20 << 20,))  # until its children are counted too
@@ -93,6 +93,10 @@ def _share_of_memory(process: psutil.Process) -> int:
     return process.memory_info().rss
 
 
+def started_at(process: psutil.Process) -> float:
+    return linux.started_at(process.pid) or process.create_time()
+
+
 def children_of(process: psutil.Process) -> list[int]:
     pids = linux.children(process.pid)
     return [child.pid for child in process.children()] if pids is None else pids
@@ -127,8 +131,8 @@ def _ranks(process: psutil.Process) -> Iterator[psutil.Process]:
                 yield sibling
 
 
-def _sighted(process: psutil.Process, started: float) -> Sighting:
-    command = _command(process)
+def _sighted(process: psutil.Process) -> Sighting:
+    command, started = _command(process), started_at(process)
     sighting = Sighting(this_host(), process.pid, round(started, 2), list(without_secrets(command)))
     sighting = replace(sighting, job=_environment(process).get("SLURM_JOB_ID", ""))
     with suppress(*UNSEEN):
