@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -157,6 +158,10 @@ def _claim(probe: Probe) -> Claim | None:
     return claim(probe)
 
 
+def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
+    return "a checkpoint" if "result.json" in siblings and re.fullmatch(r"checkpoint_\d+", parts[-1]) else None
+
+
 FORMAT = Format(
     "rllib",
     _claim,
@@ -168,4 +173,5 @@ FORMAT = Format(
     ),
     console=lambda probe: console_claim(Console),
     event_name=lambda name: f"ray/tune/{name}",
+    passes_over=_holds_no_log,
 )

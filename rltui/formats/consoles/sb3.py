@@ -239,4 +239,5 @@ FORMAT = Format(
         re.compile(r"========== \S+ ==========[ \t]*\nSeed: \d"),
     ),
     console=lambda probe: replace(console_claim(Console), role=named_role(probe, "log.txt")),
+    own_paths=r"/evaluations\.npz$",
 )
