@@ -17,8 +17,10 @@ from rltui.threads import failure, reporting, spawn
 from rltui.userdata import notify
 
 _SHARE = 0.07  # of a core, for all that live runs cause: reading, analysing and drawing
-_REST = (0.05, 3.5)  # seconds: enough for the drawing to begin, and little enough for figures under five seconds old
-_CREDIT = 1.0  # seconds of rest that may be owed, so that a few points after a lull show at once
+_REST = (0.05, 3.9)  # seconds: enough for the drawing to begin, and little enough for figures under five seconds old
+# Seconds of rest that may be owed, so that only a steady stream of appends is slowed and a burst shows at once. It is
+# worth half a second of CPU time, which keeps any half minute under 10 % of a core.
+_CREDIT = 8.0
 
 
 class Watcher:

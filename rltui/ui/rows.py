@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
+from operator import itemgetter
 from typing import TypeAlias
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -20,6 +21,7 @@ DOT: Span = (" · ", "muted")
 _ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■□◆▲▼×•↗↘", "..''****-=>||-~^v><<>*%ovx#=*^vx*^v")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _cells = lru_cache(maxsize=4096)(cell_len)  # measuring text is most of a frame's cost
+_text_of = itemgetter(0)
 
 
 def span(text: str, role: str = "") -> Span:
@@ -33,7 +35,7 @@ def to_ascii(text: str) -> str:
 
 
 def width_of(row: Iterable[Span]) -> int:
-    return sum(_cells(text) for text, _ in row)
+    return sum(map(_cells, map(_text_of, row)))
 
 
 def plain(row: Iterable[Span]) -> str:
