@@ -145,14 +145,16 @@ def _claim(probe: Probe) -> Claim | None:
         return None
     if trainer.claim(probe):
         return None
-    if _BARE_LIST.match(probe.text) and is_listed_curve(stem := probe.name[: -len(".json")]):
+    stem = probe.name[: -len(".json")]
+    if _BARE_LIST.match(probe.text) and (is_listed_curve(stem) or probe.overrides.is_log):
         curve, run = npy.curve_and_run(stem)
         arguments = _read_list, curve if is_listed_curve(curve) else stem, probe.overrides
         return Claim(DocumentReader, arguments, Role.SOLO, whole=True, tentative=True, kin=f"json {run}")
     names = set(_LIST_OF_NUMBERS.findall(probe.text))
     if records := _LIST_OF_RECORDS.search(probe.text):
         names.update(_KEY_OF_NUMBER.findall(probe.text, records.end(), records.end() + _FIRST_RECORD))
-    if not any(is_step(name) or is_listed_curve(name) or is_users(name, probe.overrides.step) for name in names):
+    telling = (is_step(name) or is_listed_curve(name) or is_users(name, probe.overrides.step) for name in names)
+    if not (probe.overrides.is_log or any(telling)):
         return None
     return Claim(DocumentReader, (_read, probe.overrides), Role.SOLO, whole=True, tentative=True)
 

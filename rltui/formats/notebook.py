@@ -33,7 +33,7 @@ def _read(data: bytes, out: Recording, overrides: Overrides) -> None:
         if not (outputs := _objects(cell.get("outputs"))):
             continue
         pages = [_text(shown.get("text/html")) for shown in _objects([output.get("data") for output in outputs])]
-        tables = [table for page in pages if (table := trainer.shown_table(page, overrides))]
+        tables = [table for page in pages if (table := trainer.shown_table(page))]
         printed = "".join(_text(output.get("text")) for output in outputs if output.get("output_type") == "stream")
         # The answers that are printed beside a table hold anything.
         trainings = dict(enumerate(tables, 1)) if tables else _printed(printed, overrides)

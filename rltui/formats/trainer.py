@@ -9,11 +9,10 @@ from rltui.formats.base import Claim, Join, Probe
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.rows import Axes
-from rltui.formats.schema.steps import corrected
 from rltui.formats.schema.writer import Writer
 from rltui.formats.text.bars import seconds
 from rltui.formats.text.values import NAN, amount, numbers_in
-from rltui.model import Budget, End, Overrides, Recording
+from rltui.model import Budget, End, Recording
 from rltui.model.text import regex
 
 _PROGRESS = regex(
@@ -28,18 +27,16 @@ def event_name(name: str) -> str:
     return name if name.startswith("eval_") else f"train/{name}"
 
 
-def _read(data: bytes, out: Recording, overrides: Overrides) -> None:
+def _read(data: bytes, out: Recording) -> None:
     state = load_json(data)
     if not isinstance(state, dict) or not isinstance(history := state.get("log_history"), list):
         raise ValueError("it has no log_history")
     entries = [entry for entry in history if isinstance(entry, dict)]
-    rows = Writer(corrected(_STATE_AXES, overrides, {name for entry in entries for name in entry}))
+    rows = Writer(_STATE_AXES)
     for entry in entries:
         rows.write(out, numbers_in(entry))
         if "train_runtime" in entry:
             out.end = End("finished", "the Trainer recorded its summary")
-    if rows.axes.users_step:  # the Trainer's own figures count in another step
-        return
     if (done := amount(state, "global_step")) and done != rows.step:
         out.mark(done, NAN)
     if total := amount(state, "max_steps"):
@@ -51,11 +48,11 @@ def claim(probe: Probe) -> Claim | None:
         return None
     checkpoint = re.fullmatch(r"checkpoint-(?:(\d{1,15})|.*)", probe.folder)
     copy = int(checkpoint[1]) if checkpoint and checkpoint[1] else None
-    claim = Claim(DocumentReader, (_read, probe.overrides), up=int(bool(checkpoint)), whole=True)
+    claim = Claim(DocumentReader, (_read,), up=int(bool(checkpoint)), whole=True)
     return replace(claim, join=Join.FURTHEST, owns=("runs",), lags=True, copy=copy)
 
 
-def shown_table(page: str, overrides: Overrides) -> Recording | None:
+def shown_table(page: str) -> Recording | None:
     """pandas' tables have the same markup, but no progress bar above them."""
     if "<table" not in page or not (bar := _PROGRESS.search(page)):
         return None
@@ -65,20 +62,19 @@ def shown_table(page: str, overrides: Overrides) -> Recording | None:
     names, *rows = [[html.unescape(cell).strip() for cell in _CELL.findall(row)] for row in table.split("</tr>")]
     if names[:1] not in (["Step"], ["Epoch"]):
         return None
-    out, writer = Recording(), Writer(corrected(_TABLE_AXES, overrides, names))
+    out, writer = Recording(), Writer(_TABLE_AXES)
     for row in rows:
         writer.write(
             out, {name: value for name, cell in zip(names, row, strict=False) if (value := number(cell)) is not None}
         )
     done, total = float(bar[1]), float(bar[2])
-    counts_steps = not writer.axes.users_step  # as the bar does
-    if bar[3] and counts_steps:  # the rows have no times, but the bar says how long the steps so far took
+    if bar[3]:  # the rows have no times, but the bar says how long the steps so far took
         out.flush()
         out.tracks.pop("steps", None)
         out.mark(0, 0, "steps")
         out.mark(done, seconds(bar[3]), "steps")
     out.writer = "the Hugging Face Trainer"
-    out.budget = Budget(total, source="log: the Trainer's progress bar") if counts_steps else None
+    out.budget = Budget(total, source="log: the Trainer's progress bar")
     out.end = End("finished", "the Trainer's bar is full") if done >= total and not bar[4] else None
     out.flush()
     return out

@@ -76,6 +76,11 @@ def prefixed(prefix: str, name: str) -> str:
     return name if name.startswith(prefix[:-1]) else prefix + name
 
 
+def may_name_runs(column: str) -> bool:
+    """Whether a column of numbers with this name can be a label."""
+    return squash(column) in _RUNS
+
+
 def study(
     rows: Sequence[Cells], mark: Mark = ".", order: DateOrder = "?", overrides: Overrides | None = None
 ) -> tuple[Axes | None, Labels]:
@@ -89,7 +94,7 @@ def study(
     runs = [column for word, column in spelt.items() if word in _RUNS or (word in _RUNS_IF_TEXT and column in texts)]
     # A label that is new on nearly every row, as the seed of each reset is, tells no runs apart.
     runs = [column for column in runs if len({row.get(column) for row in rows}) <= (len(rows) + 1) // 2]
-    runs = [column for column in runs if not is_users(column, wanted.step)]
+    runs = [column for column in runs if not (is_users(column, wanted.step) or is_users(column, wanted.headline))]
     labels = Labels(name, value if name else "", splits, tuple(runs))
 
     numbers = partial(_axis_values, mark=mark, order=order, overrides=wanted)

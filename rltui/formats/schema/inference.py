@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from rltui.formats.grammars.dates import DateOrder
-from rltui.formats.grammars.longform import Cells, Labels, study
+from rltui.formats.grammars.longform import Cells, Labels, may_name_runs, study
 from rltui.formats.grammars.numbers import Mark, may_be_number, measure
 from rltui.formats.grammars.rows import RECORDS, Axes, squash
 from rltui.formats.schema.steps import AXES, SPLIT_WORDS, USERS, fitted, is_clock, is_step, is_users, rises
@@ -68,6 +68,16 @@ class Inferred(NamedTuple):
     is_log: Choice[bool]
 
 
+def word_on_file(said: Overrides, of_folder: Overrides) -> Overrides:
+    """What of the user's word bears on reading a file, so that no other correction has it read again.
+
+    A headline or kind makes a log only of a file that was itself named: a folder has summaries with those names too.
+    """
+    is_log = (said.headline, said.kind) != (of_folder.headline, of_folder.kind)
+    headline = said.headline if may_name_runs(said.headline or "") else None
+    return replace(said.of_file(), headline=headline, is_log=is_log or None)
+
+
 def infer(sample: Sample, overrides: Overrides) -> Inferred:
     """A step or clock that the user names counts wherever the rows have numbers under that name."""
     axes, labels = find_axes(sample, overrides)
@@ -78,12 +88,15 @@ def infer(sample: Sample, overrides: Overrides) -> Inferred:
         is_log = Choice(True, "it has a step that rises, beside measures", "inferred")
     elif curve := _curve_without_step(sample):
         axes, is_log = None, Choice(True, f"{curve} has the name of a result of training", "guess")
+    elif overrides.is_log:
+        is_log = Choice(True, "you named its headline or kind", "user")
+        labels = labels if axes else Labels()
     else:
         is_log = Choice(False, fault, "inferred")
     if tests := bool(axes and is_log.basis == "inferred" and _lists_tests(sample, axes, labels, overrides)):
         axes, labels = None, Labels()
     axes = axes or Axes({})
-    schema = Schema(_step(axes, overrides), _clock(axes, overrides), _labels(labels), is_log, tests)
+    schema = Schema(_step(axes, overrides), _clock(axes, overrides), _labels(labels, overrides), is_log, tests)
     axes = replace(axes, schema=schema)
     if sample.shape in (Shape.RECORDS, Shape.DOCUMENT) and not axes.users_step:
         # Records of another kind may count in something else, so the other axes stay on as second choices.
@@ -133,8 +146,10 @@ def _missing(wanted: str | None) -> str:
     return f" (you named {wanted}, but the first rows have no such numbers)" if wanted else ""
 
 
-def _labels(labels: Labels) -> Choice[tuple[str, ...]]:
+def _labels(labels: Labels, overrides: Overrides) -> Choice[tuple[str, ...]]:
     reason = "they name a series, a split or a run" if labels.columns else "no column names a series, a split or a run"
+    if named := next((name for name in (overrides.headline, overrides.step) if name and may_name_runs(name)), None):
+        return Choice(labels.columns, f"{reason}; {named} does not, as you named it", "user")
     return Choice(labels.columns, reason, "inferred")
 
 

@@ -74,14 +74,20 @@ class Writer:
             if self.axes.users_step:
                 return out.warn(f"records are left out until one has {self.axes.users_step}, the step that you named")
             self.step += 1
-        self.describe(out, layout)
         if progress and (layout.step or self._unit == RECORDS):
-            out.mark(self.step + self._counts.offset(self._unit, self.step), time, self._unit)
+            self.reach(out, layout, self.step, time)
+        else:
+            self.describe(out, layout)
         for name, unit in layout.counters:
             out.mark(values[name] + self._counts.offset(unit, values[name], beside_step=True), time, unit)
         for name in layout.hidden:
             del values[name]
         return out.row(self.step, time, values, self._unit)
+
+    def reach(self, out: Recording, layout: Layout, step: float, time: float) -> None:
+        """The progress that one record shows."""
+        self.describe(out, layout)
+        out.mark(step + self._counts.offset(layout.unit, step), time, layout.unit)
 
     def mark(self, out: Recording, layout: Layout, step: Floats, time: Floats, columns: Columns | None = None) -> None:
         """The progress that many rows show: by their steps, and by any further counters among the columns."""
