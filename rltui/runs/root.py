@@ -11,6 +11,7 @@ from functools import partial
 
 from rltui.formats.base import Format, Role
 from rltui.formats.registry import BUILT_IN, installed
+from rltui.formats.schema.inference import word_on_file
 from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
 from rltui.runs.assembly.assemble import Assembler, launch_of
@@ -324,8 +325,13 @@ class Root:
         return self.options.trial.over(own.over(project.content.of([self._project_path(plan, launch), *logs])))
 
     def _overrides_of_file(self, path: str) -> Overrides:
-        own, project = self.options.overrides(self._shown(path, self._key)), self.project_file
-        return self.options.trial.over(own.over(project.content.of([project.below(path)]))).of_file()
+        def said(place: str, ending: str = "") -> Overrides:
+            own, project = self.options.overrides(self._shown(place, self._key) + ending), self.project_file
+            return own.over(project.content.of([project.below(place + ending)]))
+
+        # The slash leaves out what was said of one run alone, and meets a glob for all in the folder.
+        here, around = said(path, "/"), said(posixpath.dirname(path), "/")
+        return word_on_file(self.options.trial.over(said(path)), here, around)
 
     def _project_path(self, plan: Plan, launch: LaunchFiles) -> str:
         return (self.project_file.below(self._path_of(plan, launch)) or ".") + launch.key_suffix

@@ -50,7 +50,9 @@ FILES = {
     "printed in a notebook": ("a.ipynb", notebook({"output_type": "stream", "text": PAIRS})),
     "table in a notebook": ("a.ipynb", notebook({"data": {"text/html": PAGE}})),
 }
+INFERRED = {kind: file for kind, file in FILES.items() if kind not in ("framed", "table in a notebook")}
 every_file = pytest.mark.parametrize("file", FILES.values(), ids=FILES)
+every_inferred = pytest.mark.parametrize("file", INFERRED.values(), ids=INFERRED)
 
 
 def read(name, text, **overrides):
@@ -78,7 +80,7 @@ def test_without_an_override_the_best_known_counter_is_the_step(file):
     assert out.schema.is_log.value
 
 
-@every_file
+@every_inferred
 @pytest.mark.parametrize(("step", "unit"), [("frames", "steps"), ("round", "rounds")])
 def test_a_file_is_read_along_the_step_that_the_user_names(file, step, unit):
     out = read(*file, step=step)
@@ -88,7 +90,7 @@ def test_a_file_is_read_along_the_step_that_the_user_names(file, step, unit):
     assert out.tracks[unit].series().step[-1] == column(step)[-1]
 
 
-@every_file
+@every_inferred
 def test_a_file_is_timed_by_the_clock_that_the_user_names(file):
     out = read(*file, clock="age")
     assert out.columns["reward"].series().time.tolist() == column("age")
@@ -110,7 +112,7 @@ def test_a_name_that_a_file_lacks_leaves_its_own_step_and_the_reason_says_so():
 
 
 def test_records_before_the_first_with_the_named_step_are_left_out_with_a_warning():
-    out = read("train.log", framed({"global_step": 0, "reward": 9}) + "\n" + lines(framed), step="round")
+    out = read("log.jsonl", '{"global_step": 0, "reward": 9}\n' + lines(json.dumps), step="round")
     assert out.columns["reward"].series().step.tolist() == column("round")
     assert out.warnings == ["records are left out until one has round, the step that you named"]
 

@@ -68,12 +68,12 @@ class Inferred(NamedTuple):
     is_log: Choice[bool]
 
 
-def word_on_file(said: Overrides, of_folder: Overrides) -> Overrides:
+def word_on_file(said: Overrides, of_path: Overrides, of_folder: Overrides) -> Overrides:
     """What of the user's word bears on reading a file, so that no other correction has it read again.
 
     A headline or kind makes a log only of a file that was itself named: a folder has summaries with those names too.
     """
-    is_log = (said.headline, said.kind) != (of_folder.headline, of_folder.kind)
+    is_log = said.is_log or (of_path.headline, of_path.kind) != (of_folder.headline, of_folder.kind)
     headline = said.headline if may_name_runs(said.headline or "") else None
     return replace(said.of_file(), headline=headline, is_log=is_log or None)
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from rltui.formats.grammars.rows import Axes, squash
 from rltui.frameworks import STEP_NAMES
 from rltui.frameworks.catalogue import LOGGED_TOTALS
-from rltui.model import Choice, Overrides
+from rltui.model import Overrides
 
 _STEPS = (
     "global_step global_steps total_timesteps total_env_steps env_steps env_step environment_steps num_timesteps "
@@ -71,22 +71,6 @@ def unit_of(name: str) -> str:
     word = name.rpartition("/")[2].lower()
     layout = AXES.layout([word])
     return "steps" if "step" in word else layout.unit if layout.step else word.removesuffix("s") + "s"
-
-
-def corrected(axes: Axes, overrides: Overrides, names: Iterable[str] | None = None) -> Axes:
-    """A format's own axes with the user's in their place. `names` are the file's, where a header shows them all."""
-    names = [*filter(None, (overrides.step, overrides.clock))] if names is None else list(names)
-    step, clock = _named(names, overrides.step), _named(names, overrides.clock)
-    if not step and not clock:
-        return axes
-    schema = axes.layout(names).stated()
-    if step:
-        axes = replace(axes, steps={step: axes.steps.get(step) or unit_of(step)})
-        schema = replace(schema, step=Choice(step, USERS, "user"))
-    if clock:
-        axes = replace(axes, clocks=(clock,))
-        schema = replace(schema, clock=Choice(clock, USERS, "user"))
-    return replace(axes, schema=schema)
 
 
 def _named(names: list[str], wanted: str | None) -> str | None:

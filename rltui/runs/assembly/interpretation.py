@@ -30,6 +30,7 @@ from rltui.model import Budget, BudgetRank, Config, Interpretation, Run, Series,
 from rltui.model.choice import Basis, Choice, Kind, Overrides
 from rltui.runs.assembly.kinds import kind_of_run
 from rltui.runs.assembly.merge import Source, metrics_of, track_of
+from rltui.runs.assembly.named_step import counted_by, redefined
 from rltui.runs.grouping import Part
 from rltui.runs.snapshot import Options
 from rltui.vocabulary import NAMES_CACHED, best_by_name, is_cost
@@ -71,6 +72,8 @@ class Interpreter:
         recognised = recognise(tuple(name for source in sources for name in source.metrics), tuple(config), writers)
         if counting := next((found.framework.step for found in recognised if found.framework.step), None):
             sources = [self._recounted(source, counting, config) for source in sources]
+        as_logged, sources = sources, counted_by(overrides.step, sources, self._relabelled)
+        outdated = redefined(as_logged, sources)
         evidence = Evidence(parts, config, recognised, sources, metrics_of(sources))
 
         headline = self._headline(evidence, overrides)
@@ -88,7 +91,7 @@ class Interpreter:
 
         if self._options.total:
             chosen = chosen.offered(Budget(self._options.total, unit.value, source="--total", rank=BudgetRank.OPTION))
-        if stated := _budget_in_files(evidence, unit.value, kind.value):
+        if stated := _budget_in_files(evidence, unit.value, kind.value, outdated):
             chosen = chosen.offered(stated)
         evidence = evidence._replace(metrics=_without_budget(evidence.metrics, chosen.budget.value))
         if overrides.total:
@@ -258,7 +261,7 @@ def _why_this_step(source: Source, unit: str, recognised: Sequence[Recognised]) 
     return f"{place}, the best-known counter that rises", "inferred"
 
 
-def _budget_in_files(evidence: Evidence, unit: str, kind: Kind) -> Budget | None:
+def _budget_in_files(evidence: Evidence, unit: str, kind: Kind, outdated: set[str]) -> Budget | None:
     """The first budget in a unit that the run counts in. `unit` is that of its headline."""
     parts, config, recognised, sources, metrics = evidence
 
@@ -266,11 +269,14 @@ def _budget_in_files(evidence: Evidence, unit: str, kind: Kind) -> Budget | None
         track = track_of(sources, unit)
         return track.reached if track else 0.0
 
-    def candidates() -> Iterator[Budget]:
+    def of_writer() -> Iterator[Budget]:
         stated = [_sourced(p.recording.budget, f"log: {p.name}") for p in reversed(parts) if p.recording.budget]
         yield from (budget for budget in stated if not budget.fallback)
         yield from framework_budgets(config, metrics, recognised)
         yield from stated
+
+    def candidates() -> Iterator[Budget]:
+        yield from (budget for budget in of_writer() if budget.unit not in outdated)
         # Steps overshoot by a rollout. Any other count that is far past its budget shows that the name meant another.
         least = 0 if unit == "steps" else reached(unit) / 2
         if kind == "training" and not counts_calls(sources):
