@@ -12,7 +12,7 @@ from typing import Any
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import Clock, unix_seconds
-from rltui.formats.grammars.numbers import AmbiguousError, Units
+from rltui.formats.grammars.numbers import AmbiguousError
 from rltui.formats.grammars.rows import Axes
 from rltui.formats.headline import first_of
 from rltui.formats.schema.writer import Writer
@@ -37,7 +37,7 @@ class Console(ConsoleReader):
         super().__init__(out)
         self.definition = definition
         self.rows = Writer(Axes({definition.step: definition.unit} if definition.step else {}, hide_axes=True))
-        self._units, self._clock = Units(), Clock()
+        self._clock = Clock()
 
     def line(self, line: str) -> None:
         known = self.definition

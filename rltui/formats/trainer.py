@@ -31,9 +31,8 @@ def _read(data: bytes, out: Recording) -> None:
     state = load_json(data)
     if not isinstance(state, dict) or not isinstance(history := state.get("log_history"), list):
         raise ValueError("it has no log_history")
-    entries = [entry for entry in history if isinstance(entry, dict)]
     rows = Writer(_STATE_AXES)
-    for entry in entries:
+    for entry in (entry for entry in history if isinstance(entry, dict)):
         rows.write(out, numbers_in(entry))
         if "train_runtime" in entry:
             out.end = End("finished", "the Trainer recorded its summary")

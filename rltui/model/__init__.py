@@ -8,8 +8,7 @@ from rltui.model.record import Evidence, Origin, Record
 from rltui.model.recording import Recording, Schema
 from rltui.model.run import Budget, BudgetRank, End, Interpretation, Outcome, Phase, Run, RunPiece, Track, Turn
 from rltui.model.series import DATED, Column, Floats, Series
-from rltui.model.shapes import LineShape
-from rltui.model.text import printable
+from rltui.model.text import LineShape, printable
 
 __all__ = [
     "DATED",

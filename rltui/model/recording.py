@@ -23,9 +23,6 @@ from rltui.model.series import Column, Floats
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
 MAX_WARNINGS = 20  # after these, further ones are only counted
-# Each move of a column leaves a hole in the heap, while unwritten room takes only address space. So a file's first
-# columns get this many points of it: 100 MB in all, which is safe under `ulimit -v`.
-_SPARE, _SPARED = 100_000, 40
 _ANCHOR = 12  # lines by which a place in a console is found again
 MOST_STARTS = 200  # that are noted; a count that falls more often is mostly that of workers who take turns
 
@@ -54,24 +51,28 @@ class Start:
     lines: tuple[str, ...] = ()  # the last of a console since the start before, with the record of this one
 
 
+def by_name(names: Sequence[str], *columns: Floats) -> Iterator[tuple[str, list[Floats]]]:
+    """Each name with its rows of the columns. One sort parts them, so that no Python code runs for each point."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    owner = np.fromiter(map(numbers.__getitem__, names), np.min_scalar_type(len(numbers)), len(names))
+    order, ends = owner.argsort(kind="stable"), np.bincount(owner).cumsum().tolist()
+    ordered = [column[order] for column in columns]
+    for name, start, end in zip(numbers, [0, *ends], ends, strict=False):
+        yield name, [column[start:end] for column in ordered]
+
+
 class _Rows:
-    """Records laid end to end, so that no Python code runs for each point. One sort then parts the metrics."""
+    """Records laid end to end."""
 
     def __init__(self) -> None:
         self.axes: list[float] = []  # step, time and number of points of each record
         self.names: list[str] = []
         self.values: list[float] = []
 
-    def by_name(self) -> Iterator[tuple[str, Floats, Floats, Floats]]:
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
-        owner = np.fromiter(map(numbers.__getitem__, self.names), np.min_scalar_type(len(numbers)), len(self.names))
-        order = owner.argsort(kind="stable")
+    def curves(self) -> Iterator[tuple[str, list[Floats]]]:
         step, time, sizes = np.array(self.axes, float).reshape(-1, 3).T
-        record = np.repeat(np.arange(len(step)), sizes.astype(int))[order]
-        step, time, value = step[record], time[record], np.array(self.values, float)[order]
-        ends = np.bincount(owner).cumsum().tolist()
-        for name, start, end in zip(numbers, [0, *ends], ends, strict=False):
-            yield name, step[start:end], time[start:end], value[start:end]
+        counts = sizes.astype(int)
+        return by_name(self.names, step.repeat(counts), time.repeat(counts), np.array(self.values, float))
 
 
 class LogTail(deque[str]):
@@ -263,7 +264,7 @@ class Recording:
         self._rows.clear()
         self._marks.clear()
         for unit, pending in rows:
-            for name, step, time, value in pending.by_name():
+            for name, (step, time, value) in pending.curves():
                 self._extend(name, step, time, value, unit)
         for unit, flat in marks:
             done, time = np.array(flat, dtype=float).reshape(-1, 2).T.copy()
@@ -292,5 +293,5 @@ class Recording:
                 return self.warn(f"more than the limit of {limits.METRICS:,} metrics; the rest are left out")
             if not len(step):
                 return None
-            column = self.columns[name] = Column(unit, _SPARE if len(self.columns) < _SPARED else 0)
+            column = self.columns[name] = Column(unit)
         return column.extend(step, time, value)

@@ -16,7 +16,7 @@ from rltui.model.process import Job, Launch, Usage, Writer
 from rltui.model.record import Origin, Record
 from rltui.model.secrets import masked_text
 from rltui.model.series import Floats, Series
-from rltui.model.shapes import LineShape
+from rltui.model.text import LineShape
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -15,8 +16,7 @@ T = TypeVar("T")
 # A time of at least this many seconds is a Unix date (2001 on); a smaller one counts from the run's start.
 DATED = 1e9
 
-_PAGES = 1024  # points; the room behind fewer shares its memory pages with other things, and so is not free
-_SHORT = 1 << 14  # points; a longer column is not worth copying to give back its room
+_SHORT = 1 << 14  # points; a longer column has memory pages of its own, so its unwritten room costs nothing
 _EMPTY: Floats = np.empty(0)
 
 
@@ -82,14 +82,20 @@ class SeriesMemo(Generic[T]):
         return result
 
 
+def _room_for(points: int) -> Floats:
+    """A long array that moved within the heap would leave a hole there, which is never given back to the system."""
+    if points <= _SHORT:
+        return np.empty(points + points // 2)
+    return np.frombuffer(mmap.mmap(-1, 2 * points * _EMPTY.itemsize, mmap.MAP_PRIVATE))
+
+
 class Column:
     """An append-only store that hands out series without copying."""
 
-    __slots__ = ("_arrays", "_memo", "_series", "_spare", "size", "unit")
+    __slots__ = ("_arrays", "_memo", "_series", "size", "unit")
 
-    def __init__(self, unit: str, spare: int = 0) -> None:
-        """It grows by half; or once it is long, up to fourfold, leaving at most `spare` points of room."""
-        self.unit, self._spare = unit, spare
+    def __init__(self, unit: str) -> None:
+        self.unit = unit
         self.size = 0
         self._arrays = [_EMPTY, _EMPTY, _EMPTY]
         self._memo: dict[Any, Any] = {}
@@ -104,8 +110,7 @@ class Column:
             for index, new in enumerate((step, time, value)):
                 array = self._arrays[index]
                 if end > len(array):
-                    leap = min(3 * end, self._spare) if end > _PAGES else 0
-                    grown = np.empty(end + max(leap, end // 2))
+                    grown = _room_for(end)
                     grown[:start] = array[:start]
                     array = self._arrays[index] = grown
                 array[start:end] = new

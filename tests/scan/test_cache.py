@@ -107,7 +107,7 @@ def test_a_new_field_of_a_recording_is_kept_or_else_the_recording_is_not():
 
 
 def test_the_classes_that_are_packed_by_hand_have_no_further_state():
-    assert Column.__slots__ == ("_arrays", "_memo", "_series", "_spare", "size", "unit")
+    assert Column.__slots__ == ("_arrays", "_memo", "_series", "size", "unit")
     assert MediaIndex.__slots__ == ("offsets", "steps")
     assert [field.name for field in dataclasses.fields(Series)] == ["step", "time", "value", "unit", "memo"]
 

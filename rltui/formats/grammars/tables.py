@@ -147,6 +147,9 @@ def _table_at(lines: list[str], index: int, delimiter: str) -> Table | None:
 def _with_short_rows(table: Table, lines: list[str]) -> Table:
     """A width that recurs, or that most rows have, is the writer's own and no damage."""
     whole = max(at for at, name in enumerate(table.names, 1) if name) if any(table.names) else 0
+    sample = lines[table.start : table.start + _SAMPLE_ROWS]
+    if all('"' not in line and line.count(table.delimiter) + 1 >= whole for line in sample):
+        return table  # as in most files, which spares splitting their rows
     rows = list(_rows(lines, table))
     widths = [len(row) for row in rows]
     enough = min(_RECURRING_ROWS, len(widths) // 2 + 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from rltui.formats.binary.spans import advances
 from rltui.formats.grammars.rows import RECORDS
 from rltui.model import Column, Floats, Recording
 
-Curve = tuple[Floats, Floats, Floats]  # step, time and value
+Point = tuple[float, float, float]  # step, time and value
+Curve = tuple[Floats, Floats, Floats]
 _MACHINE = "system/"  # readings of the machine, on a count of their own
 
 
@@ -60,10 +62,12 @@ def _in_order(curve: Curve) -> Curve:
     return step[order], time[order], value[order]
 
 
-def curves_of(points: dict[str, list[tuple[float, float, float]]]) -> dict[str, Curve]:
-    """From each metric's step, time and value, one point after the other. A point with no finite step is left out."""
-    arrays = {
-        name: np.array([p for p in found if math.isfinite(p[0])], float).reshape(-1, 3).T
-        for name, found in points.items()
-    }
-    return {name: (step.copy(), time.copy(), value.copy()) for name, (step, time, value) in arrays.items()}
+def add_points(out: Recording, points: Mapping[str, Sequence[Point]], numbers_calls: bool = False) -> None:
+    """A point with no finite step is left out. A tracker `numbers_calls` if it does so where a call gives no step."""
+    curves: dict[str, Curve] = {}
+    for name, found in points.items():
+        step, time, value = np.array([p for p in found if math.isfinite(p[0])], float).reshape(-1, 3).T.copy()
+        curves[name] = step, time, value
+    add_curves(out, curves)
+    if numbers_calls and (track := out.tracks.get("steps")):
+        out.counts_calls = track.series().step[-1] == track.size

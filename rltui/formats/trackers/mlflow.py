@@ -18,6 +18,7 @@ from rltui.formats.text.lines import LineReader
 from rltui.formats.text.values import typed
 from rltui.formats.trackers.curves import add_curves
 from rltui.model import End, Recording
+from rltui.model.recording import by_name
 from rltui.model.text import regex
 
 RUN_FOLDER = regex(r"[0-9a-f]{32}")
@@ -149,19 +150,12 @@ class Database:
             self._run(run).configure(found)
 
     def _add(self, rows: Rows) -> None:
-        if not rows:
-            return
-        names = [row[1] for row in rows]
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-        owner = np.fromiter(map(numbers.__getitem__, names), np.min_scalar_type(len(numbers)), len(rows))
-        order = owner.argsort(kind="stable")
-        step, time, value = (np.array([row[column] for row in rows], float)[order] for column in (2, 3, 4))
+        step, time, value = (np.array([row[column] for row in rows], float) for column in (2, 3, 4))
         value = np.where(np.abs(value) == sys.float_info.max, np.copysign(np.inf, value), value)
-        step, time, ends = np.nan_to_num(step), time / 1000, np.bincount(owner).cumsum().tolist()
         curves: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-        for joined, start, end in zip(numbers, [0, *ends], ends, strict=False):
+        for joined, curve in by_name([row[1] for row in rows], np.nan_to_num(step), time / 1000, value):
             run, _, name = str(joined).partition(" ")
-            curves[run][name] = step[start:end], time[start:end], value[start:end]
+            curves[run][name] = tuple(curve)
         for run, found in curves.items():
             add_curves(self._run(run), found, by_time=True)
 

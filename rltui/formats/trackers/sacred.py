@@ -10,7 +10,7 @@ from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.numbers import is_number
-from rltui.formats.trackers.curves import add_curves, curves_of
+from rltui.formats.trackers.curves import add_points
 from rltui.model import End, Recording
 from rltui.model.text import regex
 
@@ -68,16 +68,14 @@ def _read_metrics(data: bytes, out: Recording) -> None:
         name: _points(out, name, *(_inner(metric, key, list) for key in ("steps", "timestamps", "values")))
         for name, metric in _document(data).items()
     }
-    add_curves(out, curves_of(points))
+    add_points(out, points)
 
 
 def _read_info(data: bytes, out: Recording) -> None:
     """`X_T` has the environment steps of the values in `X`."""
     info = _document(data)
     names = [name for name in info if _inner(info, f"{name}_T", list)]
-    add_curves(
-        out, curves_of({name: _points(out, name, info[f"{name}_T"], [], _inner(info, name, list)) for name in names})
-    )
+    add_points(out, {name: _points(out, name, info[f"{name}_T"], [], _inner(info, name, list)) for name in names})
     out.steps_from = "the lists named *_T"
 
 

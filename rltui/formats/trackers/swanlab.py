@@ -16,7 +16,7 @@ from rltui.formats.grammars.console import Capture, failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.numbers import number
-from rltui.formats.trackers.curves import add_curves, curves_of
+from rltui.formats.trackers.curves import Point, add_points
 from rltui.model import End, Recording, limits
 
 MAGIC, VERSION = b":SWL\xd6\xe1", 2
@@ -38,7 +38,7 @@ class RunReader(RecordReader):
             recording.warn(f"it is in version {version} of SwanLab's format, and rltui knows version {VERSION}")
 
     def read(self, records: Records) -> None:
-        points: defaultdict[str, list[tuple[float, float, float]]] = defaultdict(list)
+        points: defaultdict[str, list[Point]] = defaultdict(list)
         for index, offset in enumerate(records.offsets):
             try:
                 data = records.spans.item(index)
@@ -49,9 +49,7 @@ class RunReader(RecordReader):
                     points[scalar[0]].append(scalar[1:])
             except ValueError as error:
                 self.recording.warn(unreadable(offset, error))
-        add_curves(self.recording, curves_of(points))
-        if track := self.recording.tracks.get("steps"):  # with no `step=`, the calls are counted
-            self.recording.counts_calls = track.series().step[-1] == track.size
+        add_points(self.recording, points, numbers_calls=True)
 
     def _note_pace(self, offset: int, time: float) -> None:
         """The writer may hold back its output for as long as it takes to fill a buffer, and the pace may halve."""

@@ -172,4 +172,6 @@ def claim(probe: Probe) -> Claim | None:
     )
 
 
-FORMAT = Format("tensorboard", claim, generic=True)
+# An event file's name ends in a host's, which can be anything.
+_OWN_PATHS = r"tfevents(?![^/]*\.(?i:tmp|part|zip|tar)(?:\.gz)?$)[^/]*$|/\.summary/$"
+FORMAT = Format("tensorboard", claim, generic=True, own_paths=_OWN_PATHS)

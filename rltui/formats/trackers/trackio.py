@@ -12,7 +12,7 @@ from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.text.lines import LineReader
-from rltui.formats.trackers.curves import add_curves, curves_of
+from rltui.formats.trackers.curves import add_points
 from rltui.model import Recording, limits
 from rltui.model.text import regex
 
@@ -66,10 +66,7 @@ class Database:
             for key, value in _numbers(_object(text, self.out.part(str(run)))).items():
                 own[key].append((step if isinstance(step, int | float) else math.nan, time, value))
         for (run, name), own in points.items():
-            part = self._part(run, name)
-            add_curves(part, curves_of(own))
-            if track := part.tracks.get("steps"):  # with no `step=`, the calls are counted from 0
-                part.counts_calls = track.series().step[-1] == track.size
+            add_points(self._part(run, name), own, numbers_calls=True)
 
 
 class Fragment(LineReader):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import posixpath
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
@@ -41,7 +40,7 @@ STATISTICS, ENVIRONMENT = key(7), key(26)
 NOTES = (ENVIRONMENT, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING)
 INTERRUPTED = 255
 _RUN_FOLDER = regex(r"(?:offline-)?run-\d{8}_\d{6}-|latest-run$")
-TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)  # in `trainer_log`
+_TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)
 
 
 def _command(program: object, arguments: Iterable[object]) -> tuple[str, ...]:
@@ -219,22 +218,12 @@ def claim(probe: Probe) -> Claim | None:
     return Claim(RunReader, join=Join.SEQUENCE, identity=identity, owns=("files",), nests=True, slack=BLOCK_SECONDS)
 
 
-def trainer_log(paths: Iterable[str]) -> str | None:
-    """The trainer keeps this log open, where the `.wandb` file is held by `wandb-core`."""
-    newest = max(filter(is_held_by_service, paths), default=None)
-    return newest and posixpath.join(posixpath.dirname(newest), "logs/debug.log")
-
-
-def is_held_by_service(path: str) -> bool:
-    return path.endswith(".wandb")
-
-
 def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
     own = parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
     return "the tracker's own files" if own else None
 
 
-_CORE = Service(".wandb", "logs/debug.log", TRAINER_PID)  # `wandb-core`
+_CORE = Service(".wandb", "logs/debug.log", _TRAINER_PID)  # `wandb-core`
 FORMAT = Format(
     "wandb", claim, generic=True, folder="wandb", service=_CORE, passes_over=_holds_no_log, own_paths=r"\.wandb$"
 )
