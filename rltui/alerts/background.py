@@ -56,7 +56,8 @@ class NewsAudience(Audience):
         super().begin(reports, whole, now)
 
     def already_so(self, report: Report, now: float) -> list[Event]:
-        return super().already_so(report, now) + [Event("best")] * (report.run.key in self._leaders)
+        best = [Event("best")] if report.run.key in self._leaders else []
+        return super().already_so(report, now) + best
 
     def look(self, changed: Iterable[Report], reports: Mapping[str, Report], now: float) -> None:
         changed = list(changed)
@@ -75,16 +76,14 @@ class NewsAudience(Audience):
         for run in runs:
             result = scores(run)
             if result and math.isfinite(result.final) and len(run.metrics[run.primary or ""]) >= FEWEST_POINTS:
-                rivals.setdefault((tasks.of.get(run.name), run.primary, run.lower_is_better), []).append(
-                    (result.final, run)
-                )
+                contest = tasks.of.get(run.name), run.primary, run.lower_is_better
+                rivals.setdefault(contest, []).append((result.final, run))
         for finals in rivals.values():
             finals.sort(key=lambda one: one[0], reverse=not finals[0][1].lower_is_better)
             if len(finals) > 1 and finals[0][0] != finals[1][0]:
                 (score, best), (second, other) = finals[:2]
-                self._leaders[best.key] = (
-                    f"{best.primary} is {number(score)}, ahead of {other.name} at {number(second)}"
-                )
+                lead = f"{best.primary} is {number(score)}, ahead of {other.name} at {number(second)}"
+                self._leaders[best.key] = lead
 
 
 class Watch:

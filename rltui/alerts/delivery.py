@@ -12,7 +12,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from itertools import takewhile
 
@@ -49,16 +49,19 @@ def as_json(run: Run, event: Event) -> Line:
 def fields_of(letter: Letter, longest: int = LONGEST) -> dict[str, str]:
     """The event, the run, the path and a message of at most `longest` characters."""
     told = letter.lines
-    names, paths = ({one[key]: None for one in told} for key in ("run", "path"))
+    names, paths = (list(dict.fromkeys(one[key] for one in told)) for key in ("run", "path"))
     lines = [one["message"] for one in told]
     if len(names) > 1:
         # The first run of each cause, and how many share it.
         causes, first = Counter(lines), {one["message"]: one["run"] for one in reversed(told)}
-        lines = [f"{first[text]}{f' and {n - 1} more' * (n > 1)}: {text}" for text, n in causes.most_common()]
+        lines = [
+            f"{first[text]} and {n - 1} more: {text}" if n > 1 else f"{first[text]}: {text}"
+            for text, n in causes.most_common()
+        ]
     return {
         "event": told[0]["event"],
         "run": printable(*names) if len(names) == 1 else f"{len(names)} runs",
-        "path": next(iter(paths)) if len(paths) == 1 else _shared_folder(list(paths)),
+        "path": paths[0] if len(paths) == 1 else _shared_folder(paths),
         "message": _fitted([printable(line) for line in lines], longest),
     }
 
@@ -157,16 +160,30 @@ def _scheme(url: str) -> str:
     return f"{url.partition('://')[0][:20]}://" if "://" in url else "given"
 
 
-class Courier:
-    """Delivers to one place."""
+def _why(error: Exception) -> str:
+    """The text of any other error may hold the address."""
+    return masked_text(str(error)) if isinstance(error, DeliveryError | OSError) else type(error).__name__
 
-    def __init__(self, name: str, send: Callable[[Letter], None], outbox: Outbox, complain: Callable[[str], None]):
-        self._name, self._send, self._outbox, self._complain = name, send, outbox, complain
+
+class Courier(Audience):
+    """Delivers to one place: a command or an address."""
+
+    def __init__(self, name: str, send: Callable[[Letter], None], ledger: Ledger) -> None:
+        super().__init__(ledger, ledger.wanted, self._keep)
+        self._name, self._send, self._complain = name, send, ledger.complain
+        self._outbox = Outbox(ledger.audience, ledger.complain)
+        self._kept: list[Letter] = []  # in the outbox, and not yet tried
         self._closing = threading.Event()
         self._under_way: list[threading.Thread] = []
 
-    def take(self, batch: Batch) -> Callable[[], None]:
-        return partial(self._start, list(filter(None, map(self._outbox.add, _bundles(batch)))))
+    def _keep(self, batch: Batch) -> None:
+        self._kept += filter(None, map(self._outbox.add, _bundles(batch)))
+
+    def flush(self, now: float) -> None:
+        """A letter goes only once the ledger has its events, or a kill during the first try would repeat it."""
+        super().flush(now)
+        letters, self._kept = self._kept, []
+        self._start(letters)
 
     def take_abandoned(self) -> None:
         self._start(self._outbox.abandoned())
@@ -176,25 +193,20 @@ class Courier:
         self._under_way += [spawn(self._deliver, "to send an alert", one, report=self._complain) for one in letters]
 
     def _deliver(self, letter: Letter) -> None:
-        delivered = False
-        try:
-            delivered = self._keep_trying(letter)
-        finally:
-            letter.close(delivered)
-
-    def _keep_trying(self, letter: Letter) -> bool:
-        for pause in (*PAUSES, None):
-            try:
-                self._send(letter)
-                return True
-            except Exception as error:  # Apprise's services may raise anything
-                fields, last = fields_of(letter), pause is None or self._closing.is_set()
-                why = masked_text(str(error)) if isinstance(error, DeliveryError | OSError) else type(error).__name__
-                then = "it is left for the next start" if last else f"trying again in {pause:g} s"
-                self._complain(f"{self._name} failed for {fields['run']} ({fields['event']}): {why}; {then}")
-            if last or self._closing.wait(pause):
-                break
-        return False
+        with closing(letter):
+            for pause in (*PAUSES, None):
+                try:
+                    self._send(letter)
+                except Exception as error:  # Apprise's services may raise anything
+                    fields, last = fields_of(letter), pause is None or self._closing.is_set()
+                    then = "it is left for the next start" if last else f"trying again in {pause:g} s"
+                    what = f"{self._name} failed for {fields['run']} ({fields['event']})"
+                    self._complain(f"{what}: {_why(error)}; {then}")
+                    if last or self._closing.wait(pause):
+                        return
+                else:
+                    letter.remove()
+                    return
 
     def wait(self, deadline: float, retrying: bool) -> None:
         """For the deliveries under way, until a monotonic time. Without `retrying`, those that failed are left."""
@@ -210,36 +222,30 @@ class Courier:
 
 
 class Post:
-    """The couriers for some settings, and the audiences that feed them. ValueError for an address that is no good."""
+    """The couriers for some settings. ValueError for an address that is no good."""
 
     def __init__(
         self, alerts: Alerts, paths: Sequence[str], complain: Callable[[str], None], echo: bool = False
     ) -> None:
-        commands = [(text, "the command", partial(run_command, text, echo)) for text in dict.fromkeys(alerts.exec)]
-        senders: list[tuple[str, str, Callable[[Letter], None]]] = [
-            *commands,
-            *((url, _scheme(url), notifier(url)) for url in dict.fromkeys(alerts.notify)),
-        ]
-        self.audiences: list[Audience] = []
-        self._couriers: list[Courier] = []
-        for place, name, send in senders:
-            ledger = Ledger(paths, digest(place), complain, alerts.on)
-            self._couriers.append(Courier(name, send, Outbox(ledger.audience, complain), complain))
-            self.audiences.append(Audience(ledger, alerts.on, self._couriers[-1].take))
-        self._to_addresses = self._couriers[len(commands) :]
+        def courier(place: str, name: str, send: Callable[[Letter], None]) -> Courier:
+            return Courier(name, send, Ledger(paths, digest(place), complain, alerts.on))
+
+        commands = [courier(one, "the command", partial(run_command, one, echo)) for one in dict.fromkeys(alerts.exec)]
+        self._to_addresses = [courier(url, _scheme(url), notifier(url)) for url in dict.fromkeys(alerts.notify)]
+        self.audiences = [*commands, *self._to_addresses]
         # Last, so that nothing counts as seen before it is in every outbox.
         self.seen = Audience(Ledger(paths, SEEN, complain, ALERT_EVENTS), ALERT_EVENTS)
 
     def take_abandoned(self) -> None:
         """Send what an earlier rltui, or one that has just died, left undelivered. Call it at every tick."""
-        for courier in self._couriers:
+        for courier in self.audiences:
             courier.take_abandoned()
 
     def close(self, retry_seconds: float = 0.0, last_seconds: float = 3.0) -> None:
         """Go on trying for a while, and then wait only for the tries that have begun."""
         for seconds, retrying in ((retry_seconds, True), (last_seconds, False)):
             deadline = time.monotonic() + seconds
-            for courier in self._couriers:
+            for courier in self.audiences:
                 courier.wait(deadline, retrying)
         for courier in self._to_addresses:  # a request ends with rltui, where a command goes on by itself
             courier.give_up()

@@ -19,16 +19,10 @@ _LIVE = ("running", "stalled")
 
 
 class Audience:
-    """Someone who is told of events. `hand_over` must return at once, and not lose what it took.
-
-    It may return a function that sends what it took, which is called once the ledger has the events.
-    """
+    """Someone who is told of events. `hand_over` must return at once, and not lose what it took."""
 
     def __init__(
-        self,
-        ledger: Ledger,
-        wanted: Sequence[str],
-        hand_over: Callable[[Batch], Callable[[], None] | None] = lambda batch: None,
+        self, ledger: Ledger, wanted: Sequence[str], hand_over: Callable[[Batch], None] = lambda batch: None
     ) -> None:
         self.ledger, self._wanted, self._hand_over = ledger, (*wanted, RESUMED), hand_over
         self._waiting: dict[str, Report] = {}  # by run key
@@ -71,12 +65,10 @@ class Audience:
                 if event.event in self._wanted
             ]
             # In this order, a kill between the two can repeat a message but not lose one.
-            batch = [(run, event) for run, event in fresh if event.event != RESUMED]
-            send = self._hand_over(batch) if batch else None
+            if batch := [(run, event) for run, event in fresh if event.event != RESUMED]:
+                self._hand_over(batch)
             for run, event in fresh:
                 self.ledger.add(run, event)
-        if send:
-            send()
         self._waiting = {}
 
 

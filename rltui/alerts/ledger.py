@@ -9,7 +9,6 @@ they watched. For that, every watch for alerts also keeps all its events for the
 
 from __future__ import annotations
 
-import fcntl
 import json
 import math
 import os
@@ -22,7 +21,7 @@ from typing import Any
 
 from rltui import userdata
 from rltui.alerts.events import RESUMED, Event, digest
-from rltui.alerts.outbox import Key, undelivered
+from rltui.alerts.outbox import Key, took_lock, undelivered
 from rltui.analysis.report import Report
 from rltui.model import Record, Run
 from rltui.userdata.identity import Mark, fits, is_outdated, keys_of, mark_of
@@ -55,7 +54,7 @@ class Ledger:
     def __init__(
         self, paths: Sequence[str], audience: str, complain: Callable[[str], None], wanted: Sequence[str] = ()
     ) -> None:
-        self.audience, self._complain, self._wanted = audience, complain, wanted
+        self.audience, self.complain, self.wanted = audience, complain, wanted
         self._places = sorted({path if "://" in path else os.path.realpath(path) for path in paths})
         # `stopped` includes `ended`, which version 1 did not have in the file's name.
         asked = sorted(kind for kind in wanted if kind != "ended" or "stopped" not in wanted)
@@ -76,18 +75,18 @@ class Ledger:
                         self._note(run.key, known | _marked(run))
                 return
             self.began, self.whole = now, whole
-            earlier, owed = (list(self._earlier()), undelivered()) if self._wanted else ([], set())
+            earlier, owed = (list(self._earlier()), undelivered()) if self.wanted else ([], set())
             for report in reports:
                 events = self._taken_over(report, earlier, owed, now) or so_far(report)
                 without_words = [asdict(one) | {"message": ""} for one in events]
                 self._note(report.run.key, {"events": without_words, **_marked(report.run)})
-            stored = {"version": VERSION, "paths": self._places, "audience": self.audience, "wanted": self._wanted}
+            stored = {"version": VERSION, "paths": self._places, "audience": self.audience, "wanted": self.wanted}
             stored |= {"began": now, "whole": whole, "runs": self._at_start}
             try:
                 if not self._path.exists():
                     put(self._path, json.dumps(stored, default=vars), durable=True)
             except OSError as error:
-                self._complain(f"cannot keep what has been told in {self._path.parent}: {error.strerror}")
+                self.complain(f"cannot keep what has been told in {self._path.parent}: {error.strerror}")
 
     def _earlier(self) -> Iterator[Ledger]:
         """This audience's ledgers for other paths or kinds of event, and those of all that was seen."""
@@ -95,7 +94,7 @@ class Ledger:
             with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):  # it is reported when it is opened
                 stored = json.loads(path.read_bytes())
                 if stored["audience"] in (self.audience, SEEN):
-                    other = Ledger((), stored["audience"], self._complain, stored["wanted"])
+                    other = Ledger((), stored["audience"], self.complain, stored["wanted"])
                     other._path, other._places = path, list(map(str, stored["paths"]))
                     if other._load():
                         yield other
@@ -104,7 +103,7 @@ class Ledger:
         """What the earlier watches over this run have dealt with. Nothing, if it is new to them and old itself."""
         watching = [one for one in earlier if one._covers(report.run)]
         own = [one for one in watching if one.audience != SEEN]
-        asked = {kind for one in own for kind in one._wanted}  # of these kinds, only what was sent here counts
+        asked = {kind for one in own for kind in one.wanted}  # of these kinds, only what was sent here counts
         events = [
             event
             for one in watching
@@ -126,7 +125,7 @@ class Ledger:
         try:
             stored = json.loads(self._path.read_bytes())
             if stored["version"] > VERSION:
-                self._complain(f"{self._path} is from a newer rltui; what happened before now is not told")
+                self.complain(f"{self._path} is from a newer rltui; what happened before now is not told")
                 return False
             for key, run in stored["runs"].items():
                 log = {"log": Mark.stored(run["log"])} if "log" in run else {}
@@ -138,7 +137,7 @@ class Ledger:
             self._at_start, self._by_key = {}, {}
             with suppress(OSError):
                 aside = self._path.rename(f"{self._path}.{time.time_ns()}{DAMAGED}")
-                self._complain(f"a damaged list of what has been told was set aside as {aside}")
+                self.complain(f"a damaged list of what has been told was set aside as {aside}")
             return False
         return True
 
@@ -177,7 +176,7 @@ class Ledger:
         try:
             userdata.add_event(run, {"to": self.audience, **asdict(event)})
         except userdata.RecordError as error:
-            self._complain(f"an event may be told again after a restart: {error}")
+            self.complain(f"an event may be told again after a restart: {error}")
             self._unstored.setdefault(run.key, []).append(event)
 
     @contextmanager
@@ -187,23 +186,17 @@ class Ledger:
             with suppress(OSError):
                 for folder in (self._path.parent.parent, self._path.parent):
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                _lock(self._path.with_name(f"{digest(self.audience)}.lock"), stack)
+                lock = os.open(self._path.with_name(f"{digest(self.audience)}.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+                stack.callback(os.close, lock)
+                deadline = time.monotonic() + LOCK_SECONDS
+                while not took_lock(lock, without_lock=True) and time.monotonic() < deadline:
+                    time.sleep(0.02)
             self._records.refresh()
             yield
 
 
 def _folder() -> Path:
     return RecordStore().path.with_name("watches")
-
-
-def _lock(path: Path, stack: ExitStack) -> None:
-    file, deadline = os.open(path, os.O_RDWR | os.O_CREAT, 0o600), time.monotonic() + LOCK_SECONDS
-    stack.callback(os.close, file)
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        time.sleep(0.02)
-    return None
 
 
 def _marked(run: Run) -> dict[str, Any]:

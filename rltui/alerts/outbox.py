@@ -35,10 +35,12 @@ class Letter:
     path: Path | None = None  # None where it could not be stored
     lock: int | None = None  # the descriptor that holds it
 
-    def close(self, delivered: bool) -> None:
-        if delivered and self.path:
+    def remove(self) -> None:
+        if self.path:
             with suppress(OSError):
                 self.path.unlink()
+
+    def close(self) -> None:
         if self.lock is not None:
             with suppress(OSError):  # closing would not free it while something that a command started lives
                 fcntl.flock(self.lock, fcntl.LOCK_UN)
@@ -75,7 +77,7 @@ class Outbox:
             lock = os.open(path, os.O_RDWR)
         except OSError:  # delivered this moment
             return None
-        if _locked(lock, without_lock):
+        if took_lock(lock, without_lock):
             self._tried.add(path)
             try:
                 return Letter(_read(path), path, lock)
@@ -101,7 +103,7 @@ def _folder() -> Path:
     return RecordStore().path.with_name("outbox")
 
 
-def _locked(descriptor: int, without_lock: bool) -> bool:
+def took_lock(descriptor: int, without_lock: bool) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

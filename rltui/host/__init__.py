@@ -1,1 +1,1 @@
-"""What this machine knows of the runs: their processes, GPUs and SLURM jobs. psutil is imported only on need."""
+"""What this machine knows of the runs: their processes, GPUs and SLURM jobs."""

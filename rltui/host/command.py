@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -76,21 +75,14 @@ def _outrun(run: Run, total: float) -> bool:
     return int(np.count_nonzero(run.track.done[-_POINTS_BEYOND:] > total)) == _POINTS_BEYOND
 
 
-@lru_cache(maxsize=1024)
-def _read(command: tuple[str, ...]) -> tuple[dict[str, tuple[str, Value]], dict[str, Value]]:
-    settings = settings_of(command)
-    return settings, {COMMAND + name: value for name, (_, value) in settings.items()}
-
-
 def with_command(run: Run, sighting: Sighting | None) -> Run:
     """The process's own word comes before a tracker's. The log's config and budget come before both."""
     command = tuple(sighting.command if sighting else ()) or (run.launch.command if run.launch else ())
     usage = run.launch.usage if run.launch else None
     if not command:
         return replace(run, usage=usage) if usage else run
-    settings, config = _read(command)
-    added = {key: value for key, value in config.items() if key not in run.config}
-    program = program_of(command).name
-    run = replace(run, command=command, program=program, usage=usage, config={**run.config, **added})
+    settings = settings_of(command)
+    added = {COMMAND + name: value for name, (_, value) in settings.items() if COMMAND + name not in run.config}
+    run = replace(run, command=command, program=program_of(command).name, usage=usage, config={**run.config, **added})
     budget = _budget_of(run, settings, sighting)
     return run.offered(budget.total, budget.source, budget.rank) if budget else run

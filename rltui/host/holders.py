@@ -32,7 +32,7 @@ class Holders:
     """One look at what all of the user's processes have open."""
 
     def __init__(self) -> None:
-        self._open = {pid: linux.descriptors(pid) for pid in linux.pids() if pid != os.getpid()}
+        self._open = {pid: linux.descriptors(pid) for pid in psutil.pids() if pid != os.getpid()}
         self._by_target: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         for pid, descriptors in self._open.items():
             for number, target in descriptors.items():

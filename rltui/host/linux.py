@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import stat
 import struct
@@ -9,13 +10,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 # From <linux/pidfd.h>. Since Linux 6.15 a pidfd keeps the exit status, even of a process that is not one's child.
 _GET_INFO, _INFO_SIZE, _WANT_EXIT, _EXIT_AT = 0xC040FF0B, 64, 1 << 3, 60
 _STARTED, _EXIT_STATUS = 22, 52  # fields of /proc/PID/stat
-
-
-def pids() -> list[int]:
-    return [int(name) for name in os.listdir("/proc") if name.isdigit()] if os.path.isdir("/proc/self/fd") else []
 
 
 def _stat(pid: int, field: int) -> int:
@@ -102,7 +101,7 @@ def children(pid: int) -> list[int] | None:
 def pids_in_containers() -> set[int]:
     """The numbers by which processes in other pid namespaces know themselves."""
     found: set[int] = set()
-    for pid in pids():
+    for pid in psutil.pids():
         with suppress(OSError), open(f"/proc/{pid}/status", "rb", buffering=0) as file:
             found.update(map(int, file.read().partition(b"\nNSpid:")[2].partition(b"\n")[0].split()[1:]))
     return found
@@ -127,8 +126,6 @@ class ExitWatch:
             with suppress(OSError, ValueError, IndexError):
                 return os.waitstatus_to_exitcode(_stat(self._pid, _EXIT_STATUS))
         if self._descriptor is not None:
-            import fcntl
-
             with suppress(OSError, ValueError):
                 info = fcntl.ioctl(self._descriptor, _GET_INFO, struct.pack("Q", _WANT_EXIT).ljust(_INFO_SIZE, b"\0"))
                 if struct.unpack_from("Q", info)[0] & _WANT_EXIT:

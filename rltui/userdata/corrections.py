@@ -85,7 +85,14 @@ def listed(scope: Scope) -> list[Correction]:
     """The user's corrections at, under and above the scope, as stored now."""
     known = Corrections()
     known.refresh()
-    return known.listed(scope)
+    ways = {(above, False) for place in scope.places for above in way_to(place)}
+    return [
+        Correction(*where, name, value)
+        for where in sorted(known.table)
+        for name, said in known.table[where].said.items()
+        if where in ways or _covers(scope, *where) or (name in _OF_FILES and where[0] in scope.files)
+        for value in (said if name == "lines" else [said])
+    ]
 
 
 def undo(correction: Correction) -> None:
@@ -119,11 +126,11 @@ class Corrections:
         self.problems: list[str] = []
         self._beneath = beneath
         self._index = RecordIndex(_STORE, "corrections")
-        self._values: _Table = {}
+        self.table: _Table = {}
 
     def of(self, key: str) -> Overrides:
         """For a run or a file. A deeper path wins, and what was said of the run alone wins over every path."""
-        overrides, table = self._beneath(key), self._values
+        overrides, table = self._beneath(key), self.table
         if not table:
             return overrides
         for scope in (*((place, False) for place in way_to(key)), (key, True)):
@@ -131,23 +138,13 @@ class Corrections:
                 overrides = table[scope].over(overrides)
         return overrides
 
-    def listed(self, scope: Scope) -> list[Correction]:
-        ways = {(above, False) for place in scope.places for above in way_to(place)}
-        return [
-            Correction(*where, name, value)
-            for where in sorted(self._values)
-            for name, said in self._values[where].said.items()
-            if where in ways or _covers(scope, *where) or (name in _OF_FILES and where[0] in scope.files)
-            for value in (said if name == "lines" else [said])
-        ]
-
     def any_in(self, scope: Scope) -> bool:
-        return any(_covers(scope, *where) for where in self._values)
+        return any(_covers(scope, *where) for where in self.table)
 
     def above(self, scope: Scope) -> list[str]:
         """The corrected paths that hold the scope and more."""
         ways = {above for place in scope.places for above in way_to(place)}
-        return sorted(place for place in ways if (place, False) in self._values and not _covers(scope, place, False))
+        return sorted(place for place in ways if (place, False) in self.table and not _covers(scope, place, False))
 
     def refresh(self) -> bool:
         """Take in what any rltui has written since. True if that changes anything."""
@@ -160,8 +157,8 @@ class Corrections:
                 problems.append(f"corrections: {entry}")
             elif entry and not _apply(entry, table):
                 problems.append(f"corrections: not all of {self._index.store.path / _FOLDER / name} is understood")
-        before = self._values, self.problems
-        self._values, self.problems = table, problems
+        before = self.table, self.problems
+        self.table, self.problems = table, problems
         return (table, problems) != before
 
 

@@ -7,6 +7,7 @@ import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,15 +42,19 @@ class ViewTotals:
     """Each is kept by the run's path, and moves to the run's record when first met."""
 
     def __init__(self, record_store: RecordStore) -> None:
-        """Where two views have a total for one run, that of the view saved last counts."""
         self._record_store = record_store
-        self._totals: dict[str, float] = {}
+
+    @cached_property
+    def _totals(self) -> dict[str, float]:
+        """Where two views have a total for one run, that of the view saved last counts."""
+        found: dict[str, float] = {}
         with suppress(OSError):
             views = (platformdirs.user_state_path("rltui") / "views").glob("*.json")
             for view in sorted(views, key=lambda view: view.stat().st_mtime):
                 with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
                     totals = json.loads(view.read_bytes())["totals"].items()
-                    self._totals |= {key: n for key, n in totals if type(n) is float and 0 < n < math.inf}
+                    found |= {key: n for key, n in totals if type(n) is float and 0 < n < math.inf}
+        return found
 
     def move(self, run: Run) -> float | None:
         """The run's total, if it had one that is not yet moved. A note under its path keeps it from later trainings."""

@@ -4,10 +4,12 @@ import threading
 
 import pytest
 
+from rltui import threads
 from rltui.alerts import background, delivery
 from rltui.alerts.dispatch import Dispatcher
 from rltui.alerts.options import Alerts
 from rltui.runs.snapshot import Snapshot
+from rltui.userdata.records import RecordReader
 from tests.alerts.test_dispatch import CRASH, START, Watcher, training
 from tests.helpers import until
 
@@ -36,6 +38,21 @@ def test_what_an_address_did_not_take_is_sent_at_the_next_start(monkeypatch, fau
     assert "left for the next start" in complaint and "s3cret" not in complaint
     assert sent_through(monkeypatch, sent.append, seconds=60) == []
     assert [line["event"] for letter in sent for line in letter.lines] == ["crashed"]
+
+
+def test_an_alert_is_sent_only_once_the_ledger_has_it(monkeypatch):
+    """What is stored when sending begins is what the next rltui finds after a kill at that moment."""
+    stored = []
+
+    def spawn(*args, **options):
+        (run,) = RecordReader().apply([training(60, end=CRASH)])
+        stored.append([event["event"] for event in run.record.events])
+        return threads.spawn(*args, **options)
+
+    monkeypatch.setattr(delivery, "spawn", spawn)
+    sent = []
+    assert sent_through(monkeypatch, sent.append, seconds=60) == []
+    assert (stored, len(sent)) == ([["crashed"]], 1)
 
 
 def test_the_interfaces_watch_shows_a_fault_and_goes_on():
