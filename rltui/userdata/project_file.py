@@ -119,7 +119,7 @@ def _tables(text: str, faults: list[tuple[int, str]]) -> list[_Table]:
                     faults.append((line, f"{key:.60} is given twice in one table; is a [[runs]] missing above it?"))
                     entries = {} if key == "match" else entries
                 entries.setdefault(key, (line, value))
-            elif key == "runs" and is_a(list[dict], value):
+            elif key == "runs" and isinstance(value, list) and all(isinstance(one, dict) for one in value):
                 tables += [(line, {name: (line, inner) for name, inner in one.items()}) for one in value]
                 entries = tables[-1][1] if is_header else None
             elif key != "version":

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
-field_types = cache(get_type_hints)
+field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def is_a(hint: Any, value: object) -> bool:
+    """For plain types, literals, unions, and lists or tuples of one type."""
     if type(value) is hint or (hint is float and type(value) is int):
         return True
     origin, inner = get_origin(hint), get_args(hint)
