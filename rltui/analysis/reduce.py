@@ -1,8 +1,8 @@
 """Many points into few, at a cost that does not grow with the series: a chart's columns, and the rules' blocks.
 
 `summarise` takes any ranges, as a chart that is zoomed needs. Bundles of points, and bundles of bundles, are summarised
-once, so a column is a few whole bundles and the loose points at its two ends. `blocks` has fixed ranges, which makes
-it several times cheaper after an append: the rules ask for it for every signal of every live run.
+once, so a column is a few whole bundles and the loose points at its two ends. `blocks` is the same summary of fixed
+ranges, of which an append changes only the last.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ class Columns:
 def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
     """One column for each range of positions, from `starts[i]` up to but not including `stops[i]`."""
     total = np.repeat(_NOTHING, len(starts), axis=1)
-    level, bundles = 0, None
+    level, entries = 0, series.value
     while True:
         last = int((stops - starts).sum()) <= DIRECT
         inner_start = stops if last else np.minimum(-(-starts // BUNDLE) * BUNDLE, stops)
@@ -86,48 +86,47 @@ def summarise(series: Series, starts: Indices, stops: Indices) -> Columns:
                 lengths = (end - begin)[some]
                 offsets = np.cumsum(lengths) - lengths
                 picked = np.repeat(begin[some] - offsets, lengths) + np.arange(lengths.sum())
-                part = _combine(_entries(series, bundles, picked), offsets)
+                part = _combine(entries[..., picked], offsets)
                 total[:_SUM, some] = np.maximum(total[:_SUM, some], part[:_SUM])
                 total[_SUM:, some] += part[_SUM:]
         if last:
             break
         level += 1
-        bundles = _level(series, level, bundles)
+        entries = _level(series, level, entries)
         starts, stops = inner_start // BUNDLE, inner_stop // BUNDLE
-    count = total[_COUNT]
-    low, high = np.where(count > 0, -total[_NEGATED_LOW], np.nan), np.where(count > 0, total[_HIGH], np.nan)
-    with np.errstate(all="ignore"):
-        mean = np.minimum(np.maximum(total[_SUM] / count / _SHRINK, low), high)
-    return Columns(low, high, mean, count, total[_NAN] > 0, total[_PLUS_INF] > 0, total[_MINUS_INF] > 0)
+    return Columns(*_figures(total), total[_COUNT], total[_NAN] > 0, total[_PLUS_INF] > 0, total[_MINUS_INF] > 0)
 
 
-def _entries(series: Series, bundles: Floats | None, picked: Indices | slice) -> Floats:
-    if bundles is not None:
-        return bundles[:, picked]
-    value = series.value[picked]
-    finite = np.isfinite(value)
-    rows = np.empty((len(_NOTHING), len(value)))
-    rows[_NEGATED_LOW], rows[_HIGH], rows[_SUM] = -value, value, value * _SHRINK
-    rows[_NAN:_SUM], rows[_COUNT] = 0, 1
-    if not finite.all():
-        rows[:, ~finite] = _NOTHING
-        rows[_NAN], rows[_PLUS_INF], rows[_MINUS_INF] = np.isnan(value), value == np.inf, value == -np.inf
+def _combine(entries: Floats, offsets: Indices) -> Floats:
+    """The summary of each stretch from one offset to the next. The entries are values, or summaries themselves."""
+    rows = np.zeros((len(_NOTHING), len(offsets)))
+    if entries.ndim == 1 and np.isfinite(entries).all():
+        rows[_NEGATED_LOW], rows[_HIGH] = -np.minimum.reduceat(entries, offsets), np.maximum.reduceat(entries, offsets)
+        rows[_SUM] = np.add.reduceat(entries * _SHRINK, offsets)
+        rows[_COUNT, :-1], rows[_COUNT, -1] = offsets[1:] - offsets[:-1], len(entries) - offsets[-1]
+        return rows
+    if entries.ndim == 1:
+        value, finite = entries, np.isfinite(entries)
+        entries = np.array([-value, value, np.isnan(value), value == np.inf, value == -np.inf, value * _SHRINK, finite])
+        entries[:_NAN, ~finite], entries[_SUM, ~finite] = -np.inf, 0
+    rows[:_SUM] = np.maximum.reduceat(entries[:_SUM], offsets, axis=1)
+    rows[_SUM:] = np.add.reduceat(entries[_SUM:], offsets, axis=1)
     return rows
 
 
-def _combine(rows: Floats, offsets: Indices) -> Floats:
-    return np.concatenate(
-        [np.maximum.reduceat(rows[:_SUM], offsets, axis=1), np.add.reduceat(rows[_SUM:], offsets, axis=1)]
-    )
+@np.errstate(all="ignore")
+def _figures(rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """The low, high and mean of summaries. The bounds undo the rounding in a sum of equal values."""
+    low, high = np.where(rows[_COUNT] > 0, (-rows[_NEGATED_LOW], rows[_HIGH]), np.nan)
+    return low, high, np.minimum(np.maximum(rows[_SUM] / rows[_COUNT] / _SHRINK, low), high)
 
 
 _LEVELS = SeriesMemo[Growing](most=8)  # enough for a trillion points
 
 
-def _level(series: Series, level: int, below: Floats | None) -> Floats:
+def _level(series: Series, level: int, below: Floats) -> Floats:
     def compute(start: int, stop: int) -> Floats:
-        rows = _entries(series, below, slice(start * BUNDLE, stop * BUNDLE))
-        return _combine(rows, np.arange(stop - start) * BUNDLE)
+        return _combine(below[..., start * BUNDLE : stop * BUNDLE], np.arange(stop - start) * BUNDLE)
 
     kept = _LEVELS.lasting(series, level, lambda: Growing(len(_NOTHING)))
     return kept.up_to(len(series) // BUNDLE**level, compute, CHUNK // BUNDLE)
@@ -158,30 +157,13 @@ def blocks(series: Series) -> Blocks:
     size = 1 << ((length - 1) // MOST_BLOCKS).bit_length()
 
     def extend(table: Floats, start: int) -> Floats:
-        kept, whole = start // size, length - length % size
-        parts = [table[:, :kept]]
-        if whole > kept * size:
-            parts.append(_of_rows(series.value[kept * size : whole].reshape(-1, size)))
-        if whole < length:
-            parts.append(_of_rows(series.value[None, whole:]))
-        return np.concatenate(parts, axis=1)
+        kept, chunk = start // size, max(CHUNK, size)
+        pieces = (series.value[at : at + chunk] for at in range(kept * size, length, chunk))
+        new = (_figures(_combine(piece, np.arange(0, len(piece), size))) for piece in pieces)
+        return np.concatenate([table[:, :kept], *new], axis=1)
 
-    table = _TABLES.extended(series, size, np.empty((3, 0)), extend)
-    return Blocks(size, series.step[::size], table[0], table[1], table[2])
-
-
-@np.errstate(all="ignore")
-def _of_rows(rows: Floats) -> Floats:
-    """The mean, low and high of each row."""
-    finite = np.isfinite(rows)
-    if np.count_nonzero(finite) == rows.size:
-        mean = np.add.reduce(rows / rows.shape[1], axis=1)
-    else:
-        mean = np.where(finite, rows / finite.sum(axis=1, keepdims=True), 0).sum(axis=1)
-        rows = np.where(finite, rows, np.nan)
-    low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
-    # The bounds undo the rounding in the sum of equal values, and pass on the NaN of an empty block.
-    return np.array((np.minimum(np.maximum(mean, low), high), low, high))
+    low, high, level = _TABLES.extended(series, size, np.empty((3, 0)), extend)
+    return Blocks(size, series.step[::size], level, low, high)
 
 
 def mean(values: Floats) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,6 +13,7 @@ from rltui.analysis.findings import Finding, examine, with_status
 from rltui.analysis.findings.course import Course, scaled_of
 from rltui.analysis.findings.pace import time_limit
 from rltui.analysis.findings.verdict import Learning, learning_of
+from rltui.analysis.runs import per_run
 from rltui.analysis.status.progress import Progress, measure
 from rltui.analysis.status.state import Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
@@ -86,10 +87,16 @@ def assess(run: Run, now: float) -> Report:
     return Report(run, progress, status, with_status(findings, status, progress.done))
 
 
+def state_at(now: float) -> Callable[[Run], str]:
+    """Gives a run's status at that time, such as "crashed"."""
+    return lambda run: assess(run, now).status.state
+
+
+@per_run
 def warning_kinds(run: Run) -> list[str]:
-    """The warnings that cast doubt on its score. Those about its speed or its ending do not."""
-    found = (one.kind for one in assess(run, 0).findings if one.severity == "warning")
-    return [kind for kind in dict.fromkeys(found) if kind not in ("crash", "stall", "slowdown", "time_limit")]
+    """The warnings that cast doubt on its score. Those about its speed do not."""
+    found = (one.kind for one in examination_of(run).findings if one.severity == "warning")
+    return [kind for kind in dict.fromkeys(found) if kind != "slowdown"]
 
 
 def last_end(reports: Iterable[Report]) -> float | None:

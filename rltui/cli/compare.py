@@ -9,10 +9,10 @@ from difflib import get_close_matches
 
 from rltui.analysis.compare.groups import Group, group
 from rltui.analysis.compare.pooling import repeats_note
-from rltui.analysis.compare.ranking import Ranking, at_common_step, rank
+from rltui.analysis.compare.ranking import Ranking, Terms
 from rltui.analysis.compare.rivals import SHORT
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
-from rltui.analysis.report import assess
+from rltui.analysis.report import state_at
 from rltui.analysis.study.building import check_baselines, study
 from rltui.analysis.study.caveats import UNEVEN
 from rltui.analysis.study.results import Study
@@ -79,19 +79,19 @@ def run(args: argparse.Namespace) -> int:
     if args.across or args.baselines:
         print_study(studied(runs, args, args.metric), args)
         return 0
-    tasks, state = tasks_of(runs, args), present_state()
-    runs, state, cut = at_common_step(runs, state, tasks, args.metric) if args.common_step else (runs, state, [])
-    found = rank(grouped(runs, args), state, args.metric, args.statistic, lower_wanted(args), tasks)
+    terms = terms_of(runs, args, args.metric)
+    scored, state, cut = terms.cut(runs, present_state())
+    found = terms.rank(grouped(scored, args), state)
     if args.json:
         print_json(ranking_records(found))
         remarks = [*cut, *ranking_notes(found)]
     else:
         remarks = _print_rankings(found, cut, args)
     if not args.group_by:
-        remarks += repeats_note(runs)
+        remarks += repeats_note(scored)
     if not args.common_step and any(one.has_short_runs for one in found):
         remarks.append("An unfinished run with under half the usual length is too short; --common-step compares it.")
-    if tasks.differ and not args.markdown:
+    if terms.tasks.differ and not args.markdown:
         remarks.append("--across ranks the settings over all tasks, by normalised scores.")
     for remark in remarks:
         note(remark)
@@ -134,32 +134,21 @@ def tasks_of(runs: Sequence[Run], args: argparse.Namespace) -> Tasks:
 
 
 def present_state() -> Callable[[Run], str]:
-    now = time.time()
-    return lambda run: assess(run, now).status.state
+    return state_at(time.time())
 
 
-def lower_wanted(args: argparse.Namespace) -> bool | None:
-    return args.better == "lower" if args.better else None
+def terms_of(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -> Terms:
+    tasks, lower = tasks_of(runs, args), args.better == "lower" if args.better else None
+    return Terms(tasks, metric, args.group_by, args.statistic, lower, baselines_of(args), args.common_step)
 
 
 def studied(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -> Study:
-    tasks = tasks_of(runs, args)
-    if not tasks.of:
+    terms = terms_of(runs, args, metric)
+    if not terms.tasks.of:
         raise Failure(f"--across: {NO_TASK}; give --task a config key, or name:2 for the second part of the name")
-    baselines = baselines_of(args)
     with checking():
-        check_baselines(baselines, tasks)
-        return study(
-            runs,
-            tasks,
-            present_state(),
-            metric=metric,
-            by=args.group_by,
-            statistic=args.statistic,
-            lower=lower_wanted(args),
-            baselines=baselines,
-            common_step=args.common_step,
-        )
+        check_baselines(terms.baselines, terms.tasks)
+        return study(runs, present_state(), terms)
 
 
 def print_study(found: Study, args: argparse.Namespace) -> None:

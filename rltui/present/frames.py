@@ -11,12 +11,11 @@ import pandas as pd
 
 from rltui.analysis.compare.groups import group
 from rltui.analysis.compare.pooling import repeats_note
-from rltui.analysis.compare.ranking import at_common_step, rank
+from rltui.analysis.compare.ranking import Baselines, Terms
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import NO_TASK, find_tasks
-from rltui.analysis.report import assess
+from rltui.analysis.report import state_at
 from rltui.analysis.study.building import check_baselines, study
-from rltui.analysis.study.results import Baselines
 from rltui.model import Run
 from rltui.present import rankings
 from rltui.present.comparisons import ranking_notes
@@ -41,34 +40,24 @@ def comparison(
     if len({run.name for run in runs}) < len(runs):
         raise ValueError("two runs have the same name; load their folders in one call: rltui.load(first, second)")
     by = [key.strip() for key in group_by.split(",")] if isinstance(group_by, str) else group_by
-    tasks, lower, now = find_tasks(runs, task), better == "lower" if better else None, time.time()
-
-    def present(run: Run) -> str:
-        return assess(run, now).status.state
-
-    if across or baselines is not None or (across is None and tasks.differ):
+    tasks, state = find_tasks(runs, task), state_at(time.time())
+    scales = baselines if baselines is None or isinstance(baselines, Mapping) else read_baselines(baselines)
+    terms = Terms(tasks, metric, by, statistic, better == "lower" if better else None, scales, common_step)
+    insisted = across or baselines is not None
+    if insisted or (across is None and tasks.differ):
         if not tasks.of:
             raise ValueError(f"{NO_TASK}; give task= a config key")
-        scales = baselines if baselines is None or isinstance(baselines, Mapping) else read_baselines(baselines)
         if any(low == high for low, high in (scales or {}).values()):
             raise ValueError("a baseline's low and high are equal")
         check_baselines(scales, tasks)
-        found = study(
-            runs,
-            tasks,
-            present,
-            metric=metric,
-            by=by,
-            statistic=statistic,
-            lower=lower,
-            baselines=scales,
-            common_step=common_step,
-        )
-        if across or baselines is not None or found.ranked:
+        found = study(runs, state, terms)
+        if insisted or found.ranked:
             return _frame(rankings.study_records(found), [*found.method, *found.notes])
-    runs, state, cut = at_common_step(runs, present, tasks, metric) if common_step else (runs, present, [])
-    ranked = rank(group(runs, by), state, metric, statistic, lower, tasks)
-    return _frame(rankings.ranking_records(ranked), [*cut, *ranking_notes(ranked), *([] if by else repeats_note(runs))])
+    scored, state, cut = terms.cut(runs, state)
+    ranked = terms.rank(group(scored, by), state)
+    return _frame(
+        rankings.ranking_records(ranked), [*cut, *ranking_notes(ranked), *([] if by else repeats_note(scored))]
+    )
 
 
 def _frame(records: list[dict[str, Any]], notes: list[str]) -> pd.DataFrame:

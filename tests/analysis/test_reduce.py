@@ -35,7 +35,7 @@ def test_an_append_visits_few_points():
     reduce.summarise(smooth(before, 0.6), edges[:-1], edges[1:])
     with mock.patch.object(reduce, "_combine", wraps=reduce._combine) as combine:
         reduce.summarise(smooth(after, 0.6), edges[:-1], edges[1:] + 10)
-    assert sum(call.args[0].shape[1] for call in combine.call_args_list) < 15_000
+    assert sum(call.args[0].shape[-1] for call in combine.call_args_list) < 15_000
 
 
 def test_smoothing_matches_tensorboards_example():

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from rltui.analysis.runs import per_run
 from rltui.model import Config, Run, Series, Value
 from rltui.model.process import COMMAND
 from rltui.model.series import SeriesMemo
@@ -18,34 +19,43 @@ FULL_CONFIG = 5
 SCRIPT = "script"
 
 
+@per_run
 def own_keys(run: Run) -> int:
     """How many settings its log has, as opposed to its command line."""
     return sum(not key.startswith(COMMAND) for key in run.config)
 
 
+@per_run
 def has_arguments(run: Run) -> bool:
     """Whether its command line is known, even if nothing was on it."""
     return bool(run.command) or any(key.startswith(COMMAND) for key in run.config)
+
+
+@per_run
+def schedules(run: Run) -> dict[str, tuple[float, bool] | None]:
+    """Where its log lacks a full config: the value of each that is constant, and whether it was logged twice."""
+    names = [name for name in run.metrics if kind_of(name) is Kind.SCHEDULE] if own_keys(run) < FULL_CONFIG else []
+    return {name: _constant(run.metrics[name]) for name in names}
 
 
 def hints(runs: Sequence[Run]) -> Iterator[tuple[str, dict[str, Value]]]:
     """For runs whose logs lack a full config: their scripts, and constants that they log, such as a learning rate."""
     bare = [run for run in runs if own_keys(run) < FULL_CONFIG]
     yield SCRIPT, {run.name: posixpath.basename(run.program) for run in bare if run.program}
-    for name in dict.fromkeys(name for run in bare for name in run.metrics if kind_of(name) is Kind.SCHEDULE):
-        logged = {run.name: series for run in bare if (series := run.metrics.get(name))}
-        steady = {run: series for run, series in logged.items() if _is_steady(series)}
-        least = 1 if len(steady) == len(logged) else 2  # one point may be the start of a schedule
-        # Event files hold float32, in which 0.001 is 0.0010000000475.
-        yield name, {run: float(f"{series.value[0]:.6g}") for run, series in steady.items() if len(series) >= least}
+    for name in dict.fromkeys(name for run in bare for name in schedules(run)):
+        logged = {run.name: own[name] for run in bare if name in (own := schedules(run))}
+        in_all = all(logged.values())  # otherwise one point may be the start of a schedule
+        yield name, {run: found[0] for run, found in logged.items() if found and (in_all or found[1])}
 
 
 _STEADY = SeriesMemo[bool]()
 
 
-def _is_steady(series: Series) -> bool:
+def _constant(series: Series) -> tuple[float, bool] | None:
     value = series.value
-    return _STEADY.extended(series, (), True, lambda steady, start: steady and bool((value[start:] == value[0]).all()))
+    if not _STEADY.extended(series, (), True, lambda steady, start: steady and bool((value[start:] == value[0]).all())):
+        return None
+    return float(f"{value[0]:.6g}"), len(value) > 1  # event files hold float32, in which 0.001 is 0.0010000000475
 
 
 class Difference(NamedTuple):
@@ -53,6 +63,10 @@ class Difference(NamedTuple):
     values: Mapping[str, Value]  # by run name; a run that lacks the key is left out
     noise: Noise | None  # why the key differs from one seed to the next; None for a real setting
     unknown: frozenset[str] = frozenset()  # the runs for which lacking the key says nothing
+
+    def setting_of(self, name: str) -> Hashable:
+        """Equal for the runs that agree in it, or both lack it."""
+        return name in self.values, setting(self.key, self.values.get(name))
 
 
 def differences(runs: Sequence[Run]) -> list[Difference]:
@@ -126,10 +140,7 @@ def telling(found: Sequence[Difference]) -> list[Difference]:
     # A key that every run has comes first: it names each of them, where another would leave blanks.
     for one in sorted(found, key=lambda one: (one.noise is not None, len(one.values) < len(names))):
         ids: dict[Hashable, int] = {}
-        refined = [
-            ids.setdefault((old, name in one.values, setting(one.key, one.values.get(name))), len(ids))
-            for old, name in zip(classes, names, strict=True)
-        ]
+        refined = [ids.setdefault(pair, len(ids)) for pair in zip(classes, map(one.setting_of, names), strict=True)]
         if len(ids) > len(set(classes)):
             classes = refined
             chosen.append(one)

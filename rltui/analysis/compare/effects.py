@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rltui.analysis.compare.differences import Difference, differences, short_keys
 from rltui.analysis.compare.ranking import has_diverged
-from rltui.analysis.compare.rivals import Rivals, find_rivals
+from rltui.analysis.compare.rivals import Rivals, StateOf, find_rivals
 from rltui.analysis.compare.statistics import centre
 from rltui.analysis.compare.tasks import Tasks, without_task
 from rltui.analysis.metrics import differ, scores
+from rltui.analysis.runs import parted
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run, printable
 from rltui.vocabulary.config_keys import setting
@@ -57,7 +58,7 @@ class Effects:
     normalised: bool
 
 
-def effects(runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks) -> Effects:
+def effects(runs: Sequence[Run], state: StateOf, tasks: Tasks) -> Effects:
     """Of the headline, over the runs that may be ranked. Of several rankings, each is normalised by itself."""
     configured = [run for run in runs if run.config or run.command]
     tasks = tasks.among(configured)
@@ -129,7 +130,7 @@ def _divisions(runs: list[Run], rankings: list[Rivals], tasks: Tasks) -> dict[tu
 
 
 def _varies(one: Difference, runs: list[Run]) -> bool:
-    return len({(run.name in one.values, setting(one.key, one.values.get(run.name))) for run in runs}) > 1
+    return len({one.setting_of(run.name) for run in runs}) > 1
 
 
 def _explains(other: Parts, parts: Parts, best: str, merits: Mapping[Run, float]) -> bool:
@@ -138,10 +139,7 @@ def _explains(other: Parts, parts: Parts, best: str, merits: Mapping[Run, float]
     It may if some value never meets the best at the same value of the other setting, or gets ahead where they do meet.
     """
     held_at = {run: label for label, own in other.items() for run in own}
-    cells: dict[str, dict[str | None, list[Run]]] = {label: {} for label in parts}
-    for label, own in parts.items():
-        for run in own:
-            cells[label].setdefault(held_at.get(run), []).append(run)
+    cells = {label: parted(own, held_at.get) for label, own in parts.items()}
 
     def lead(ours: list[Run], theirs: list[Run]) -> float:
         """Halved against overflow; 0 where either has no score."""

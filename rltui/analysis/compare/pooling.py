@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from rltui.analysis.compare.differences import FULL_CONFIG, Difference, differences, has_arguments, own_keys
+from rltui.analysis.compare.differences import FULL_CONFIG, Difference, differences, has_arguments, own_keys, schedules
 from rltui.analysis.compare.names import label, seed_in, stem
+from rltui.analysis.runs import parted, per_run
 from rltui.model import Run, printable
-from rltui.vocabulary.config_keys import is_seed, setting
+from rltui.vocabulary.config_keys import is_seed
 
 T = TypeVar("T")
 _Row = tuple[Hashable, ...]  # None where unknown
@@ -19,15 +20,14 @@ _DRAWN_AT_RANDOM = ("None", "", "-1")  # as a seed's value
 
 def split(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     """Into those with equal keys, in the order of each one's first."""
-    parts: dict[Hashable, list[T]] = {}
-    for member in members:
-        parts.setdefault(key(member), []).append(member)
-    return list(parts.values())
+    return list(parted(members, key).values())
 
 
-def grounds(run: Run) -> Hashable:
-    """What its pooling rests on, besides its config. It stays the same while the run only grows."""
-    return run.name, run.title, run.kind, run.pool, run.turn, run.program
+@per_run
+def grounds(run: Run) -> object:
+    """All that its grouping rests on. It stays equal while the run only grows."""
+    settings = run.config, bool(run.command), run.program, schedules(run)
+    return run.name, run.title, run.tags, run.kind, run.pool, run.turn, bool(run.metrics), settings
 
 
 def pools(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
@@ -68,24 +68,24 @@ def _families(runs: Sequence[Run], found: Sequence[Difference]) -> Iterator[list
 
 def _alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
     """Runs that agree in all of `found`. One with unknown settings joins those that it fits, if no others fit too."""
-    classes: dict[tuple[bool, bool, str, _Row], list[Run]] = {}
-    for run in runs:
-        row: _Row = tuple(
-            None if run.name in one.unknown else (run.name in one.values, setting(one.key, one.values.get(run.name)))
-            for one in found
-        )
-        name = "" if run.config or run.command else _family_name(run)
-        classes.setdefault((bool(own_keys(run)), has_arguments(run), name, row), []).append(run)
+
+    def known(run: Run) -> tuple[bool, bool, str, _Row]:
+        row = tuple(None if run.name in one.unknown else one.setting_of(run.name) for one in found)
+        return bool(own_keys(run)), has_arguments(run), "" if run.config or run.command else _family_name(run), row
+
+    classes = parted(runs, known)
     stems = {key: set(map(_family_name, members)) for key, members in classes.items()}
-    for key in sorted(classes, key=lambda key: (key[3].count(None), not key[1])):
-        configured, argued, _, row = key
-        if argued and None not in row:
+    ignorance = {key: (key[3].count(None), not key[1]) for key in classes}
+    least = min(ignorance.values())
+    for key in sorted(classes, key=ignorance.__getitem__):
+        configured, _, _, row = key
+        if ignorance[key] == least:
             continue
         fitting = [
             other
             for other in classes
             if other[0] == configured
-            and (other[3].count(None), not other[1]) < (row.count(None), not argued)
+            and ignorance[other] < ignorance[key]
             and all(mine is None or mine == its for mine, its in zip(row, other[3], strict=True))
         ]
         namesakes = [other for other in fitting if stems[other] & stems[key]]
@@ -95,6 +95,7 @@ def _alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
     return list(classes.values())
 
 
+@per_run
 def _family_name(run: Run) -> str:
     """Repetitions belong together while their numbers count on, since a log may hold one loop after another."""
     if run.turn and run.turn.repetition is not None:

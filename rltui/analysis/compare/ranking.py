@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rltui.analysis.compare.groups import Group
-from rltui.analysis.compare.rivals import NO_METRIC, NOT_FINITE, SHORT, Rivals, find_rivals
+from rltui.analysis.compare.rivals import NO_METRIC, NOT_FINITE, SHORT, Rivals, StateOf, find_rivals
 from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.findings.numeric import OPTIMISED
 from rltui.analysis.metrics import scores
-from rltui.analysis.report import assess, warning_kinds
+from rltui.analysis.report import examination_of, warning_kinds
+from rltui.analysis.runs import per_run
 from rltui.analysis.traces import standing_points
 from rltui.analysis.wording import amount, count
-from rltui.model import Run, Series, printable
-from rltui.model.series import SeriesMemo
+from rltui.model import Run, printable
 from rltui.vocabulary import kind_of
+
+Baselines = Mapping[str, tuple[float, float]]  # a task's low and high score
 
 # Seeds that end within the tenth which the final score covers are still comparable.
 SAME_LENGTH = 0.9
@@ -35,16 +37,20 @@ class Standing:
 
     group: Group
     metric: str | None
-    n: int  # the runs that the figures are of: those that may be ranked, or else all with a finite final score
-    mean: float | None
-    iqm: float | None
-    low: float | None  # the 95 % interval of the statistic that was ranked by
-    high: float | None
-    notes: tuple[str, ...]  # short and printable: "overlaps #1", "1 crashed", "2 unfinished"
-    scored: tuple[Run, ...]  # the `n` runs
-    diverged: int  # of its runs
-    seeds: int  # those that have diverged or may be ranked; of the others it is too early to say
+    scored: tuple[Run, ...] = ()  # those that may be ranked, or else all with a finite final score
+    finals: tuple[float, ...] = ()  # of those runs
+    mean: float | None = None
+    iqm: float | None = None
+    low: float | None = None  # the 95 % interval of the statistic that was ranked by
+    high: float | None = None
+    notes: tuple[str, ...] = ()  # short and printable: "overlaps #1", "1 crashed", "2 unfinished"
+    diverged: int = 0  # of its runs
+    seeds: int = 0  # those that have diverged or may be ranked; of the others it is too early to say
     rank: int | None = None  # from 1
+
+    @property
+    def n(self) -> int:
+        return len(self.scored)
 
 
 @dataclass(frozen=True)
@@ -58,9 +64,29 @@ class Ranking:
         return SHORT in self.rivals.unranked.values()
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How runs are to be compared: the options of `rltui compare`."""
+
+    tasks: Tasks
+    metric: str | None = None  # None for each run's headline
+    by: Sequence[str] = ()  # as for `group`
+    statistic: Statistic = "mean"
+    lower: bool | None = None  # whether lower is better, in place of what the runs say
+    baselines: Baselines | None = None
+    common_step: bool = False
+
+    def cut(self, runs: Sequence[Run], state: StateOf) -> tuple[Sequence[Run], StateOf, list[str]]:
+        """As `at_common_step`, if that is wanted."""
+        return at_common_step(runs, state, self.tasks, self.metric) if self.common_step else (runs, state, [])
+
+    def rank(self, groups: Sequence[Group], state: StateOf) -> list[Ranking]:
+        return rank(groups, state, self.metric, self.statistic, self.lower, self.tasks)
+
+
 def rank(
     groups: Sequence[Group],
-    state: Callable[[Run], str],
+    state: StateOf,
     metric: str | None = None,
     statistic: Statistic = "mean",
     lower: bool | None = None,
@@ -86,7 +112,7 @@ def rank(
     return [_ranking(rivals, own, state, statistic) for rivals, own in entered.items() if own]
 
 
-def _ranking(rivals: Rivals, groups: list[Group], state: Callable[[Run], str], statistic: Statistic) -> Ranking:
+def _ranking(rivals: Rivals, groups: list[Group], state: StateOf, statistic: Statistic) -> Ranking:
     sign = 1 if rivals.lower_is_better else -1
     by_score = sorted(
         (_standing(one, rivals, state, statistic) for one in groups),
@@ -103,13 +129,12 @@ def _ranking(rivals: Rivals, groups: list[Group], state: Callable[[Run], str], s
     notes = [UNSETTLED] if len(ranked) > 1 and _overlap(ranked[0], ranked[1]) else []
     if len({diverged_share([one]) for one in ranked}) > 1:
         notes.append(DIVERGED_LAST)
-    reached = [max(_last_steps(one.scored, rivals.metric)) for one in ranked]
-    if reached and min(reached) < SAME_LENGTH * max(reached):
+    if uneven([max(last_steps(one.scored, rivals.metric)) for one in ranked]):
         notes.append("The groups ran for different lengths; each is scored on its own last tenth.")
     return Ranking(rivals, (*ranked, *unranked), tuple(notes))
 
 
-def has_diverged(run: Run, rivals: Rivals, state: Callable[[Run], str]) -> bool:
+def has_diverged(run: Run, rivals: Rivals, state: StateOf) -> bool:
     """Whether its score, a loss or a gradient has turned NaN or infinite for good."""
     reason = rivals.unranked.get(run)
     result = scores(run, rivals.metric)
@@ -117,7 +142,7 @@ def has_diverged(run: Run, rivals: Rivals, state: Callable[[Run], str]) -> bool:
         return math.isfinite(result.best) or state(run) != "running"
     if reason not in (None, SHORT):
         return False
-    lost = (one.metric or "" for one in assess(run, 0).findings if one.kind == "nan")
+    lost = (one.metric or "" for one in examination_of(run).findings if one.kind == "nan")
     return any(name == rivals.metric or kind_of(name) in OPTIMISED for name in lost)
 
 
@@ -147,8 +172,12 @@ def warning_note(runs: Sequence[Run]) -> list[str]:
     return [f"{WARNED} {which}{share}"] if warned else []
 
 
-def _last_steps(runs: Sequence[Run], metric: str | None) -> list[float]:
-    return [float(run.metrics[metric or ""].step[-1]) for run in runs]
+def last_steps(runs: Sequence[Run], metric: str | None) -> list[float]:
+    return [run.metrics[metric or run.primary or ""].step.item(-1) for run in runs]
+
+
+def uneven(lengths: Sequence[float]) -> bool:
+    return bool(lengths) and min(lengths) < SAME_LENGTH * max(lengths)
 
 
 def _overlap(one: Standing, other: Standing) -> bool:
@@ -159,7 +188,7 @@ def _overlap(one: Standing, other: Standing) -> bool:
     return bool(max(lows) <= min(highs))
 
 
-def _standing(group: Group, rivals: Rivals, state: Callable[[Run], str], statistic: Statistic) -> Standing:
+def _standing(group: Group, rivals: Rivals, state: StateOf, statistic: Statistic) -> Standing:
     ranked = [run for run in group.runs if run in rivals.places]
     reasons = {run: rivals.unranked.get(run, NO_METRIC) for run in group.runs if run not in rivals.places}
     own = ranked or [run for run in group.runs if reasons[run] != NO_METRIC]
@@ -179,18 +208,18 @@ def _standing(group: Group, rivals: Rivals, state: Callable[[Run], str], statist
         "not known to have finished": unsure,
     }
     notes = [*warning_note(group.runs), *(f"{count} {what}" for what, count in counts.items() if count)]
-    ends = _last_steps(scored, rivals.metric)
-    if ends and min(ends) < SAME_LENGTH * max(ends):
+    if uneven(last_steps(scored, rivals.metric)):
         notes.append("lengths differ")
     mean, iqm = (float(centre(values, kind)) if len(values) else None for kind in ("mean", "iqm"))
     low, high = interval(values, statistic).tolist() if len(values) > 1 else (None, None)
     seeds = len(diverged.union(ranked))
-    return Standing(group, rivals.metric, len(values), mean, iqm, low, high, tuple(notes), scored, len(diverged), seeds)
+    figures = tuple(values.tolist()), mean, iqm, low, high
+    return Standing(group, rivals.metric, scored, *figures, tuple(notes), len(diverged), seeds)
 
 
 def at_common_step(
-    runs: Sequence[Run], state: Callable[[Run], str], tasks: Tasks, metric: str | None = None
-) -> tuple[list[Run], Callable[[Run], str], list[str]]:
+    runs: Sequence[Run], state: StateOf, tasks: Tasks, metric: str | None = None
+) -> tuple[list[Run], StateOf, list[str]]:
     """The runs with `metric` or their headline cut, each ranking at its own step; their states; and a note on it.
 
     A run that crashed or was stopped will get no further, and does not hold the others back. One that is still going
@@ -208,10 +237,8 @@ def at_common_step(
         step = min(going or ends.values())
         steps[step] = rivals.unit
         for run, end in ends.items():
-            part = _until(run.metrics[name], step)
-            if part is not run.metrics[name]:
-                others = {key: value for key, value in run.metrics.items() if key != name}
-                cut[run] = replace(run, metrics=others | ({name: part} if part else {}))
+            if end > step:
+                cut[run] = _until(run, name, step)
             if end >= step and states[run.name] != "crashed":
                 states[run.name] = "finished"
     span = amount(max(steps), steps[max(steps)]) if steps else "none"
@@ -221,10 +248,8 @@ def at_common_step(
     return [cut.get(run, run) for run in runs], lambda run: states[run.name], [printable(said)]
 
 
-_PARTS = SeriesMemo[Series]()
-
-
-def _until(series: Series, step: float) -> Series:
-    if series.step[-1] <= step:
-        return series
-    return _PARTS.get(series, step, lambda: standing_points(series, step))
+@per_run
+def _until(run: Run, metric: str, step: float) -> Run:
+    part = standing_points(run.metrics[metric], step)
+    others = {name: series for name, series in run.metrics.items() if name != metric}
+    return replace(run, metrics=others | ({metric: part} if part else {}))

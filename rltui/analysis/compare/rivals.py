@@ -8,12 +8,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_high
+from typing import NamedTuple
 
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.metrics import lower_is_better, scores
+from rltui.analysis.runs import parted, per_run
 from rltui.model import Run, printable
 from rltui.model.text import regex
 from rltui.vocabulary import Kind, kind_of
+
+StateOf = Callable[[Run], str]  # gives a run's status, such as "crashed"
 
 ENOUGH = 0.5  # of the usual length; before that, a run's score says little of where it will end
 FEWEST = 3  # points; a launch that was given up sooner says nothing of the usual length
@@ -60,54 +64,67 @@ class Rivals:
         return printable(f"{self.task}: {scored}" if self.task else scored)
 
 
+class _Entry(NamedTuple):
+    """What a run brings to a ranking, whatever the others are like."""
+
+    measure: tuple[str | None, str, str]  # the metric, the unit of its steps and its objective
+    is_signal: bool
+    lower_is_better: bool
+    final: float | None  # None unless it is finite
+    flaw: str | None  # why it has no rank
+
+
+@per_run
+def _entry(run: Run, metric: str | None) -> _Entry:
+    name = metric or run.primary or ""
+    if name not in run.metrics:
+        return _unscored(run)
+    result = scores(run, name)
+    final = result.final if result and math.isfinite(result.final) else None
+    flaws = {
+        EVALUATION: run.kind == "evaluation",
+        MIXED: run.mixed,
+        DOUBTED: any(not (metric and doubt.about == "headline") for doubt in run.doubts),
+        NOT_FINITE: final is None,
+    }
+    measure = name, run.metrics[name].unit, "" if metric else _objective(run, name)
+    flaw = next((flaw for flaw, holds in flaws.items() if holds), None)
+    return _Entry(measure, kind_of(name).is_signal, lower_is_better(run, name), final, flaw)
+
+
+def _unscored(run: Run) -> _Entry:
+    return _Entry(
+        (None, "", ""), False, run.lower_is_better, None, EVALUATION if run.kind == "evaluation" else NO_METRIC
+    )
+
+
 def find_rivals(
-    runs: Sequence[Run],
-    state: Callable[[Run], str],
-    tasks: Tasks,
-    metric: str | None = None,
-    lower: bool | None = None,
+    runs: Sequence[Run], state: StateOf, tasks: Tasks, metric: str | None = None, lower: bool | None = None
 ) -> list[Rivals]:
     """Each run is in one of them. They come task by task, the largest first; those that rank nothing come last.
 
-    Runs are scored by `metric`, or by their headlines. `state` gives a run's status, such as "crashed", and `lower`
-    says whether lower is better, in place of what the runs say.
+    Runs are scored by `metric`, or by their headlines. `lower` says whether lower is better, in place of what the runs
+    say.
     """
-    names = {run: wanted for run in runs if (wanted := metric or run.primary or "") in run.metrics}
-    if not metric:  # a run that has logged only its speed so far has no score to set beside the others' returns
-        names = {run: name for run, name in names.items() if kind_of(name).is_signal} or names
-    tasks = tasks.among(runs)
-    alike: dict[tuple[str | None, str | None, str, str], list[Run]] = {}
-    for task, own in tasks.split(runs).items():
-        for run in own:
-            name = names.get(run)
-            unit = run.metrics[name].unit if name else ""
-            objective = _objective(run, name) if name and not metric else ""
-            alike.setdefault((task, name, unit, objective), []).append(run)
-
-    found = []
-    objectives = Counter(key[:3] for key in alike)
-    for (task, name, unit, objective), own in alike.items():
-        finals = {run: result.final for run in own if name and (result := scores(run, name))}
-        finals = {run: final for run, final in finals.items() if math.isfinite(final)}
-        short = _short(list(finals), state, name or "")
-        unranked = {}
-        for run in own:
-            reasons = {
-                EVALUATION: run.kind == "evaluation",
-                NO_METRIC: name is None,
-                MIXED: run.mixed,
-                DOUBTED: any(not (metric and doubt.about == "headline") for doubt in run.doubts),
-                NOT_FINITE: run not in finals,
-                UNKNOWN_TASK: task is None and tasks.differ,
-                SHORT: run in short,
-            }
-            if any(reasons.values()):
-                unranked[run] = next(reason for reason, holds in reasons.items() if holds)
-        lowest = 2 * sum(lower_is_better(run, name) for run in own) > len(own) if lower is None else lower
-        sign = 1 if lowest else -1
-        own.sort(key=lambda run: (run in unranked, run not in finals, sign * finals.get(run, 0)))
-        told = objective if objectives[task, name, unit] > 1 else ""
-        found.append(Rivals(task, name, unit, lowest, tuple(own), unranked, told))
+    entries = {run: _entry(run, metric) for run in runs}
+    # A run that has logged only its speed so far has no score to set beside the others' returns.
+    if not metric and any(entry.is_signal for entry in entries.values()):
+        entries = {run: entry if entry.is_signal else _unscored(run) for run, entry in entries.items()}
+    tasks, found = tasks.among(runs), []
+    for task, of_task in tasks.split(runs).items():
+        alike = parted(of_task, lambda run: entries[run].measure)
+        objectives = Counter(measure[:2] for measure in alike)
+        for (name, unit, objective), own in alike.items():
+            finals = {run: final for run in own if (final := entries[run].final) is not None}
+            unranked = dict.fromkeys(_short(list(finals), state, name or ""), SHORT)
+            if task is None and tasks.differ:
+                unranked = dict.fromkeys(own, UNKNOWN_TASK)
+            unranked |= {run: flaw for run in own if (flaw := entries[run].flaw)}
+            lowest = 2 * sum(entries[run].lower_is_better for run in own) > len(own) if lower is None else lower
+            sign = 1 if lowest else -1
+            own.sort(key=lambda run: (run in unranked, run not in finals, sign * finals.get(run, 0)))
+            told = objective if objectives[name, unit] > 1 else ""
+            found.append(Rivals(task, name, unit, lowest, tuple(own), unranked, told))
     return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
 
 
@@ -123,7 +140,7 @@ def _objective(run: Run, metric: str) -> str:
     return ", ".join(dict.fromkeys([*stage, *sorted(terms)]))
 
 
-def _short(runs: list[Run], state: Callable[[Run], str], metric: str) -> set[Run]:
+def _short(runs: list[Run], state: StateOf, metric: str) -> list[Run]:
     """The usual length is the median of the finished runs or of all, whichever is longer.
 
     So neither a batch that has only just started nor a few quick trials nor many false starts bring it down.
@@ -132,7 +149,7 @@ def _short(runs: list[Run], state: Callable[[Run], str], metric: str) -> set[Run
     finished = {run: length for run, length in lengths.items() if state(run) == "finished"}
     begun = {run: length for run, length in lengths.items() if len(run.metrics[metric]) >= FEWEST}
     usual = max((median_high(some.values()) for some in (begun or lengths, finished) if some), default=0.0)
-    return {run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual}
+    return [run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual]
 
 
 def lowest_is_best(found: Sequence[Rivals]) -> bool:

@@ -17,6 +17,7 @@ from rltui.analysis.findings.finding import finding
 from rltui.analysis.metrics import scores
 from rltui.analysis.reduce import mean, middle
 from rltui.analysis.report import Report, examination_of
+from rltui.analysis.runs import parted
 from rltui.analysis.wording import amount, count, number
 from rltui.memo import Memo
 from rltui.model import Floats, Run
@@ -40,7 +41,7 @@ class Seeds:
         result, runs = list(reports), [report.run for report in reports]
         if len(runs) < 2 or any(run.loading for run in runs):
             return result
-        for places in self._groups.get((), [(grounds(run), run.config) for run in runs], partial(_places, runs)):
+        for places in self._groups.get((), list(map(grounds, runs)), partial(_places, runs)):
             members = [reports[place] for place in places]
             compared = self._compared.get(members[0].run.name, members, partial(_compared, members))
             for place, report in zip(places, compared, strict=True):
@@ -65,12 +66,9 @@ def with_seeds_of(report: Report, earlier: Report) -> Report:
 
 @np.errstate(all="ignore")
 def _compared(members: list[Report]) -> list[Report]:
-    alike: dict[tuple[str, str], list[Report]] = {}
-    for report in members:
-        if (name := report.run.primary) and name in report.run.metrics and not report.run.doubts:
-            alike.setdefault((name, report.run.metrics[name].unit), []).append(report)
+    judged = (one for one in members if one.run.primary in one.run.metrics and not one.run.doubts)
     changed = {}
-    for (name, _), reports in alike.items():
+    for (name, _), reports in parted(judged, _headline).items():
         ended, notes = _ended(reports), _lagging([report.run for report in reports], name)
         for report in reports:
             if note := notes.get(report.run):
@@ -80,6 +78,11 @@ def _compared(members: list[Report]) -> list[Report]:
                 report = replace(report, seeds_ended=ended)
             changed[report.run] = report
     return [changed.get(report.run, report) for report in members]
+
+
+def _headline(report: Report) -> tuple[str, str]:
+    name = report.run.primary or ""
+    return name, report.run.metrics[name].unit
 
 
 def _ended(reports: Sequence[Report]) -> str | None:

@@ -91,14 +91,22 @@ def balanced_iqm(strata: Sequence[Floats]) -> float:
 
 
 def iqm_interval(strata: Sequence[Floats], resamples: int | None = None) -> Floats | None:
-    """The ends of the 95 % interval, with seeds resampled within each task; None if no task has two."""
+    """The ends of the 95 % interval, with seeds resampled within each task; None if no task has two.
+
+    Where the strata have columns, so have the ends.
+    """
     sizes = tuple(map(len, strata))
     if max(sizes) < 2:
         return None
-    values = np.concatenate([np.sort(one) for one in strata])
-    resamples = resamples or min(RESAMPLES, max(_LEAST_RESAMPLES, _MAX_DRAWS // len(values)))
-    drop = len(values) // 4
-    return middle_95(np.sort(values[_draws(sizes, resamples)])[:, drop : len(values) - drop].mean(axis=1))
+    values = np.concatenate([np.sort(one, axis=0) for one in strata])
+    draws = _draws(sizes, resamples or min(RESAMPLES, max(_LEAST_RESAMPLES, _MAX_DRAWS // len(values))))
+
+    def ends(column: Floats) -> Floats:
+        drawn = column.take(draws)
+        drawn.sort()
+        return middle_95(drawn[:, _trimmed(len(column), "iqm")].mean(axis=1))
+
+    return np.apply_along_axis(ends, 0, values)
 
 
 def chance_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> float:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from rltui.analysis.compare.differences import find_key, short_keys
+from rltui.analysis.runs import parted
 from rltui.analysis.wording import config_text
 from rltui.model import Run, printable
 from rltui.model.text import regex
@@ -89,10 +90,8 @@ class Tasks:
 
     def split(self, runs: Iterable[Run]) -> dict[str | None, list[Run]]:
         """The runs of each task, and under None those of no known task. Unless tasks differ, all are one part."""
-        parts: dict[str | None, list[Run]] = {}
-        for run in runs:
-            parts.setdefault(self.of.get(run.name) if self.differ else next(iter(self.names), None), []).append(run)
-        return parts
+        only = next(iter(self.names), None)
+        return parted(runs, (lambda run: self.of.get(run.name)) if self.differ else lambda _: only)
 
     def warning(self) -> str | None:
         """For wherever the raw scores of all these runs stand together."""

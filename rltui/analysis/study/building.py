@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +15,23 @@ from rltui.analysis.compare import statistics
 from rltui.analysis.compare.differences import differences, short_keys
 from rltui.analysis.compare.groups import Group, group, named
 from rltui.analysis.compare.names import stem, titled
-from rltui.analysis.compare.pooling import repeats_note, split
-from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, diverged_share, rank, warning_note
+from rltui.analysis.compare.pooling import grounds, repeats_note, split
+from rltui.analysis.compare.ranking import (
+    Baselines,
+    Ranking,
+    Standing,
+    Terms,
+    diverged_share,
+    warning_note,
+)
+from rltui.analysis.compare.rivals import StateOf
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.compare.tasks import Tasks, bare_task, without_task
 from rltui.analysis.metrics import differ
 from rltui.analysis.study import caveats
-from rltui.analysis.study.results import MOST_DRAWN, Baselines, Entrant, Overall, Study, TaskResult, Verdict, entered_by
+from rltui.analysis.study.results import MOST_DRAWN, Entrant, Overall, Study, TaskResult, Verdict, entered_by
 from rltui.analysis.wording import config_text
+from rltui.memo import Memo
 from rltui.model import Config, Floats, Run, printable
 from rltui.model.text import regex
 from rltui.vocabulary.config_keys import setting
@@ -130,42 +141,51 @@ def _titles(settings: list[_Setting]) -> list[str]:
     ]
 
 
-def study(
-    runs: Sequence[Run],
-    tasks: Tasks,
-    state: Callable[[Run], str],
-    *,
-    metric: str | None = None,
-    by: Sequence[str] = (),
-    statistic: Statistic = "mean",
-    lower: bool | None = None,
-    baselines: Baselines | None = None,
-    common_step: bool = False,
-) -> Study:
-    """The arguments are those of `group` and `rank`. ValueError for a key in `by` that no run has."""
-    known = sorted((run for run in runs if run.name in tasks.of), key=lambda run: run.name)
-    tasks = tasks.among(known)
-    known, state, cut = at_common_step(known, state, tasks, metric) if common_step else (known, state, [])
-    groups, tuned = match(known, tasks, by)
+def study(runs: Sequence[Run], state: StateOf, terms: Terms, memo: Memo[Any] | None = None) -> Study:
+    """ValueError for a key in `terms.by` that no run has.
+
+    With the `memo` of the last call, a run that has only grown costs no more than its own task and setting.
+    """
+    memo = memo or Memo()
+    memo.next_round()
+    known: Sequence[Run] = sorted((run for run in runs if run.name in terms.tasks.of), key=lambda run: run.name)
+    tasks, published = terms.tasks.among(known), terms.baselines is not None
+    known, state, cut = terms.cut(known, state)
+    evidence = list(map(grounds, known)), tasks.of, tasks.keys, tuple(terms.by)
+    places, tuned = memo.get("settings", evidence, lambda: _places(known, tasks, terms.by))
+    groups = [Group(name, tuple(known[place] for place in own)) for name, own in places]
     cells: dict[str, list[Group]] = {name: [] for name in tasks.names}
     for one in groups:
         for task, own in tasks.split(one.runs).items():
             cells[task or ""].append(Group(one.name, tuple(own)))
-    results = [_task(name, own, state, metric, statistic, lower, tasks, baselines) for name, own in cells.items()]
+    results: list[TaskResult] = []
+    for name, entered in cells.items():
+        members = [(one.name, run, state(run)) for one in entered for run in one.runs]
+        inputs = members, terms.metric, terms.statistic, terms.lower, terms.baselines
+        results.append(memo.get(("task", name), inputs, partial(_task, name, entered, state, terms)))
     ranked, counted = _comparable([one.name for one in groups], results)
     strata = {name: [task.normalise(task.finals(name)) for task in counted] for name in ranked}
     names = {cell.metric for task in results for cell in task.cells.values() if cell.n}
     subject = printable(str(*names)) if len(names) == 1 else "headline"
-    found = Study(_entrants(groups, results, strata), tuple(results), tuple(counted), statistic, subject, (), ())
+    overall = {
+        name: memo.get(("overall", name), [one.tobytes() for one in own], partial(_overall, own))
+        for name, own in strata.items()
+    }
+    found = Study(_entrants(groups, results, overall), tuple(results), tuple(counted), terms.statistic, subject, (), ())
     unplaced = [run for run in runs if run.name not in tasks.of]
+    repeats = [] if terms.by else memo.get("repeats", list(map(grounds, runs)), lambda: repeats_note(runs))
     return replace(
         found,
-        method=(*caveats.method(found, tasks.source, baselines is not None), *cut),
-        notes=(
-            *caveats.notes(found, strata, unplaced, tuned, baselines is not None),
-            *([] if by else repeats_note(runs)),
-        ),
+        method=(*caveats.method(found, tasks.source, published), *cut),
+        notes=(*caveats.notes(found, strata, unplaced, tuned, published), *repeats),
     )
+
+
+def _places(runs: Sequence[Run], tasks: Tasks, by: Sequence[str]) -> tuple[list[tuple[str, list[int]]], list[str]]:
+    """As `match`, with each run's place in the list, which stays when the run grows."""
+    groups, tuned = match(runs, tasks, by)
+    place = {run: index for index, run in enumerate(runs)}
+    return [(one.name, [place[run] for run in one.runs]) for one in groups], tuned
 
 
 def check_baselines(baselines: Baselines | None, tasks: Tasks) -> None:
@@ -184,17 +204,9 @@ def _baseline(baselines: Baselines, task: str) -> tuple[float, float] | None:
     return None
 
 
-def _task(
-    name: str,
-    groups: list[Group],
-    state: Callable[[Run], str],
-    metric: str | None,
-    statistic: Statistic,
-    lower: bool | None,
-    tasks: Tasks,
-    baselines: Baselines | None,
-) -> TaskResult:
-    ranking, *others = rank(groups, state, metric, statistic, lower, tasks)
+def _task(name: str, groups: list[Group], state: StateOf, terms: Terms) -> TaskResult:
+    ranking, *others = terms.rank(groups, state)
+    statistic, baselines = terms.statistic, terms.baselines
     scored = [one for one in ranking.standings if one.rank]
     verdicts: dict[str, Verdict] = {
         one.group.name: _verdict(_span(one, statistic), _span(scored[0], statistic), max(one.n, scored[0].n) > 1)
@@ -203,7 +215,7 @@ def _task(
         for one in scored
     }
     lowest = ranking.rivals.lower_is_better
-    result = TaskResult(name, metric, _cells(ranking, others), verdicts, lowest, None)
+    result = TaskResult(name, terms.metric, _cells(ranking, others), verdicts, lowest, None)
     if baselines is not None:
         return replace(result, scale=_baseline(baselines, name) if scored else None)
     finals = [final for setting in verdicts for final in result.finals(setting).tolist()]
@@ -218,8 +230,7 @@ def _cells(ranking: Ranking, others: list[Ranking]) -> dict[str, Standing]:
     for other in others:
         for one in other.standings:
             note = f"{len(one.group.runs)} with {'another headline or unit' if one.metric else 'no score'}, left out"
-            empty = Standing(replace(one.group, runs=()), one.metric, 0, None, None, None, None, (), (), 0, 0)
-            own = cells.get(one.group.name, empty)
+            own = cells.get(one.group.name, Standing(replace(one.group, runs=()), one.metric))
             cells[one.group.name] = replace(own, notes=(*own.notes, note))
     return cells
 
@@ -265,8 +276,7 @@ def _against(own: Overall, other: Overall) -> Verdict:
     return _verdict(_span(own, "iqm"), _span(other, "iqm"), own.low is not None or other.low is not None)
 
 
-def _entrants(groups: list[Group], tasks: list[TaskResult], strata: Mapping[str, list[Floats]]) -> tuple[Entrant, ...]:
-    overall = {name: _overall(own) for name, own in strata.items()}
+def _entrants(groups: list[Group], tasks: list[TaskResult], overall: Mapping[str, Overall]) -> tuple[Entrant, ...]:
     lost = {name: diverged_share([task.cells[name] for task in tasks if name in task.cells]) for name in overall}
     order = sorted(overall, key=lambda name: (lost[name], -overall[name].iqm, name))
     groups = sorted(groups, key=lambda one: (order.index(one.name) if one.name in overall else len(order), one.name))

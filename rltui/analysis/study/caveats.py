@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from rltui.analysis.compare.differences import short_keys
-from rltui.analysis.compare.ranking import DIVERGED_LAST, SAME_LENGTH, UNSETTLED
+from rltui.analysis.compare.ranking import DIVERGED_LAST, UNSETTLED, last_steps, uneven
 from rltui.analysis.compare.statistics import balanced_iqm
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult, entered_by
 from rltui.analysis.wording import amount
@@ -112,11 +112,6 @@ def _runs(study: Study) -> Iterator[str]:
     ]
     if troubled:
         yield f"Runs to check: {listed(troubled, '; ')}."
-    uneven = []
-    for task in study.tasks:
-        runs = [run for cell in task.cells.values() if cell.rank for run in cell.scored]
-        ends = [float(run.metrics[task.metric or run.primary or ""].step[-1]) for run in runs]
-        if ends and min(ends) < SAME_LENGTH * max(ends):
-            uneven.append(task.name)
-    if uneven:
-        yield f"{UNEVEN} on {listed(uneven)}: each run counts with the score that it had reached."
+    ranked = {task: [run for cell in task.cells.values() if cell.rank for run in cell.scored] for task in study.tasks}
+    if names := [task.name for task, runs in ranked.items() if uneven(last_steps(runs, task.metric))]:
+        yield f"{UNEVEN} on {listed(names)}: each run counts with the score that it had reached."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from rltui.analysis.compare import statistics
@@ -10,11 +12,15 @@ from rltui.analysis.compare.ranking import SAME_LENGTH
 from rltui.analysis.study.results import Study, TaskResult
 from rltui.analysis.traces import standing
 from rltui.model import Floats, Series
+from rltui.model.series import SeriesMemo
 
 POINTS = 50  # each takes a bootstrap of its own
 POINT_RESAMPLES = 400
 LEVELS = 201
 SHARE_OF_STEPS = "% of each task's steps"
+
+_CURVES = SeriesMemo[Curve]()
+_HELD = SeriesMemo[Floats]()
 
 
 def normalised_curves(study: Study) -> dict[str, Curve]:
@@ -31,7 +37,11 @@ def normalised_curves(study: Study) -> dict[str, Curve]:
     units = {series.unit for own in by_task for series in own}
     alike = len(units) == 1 and lengths.min() >= SAME_LENGTH * lengths.max()
     unit, scales = (min(units), np.ones(len(lengths))) if alike else (SHARE_OF_STEPS, lengths / 100)
-    return {name: _curve(study.counted, name, own, scales, unit) for name, own in members.items()}
+    curves = {}
+    for name, own in members.items():
+        inputs = tuple(map(tuple, own)), scales.tobytes(), unit, tuple(task.scale for task in study.counted)
+        curves[name] = _CURVES.get(own[0][0], inputs, partial(_curve, study.counted, name, own, scales, unit))
+    return curves
 
 
 def _series(task: TaskResult, setting: str) -> list[Series]:
@@ -50,17 +60,20 @@ def _curve(
         task.normalise(np.array([_held(*pair, grid * scale) for pair in zip(own, task.finals(setting), strict=True)]))
         for task, own, scale in zip(tasks, members, scales, strict=True)
     ]
-    bands = [statistics.iqm_interval([one[:, at] for one in strata], POINT_RESAMPLES) for at in range(len(grid))]
-    band = None if bands[0] is None else np.array(bands).T
+    band = statistics.iqm_interval(strata, POINT_RESAMPLES)
     going = (np.concatenate(ends)[:, 1:] >= grid).sum(axis=0)
     return _as_curve(grid, statistics.iqm(strata), band, unit, going.astype(float))
 
 
 def _held(series: Series, final: float, steps: Floats) -> Floats:
     """Its values at these steps: before its first, that one, and after its last, its final score."""
-    values = on_grid(*standing(series), steps)
-    there = np.isfinite(values)
-    return np.interp(steps, steps[there], values[there], right=final) if there.any() else np.full(len(steps), final)
+
+    def make() -> Floats:
+        values = on_grid(*standing(series), steps)
+        there = np.isfinite(values)
+        return np.interp(steps, steps[there], values[there], right=final) if there.any() else np.full(len(steps), final)
+
+    return _HELD.get(series, steps.tobytes(), make)
 
 
 def profiles(study: Study) -> dict[str, Curve]:

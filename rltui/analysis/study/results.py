@@ -11,11 +11,9 @@ import numpy as np
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.ranking import Standing
 from rltui.analysis.compare.statistics import Statistic
-from rltui.analysis.metrics import scores
 from rltui.model import Floats
 
 Verdict = Literal["best", "close", "behind"]  # `close` is not clearly behind the best
-Baselines = Mapping[str, tuple[float, float]]  # a task's low and high score
 MOST_DRAWN = 10  # settings; more bands than this hide one another
 
 
@@ -29,8 +27,7 @@ class TaskResult:
     scale: tuple[float, float] | None  # the scores that count as 0 and 1; None keeps it out of the overall figures
 
     def finals(self, setting: str) -> Floats:
-        runs = self.cells[setting].scored if setting in self.cells else ()
-        return np.array([result.final for run in runs if (result := scores(run, self.metric))])
+        return np.array(self.cells[setting].finals if setting in self.cells else ())
 
     def normalise(self, values: Floats) -> Floats:
         assert self.scale is not None
