@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rltui.analysis.runs import parted
 from rltui.model import Floats, Histogram, MediaStream, MediaTable, Run
 from rltui.model.config import lookup
 from rltui.model.secrets import masked_text
@@ -103,10 +104,7 @@ class Samples:
 
     @cached_property
     def _by_prompt(self) -> dict[str, list[int]]:
-        groups: dict[str, list[int]] = {}
-        for row in range(len(self.rows) if self.prompt is not None else 0):
-            groups.setdefault(self.text(row, self.prompt), []).append(row)
-        return groups
+        return {} if self.prompt is None else parted(range(len(self.rows)), lambda row: self.text(row, self.prompt))
 
     @property
     def prompts(self) -> int:
@@ -131,12 +129,8 @@ def _one_sample_a_row(table: MediaTable) -> MediaTable:
     """verl's table in W&B has a row for each step so far, with `input_1, output_1, score_1, input_2, ...` in it."""
     names = [found[1] if (found := _NUMBERED.fullmatch(name)) else name for name in table.columns]
     wanted = ["input", "output", "score"]
-    if (
-        len(names) < 4
-        or names != ["step", *wanted * (len(names) // 3)]
-        or table.columns[1] != "input_1"
-        or not table.rows
-    ):
+    is_wide = len(names) >= 4 and names == ["step", *wanted * (len(names) // 3)] and table.columns[1] == "input_1"
+    if not (is_wide and table.rows):
         return table
     newest = table.rows[-1]
     return MediaTable(tuple(wanted), [newest[at : at + 3] for at in range(1, len(newest), 3)], table.warnings)

@@ -21,6 +21,7 @@ from rltui.model.text import regex
 
 STATES: tuple[State, ...] = get_args(State)
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_VOCABULARIES: dict[str, tuple[str, ...]] = {"status": STATES, "learning": LEARNING_STATES, "kind": KINDS}
 FIELDS = ("name", "path", "status", "format", "last", "best", "final", "done")
 # A config key of the same name counts as well: `hidden=256` is a layer's size.
 SHARED_FIELDS = ("learning", "kind", "tag", "tags", "title", "note", "hidden")
@@ -144,10 +145,8 @@ def _term(found: re.Match[str]) -> Term:
         if not all(named):
             raise ValueError(f"the states are {', '.join(STATES)}")
         choices = tuple(state for states in named for state in states)
-    elif key.lower() == "learning":
-        choices += tuple(state for state in LEARNING_STATES if state.startswith(choices))
-    elif key.lower() == "kind":
-        choices += tuple(kind for kind in KINDS if kind.startswith(choices))
+    elif key.lower() in _VOCABULARIES:
+        choices += tuple(word for word in _VOCABULARIES[key.lower()] if word.startswith(choices))
     elif key.lower() == "note":
         choices = tuple(f"*{choice}*" for choice in choices)
     return Term(key, test if test in _ORDERS else "=", choices, negated != (test == "!="))
@@ -222,12 +221,8 @@ class Completer:
         return list(dict.fromkeys([*compared, *STATES, *_written(folders), *(f"{one}>" for one in _written(metrics))]))
 
     def _values(self, key: str) -> list[str]:
-        if key.lower() == "status":
-            return list(STATES)
-        if key.lower() == "learning":
-            return list(LEARNING_STATES)
-        if key.lower() == "kind":
-            return list(KINDS)
+        if key.lower() in _VOCABULARIES:
+            return list(_VOCABULARIES[key.lower()])
         if key.lower() in ("tag", "tags") and (tags := sorted({tag for run in self._runs for tag in run.tags})):
             return _written(tags)
         if key.lower() == "format":

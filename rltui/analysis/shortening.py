@@ -41,7 +41,7 @@ def short_names(names: tuple[str, ...], width: int, ascii: bool = False) -> dict
     undated = _if_unique([TIMESTAMP.sub(mark, name) if len(name) > width else name for name in whole], whole)
     # A few letters between two marks say nothing.
     scraps = re.compile(f"{mark}(?:[-_/{mark}]*{mark}|.{{1,3}}{mark}(?=.))")
-    short = [scraps.sub(mark, name) for name in _shorten(undated, width, ascii)]
+    short = [scraps.sub(mark, name) for name in _shorten(undated, width, mark)]
     ends = [name if len(name) <= width else (mark + name[len(name) - width + 1 :])[:width] for name in whole]
     shared = next((at for at, signs in enumerate(zip(*whole, strict=False)) if len(set(signs)) > 1), 0)
     for at, (one, name) in enumerate(zip(short, whole, strict=True)):
@@ -114,27 +114,26 @@ def _if_unique(wanted: list[str], otherwise: list[str]) -> list[str]:
 
 def elide(text: str, width: int, *, ascii: bool = False) -> str:
     """At most `width` cells, cut in the middle."""
-    return _unfilled(_elide(_filled(text), width, ascii))
+    return _unfilled(_elide(_filled(text), width, "~" if ascii else "…"))
 
 
-def _elide(text: str, width: int, ascii: bool) -> str:
+def _elide(text: str, width: int, mark: str) -> str:
     if len(text) <= width:
         return text
     head = max(width - 1, 0) // 2
-    return (text[:head] + ("~" if ascii else "…") + text[len(text) - (width - 1 - head) :])[: max(width, 0)]
+    return (text[:head] + mark + text[len(text) - (width - 1 - head) :])[: max(width, 0)]
 
 
-def _shorten(names: list[str], width: int, ascii: bool) -> list[str]:
+def _shorten(names: list[str], width: int, mark: str) -> list[str]:
     if all(len(name) <= width for name in names):
         return names
     split = [_PARTS.split(name) for name in names]
     shared = Counter(part for parts in split for part in set(parts))
-    short = [_without_shared(parts, shared, width, ascii) for parts in split]
-    return _told_apart(short, [_elide(name, width, ascii) for name in names])
+    short = [_without_shared(parts, shared, width, mark) for parts in split]
+    return _told_apart(short, [_elide(name, width, mark) for name in names])
 
 
-def _without_shared(parts: list[str], shared: Counter[str], width: int, ascii: bool) -> str:
-    mark = "~" if ascii else "…"
+def _without_shared(parts: list[str], shared: Counter[str], width: int, mark: str) -> str:
     kept, text = list(parts), "".join(parts)
     rarest = min(shared[part] for part in parts)
     for index in sorted(range(len(parts)), key=lambda index: -shared[parts[index]]):
@@ -142,4 +141,4 @@ def _without_shared(parts: list[str], shared: Counter[str], width: int, ascii: b
             break
         kept[index] = mark
         text = re.sub(f"{mark}+", mark, "".join(kept))
-    return _elide(text, width, ascii)
+    return _elide(text, width, mark)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -95,23 +96,18 @@ def run(args: argparse.Namespace) -> int:
     if args.join and len(runs) == 1 and not (runs[0].pieces or runs[0].mixed or resumes.decision(runs[0])):
         raise Failure(f"--join needs two runs or more, and found only {runs[0].name}")
     for one in runs:
-        for problem in one.record.problems:
-            note(f"{one.name}: {problem}")
-        try:
+        note(*(f"{one.name}: {problem}" for problem in one.record.problems))
+        with _storing(f"{one.name}: "):
             if add or remove:
                 userdata.retag(one, add, remove)
             if values:
                 userdata.remember(one, **values)
             if args.split:
                 resumes.split(one)
-        except userdata.RecordError as error:
-            raise Failure(f"{one.name}: {error}", 1) from None
     _correct(scope, said, runs, args)
     if args.join:
-        try:
+        with _storing():
             resumes.join(runs)
-        except userdata.RecordError as error:
-            raise Failure(str(error), 1) from None
     named = _named([one.name for one in runs])
     if args.split and not any(map(has_restart, runs)):
         note(f"found no restart to split {named} at; later ones will be split, and nothing joined unasked")
@@ -120,13 +116,22 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+@contextmanager
+def _storing(about: str = "") -> Iterator[None]:
+    try:
+        yield
+    except userdata.RecordError as error:
+        raise Failure(f"{about}{error}", 1) from None
+
+
+@_storing()
 def _reset(args: argparse.Namespace) -> None:
     scope, known = corrections.under(args.paths), corrections.Corrections()
     known.refresh()
     if not known.any_in(scope):
         note(f"no correction was made in {', '.join(args.paths)}")
     else:
-        _store(scope, None)
+        corrections.correct(scope, None)
         note(f"removed the corrections in {', '.join(args.paths)}")
     for place in known.above(scope):
         note(f"those for all of {place} still hold")
@@ -187,17 +192,11 @@ def _unknown(fault: str, name: str, metrics: Sequence[str]) -> Failure:
     return Failure(f"{fault}, so nothing was changed; the closest names are {', '.join(closest)}", 1)
 
 
+@_storing()
 def _correct(scope: corrections.Scope, said: dict[str, Any], runs: Sequence[Run], args: argparse.Namespace) -> None:
     if args.reset and args.filter:
-        _store(scope, None)
+        corrections.correct(scope, None)
     if said:
-        _store(scope, said | ({"seeds": corrections.pool_name(scope)} if args.seeds else {}))
+        corrections.correct(scope, said | ({"seeds": corrections.pool_name(scope)} if args.seeds else {}))
     if args.seeds and (keys := [one.key for one in differences(runs) if not one.noise]):
         note(f"these runs are pooled although they differ in {', '.join(keys[:3])}; --reset takes that back")
-
-
-def _store(scope: corrections.Scope, values: dict[str, object] | None) -> None:
-    try:
-        corrections.correct(scope, values)
-    except userdata.RecordError as error:
-        raise Failure(str(error), 1) from None

@@ -9,14 +9,13 @@ import sys
 from dataclasses import replace
 
 from rltui.alerts.options import Alerts
-from rltui.cli.common import Failure, add_baselines, add_task, baselines_of, checking
+from rltui.cli.common import Failure, add_options, baselines_of, checking
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--demo", action="store_true", help="replay the sample runs live, in a temporary folder")
     parser.add_argument("--theme", metavar="NAME|FILE", help="dark, light, colourblind, terminal, or a TOML file")
-    add_task(parser)
-    add_baselines(parser)
+    add_options(parser, "--task", "--baselines")
     parser.set_defaults(json=False)
 
 

@@ -6,13 +6,13 @@ import argparse
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from rltui.analysis.query import Query, parse
-from rltui.analysis.report import assess
+from rltui.analysis.report import state_at
 from rltui.model import Run, printable
 from rltui.present.describe import describe_unread
 from rltui.present.export import strict
@@ -24,6 +24,31 @@ from rltui.writing import NotOursError, user_file
 _PROGRESS_AFTER = 0.5  # seconds; a quicker command shows none
 _MOST_NOTES = 5  # lines of one kind, so that they do not push the answer off the screen
 
+# Those that several commands take.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--force": {"action": "store_true", "help": "replace a file that rltui did not write"},
+    "--task": {"metavar": "KEY", "help": "the config key that holds the task, name:N for a part of the name, or none"},
+    "--baselines": {"metavar": "FILE", "help": "normalise a study by this table of task,low,high"},
+    "--group-by": {
+        "metavar": "KEY[,KEY]",
+        "type": lambda text: [key.strip() for key in text.split(",") if key.strip()],
+        "action": "extend",
+        "default": [],
+        "help": "group by these config keys, not over seeds",
+    },
+    "--statistic": {"choices": ("mean", "iqm"), "default": "mean", "help": "over a group (default: mean)"},
+    "--across": {"action": "store_true", "help": "a study: the settings over all tasks, by normalised scores"},
+    "--common-step": {"action": "store_true", "help": "cut the runs of a task at the last step that all have reached"},
+    "--better": {"choices": ("higher", "lower"), "help": "which way is up (default: as the metric says)"},
+}
+COMPARING = ("--group-by", "--statistic", "--across", "--task", "--baselines", "--common-step", "--better")
+
+
+def add_options(parser: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(name, **_OPTIONS[name])
+
 
 class Failure(Exception):
     """Ends the command with one line on standard error."""
@@ -33,8 +58,9 @@ class Failure(Exception):
         self.status = status
 
 
-def note(message: str) -> None:
-    print(f"rltui: {printable(message)}", file=sys.stderr)
+def note(*messages: str) -> None:
+    for message in messages:
+        print(f"rltui: {printable(message)}", file=sys.stderr)
 
 
 @contextmanager
@@ -95,8 +121,7 @@ def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
     """The runs that the filter lets through. What could not be read is said on standard error."""
     problems = list(snapshot.problems)
     reason = problems.pop() if problems and not snapshot.runs else None
-    for problem in problems:
-        note(problem)
+    note(*problems)
     if snapshot.unread:
         note(f"{describe_unread(snapshot.unread)}; `rltui show --explain` says why")
     if not snapshot.runs:
@@ -109,6 +134,10 @@ def runs_in(snapshot: Snapshot, args: argparse.Namespace) -> list[Run]:
     return runs if args.hidden or query.asks_for_hidden else _without_hidden(runs)
 
 
+def present_state() -> Callable[[Run], str]:
+    return state_at(time.time())
+
+
 def query_of(text: str) -> Query:
     query = parse(text)
     if query.error:
@@ -117,8 +146,8 @@ def query_of(text: str) -> Query:
 
 
 def _matching(runs: Sequence[Run], query: Query, text: str) -> list[Run]:
-    now = time.time()
-    if found := [run for run in runs if query.matches(run, assess(run, now).status.state)]:
+    state = present_state()
+    if found := [run for run in runs if query.matches(run, state(run))]:
         return found
     raise Failure(query.problem(runs) or f"no run matches {text!r}, of {len(runs)} found", 1)
 
@@ -152,25 +181,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(as_text(header, rows))
 
 
-def add_task(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--task", metavar="KEY", help="the config key that holds the task, name:N for a part of the name, or none"
-    )
-
-
-def add_baselines(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--baselines", metavar="FILE", help="normalise a study by this table of task,low,high")
-
-
 def baselines_of(args: argparse.Namespace) -> dict[str, tuple[float, float]] | None:
     from rltui.userdata.baselines import read_baselines
 
     with checking("--baselines"):
         return read_baselines(args.baselines) if args.baselines else None
-
-
-def add_force(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="replace a file that rltui did not write")
 
 
 @contextmanager

@@ -1,10 +1,9 @@
-"""`rltui compare`: runs grouped over seeds, or a study across tasks. `plot` and `diff` share its options."""
+"""`rltui compare`: runs grouped over seeds, or a study across tasks. `plot` and `diff` share its helpers."""
 
 from __future__ import annotations
 
 import argparse
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from rltui.analysis.compare.groups import Group, group
@@ -12,39 +11,25 @@ from rltui.analysis.compare.pooling import repeats_note
 from rltui.analysis.compare.ranking import Ranking, Terms
 from rltui.analysis.compare.rivals import SHORT
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
-from rltui.analysis.report import state_at
 from rltui.analysis.study.building import check_baselines, study
 from rltui.analysis.study.caveats import UNEVEN
 from rltui.analysis.study.results import Study
 from rltui.cli.common import (
+    COMPARING,
     Failure,
-    add_baselines,
-    add_task,
+    add_options,
     baselines_of,
     checking,
     load_runs,
     note,
     note_readings,
+    present_state,
     print_json,
-    print_table,
 )
 from rltui.model import Run
 from rltui.present import rankings
-from rltui.present.comparisons import ranking_method, ranking_notes, ranking_sheet
-from rltui.present.rankings import ranking_records
+from rltui.present.rankings import ranking_method, ranking_notes, ranking_records, ranking_sheet
 from rltui.present.typesetting import latex, markdown, markdown_text
-
-
-def add_grouping(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--group-by",
-        metavar="KEY[,KEY]",
-        type=lambda text: [key.strip() for key in text.split(",") if key.strip()],
-        action="extend",
-        default=[],
-        help="group by these config keys, not over seeds",
-    )
-    parser.add_argument("--statistic", choices=("mean", "iqm"), default="mean", help="over a group (default: mean)")
 
 
 def grouped(runs: Sequence[Run], args: argparse.Namespace) -> list[Group]:
@@ -63,8 +48,7 @@ def missing_metric(runs: Sequence[Run], wanted: str | None) -> Failure:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metric", metavar="NAME", help="the metric to rank by (default: each run's headline)")
-    add_grouping(parser)
-    add_study(parser)
+    add_options(parser, *COMPARING)
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print JSON")
     output.add_argument("--markdown", action="store_true", help="print a Markdown table")
@@ -93,48 +77,32 @@ def run(args: argparse.Namespace) -> int:
         remarks.append("An unfinished run with under half the usual length is too short; --common-step compares it.")
     if terms.tasks.differ and not args.markdown:
         remarks.append("--across ranks the settings over all tasks, by normalised scores.")
-    for remark in remarks:
-        note(remark)
+    note(*remarks)
     return 0
 
 
 def _print_rankings(found: list[Ranking], cut: list[str], args: argparse.Namespace) -> list[str]:
     """Gives what is left to say on standard error. Of several plain tables, each has its method as a heading."""
-    for index, ranking in enumerate(found):
+    tables = []
+    for ranking in found:
         sheet, method = ranking_sheet(ranking, args.statistic), ranking_method(ranking, args.statistic)
         caption = " ".join([method, *cut, *ranking.notes])
-        if index:
-            print()
         if args.markdown:
-            print(markdown(sheet) + "\n\n" + markdown_text(caption))
+            tables += [markdown(sheet), markdown_text(caption)]
         elif args.latex:
-            print(latex(sheet, caption))
+            tables.append(latex(sheet, caption))
         else:
-            if found[1:]:
-                print(method)
-            print_table(*sheet.plain())
+            tables.append(f"{method}\n{sheet.text()}" if found[1:] else sheet.text())
+    print("\n\n".join(tables))
     if args.markdown:
         return []
     methods = [] if args.latex or found[1:] else [ranking_method(found[0], args.statistic)]
     return [*methods, *cut, *ranking_notes(found)]
 
 
-def add_study(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--across", action="store_true", help="a study: the settings over all tasks, by normalised scores")
-    add_task(parser)
-    add_baselines(parser)
-    add("--common-step", action="store_true", help="cut the runs of a task at the last step that all have reached")
-    add("--better", choices=("higher", "lower"), help="which way is up (default: as the metric says)")
-
-
 def tasks_of(runs: Sequence[Run], args: argparse.Namespace) -> Tasks:
     with checking("--task"):
         return find_tasks(runs, args.task)
-
-
-def present_state() -> Callable[[Run], str]:
-    return state_at(time.time())
 
 
 def terms_of(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -> Terms:
@@ -164,12 +132,8 @@ def print_study(found: Study, args: argparse.Namespace) -> None:
         own = [f"{one.name}: {', '.join(one.notes)}" for one in found.entrants if one.notes]
         remarks = [*found.method, *found.notes, *own]
     else:
-        for index, sheet in enumerate(rankings.sheets(found)):
-            if index:
-                print()
-            print_table(*sheet.plain())
+        print("\n\n".join(sheet.text() for sheet in rankings.sheets(found)))
         remarks = [*rankings.plain_method(found), *found.notes]
-    for remark in remarks:
-        note(remark)
+    note(*remarks)
     if not args.common_step and any(remark.startswith(UNEVEN) or SHORT in remark for remark in remarks):
         note("--common-step compares them at the last step that all have reached.")

@@ -6,8 +6,17 @@ import argparse
 
 from rltui.analysis.compare.differences import differences, sameness
 from rltui.analysis.compare.effects import Effects, effects
-from rltui.cli.common import Failure, add_task, load_runs, note, note_readings, print_json, print_table
-from rltui.cli.compare import present_state, tasks_of
+from rltui.cli.common import (
+    Failure,
+    add_options,
+    load_runs,
+    note,
+    note_readings,
+    present_state,
+    print_json,
+    print_table,
+)
+from rltui.cli.compare import tasks_of
 from rltui.present.comparisons import difference_table, effect_records, effect_table
 
 
@@ -15,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="also list per-run values such as paths and timestamps")
     parser.add_argument("--json", action="store_true", help="print JSON, with every key that differs")
     parser.add_argument("--effects", action="store_true", help="only what mattered: the mean final score at each value")
-    add_task(parser)
+    add_options(parser, "--task")
 
 
 def run(args: argparse.Namespace) -> int:

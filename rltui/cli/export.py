@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rltui.cli.common import Failure, add_force, note, note_readings, output_file, read, runs_in
+from rltui.cli.common import Failure, add_options, note, note_readings, output_file, read, runs_in
 from rltui.formats.base import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("csv", "jsonl"), help="default: csv, or jsonl for a FILE that ends in it")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("--media", metavar="DIR", help="write texts, tables, histograms, images and videos as files")
-    add_force(parser)
+    add_options(parser, "--force")
 
 
 def run(args: argparse.Namespace) -> int:

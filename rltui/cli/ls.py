@@ -7,14 +7,14 @@ import shutil
 import sys
 import time
 
-from rltui.cli.common import note_readings, print_json, print_table
+from rltui.cli.common import add_options, note_readings, print_json, print_table
 from rltui.cli.reports import load_reports
 from rltui.present.describe import as_json
 from rltui.present.listing import run_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_options(parser, "--json")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -32,8 +32,18 @@ from rltui.charts.chart import draw
 from rltui.charts.lines import GROUP_AXES, by_setting, group_lines, overlay, run_line
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
 from rltui.charts.view import AXES, View
-from rltui.cli.common import Failure, add_force, checking, load_runs, note, note_readings, output_file, print_table
-from rltui.cli.compare import add_grouping, add_study, grouped, missing_metric, present_state, studied, tasks_of
+from rltui.cli.common import (
+    COMPARING,
+    Failure,
+    add_options,
+    checking,
+    load_runs,
+    note,
+    note_readings,
+    output_file,
+    present_state,
+)
+from rltui.cli.compare import grouped, missing_metric, studied, tasks_of
 from rltui.model import Run, printable
 from rltui.present import rankings
 from rltui.present.export import chosen
@@ -78,10 +88,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--highlight", metavar="LETTER", help="bring one line of the legend to the front and dim the others")
     add("--colour-by", metavar="KEY", help="give runs with the same value of this config key one colour")
     add("--group", action="store_true", help="one line for each group of seeds, in its 95%% t interval")
-    add_grouping(parser)
-    add_study(parser)
+    add_options(parser, *COMPARING)
     add("--part", choices=PARTS, action="append", help="only this part of a study; may be repeated")
-    add_figure(parser)
+    add("-o", "--output", metavar="FILE", help="write a figure: .png, .pdf or .svg")
+    add("--size", metavar="WxH", type=_size, help="of the figure, in inches (default: a paper's column or page width)")
+    add("--no-caption", action="store_true", help="leave the method and the warnings out of the figure")
+    add_options(parser, "--force")
     add("--theme", metavar="NAME|FILE", help="the colours on a terminal, as for the interface")
     add("--width", type=_within(int, 1, MAX_SIZE), help="in columns (default: the terminal's)")
     add("--height", type=_within(int, 1, MAX_SIZE), help="in rows")
@@ -129,8 +141,7 @@ def _study(runs: list[Run], view: View, args: argparse.Namespace) -> None:
         raise missing_metric(runs, args.metric and args.metric[0])
     study, parts = studied(runs, args, found[0] if found else None), args.part or PARTS
     sections = study_rows(study, view, parts)
-    for remark in (*study.method, *study.notes):
-        note(remark)
+    note(*study.method, *study.notes)
     if not sections:
         raise Failure("no setting could be ranked, so only --part tasks can be drawn", 1)
     if args.output:
@@ -139,8 +150,7 @@ def _study(runs: list[Run], view: View, args: argparse.Namespace) -> None:
     charts = [one for section in sections for one in section]
     _print((one for one in charts if isinstance(one, Subplot)), args)
     if any(isinstance(one, Estimates) for one in charts):
-        print()
-        print_table(*rankings.overall(study).plain())
+        print("\n" + rankings.overall(study).text())
 
 
 def _print(charts: Iterable[Subplot], args: argparse.Namespace) -> None:
@@ -185,8 +195,7 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
         raise missing_metric(runs, args.metric and args.metric[0])
     groups = grouped(runs, args) if args.group or args.group_by else None
     if args.group and not args.group_by:
-        for remark in repeats_note(runs):
-            note(remark)
+        note(*repeats_note(runs))
     letters = SYMBOLS[: len(groups or runs)]
     if args.highlight and args.highlight not in list(letters):
         raise Failure(f"--highlight: {args.highlight} is none of the legend's letters, {letters}")
@@ -233,14 +242,6 @@ def _coloured(row: DrawnRow, theme: Theme | None) -> str:
     return "".join(theme.style(role_of(stroke)).render(stroke.text, color_system=system) for stroke in row)
 
 
-def add_figure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-o", "--output", metavar="FILE", help="write a figure: .png, .pdf or .svg")
-    add("--size", metavar="WxH", type=_size, help="of the figure, in inches (default: a paper's column or page width)")
-    add("--no-caption", action="store_true", help="leave the method and the warnings out of the figure")
-    add_force(parser)
-
-
 def _size(text: str) -> tuple[float, float]:
     found = re.fullmatch(r"(\d+(?:\.\d+)?)[x,](\d+(?:\.\d+)?)", text.lower())
     if not found or not all(1 <= float(side) <= LARGEST for side in found.groups()):
@@ -263,5 +264,4 @@ def write_figure(
 ) -> None:
     with checking(), output_file(args.output, args.force) as path:
         problems = figures.save_figure(path, sections, notes, size=args.size, caption=not args.no_caption)
-    for problem in problems:
-        note(problem)
+    note(*problems)

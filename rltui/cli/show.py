@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import time
 
-from rltui.cli.common import print_json, print_table, read, runs_in
+from rltui.cli.common import add_options, print_json, print_table, read, runs_in
 from rltui.cli.reports import load_reports
 from rltui.model import printable
 from rltui.present.describe import as_json
@@ -13,12 +13,9 @@ from rltui.present.listing import as_text, choice_table, detail_tables, verdict_
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument(
-        "--explain",
-        action="store_true",
-        help="say what became of each file, and why each run has its headline, step and budget",
-    )
+    add_options(parser, "--json")
+    why = "say what became of each file, and why each run has its headline, step and budget"
+    parser.add_argument("--explain", action="store_true", help=why)
 
 
 def run(args: argparse.Namespace) -> int:

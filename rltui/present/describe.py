@@ -37,15 +37,6 @@ def describe_unread(files: Sequence[Verdict]) -> str:
 
 def as_json(report: Report, whole: bool) -> dict[str, Any]:
     run, progress, learning = report.run, report.progress, report.learning
-    details = (
-        {
-            "metrics": {name: _figures(series) for name, series in run.metrics.items()},
-            "config": dict(run.config),
-            "media": {name: stream_json(stream) for name, stream in run.media.items()},
-        }
-        if whole
-        else {}
-    )
     return {
         "name": run.name,
         "path": run.path,
@@ -79,13 +70,21 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "doubts": [{"about": doubt.about, "message": doubt.with_remedy} for doubt in run.doubts],
         "process": process_json(run),
         "job": job_json(run, time.time()),
-        **details,
+        **(_details(run) if whole else {}),
         "findings": [
             {"kind": f.kind, "severity": f.severity, "metric": f.metric, "step": _whole(f.step), "message": f.message}
             | ({"advice": f.advice} if f.advice else {})
             for f in report.findings
         ],
         "warnings": list(run.warnings),
+    }
+
+
+def _details(run: Run) -> dict[str, Any]:
+    return {
+        "metrics": {name: _figures(series) for name, series in run.metrics.items()},
+        "config": dict(run.config),
+        "media": {name: stream_json(stream) for name, stream in run.media.items()},
     }
 
 

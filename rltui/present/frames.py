@@ -18,7 +18,7 @@ from rltui.analysis.report import state_at
 from rltui.analysis.study.building import check_baselines, study
 from rltui.model import Run
 from rltui.present import rankings
-from rltui.present.comparisons import ranking_notes
+from rltui.present.rankings import ranking_notes
 from rltui.userdata.baselines import read_baselines
 
 

@@ -128,11 +128,8 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
     if report.seeds_ended:
         yield "seeds", report.seeds_ended
     for finding in report.findings:
-        said = finding.kind in ("crash", "stall") or (finding.severity, finding.message) == (
-            "note",
-            report.learning.evidence,
-        )
-        if not said:
+        is_verdict = finding.severity == "note" and finding.message == report.learning.evidence
+        if not (is_verdict or finding.kind in ("crash", "stall")):  # those have been said above
             yield finding.severity, finding.message
         if finding.advice:
             yield "", finding.advice

@@ -9,7 +9,34 @@ from rltui.analysis.compare.ranking import Ranking, Standing
 from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.study.caveats import faults
 from rltui.analysis.study.results import Entrant, Study, TaskResult
+from rltui.analysis.wording import number
+from rltui.model import printable
 from rltui.present.typesetting import SIGNS, Datum, Sheet, latex, markdown, markdown_text
+
+
+def ranking_method(ranking: Ranking, statistic: str) -> str:
+    rivals = ranking.rivals
+    if not rivals.places:
+        return f"Not ranked: {rivals.title}."
+    order = f"{'lowest' if rivals.lower_is_better else 'highest'} {'IQM' if statistic == 'iqm' else 'mean'} first"
+    task = f" on {rivals.task}" if rivals.task else ""
+    objective = f" ({rivals.objective})" if rivals.objective else ""
+    return printable(f"Final {rivals.metric}{objective}{task} (last tenth of the {rivals.unit}), {order}.")
+
+
+def ranking_notes(found: Sequence[Ranking]) -> list[str]:
+    """Where there are several rankings, each note names its own."""
+    return [f"{one.rivals.title}: {note}" if found[1:] else note for one in found for note in one.notes]
+
+
+def ranking_sheet(ranking: Ranking, statistic: str) -> Sheet:
+    def row(one: Standing) -> list[Datum]:
+        interval = "-" if one.low is None else f"{number(one.low)} to {number(one.high)}"
+        figures = str(one.n), number(one.mean), number(one.iqm), interval
+        return list(map(Datum, (str(one.rank or "-"), one.group.name, *figures, ", ".join(one.notes))))
+
+    header = ["#", "group", "n", "mean", "IQM", INTERVAL_NAMES[statistic], "notes"]
+    return Sheet(header, list(map(row, ranking.standings)), words=(1, 6)).without_blank_notes()
 
 
 def overall(study: Study) -> Sheet:
@@ -24,9 +51,7 @@ def overall(study: Study) -> Sheet:
         ]
         for place, one in enumerate(study.entrants, 1)
     ]
-    header = ["#", "setting", "n", "normalised IQM", "mean", "notes"]
-    columns = len(header) - (not any(one.notes for one in study.entrants))
-    return Sheet(header[:columns], [row[:columns] for row in rows], words=(1, 5))
+    return Sheet(["#", "setting", "n", "normalised IQM", "mean", "notes"], rows, words=(1, 5)).without_blank_notes()
 
 
 def by_task(study: Study, totals: bool = False) -> Sheet:

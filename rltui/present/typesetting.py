@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rltui.analysis.study.results import Verdict
 from rltui.analysis.wording import number
 from rltui.model import printable
 from rltui.model.text import regex
+from rltui.present.listing import as_text
 
 SIGNS = {"best": "*", "close": "~"}
 # What Markdown, or GitHub on top of it, would act on: an underscore inside a word is plain.
@@ -66,6 +67,15 @@ class Sheet:
 
     def plain(self) -> tuple[list[str], list[list[str]]]:
         return list(self.header), [[cell.plain() for cell in row] for row in (*self.rows, *self.totals)]
+
+    def text(self) -> str:
+        return as_text(*self.plain())
+
+    def without_blank_notes(self) -> Sheet:
+        """The notes are the last column."""
+        if any(row[-1].text for row in self.rows):
+            return self
+        return replace(self, header=self.header[:-1], rows=[row[:-1] for row in self.rows])
 
 
 def markdown_text(text: str) -> str:

@@ -65,14 +65,11 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
         found.append(event if event.kind in ("plateau", "constant") else _with_related(run, event, others))
     if not run.doubts:  # these weigh what they find against how the headline goes
         found += [*policy_findings(run), *reward_findings(run)]
-    spikes = [
-        event
-        for event in spikes
-        if not any(other.metric == event.metric for other in found if other.kind == "kl_runaway")
-    ]
+    ran_away = {event.metric for event in found if event.kind == "kl_runaway"}
     told: list[Finding] = []
     for event in sorted(spikes, key=lambda event: signals[event.metric or ""]):
-        if len(told) < MOST_SPIKES and not any(event.step == other.step for other in (*found, *told)):
+        is_news = event.metric not in ran_away and all(event.step != other.step for other in (*found, *told))
+        if is_news and len(told) < MOST_SPIKES:
             told.append(_with_related(run, event, others))
     if timeline and run.track:
         found += pace_findings(run, timeline, signals, run.track.unit)

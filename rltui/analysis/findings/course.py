@@ -97,9 +97,7 @@ _layout = lru_cache(16)(_Layout)  # 0.3 MB each; the runs of a sweep mostly end 
 def course_of(values: Floats) -> Course:
     """Of FEWEST_POINTS or more values up to a checkpoint, of which higher is better."""
     layout = _layout(len(values))
-    clean = without_strays(values)
-    if min(values[1:3]) > values[0]:  # the rise may be over by the second point
-        clean[0] = values[0]
+    clean = without_strays(values, keep_first=min(values[1:3]) > values[0])  # the rise may be over by the second point
     total = _totals(clean)
     level, error = layout.levels.means(total), _error(values, layout)
     best, now = level.max(axis=1), level[:, -1]

@@ -56,12 +56,12 @@ def running_mean(values: Floats, width: int) -> Floats:
     return (total[width:] - total[:-width]) / width
 
 
-def without_strays(values: Floats) -> Floats:
+def without_strays(values: Floats, keep_first: bool = False) -> Floats:
     """The median of each value and its neighbours: a lone outlier goes, a step stays where it is."""
     left, centre, right = values[:-2], values[1:-1], values[2:]
     result = np.empty(len(values))
     np.maximum(np.minimum(left, centre), np.minimum(np.maximum(left, centre), right), out=result[1:-1])
-    result[0], result[-1] = result[1], result[-2]
+    result[0], result[-1] = values[0] if keep_first else result[1], result[-2]
     return result
 
 

@@ -112,8 +112,7 @@ def explosion(curve: Curve, jumps: Sequence[float]) -> Finding | None:
         return None
     if peak < min(GROWTH * np.abs(level[:warm_up]).max(initial=0), EXCUSED * np.ptp(level[1:BASELINE])):
         return None
-    clean = without_strays(level)
-    clean[0] = level[0]
+    clean = without_strays(level, keep_first=True)
     if ended:
         clean[-1] = level[-1]
     high, low = np.maximum.accumulate(clean), np.minimum.accumulate(clean)

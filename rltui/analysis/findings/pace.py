@@ -66,10 +66,6 @@ def time_limit(run: Run, progress: Progress, status: Status) -> Finding | None:
         return None
     done, over = progress.done or 0.0, ends_at - job.deadline
     step = float(round(max(done, progress.total - over * progress.rate)))
-    return finding(
-        "time_limit",
-        None,
-        step,
-        f"job {job.id}'s time limit will cut it at about {count(step)} of {amount(progress.total, progress.unit)}; "
-        f"it needs {duration(over)} more",
-    )
+    cut = f"at about {count(step)} of {amount(progress.total, progress.unit)}"
+    message = f"job {job.id}'s time limit will cut it {cut}; it needs {duration(over)} more"
+    return finding("time_limit", None, step, message)

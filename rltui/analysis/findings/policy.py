@@ -57,8 +57,7 @@ def _entropy_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
     least = NO_ENTROPY if signal is Signal.ENTROPY or curve.name.endswith("train/entropy_loss") else 0
     if entropy[-LASTING:].max() > max(GONE * entropy.max(), least) or entropy[0] < -least:
         return None
-    clean = without_strays(entropy)
-    clean[0] = entropy[0]
+    clean = without_strays(entropy, keep_first=True)
     above = np.flatnonzero(clean > max(GONE * clean.max(), least))
     gone = int(above[-1]) + 1 if len(above) else 0
     if gone > len(level) - LASTING:
@@ -95,8 +94,7 @@ def _length_collapse(run: Run, curve: Curve, signal: Signal) -> Finding | None:
     level, step = curve.last_launch()
     if len(level) <= LASTING:
         return None
-    clean = without_strays(level)
-    clean[0] = level[0]  # one update can be enough
+    clean = without_strays(level, keep_first=True)  # one update can be enough
     longest, now = clean.max(), middle(level[-LASTING:])
     if not clean[-LASTING:].max() < min(GONE * longest, FEW_TOKENS):
         return None
