@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import difflib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -83,6 +84,8 @@ def run(args: argparse.Namespace) -> int:
     scope = corrections.only(load_runs(args)) if filtered else corrections.under(args.paths)
     # With the correction in force, since it may be what makes a file a run.
     trial = Overrides(**{name: value for name, value in said.items() if name in ("headline", "step", "lines")})
+    if said.keys() & {"headline", "kind"} and all(map(os.path.isfile, args.paths)):
+        trial = replace(trial, is_log=True)
     snapshot = read(args, options=replace(args.settings.reading(args.total), trial=trial))
     if not (snapshot.runs or annotating or snapshot.problems):
         for verdict in snapshot.verdicts:

@@ -58,7 +58,7 @@ def finished(run):
 def test_an_updated_study_equals_a_fresh_one(runs, change, common_step):
     terms, memo = Terms(find_tasks(runs), common_step=common_step), Memo()
     before = said(study(runs, finished, terms, memo))
-    changed = [*map(change, runs[:6]), *runs[6:]] if change is not grown else list(map(grown, runs))
+    changed = [run if run.config["seed"] == 2 and change is not grown else change(run) for run in runs]
     copies = [replace(run, metrics={name: one.copy() for name, one in run.metrics.items()}) for run in changed]
     assert said(study(changed, finished, terms, memo)) == said(study(copies, finished, terms)) != before
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rich.cells import cell_len
 
+from rltui.analysis.compare.ranking import Terms
 from rltui.analysis.metrics import Panel
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.building import study
@@ -15,6 +17,7 @@ from rltui.analysis.wording import number
 from rltui.charts import subplots
 from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
+from rltui.memo import Memo
 from rltui.model import Run, printable
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
@@ -43,19 +46,13 @@ class Studied(Grouped):
         run_list, state = self.context.run_list, self.context.state
         arriving = run_list.loading and not run_list.update.snapshot.problems
         chosen = state.filter, (*state.selection,), (*state.group_keys,), state.iqm, state.common_step, self.scored
+        memo = self.context.frame_cache.get("parts of the study", None, Memo[Any])
 
         def make() -> Study:
             runs, tasks = self.runs(), run_list.tasks
-            return study(
-                runs,
-                tasks,
-                run_list.states.__getitem__,
-                metric=self.scored,
-                by=self.keys([run for run in runs if run.name in tasks.of]),
-                statistic=self.statistic,
-                baselines=run_list.baselines,
-                common_step=state.common_step,
-            )
+            by = self.keys([run for run in runs if run.name in tasks.of])
+            terms = Terms(tasks, self.scored, by, self.statistic, None, run_list.baselines, state.common_step)
+            return study(runs, run_list.states.__getitem__, terms, memo)
 
         states = None if arriving else {run: run_list.states[run] for run in self.runs()}
         return self.context.frame_cache.get("study", (chosen, states), make)
