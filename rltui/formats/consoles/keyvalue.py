@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rltui.formats import dialects
 from rltui.formats.base import BUFFERED, Claim, Format, console_claim
-from rltui.formats.consoles.keyvalue_bulk import Axis, Meaning, Readings, Recipe, read_lines, recipe_of
+from rltui.formats.consoles.keyvalue_bulk import Axis, Cells, Meaning, Recipe, before, numbers_of, read_lines, recipe_of
 from rltui.formats.consoles.keyvalue_lines import (
     EVALUATION,
     Lines,
@@ -19,26 +19,25 @@ from rltui.formats.consoles.keyvalue_lines import (
     Style,
     is_evaluation,
     labelled_setting,
-    mark_of,
     message,
     settings_in,
-    style_of,
 )
-from rltui.formats.consoles.keyvalue_recurring import Point, Proof, Waiting, false_counters, step_words
+from rltui.formats.consoles.keyvalue_recurring import Point, Proof, Waiting
+from rltui.formats.consoles.keyvalue_style import study
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import all_unix_seconds, unix_seconds
 from rltui.formats.grammars.documents import indented
 from rltui.formats.grammars.numbers import number
 from rltui.formats.grammars.pairs import plain_signs
-from rltui.formats.grammars.rows import RECORDS, Axes, squash
+from rltui.formats.grammars.rows import Axes, squash
 from rltui.formats.grammars.templates import fields_in
-from rltui.formats.schema.inference import Sample, Shape, find_axes, infer, is_result
-from rltui.formats.schema.steps import is_step, is_users, rises
-from rltui.formats.schema.writer import ORDINAL, Counts
+from rltui.formats.schema.inference import infer, is_result
+from rltui.formats.schema.steps import is_step
+from rltui.formats.schema.writer import ORDINAL, Writer
 from rltui.formats.text.bars import Redraws, first_lines
 from rltui.formats.text.values import NAN, literal
 from rltui.frameworks import event_name
-from rltui.model import DATED, Budget, Choice, Floats, Overrides, Recording, limits
+from rltui.model import DATED, Budget, Floats, Overrides, Recording, limits
 from rltui.model.recording import MOST_STARTS
 from rltui.model.text import regex
 from rltui.vocabulary import is_held_out, tells_of_learning
@@ -62,17 +61,19 @@ _DONE = regex(
 _SENTENCE = regex(r"(?:\b[^\W\d]{1,20},? ){7}")  # more words in a row than a name has
 _LONGEST_LINE = 20_000  # a longer one is data
 _CONFIG_LINES = 500
+_SPELT = (Axis.SPELT_CLOCK, Axis.STAMP)  # reading these moves the clock on, so it is left until nothing can fail
 _LIST_REACH = 2000  # characters behind a hint, where a list of numbers follows it
 
 
 class Console(ConsoleReader):
     def __init__(self, out: Recording, axes: Axes, style: Style) -> None:
         super().__init__(out)
-        out.steps_from, out.schema = next(iter(axes.steps), None), axes.schema
-        self._axis, out.unit = next(((squash(name), unit) for name, unit in axes.steps.items()), ("", RECORDS))
+        self._writer, self._layout = Writer(axes), axes.layout(axes.steps)
+        self._writer.describe(out, self._layout)
+        self._axis, out.unit = squash(self._layout.step or ""), self._layout.unit
         self._clock = next(map(squash, axes.clocks), "")
         self._step: float | None = None
-        self._time, self._from_zero = NAN, Counts()
+        self._time = NAN
         self._counts: Counter[str] = Counter()
         self._waiting = Waiting()
         self._opening: set[str] = set()  # the names before the first step: settings, unless they recur with it
@@ -207,7 +208,7 @@ class Console(ConsoleReader):
             self._waiting.fall(self._step, step)
         self._steps += step != self._step
         self._step, self._time, self._evaluating = step, time, False
-        self.out.mark(step + self._from_zero.offset(self.out.unit, step), time)
+        self._writer.reach(self.out, self._layout, step, time)
         self.advanced(step)
         if total:
             self._total, self.out.budget = total, Budget(total, self.out.unit)
@@ -269,55 +270,44 @@ class Console(ConsoleReader):
 
         return recipe_of(line, plan, meanings, fits)
 
-    def first_fall(self, steps: Floats) -> int | None:
-        falls = np.flatnonzero(np.diff(steps, prepend=self._step or 0.0) < 0)
-        return int(falls[0]) if len(falls) and len(self.out.starts) < MOST_STARTS else None
+    def write_all(self, count: int, found: Mapping[Meaning, Cells]) -> int:
+        """As `_record` for each of so many lines, up to one that has to be read plainly."""
+        numbers = {meaning: numbers_of(texts) for meaning, (_, texts) in found.items() if meaning not in _SPELT}
+        columns = {meaning: values for meaning, values in numbers.items() if values is not None}
+        stepped = found[Axis.STEP].lines if Axis.STEP in found else np.empty(0, np.intp)
+        steps = np.append(self._step or 0.0, columns.get(Axis.STEP, ()))
+        if len(columns) < len(numbers) or not np.isfinite(steps).all():
+            return 0
+        if len(falls := stepped[np.diff(steps) < 0]) and len(self.out.starts) < MOST_STARTS:
+            return self.write_all(int(falls[0]), before(found, falls[0])) if falls[0] else 0
+        time = np.full(count, NAN)
+        for axis in filter(found.__contains__, (Axis.STAMP, Axis.CLOCK, Axis.SPELT_CLOCK)):
+            lines, texts = found[axis]
+            time[lines] = all_unix_seconds(self._times(axis, texts) if axis in _SPELT else columns[axis])
+        # Each line belongs to the last step, and has that one's time if it has none.
+        times = np.append(self._time, time[stepped])
+        last = np.bincount(stepped, minlength=count).cumsum()
+        step, time = steps[last], np.where(np.isnan(time), times[last], time)
+        for name, (lines, _) in found.items():
+            if isinstance(name, str):
+                self._counts[name] += len(lines)
+                self.out.add(name, step[lines], time[lines], columns[name])
+        if len(stepped):
+            self._steps += int(np.count_nonzero(np.diff(steps)))
+            self._step, self._time = float(steps[-1]), float(times[-1])
+            self._writer.mark(self.out, self._layout, steps[1:], times[1:])
+            self.endings.trained_all(steps[1:], times[1:])
+        return count
 
-    def times(self, axis: Axis, texts: Sequence[str]) -> Floats:
+    def _times(self, axis: Axis, texts: Sequence[str]) -> Floats:
         if axis is not Axis.STAMP:
             return self._lines.times(self._clock, texts)
         times = self._lines.times("", texts)
         return np.where(times < DATED, NAN, times) if self._clock or self._lines.dated else times
 
-    def write_all(self, count: int, found: Mapping[Meaning, Readings]) -> None:
-        """As `_record` for each of so many lines."""
-        time = np.full(count, NAN)
-        for axis in filter(found.__contains__, (Axis.STAMP, Axis.CLOCK, Axis.SPELT_CLOCK)):
-            time[found[axis].lines] = all_unix_seconds(found[axis].values)
-        stepped, done = found.get(Axis.STEP) or Readings(np.empty(0, np.intp), np.empty(0))
-        # Each line belongs to the last step, and has that one's time if it has none.
-        steps, times = np.append(self._step or 0.0, done), np.append(self._time, time[stepped])
-        last = np.bincount(stepped, minlength=count).cumsum()
-        step, time = steps[last], np.where(np.isnan(time), times[last], time)
-        for name, (lines, values) in found.items():
-            if isinstance(name, str):
-                self._counts[name] += len(values)
-                self.out.add(name, step[lines], time[lines], values)
-        if len(done):
-            self._steps += int(np.count_nonzero(np.diff(steps)))
-            self._step, self._time = float(steps[-1]), float(times[-1])
-            self.out.add_marks(done + self._from_zero.offset(self.out.unit, done[0]), times[1:])
-            self.endings.trained_all(done, times[1:])
-
 
 def _column(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _read_start(lines: list[str], style: Style, overrides: Overrides) -> tuple[list[Pairs], Sample]:
-    read = list(filter(None, map(Lines(style).read, lines)))
-    rows = [pairs.values | pairs.clocks for pairs in read]
-    if false := {name for name in false_counters(rows) if not is_users(name, overrides.step)}:
-        rows = [{name: value for name, value in row.items() if name not in false} for row in rows]
-    return read, Sample(Shape.PRINTED_PAIRS, rows)
-
-
-def _by_step(lines: list[Pairs], axes: Axes | None) -> Iterator[tuple[float, tuple[tuple[str, str], ...]]]:
-    step = -1.0
-    for pairs in lines:
-        step = pairs.values.get(next(iter(axes.steps)), step) if axes else step + 1
-        if not EVALUATION.search(pairs.lead):  # an evaluation's keys are set apart in any case
-            yield step, pairs.headings
 
 
 def _worth_a_study(text: str) -> bool:
@@ -344,29 +334,13 @@ def _worth_a_study(text: str) -> bool:
 
 
 def _last_resort(text: str, overrides: Overrides) -> Claim | None:
-    """The style in which the lines are cut and their step each depend on the other, so they are found in turns."""
-    named = bool(overrides.lines) and any(any(fields_in(line, overrides.lines)) for line in text.split("\n"))
-    if not named and not (overrides.step or overrides.headline or overrides.kind) and not _worth_a_study(text):
+    lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
+    if overrides.lines and any(any(fields_in(line, overrides.lines)) for line in lines):
+        overrides = replace(overrides, is_log=True)
+    if not (overrides.step or overrides.is_log or _worth_a_study(text)):
         return None
-    lines = list(first_lines(line[:_LONGEST_LINE] for line in text.split("\n")))
-    style = Style(mark_of(text), templates=overrides.lines)
-    read, sample = _read_start(lines, style, overrides)
-    axes, _ = find_axes(sample, overrides)
-    counts = [pairs.count for pairs in read if pairs.count is not None]
-    if not axes and len(set(counts)) > max(len(counts) / 4, 2) and rises(counts, 0.9):  # unlike a rank's label
-        style = replace(style, counted=True)
-        read, sample = _read_start(lines, style, overrides)
-        axes, _ = find_axes(sample, overrides)
-    words = step_words([pairs.values for pairs in read], next(iter(axes.steps))) if axes else ()
-    if words:
-        style = replace(style, step_words=words)
-        read, sample = _read_start(lines, style, overrides)
-    if (better := style_of(style, _by_step(read, axes))) != style:
-        style, (_, sample) = better, _read_start(lines, better, overrides)
+    style, sample = study(list(first_lines(lines)), overrides)
     axes, _, is_log = infer(sample, overrides)
-    if named and not is_log.value and axes.schema:
-        is_log = Choice(True, "a template of yours fits its lines", "user")
-        axes = replace(axes, schema=replace(axes.schema, is_log=is_log))
     return console_claim(Console, axes, style, slack=BUFFERED) if is_log.value else None
 
 

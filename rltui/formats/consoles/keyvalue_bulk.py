@@ -39,7 +39,6 @@ class Axis(Enum):
 
 
 Meaning = str | Axis  # a metric's name, or an axis
-_Piece = tuple[NDArray[np.intp], Sequence[str]]  # some lines of a stretch, and a text from each
 
 
 class Recipe(NamedTuple):
@@ -47,11 +46,11 @@ class Recipe(NamedTuple):
     meanings: tuple[Meaning, ...]
 
 
-class Readings(NamedTuple):
-    """The numbers of one meaning in a stretch, and which of its lines each is on."""
+class Cells(NamedTuple):
+    """The texts of one meaning in a stretch, and which of its lines each is on."""
 
     lines: NDArray[np.intp]
-    values: Floats
+    texts: Sequence[str]
 
 
 class Learner(Protocol):
@@ -66,12 +65,8 @@ class Learner(Protocol):
     def recipe(self, line: str) -> Recipe | None:
         """Of the line that was just read, if reading it did no more than give points."""
 
-    def first_fall(self, steps: Floats) -> int | None:
-        """Which of the next steps goes back, if its line has to be read plainly for that."""
-
-    def times(self, axis: Axis, texts: Sequence[str]) -> Floats: ...
-
-    def write_all(self, count: int, found: Mapping[Meaning, Readings]) -> None: ...
+    def write_all(self, count: int, found: Mapping[Meaning, Cells]) -> int:
+        """Take the columns of so many lines, and say how many of the lines that has read."""
 
 
 def kinds_of(text: str) -> list[bytes]:
@@ -82,20 +77,16 @@ def kinds_of(text: str) -> list[bytes]:
 def read_lines(text: str, reader: Learner) -> None:
     lines = text.split("\n")[:-1]
     reader.text, reader.position = text, 0
-    if len(lines) < 2 * _MANY:
-        for line in lines:
-            reader.position += len(line) + 1
-            reader.line(line.rstrip())
-        return
     kinds = kinds_of(text)
     recipes: dict[bytes, Recipe] = {}
     seen: Counter[bytes] = Counter()
     context: object = None  # in which the recipes hold
     at, next_try, pause, reach = 0, 0, 1, 8 * _MANY
     while at < len(lines):
-        if (before := reader.context()) and before != context:
-            context, recipes, seen = before, {}, Counter()
-        if before and at >= next_try and kinds[at] in recipes:
+        now = len(lines) >= 2 * _MANY and reader.context()
+        if now and now != context:
+            context, recipes, seen = now, {}, Counter()
+        if now and at >= next_try and kinds[at] in recipes:
             known = list(takewhile(recipes.__contains__, kinds[at : at + reach]))
             done = _read_stretch(lines[at : at + len(known)], known, recipes, reader) if len(known) >= _MANY else 0
             reader.position += sum(map(len, lines[at : at + done])) + done
@@ -104,10 +95,10 @@ def read_lines(text: str, reader: Learner) -> None:
             continue
         reader.position += len(lines[at]) + 1
         reader.line(line := lines[at].rstrip())
-        if before and kinds[at] not in recipes:
+        if now and kinds[at] not in recipes:
             seen[kinds[at]] += 1
             due = seen[kinds[at]] % _OFTEN == 0 and seen[kinds[at]].bit_count() == 1  # ever more rarely
-            if due and reader.context() == before and (recipe := reader.recipe(line)):
+            if due and reader.context() == now and (recipe := reader.recipe(line)):
                 recipes[kinds[at]] = recipe
         at += 1
 
@@ -117,7 +108,7 @@ def _read_stretch(lines: list[str], kinds: list[bytes], recipes: dict[bytes, Rec
     places: defaultdict[bytes, list[int]] = defaultdict(list)
     for kind, same in groupby(range(len(kinds)), kinds.__getitem__):
         places[kind] += same
-    pieces: defaultdict[Meaning, list[_Piece]] = defaultdict(list)
+    pieces: defaultdict[Meaning, list[Cells]] = defaultdict(list)
     count = len(lines)
     for kind, own in places.items():
         pattern, meanings = recipes[kind]
@@ -127,36 +118,28 @@ def _read_stretch(lines: list[str], kinds: list[bytes], recipes: dict[bytes, Rec
             count = min(count, own[ends.index(None)])
         where = np.fromiter(own, np.intp, len(own))
         for column, meaning in enumerate(meanings, 1):
-            pieces[meaning].append((where, parts[column::width]))
-    if count < len(lines):
-        return _read_stretch(lines[:count], kinds[:count], recipes, reader) if count else 0
-    found = {}
-    # Times come last: reading them moves the clock on, and cannot fail.
-    for meaning in sorted(pieces, key=lambda meaning: meaning in (Axis.SPELT_CLOCK, Axis.STAMP)):
-        where, texts = _in_order(pieces[meaning])
-        timed = meaning is Axis.SPELT_CLOCK or meaning is Axis.STAMP
-        values = reader.times(meaning, texts) if isinstance(meaning, Axis) and timed else _numbers(texts)
-        if values is None or (meaning is Axis.STEP and not np.isfinite(values).all()):
-            return 0
-        if meaning is Axis.STEP and (fall := reader.first_fall(values)) is not None:
-            count = int(where[fall])
-            return _read_stretch(lines[:count], kinds[:count], recipes, reader) if count else 0
-        found[meaning] = Readings(where, values)
-    reader.write_all(len(lines), found)
-    return len(lines)
+            pieces[meaning].append(Cells(where, parts[column::width]))
+    found = {meaning: _in_order(own) for meaning, own in pieces.items()}
+    return reader.write_all(count, before(found, count)) if count else 0
 
 
-def _numbers(texts: Sequence[str]) -> Floats | None:
+def before(found: Mapping[Meaning, Cells], line: int) -> dict[Meaning, Cells]:
+    """The cells of the lines before this one."""
+    sizes = {meaning: cells.lines.searchsorted(line) for meaning, cells in found.items()}
+    return {own: Cells(found[own].lines[:size], found[own].texts[:size]) for own, size in sizes.items() if size}
+
+
+def numbers_of(texts: Sequence[str]) -> Floats | None:
     values = all_numbers(texts)
     return all_numbers([text.replace(",", "") for text in texts]) if values is None else values
 
 
-def _in_order(pieces: list[_Piece]) -> _Piece:
+def _in_order(pieces: list[Cells]) -> Cells:
     if len(pieces) == 1:
         return pieces[0]
     where = np.concatenate([own for own, _ in pieces])
     texts, order = list(chain.from_iterable(column for _, column in pieces)), where.argsort(kind="stable")
-    return where[order], list(map(texts.__getitem__, order.tolist()))
+    return Cells(where[order], list(map(texts.__getitem__, order.tolist())))
 
 
 def recipe_of(

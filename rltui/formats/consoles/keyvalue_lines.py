@@ -1,21 +1,19 @@
-"""What the lines of a home-made console say: their pairs and settings, and the style that only several show."""
+"""What the lines of a home-made console say: their pairs and their settings."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 
 from rltui.formats import dialects
 from rltui.formats.grammars.dates import Clock, all_dates
-from rltui.formats.grammars.numbers import NUMBER, AmbiguousError, Mark, Units, decimal_mark
+from rltui.formats.grammars.numbers import NUMBER, AmbiguousError, Mark, Units
 from rltui.formats.grammars.pairs import LinePlan, is_axis, names_in, nested, open_braces, plain_signs, plan_of
 from rltui.formats.grammars.rows import squash, twice
 from rltui.formats.grammars.templates import fields_in
@@ -25,12 +23,7 @@ from rltui.formats.text.values import NAN, literal, typed
 from rltui.model import DATED, Floats, limits
 from rltui.model.text import regex
 
-_VALUE = regex(r"[^\W\d][=:] {0,9}(-?\d[\d.,]*\d)(?![\d:])")
 _FREE_NUMBER = regex(r"(?<=[ (@#])\d+(?![\w.])")
-_WINDOW = regex(r"window|last|past|recent|previous|over", re.IGNORECASE)
-_SAMPLE_VALUES = 300
-
-Named = Iterable[tuple[str, str]]  # the names on one line, each with its heading
 
 EVALUATION = regex(r"(?<![a-z])(?:eval|test|val(?:id|\b|_))", re.IGNORECASE)
 _SETTING = regex(r"(?<!\S)(?:args\.|--)?([A-Za-z_][\w.]{0,80})=([^\s,]{1,300})")
@@ -67,41 +60,6 @@ class Style:
 @lru_cache(maxsize=1024)
 def general_name(key: str) -> str:
     return _FREE_NUMBER.sub("N", key)
-
-
-def mark_of(text: str) -> Mark:
-    return decimal_mark((found[1] for found in islice(_VALUE.finditer(text), _SAMPLE_VALUES)), ",")
-
-
-def style_of(style: Style, lines: Iterable[tuple[float, Named]]) -> Style:
-    """From the first lines, each with the step that it belongs to."""
-    steps = [[pair for _, named in own for pair in named] for _, own in groupby(lines, key=lambda line: line[0])]
-    return replace(style, changing=frozenset(_changing(steps)), headed=frozenset(_headed(steps)))
-
-
-def _changing(steps: list[list[tuple[str, str]]]) -> Iterator[str]:
-    """`agent 1 reward` and `agent 2 reward` share their steps or take turns. A growing window does neither."""
-    turns: defaultdict[str, list[set[str]]] = defaultdict(list)
-    for named in steps:
-        together: defaultdict[str, set[str]] = defaultdict(set)
-        for key, _ in named:
-            if general_name(key) != key:
-                together[general_name(key)].add(key)
-        for general, keys in together.items():
-            if keys not in turns[general][-1:]:
-                turns[general].append(keys)
-    for general, own in turns.items():
-        keys = set().union(*own)
-        if len(keys) > 1 and all(len(one) == 1 for one in own) and (len(keys) == len(own) or _WINDOW.search(general)):
-            yield general
-
-
-def _headed(steps: list[list[tuple[str, str]]]) -> Iterator[str]:
-    clashes: Counter[str] = Counter()
-    for named in steps:
-        headings = Counter(key for key, heading in set(named) if heading and not is_axis(key))
-        clashes.update(key for key, count in headings.items() if count > 1)
-    return (key for key, count in clashes.items() if count > 1)
 
 
 def message(line: str) -> str:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
 from enum import Enum, auto
 
 from rltui.formats.consoles.keyvalue_bulk import kinds_of
-from rltui.formats.schema.steps import is_step, rises, unit_of
 
 Point = tuple[float, float, float]  # step, time and value
-Rows = Sequence[Mapping[str, float]]  # the numbers on each of a console's first lines
 
 # A plain word on a line of its own is prose, such as a model's answer, until its line has come this often.
 _STRAY_SHARE, _STRAY_TIMES = 0.01, 50  # of the steps, or in all
 _MOST_WAITING = 1000  # points of one name, and shapes of line; what has not recurred by then is forgotten
-_FEWEST_COUNTS = 3  # that show a number to be a counter
 
 
 class Proof(Enum):
@@ -59,55 +55,3 @@ class Waiting:
         for points in self._points.values():
             while points and (step < before / 2 or points[-1][0] == before):
                 points.pop()
-
-
-def _counters(rows: Rows) -> dict[str, list[float]]:
-    columns: defaultdict[str, list[float]] = defaultdict(list)
-    for row in rows:
-        for name in filter(is_step, row):
-            columns[name].append(row[name])
-    return columns
-
-
-def false_counters(rows: Rows) -> set[str]:
-    """Names of steps that count nothing, beside one that does: `steps=7.4` is a mean, and `Epochs: 3` a setting."""
-    columns = _counters(rows)
-    false = set()
-    for name, values in columns.items():
-        mean = unit_of(name) != "epochs" and any(value % 1 for value in values)
-        counts = len(set(values)) >= _FEWEST_COUNTS and rises(values, 0.9)
-        setting = name.endswith("s") and not counts and all(len(row) == 1 for row in rows if name in row)
-        if mean or setting:
-            false.add(name)
-    return false if any(len(set(columns[name])) > 1 for name in columns.keys() - false) else set()
-
-
-def step_words(rows: Rows, step: str) -> tuple[str, ...]:
-    """The step's name and those that other lines give to the same count; none if there is only the one."""
-    others = [name for name in _counters(rows) if not any(name in row and step in row for row in rows)]
-    same = [name for name in others if _keeps_up(rows, name, step) or _keeps_up(rows, step, name)]
-    return (step, *same) if same else ()
-
-
-def _keeps_up(rows: Rows, name: str, other: str) -> bool:
-    """Whether each count under one name is also the last or the next under the other."""
-    seen = set()
-    for value, before, after in zip(
-        (row[name] for row in rows if name in row),
-        _latest(rows, name, other),
-        reversed(list(_latest(rows[::-1], name, other))),
-        strict=True,
-    ):
-        if value in (before, after):
-            seen.add(value)
-        elif before is not None and after is not None:
-            return False
-    return len(seen) >= _FEWEST_COUNTS
-
-
-def _latest(rows: Rows, name: str, other: str) -> Iterator[float | None]:
-    last = None
-    for row in rows:
-        last = row.get(other, last)
-        if name in row:
-            yield last
