@@ -366,7 +366,7 @@ class Root:
 def _unmet(runs: Iterable[Run]) -> Iterator[str]:
     """The corrections that name what none of their runs has."""
     met: dict[tuple[str, str, str], bool] = {}
-    for run in runs:
+    for run in (run for run in runs if run.overrides.headline or run.overrides.step):
         said, chosen = run.overrides, run.interpretation
         for name, wanted, choice in (("headline", said.headline, chosen.headline), ("step", said.step, chosen.unit)):
             if wanted and run.metrics:

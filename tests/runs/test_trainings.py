@@ -329,7 +329,7 @@ def test_a_console_beside_wandb_is_its_run_s_only_if_written_at_the_time(tmp_pat
 def test_a_fault_in_joining_leaves_the_pieces_and_all_other_runs(tmp_path, monkeypatch):
     write(tmp_path, {"a/train.log": job(1, 20), "b/train.log": job(21, 25, 2, end="")})
     write(tmp_path, {"other/progress.csv": "step,loss\n1,3\n2,2\n3,1\n"})
-    monkeypatch.setattr("rltui.runs.trainings.joined_media", lambda media: 1 / 0)
+    monkeypatch.setattr("rltui.runs.trainings.uniting.joined_media", lambda media: 1 / 0)
     runs = {run.name: run for run in Trainings().of(Watching(tmp_path).runs)}
     warned = {name: any("ZeroDivisionError" in line for line in run.warnings) for name, run in runs.items()}
     assert warned == {"a": True, "b": True, "other": False}

@@ -20,7 +20,7 @@ from rltui.runs.assembly.merge import Merger, Source, track_of
 from rltui.runs.grouping import Part
 from rltui.runs.snapshot import Options
 
-_OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after a failure
+OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after the end
 _GRACE = 15.0  # seconds by which a point's date may follow the ending: a file server's clock is not the node's
 _QUARTER_HOUR, _HALF_HOUR = 900.0, 1800.0  # all zones differ by the one, and nearly all by the other,
 _ZONE_REACH = 26 * 3600.0  # and by this at most
@@ -151,7 +151,7 @@ def _overtaken(part: Part, end: End, parts: Sequence[Part]) -> bool:
         return any((other.recording.stamp or 0) > end.stamp for other in others)
     if end.outcome not in ("crashed", "stopped"):  # a closing evaluation comes later too, but goes no further
         return any(_last_point_at(other) > part.mtime + _GRACE and _further(other, part) for other in others)
-    return any(other.mtime > part.mtime + _OUTLIVED or _last_point_at(other) > part.mtime + _GRACE for other in others)
+    return any(other.mtime > part.mtime + OUTLIVED or _last_point_at(other) > part.mtime + _GRACE for other in others)
 
 
 def _last_point_at(part: Part) -> float:

@@ -26,7 +26,7 @@ from rltui.frameworks.catalogue import (
 )
 from rltui.frameworks.entry import names_of
 from rltui.memo import Memo
-from rltui.model import Budget, BudgetRank, Config, Interpretation, Run, Series, Track
+from rltui.model import Budget, BudgetRank, Config, Interpretation, Series
 from rltui.model.choice import Basis, Choice, Kind, Overrides
 from rltui.runs.assembly.kinds import kind_of_run
 from rltui.runs.assembly.merge import Source, metrics_of, track_of
@@ -163,18 +163,6 @@ class Interpreter:
         if series.unit != old or old == new:
             return series
         return self._relabelled.get((series, new), None, partial(replace, series, unit=new))
-
-
-def of_pieces(pieces: Sequence[Run], track: Track | None) -> Interpretation:
-    """For a training that was resumed. Each choice is that of the latest piece which could make it."""
-    last = pieces[-1]
-    leader = next((run for run in reversed(pieces) if run.primary), last)
-    budgeted = (run for run in reversed(pieces) if run.total and (not track or run.total_unit == track.unit))
-    funded = next(budgeted, last)
-    # A budget that was used up before a later piece began is not that piece's.
-    if last.track and funded.total and funded.total <= last.track.done[0]:
-        funded = last
-    return replace(leader.interpretation, budget=funded.interpretation.budget)
 
 
 def _said(overrides: Overrides, name: str) -> str:

@@ -83,8 +83,7 @@ def _without_copies(parts: Sequence[Part]) -> list[Part]:
     """Of a tracker's files of one name that begin at the same instant, as in a copied `latest-run`, the fullest."""
     fullest: dict[object, Part] = {}
     for part in parts:
-        track = next(iter(part.recording.tracks.values()), None)
-        began = track.series().time[0] if track and part.claim.identity else 0.0
+        began = part.track.time[0] if part.track and part.claim.identity else 0.0
         key = (part.name.rpartition("/")[2], began) if began >= DATED else part.name
         fullest[key] = max(fullest.get(key, part), part, key=lambda one: (one.recording.points, -len(one.name)))
     kept = {part.name for part in fullest.values()}
@@ -97,9 +96,9 @@ def _in_turn(group: list[Part]) -> list[Part]:
         return group
     spans: dict[str, tuple[float, float]] = {}
     for part in sorted(group, key=lambda part: -part.recording.points):
-        for track in list(part.recording.tracks.values())[:1]:
-            start, stop = track.series().time[[0, -1]]
-            closing = spans and track.size == 1 and not track.series().step[0]  # `add_hparams` logs at step 0
+        if track := part.track:
+            start, stop = track.time[[0, -1]]
+            closing = spans and len(track) == 1 and not track.step[0]  # `add_hparams` logs at step 0
             if not closing and not any(start <= other[1] and other[0] <= stop for other in spans.values()):
                 spans[part.name] = start, stop
     return [part for part in group if part.name in spans]
@@ -183,8 +182,8 @@ def _launches(source: Source, track: Series) -> tuple[int, ...]:
     if len(source.parts) == 1 or source.claim.join is not Join.SEQUENCE:
         return ()
     starts = []
-    for before, part in pairwise(part for part in _in_turn(source.parts) if part.recording.tracks):
-        began = next(iter(part.recording.tracks.values())).series().time[0]
+    beginnings = ((part, part.track.time[0]) for part in _in_turn(source.parts) if part.track)
+    for (before, _), (part, began) in pairwise(beginnings):
         if began >= DATED and (part.claim.identity or process_of(part.name) != process_of(before.name)):
             starts.append(int(track.time.searchsorted(began)))
     return tuple(sorted({start for start in starts if 0 < start < len(track)}))

@@ -1,8 +1,9 @@
-"""Which launch each file of a folder belongs to, where one of its logs shows several that followed each other."""
+"""The launches that followed each other in one file or folder: which files each has, and what tells them apart."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,15 +15,20 @@ from rltui.model import Column, Series
 from rltui.runs.cutting.restarts import Stretch, Stretches, launches_in
 from rltui.runs.grouping import Part
 from rltui.scan.file_names import unrotated
+from rltui.vocabulary.config_keys import noise_by_name
 
 _OPENING = 20  # points in which the ranks of one training, which log the same averages, are told from two trainings
 _ROUNDING = 0.01  # of a value; consoles print as few as three digits
+_LONGEST = 60  # characters
+_SETTINGS = 2  # in a name
+_LAST_DATE = 2**33  # Unix time; beyond it the number is no date
 
 Log = list[list[Stretch]]  # the launches of files that follow each other
 
 
 class Dealt(NamedTuple):
-    lead: Stretch  # its first in the log that shows all the launches
+    name: str
+    repetition: int | None  # its number, where the log counts repetitions and its banner says nothing else that is new
     files: dict[str, Part | Stretch]  # by path
 
 
@@ -39,7 +45,8 @@ def dealt(parts: Sequence[Part], any_restart: bool) -> list[Dealt]:
     lead = _lead(logs)
     if len(lead) < 2 or (not any_restart and any(_runs_through(log, lead) for log in logs)):
         return []
-    found = [Dealt(launch[0], {}) for launch in lead]
+    pieces = [Dealt(f"piece {index + 1}", None, {}) for index in range(len(lead))]
+    found = pieces if any_restart else _told_apart([launch[0] for launch in lead])
     for log in logs:
         if len(log) > len(lead):  # its restarts are its own, as those of an evaluation's episodes are
             log = [[Stretch(file, 0, len(file.edges) - 1) for file in _files(log)]]
@@ -120,3 +127,40 @@ def repeats(ours: Mapping[str, Column], theirs: Mapping[str, Column]) -> bool:
 def differ(one: Series, other: Series, tolerance: float = 0.0) -> bool:
     size = min(len(one), len(other), _OPENING)
     return not np.allclose(one.value[:size], other.value[:size], rtol=tolerance, atol=0, equal_nan=True)
+
+
+def _told_apart(launches: Sequence[Stretch]) -> list[Dealt]:
+    """Each is compared with the one before it, and the first with the second, so that a later launch renames none."""
+    seen: Counter[str] = Counter()
+    found = []
+    for index, launch in enumerate(launches):
+        first, second = launches[max(index - 1, 0) :][:2]
+        other = first if index else second
+        name = _name(launch, other) or f"launch {index + 1}"
+        name = " ".join(name.replace("/", " of " if name == launch.banner.heading else " ").split())[:_LONGEST]
+        seen[name] += 1
+        repetition = launch.repetition[1] if launch.repetition and _is_repeat(first, second) else None
+        found.append(Dealt(name if seen[name] == 1 else f"{name} ({seen[name]})", repetition, {}))
+    return found
+
+
+def _is_repeat(first: Stretch, second: Stretch) -> bool:
+    counted = first.repetition and second.repetition and first.repetition != second.repetition
+    # The first banner also has what the script prints once.
+    return bool(counted) and set(second.banner.wording) <= set(first.banner.wording)
+
+
+def _name(launch: Stretch, other: Stretch) -> str:
+    if launch.banner.heading and launch.banner.heading != other.banner.heading:
+        return launch.banner.heading
+    if (repetition := launch.repetition) and repetition != other.repetition:
+        return f"{repetition[0].capitalize()} {repetition[1]}"
+    ours, theirs = ({**one.file.part.recording.config, **one.banner.settings} for one in (launch, other))
+    if launch.file is other.file:
+        ours, theirs = launch.banner.settings, other.banner.settings
+    changed = [key for key in ours if theirs.get(key, ours[key]) != ours[key] and noise_by_name(key) in (None, "seed")]
+    if changed:
+        return " ".join(f"{key.rpartition('/')[2]}={ours[key]}" for key in changed[:_SETTINGS])
+    if launch.dates and launch.dates[0] < _LAST_DATE:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(launch.dates[0]))
+    return ""

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.formats.base import Rank
-from rltui.model import DATED, Recording, Series, Turn
+from rltui.model import DATED, Recording, Turn
 from rltui.runs.cutting.dealing import dealt, differ, repeats
-from rltui.runs.cutting.launch_names import names_of, repetition_of
 from rltui.runs.cutting.restarts import Stretch, Stretches, begins_anew, may_fall
 from rltui.runs.grouping import Part
 from rltui.scan.file_names import EVENT_FILE, process_of, rotation_order, unrotated
@@ -101,8 +100,6 @@ def _by_restart(files: LaunchFiles, any_restart: bool) -> list[LaunchFiles]:
     launches = dealt(parts, any_restart)
     if len(launches) < 2:
         return [files]
-    leads = [launch.lead for launch in launches]
-    names = [f"piece {number}" for number in range(1, len(leads) + 1)] if any_restart else names_of(leads)
     sign, found = "~" if any_restart else "#", []
     for index, launch in enumerate(launches):
         places, shares = [place for place, part in enumerate(parts) if part.path in launch.files], []
@@ -114,10 +111,10 @@ def _by_restart(files: LaunchFiles, any_restart: bool) -> list[LaunchFiles]:
         found.append(
             files._replace(
                 parts=[files.parts[place] for place in places],
-                name_suffix=f"{files.name_suffix}/{names[index]}",
+                name_suffix=f"{files.name_suffix}/{launch.name}",
                 key_suffix=f"{files.key_suffix}/{sign}{index + 1}" if index else files.key_suffix,
                 shares=tuple(shares),
-                turn=Turn("", index + 1, False, None if any_restart else repetition_of(leads, index)),
+                turn=Turn("", index + 1, False, launch.repetition),
             )
         )
     return found
@@ -165,7 +162,7 @@ def _by_points(parts: Sequence[Part]) -> list[LaunchFiles]:
     beside = [part for part in kept if not part.is_log]
     config = [part for part in beside if not part.recording.end and not part.recording.log]
     earlier = [LaunchFiles(found[-1].name, [*found, *config]) for found in attempts]
-    lanes = _lanes([part for part in kept if part.is_log and EVENT_FILE.search(part.name) and _track(part)])
+    lanes = _lanes([part for part in kept if part.is_log and EVENT_FILE.search(part.name) and part.track])
     if len(lanes) < 2:
         return [LaunchFiles("", kept), *earlier]
     return [*_side_by_side(lanes, kept, config), *earlier]
@@ -197,15 +194,11 @@ def _strangers(parts: Sequence[Part]) -> list[Part]:
     """The console beside a tracker's folder, unless written while that run lived. Scripts share a work folder."""
     tracked = [part for part in parts if part.format.folder and part.is_log and "/" in part.name]
     others = [part for part in parts if part.is_log and "/" not in part.name]
-    tracks = [track for part in tracked if (track := _track(part)) and track.time[0] >= DATED]
+    tracks = [track for part in tracked if (track := part.track) and track.time[0] >= DATED]
     if not tracks or not others or any(part.claim.rank is not Rank.CONSOLE for part in others):
         return []
     began, ended = min(float(track.time[0]) for track in tracks), max(part.mtime for part in tracked)
     return [] if began - _APART < max(part.mtime for part in others) < ended + _APART else others
-
-
-def _track(part: Part) -> Series | None:
-    return next((track.series() for track in part.recording.tracks.values()), None)
 
 
 def _label(part: Part) -> str:
@@ -233,7 +226,7 @@ def _by_rotation(parts: Sequence[Part]) -> tuple[list[Part], list[list[Part]]]:
 
 
 def _starts_over(older: Part, newer: Part) -> bool:
-    if not _track(older) or not _track(newer) or older.claim.stream or not older.is_log:
+    if not older.track or not newer.track or older.claim.stream or not older.is_log:
         return False
     before = Stretches(older).all()
     return begins_anew(before[0], before[-1], Stretches(newer).all()[0])
@@ -255,13 +248,13 @@ def _lanes(files: list[Part]) -> list[list[Part]]:
 
 
 def _distance(earlier: Part, later: Part) -> float:
-    before, after = _track(earlier), _track(later)
+    before, after = earlier.track, later.track
     return abs(float(after.step[0] - before.step[-1])) if before and after else np.inf
 
 
 def _clash(one: Part, other: Part) -> bool:
     """Whether both logged the same metrics, at the same time, over the same steps, and with other values."""
-    first, second = _track(one), _track(other)
+    first, second = one.track, other.track
     if not first or not second or not first.time[0] >= DATED or one.claim.scope != other.claim.scope:
         return False
     if not (first.time[0] < second.time[-1] and second.time[0] < first.time[-1]):

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
-from rltui.model import Run, Series
-from rltui.vocabulary import Kind, kind_of
-from rltui.vocabulary.config_keys import SEED_IN_TEXT, noise_by_name, setting
+from rltui.model import Run
+from rltui.runs.trainings.traits import Traits
+from rltui.vocabulary.config_keys import noise_by_name, setting
 
 _FALSE_START = 0.05  # of the longest launch with its settings; so little of a curve says nothing about them
 
@@ -77,22 +77,16 @@ def _facts_of(run: Run) -> _Facts:
     """What is known of how it was started, without the ids, dates and output folders that each launch has anew."""
     if run not in _facts:
         config = {key: value for key, value in run.config.items() if noise_by_name(key) in (None, "seed")}
-        logged = {name: series.value[0] for name, series in run.metrics.items() if _is_setting(name, series)}
-        texts = [run.name, *(value for value in run.config.values() if isinstance(value, str))]
+        traits = Traits(run)
         own: dict[str, Hashable] = {
             "kind": run.kind,
             "program": run.program,
             "repetition": run.turn and run.turn.repetition,
-            "seeds": frozenset(SEED_IN_TEXT.findall("\n".join(texts))),
+            "seeds": traits.seeds,
         }
         _facts[run] = {
             **{("run", name): value for name, value in own.items() if value not in (None, "", frozenset())},
             **{("config", key): setting(key, value) for key, value in config.items()},
-            **{("logged", name): f"{value:.3g}" for name, value in logged.items()},
+            **{("logged", name): f"{value:.3g}" for name, value in traits.constants.items()},
         }
     return _facts[run]
-
-
-def _is_setting(name: str, series: Series) -> bool:
-    """Such as a learning rate that is logged with every point and stays as it is."""
-    return kind_of(name) is Kind.SCHEDULE and len(series) > 1 and bool(series.value[0] == series.value[-1])

@@ -8,18 +8,17 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from rltui import userdata
-from rltui.model import DATED, Run, Series, Track, Value
+from rltui.model import Run, Track
 from rltui.model.text import regex
 from rltui.runs.cutting.restarts import falls_of
-from rltui.scan.file_names import process_of
-from rltui.vocabulary import Kind, kind_of
-from rltui.vocabulary.config_keys import SEED_IN_TEXT, TIMESTAMP, key_words, may_name_start, noise_by_name, setting
+from rltui.runs.trainings.traits import RESUME_WORD, Traits, is_resume_key
+from rltui.vocabulary.config_keys import TIMESTAMP, may_name_start
 
 _SPACINGS = 2  # a resume's first point comes at most this many of the longest spacings after the last,
 _LOST_SHARE = 0.05  # or this share of the steps, which a killed writer may have had in its buffer
@@ -28,24 +27,14 @@ _CLOCK_SLACK = 2.0  # seconds; dates are rounded, and two nodes' clocks differ
 _COPYING = 60.0  # seconds; a copy or a clone writes its files within these, in any order
 _FULL_CONFIG = 5  # fewer keys are a log's header, and may well lack what was varied
 _COMMAND = "command/"
-# A resume has to change these, or does to train for longer.
-_RESUME_KEY = regex(
-    r"resum|restor|checkpoint|ckpt|^continue|^load(?:_(?:run|path|from|dir|model|step))?$"
-    r"|^(?:start|starting|initial)_(?:step|epoch|iter|episode|update)"
-    r"|^(?:total|max|num|n)_(?:env_|train_)?(?:timesteps|steps|iterations|frames|episodes|epochs|updates)$|^timesteps$"
-)
 _SAVED_FILE = regex(r"[^/]*\.(?:pth?|zip|ckpt|pkl|pickle|tar|bin|h5|npz|safetensors|msgpack|\w*model)$")
 # A folder's name, or a way to resume, that is no one training's.
 _ANY_RUN = regex(
     r"(?i)(?:checkpoints?|ckpts?|models?|weights|snapshots?|saved?s?|runs?|logs?|out(?:put)?s?|results?|files|nn|actor"
     r"|global|steps?|epoch|iter|last|latest|best|final|auto|allow|must|true|false|none|null|yes|no|never|[\W\d_])*"
 )
-_PER_UPDATE = ("n_steps", "num_steps", "n_epochs")  # PPO's settings, not budgets
-_RESUME_WORD = regex(r"(?i)[-_. ]?(?<![a-z])(?:resumed?|restart(?:ed)?|cont(?:inued?|d)?|part)(?![a-z])[-_]?\d*")
-_NUMBER = regex(r"\d+")
 _WORD = regex(r"[a-z]+|(?<!\d)\d{1,3}(?!\d)")  # a longer number is a step or a job
 _ARRAY_TASK = regex(r"\d{4,}_(\d{1,4})(?!\d)")
-_Settings = frozenset[tuple[str, Hashable]]
 
 DECISION = "training"  # in a run's record: APART, or a word that all the pieces of one training share
 APART = "apart"
@@ -56,10 +45,9 @@ Chain = list[tuple[str, str]]  # each piece's key, and why it carries on the one
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
-    """What the rules ask of a run that has points."""
+class Outline(Traits):
+    """What only these rules ask, of a run that has points."""
 
-    run: Run
     track: Track
 
     @cached_property
@@ -81,10 +69,10 @@ class Outline:
         spacing = float(np.diff(self.track.done[-_RECENT:]).max(initial=0.0)) or self.first
         return self.last + max(_SPACINGS * spacing, _LOST_SHARE * self.last)
 
-    @cached_property
-    def dates(self) -> tuple[float, float] | None:
-        dated = self.track.time[self.track.time >= DATED]
-        return (float(dated[0]), float(dated[-1])) if len(dated) and not self.track.watched else None
+    @property
+    def own_dates(self) -> tuple[float, float] | None:
+        """When a log was seen to grow does not tell when it began."""
+        return None if self.track.watched else self.dates
 
     @property
     def began_late(self) -> bool:
@@ -95,33 +83,15 @@ class Outline:
         return self.run.end is not None and self.run.end.outcome in ("crashed", "stopped")
 
     @cached_property
-    def constants(self) -> dict[str, float]:
-        """Logged settings, such as a learning rate that stays as it is."""
-        metrics = self.run.metrics.items()
-        return {name: one.value[0] for name, one in metrics if kind_of(name) is Kind.SCHEDULE and _stands_still(one)}
+    def halves(self) -> list[frozenset[tuple[str, Hashable]]]:
+        """Its settings from the log's config, and those from the command line. Either is unknown where empty."""
+        command = frozenset(item for item in self.settings.items() if item[0].startswith(_COMMAND))
+        return [frozenset(self.settings.items()) - command, command]
 
     @cached_property
-    def seeds(self) -> frozenset[str]:
-        """Those in its path and in settings such as its name or its folder."""
-        texts = [value for key, value in self.run.config.items() if isinstance(value, str) and not _is_resume_key(key)]
-        return frozenset(_NUMBER.findall(" ".join(SEED_IN_TEXT.findall("\n".join([self.run.path, *texts])))))
-
-    @cached_property
-    def settings(self) -> tuple[_Settings, _Settings]:
-        """What a resume must keep, of the log's config and of the command line. Either is unknown where empty."""
-        kept = [
-            (key, setting(key, _RESUME_WORD.sub("", value) if isinstance(value, str) else value))
-            for key, value in self.run.config.items()
-            if not _may_change(key) and not _is_date(value)
-        ]
-        command = frozenset(one for one in kept if one[0].startswith(_COMMAND))
-        return frozenset(kept) - command, command
-
-    @cached_property
-    def fingerprint(self) -> tuple[int, int]:
-        """A hash of each of `settings`, or 0 where unknown."""
-        own, command = (hash(settings) if settings else 0 for settings in self.settings)
-        return own, command
+    def fingerprint(self) -> list[int]:
+        """A hash of each half and of its seeds, or 0 where unknown."""
+        return [hash(known) if known else 0 for known in (*self.halves, self.seeds)]
 
     @cached_property
     def loaded(self) -> dict[str, str]:
@@ -135,20 +105,14 @@ class Outline:
         return found
 
     @cached_property
-    def processes(self) -> set[tuple[str, str]]:
-        return {process for origin in self.run.origins if (process := process_of(origin.path))}
-
-    @cached_property
     def family(self) -> str:
         """Its path without what a relaunch changes: dates, long numbers, the last number, and words like `resumed`."""
-        return re.sub(r"\d{4,}|[-_]?\d+(?=\D*$)", "", _RESUME_WORD.sub("", TIMESTAMP.sub("", self.run.path)))
+        return re.sub(r"\d{4,}|[-_]?\d+(?=\D*$)", "", RESUME_WORD.sub("", TIMESTAMP.sub("", self.run.path)))
 
 
 def why_continued(earlier: Outline, later: Outline, resumed: bool) -> str | None:
     """The evidence that `later` carries `earlier` on, if it is strong. `earlier` may itself be a `resumed` piece."""
-    if earlier.run.turn and later.run.turn and earlier.run.turn.source == later.run.turn.source:
-        return None  # they were cut apart
-    if not may_agree(earlier, later) or not _steps_carry_on(earlier, later, resumed):
+    if earlier.was_cut_from(later) or not _steps_carry_on(earlier, later, resumed):
         return None
     if _loaded_another(earlier, later) or not (times := _times(earlier, later)):
         return None
@@ -160,7 +124,7 @@ def names_it(earlier: Outline, later: Outline) -> bool:
     """Whether the later one's checkpoint lies in the earlier's folder, or both are the same task of a job array."""
     folder = re.compile(rf"(?<![^/]){re.escape(posixpath.basename(earlier.run.path))}(?![^/])")
     config = later.run.config.items()
-    if any(isinstance(value, str) and _is_resume_key(key) and folder.search(value) for key, value in config):
+    if any(isinstance(value, str) and is_resume_key(key) and folder.search(value) for key, value in config):
         return True
     task = _ARRAY_TASK.findall(earlier.run.name)
     return bool(task) and task == _ARRAY_TASK.findall(later.run.name)
@@ -196,8 +160,8 @@ def _steps_carry_on(earlier: Outline, later: Outline, resumed: bool) -> bool:
 
 def _times(earlier: Outline, later: Outline) -> str | None:
     writer = earlier.run.writer
-    if earlier.dates and later.dates:
-        return "times do not overlap" if later.dates[0] >= earlier.dates[1] - _CLOCK_SLACK else None
+    if earlier.own_dates and later.own_dates:
+        return "times do not overlap" if later.own_dates[0] >= earlier.own_dates[1] - _CLOCK_SLACK else None
     if earlier.cut_short:
         return "the earlier was cut short"
     if writer and writer.state != "exited":
@@ -213,26 +177,15 @@ def _times(earlier: Outline, later: Outline) -> str | None:
 
 def may_agree(one: Outline, other: Outline) -> bool:
     """Whether no setting that both are known to have differs. Quick enough to ask of every pair in a sweep."""
-    (own, command), (other_own, other_command) = one.fingerprint, other.fingerprint
-    return (
-        (own == other_own or not (own and other_own))
-        and (command == other_command or not (command and other_command))
-        and (one.seeds == other.seeds or not (one.seeds and other.seeds))
-    )
-
-
-def settings_differ(one: Run, other: Run) -> bool:
-    """Whether a setting that both have, such as the seed, has another value in each."""
-    common = (key for key in one.config.keys() & other.config.keys() if not _may_change(key))
-    pairs = ((key, one.config[key], other.config[key]) for key in common)
-    return any(setting(key, ours) != setting(key, theirs) and not _is_date(ours) for key, ours, theirs in pairs)
+    pairs = zip(one.fingerprint, other.fingerprint, strict=True)
+    return all(ours == theirs or not (ours and theirs) for ours, theirs in pairs)
 
 
 def _settings(earlier: Outline, later: Outline) -> str | None:
     constants = earlier.constants.keys() & later.constants.keys()
     if not all(np.isclose(earlier.constants[name], later.constants[name], rtol=1e-4, atol=0) for name in constants):
         return None
-    agreed = sum(len(ours) for ours, theirs in zip(earlier.settings, later.settings, strict=True) if theirs)
+    agreed = sum(len(ours) for ours, theirs in zip(earlier.halves, later.halves, strict=True) if theirs)
     if agreed >= _FULL_CONFIG:
         return "settings agree"
     if earlier.processes & later.processes and later.first > earlier.last:
@@ -244,25 +197,6 @@ def _settings(earlier: Outline, later: Outline) -> str | None:
     if alike and (constants or earlier.cut_short or _follows_on(earlier, later)) and _level_holds(earlier, later):
         return "names and curves fit, no config to compare"
     return None
-
-
-@lru_cache(maxsize=4096)
-def _may_change(key: str) -> bool:
-    """As a run's id or the folder that it writes to does. Another path may be a model to fine-tune, and counts."""
-    return _is_resume_key(key) or noise_by_name(key) not in (None, "seed")
-
-
-def _is_date(value: Value) -> bool:
-    return isinstance(value, float) and DATED < value < 2 * DATED and not value.is_integer()
-
-
-@lru_cache(maxsize=4096)
-def _is_resume_key(key: str) -> bool:
-    return bool(_RESUME_KEY.search(key_words(key))) and key_words(key) not in _PER_UPDATE
-
-
-def _stands_still(series: Series) -> bool:
-    return bool(series.value[0] == series.value[-1] == series.value[len(series) // 2]) and len(series) > 1
 
 
 def _level_holds(earlier: Outline, later: Outline) -> bool:
@@ -334,7 +268,7 @@ def _in_order(runs: list[Run], outlines: Mapping[str, Outline]) -> list[Run]:
     """By date where all have one, else by the step at which they begin, and then by when they were last written."""
     if len({run.turn and run.turn.source for run in runs}) == 1 and runs[0].turn:
         return sorted(runs, key=lambda run: run.turn.number if run.turn else 0)
-    dates = {run.key: outlines[run.key].dates if run.key in outlines else None for run in runs}
+    dates = {run.key: outlines[run.key].own_dates if run.key in outlines else None for run in runs}
     if all(dates.values()):
         return sorted(runs, key=lambda run: dates[run.key] or (0, 0))
     return sorted(runs, key=lambda run: (run.track.done[0] if run.track else float("inf"), run.active_at or 0, run.key))

@@ -1,22 +1,26 @@
-"""One run from those that `copies` found to be one training."""
+"""One run from several: `united` from copies that were written side by side, and `stitched` from resumes."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from rltui.formats.base import Rank
-from rltui.model import End, Interpretation, Record, Run, Series, Track
+from rltui.model import DATED, End, Interpretation, Record, Run, RunPiece, Series, Track
+from rltui.model.media import joined_media
+from rltui.model.recording import LOG_LINES
 from rltui.model.run import gravest
-from rltui.runs.assembly.assemble import joined_tails
-from rltui.runs.assembly.joining import Twins
-from rltui.runs.trainings.copies import Traits, agreed
+from rltui.runs.assembly.assemble import OUTLIVED, joined_tails
+from rltui.runs.assembly.joining import Joiner, Twins
+from rltui.runs.trainings.copies import agreed
 from rltui.runs.trainings.resumes import APART, DECISION, decision
+from rltui.runs.trainings.traits import Traits
 
-_OUTLIVED = 300.0  # seconds; a training's files all close sooner than this after its end
 # What the first run that knows it says.
 _KNOWN = ("phases", "title", "leading", "turn", "command", "program", "usage", "job", "launch", "unreachable")
 
@@ -30,11 +34,9 @@ def united(group: Sequence[Traits]) -> Run:
     known: dict[str, Any] = {name: _first(runs, name) for name in _KNOWN}
     writers = [run.writer for run in runs if run.writer]
     return replace(
-        runs[0],
-        formats=tuple(dict.fromkeys(name for run in runs for name in run.formats)),
+        _pooled(runs, runs),
         metrics=_metrics(group),
         interpretation=_interpretation(runs, track),
-        config={key: value for run in reversed(runs) for key, value in run.config.items()},
         track=track,
         end=_end(runs),
         active_at=max((run.active_at for run in runs if run.active_at and _is_witness(run, runs)), default=None),
@@ -42,12 +44,21 @@ def united(group: Sequence[Traits]) -> Run:
         loading=any(run.loading for run in runs),
         log=joined_tails(run.log for run in runs),
         warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
-        tags=tuple(dict.fromkeys(tag for run in runs for tag in run.tags)),
         note="; ".join(dict.fromkeys(run.note for run in runs if run.note)) or None,
         record=_record(runs),
-        origins=tuple(origin for run in runs for origin in run.origins),
         media={name: stream for run in reversed(runs) for name, stream in run.media.items()},
         **known,
+    )
+
+
+def _pooled(ranked: Sequence[Run], runs: Sequence[Run]) -> Run:
+    """The first of `ranked`, with the formats, config, tags and logs of all. `runs` are these in the order shown."""
+    return replace(
+        ranked[0],
+        formats=tuple(dict.fromkeys(name for run in ranked for name in run.formats)),
+        config={key: value for run in reversed(ranked) for key, value in run.config.items()},
+        tags=tuple(dict.fromkeys(tag for run in runs for tag in run.tags)),
+        origins=tuple(origin for run in runs for origin in run.origins),
     )
 
 
@@ -121,7 +132,7 @@ def _end(runs: Sequence[Run]) -> End | None:
     def overtaken(run: Run, other: Run) -> bool:
         ours, theirs = run.track, other.track
         further = ours and theirs and ours.unit == theirs.unit and theirs.reached > ours.reached
-        return bool(further) and (other.active_at or 0) > (run.active_at or 0) + _OUTLIVED
+        return bool(further) and (other.active_at or 0) > (run.active_at or 0) + OUTLIVED
 
     return gravest(run.end for run in runs if not any(overtaken(run, other) for other in runs))
 
@@ -138,3 +149,64 @@ def _record(runs: Sequence[Run]) -> Record:
     events = tuple(event for record in records for event in record.events)
     unique = tuple(event for at, event in enumerate(events) if event not in events[:at])
     return Record(values, tags, unique, tuple(problem for record in records for problem in record.problems))
+
+
+def stitched(pieces: list[RunPiece], joiners: Mapping[str, Joiner]) -> Run:
+    """It has the name of the first piece, so that it stays itself as it is resumed, and the state of the last."""
+    runs = [piece.run for piece in pieces]
+    first = runs[0]
+    track = _joined_track([run.track for run in runs if run.track])
+    by_name: defaultdict[str, list[Series]] = defaultdict(list)
+    for run in runs:
+        for name, series in run.metrics.items():
+            by_name[name].append(series)
+    return replace(
+        _pooled(runs[::-1], runs),
+        name=first.name,
+        path=first.path,
+        key=first.key,
+        metrics={name: _joined_series(series, joiners[name]) for name, series in by_name.items()},
+        interpretation=_of_pieces(runs, track),
+        track=track,
+        phases=tuple(phase for run in runs for phase in run.phases),
+        log=tuple(line for run in runs for line in run.log)[-LOG_LINES:],
+        warnings=tuple(dict.fromkeys(f"{run.name}: {warning}" for run in runs for warning in run.warnings)),
+        title=_first(runs, "title"),
+        mixed=any(run.mixed for run in runs),
+        pieces=tuple(pieces),
+        media=joined_media([run.media for run in runs]),
+    )
+
+
+def _joined_series(series: list[Series], joiner: Joiner) -> Series:
+    alike = [("", one) for one in series if one.unit == series[-1].unit]
+    return joiner.joined(alike) if len(alike) > 1 else series[-1]
+
+
+def _joined_track(tracks: list[Track]) -> Track | None:
+    """Times of another kind than the last piece's, such as seconds beside dates, are left out."""
+    if not tracks:
+        return None
+    last = tracks[-1]
+    tracks = [track for track in tracks if track.unit == last.unit]
+    kinds = [(track.watched, bool(np.fmax.reduce(track.time[-50:]) >= DATED)) for track in tracks]
+    times = (
+        track.time if kind == kinds[-1] and (track is last or not last.watched) else np.full(len(track.time), np.nan)
+        for track, kind in zip(tracks, kinds, strict=True)
+    )
+    offsets = accumulate((len(track.done) for track in tracks[:-1]), initial=0)
+    starts = [offset + at for offset, track in zip(offsets, tracks, strict=True) for at in (0, *track.launches)]
+    done = np.concatenate([track.done for track in tracks])
+    return replace(last, done=done, time=np.concatenate(list(times)), launches=tuple(starts[1:]))
+
+
+def _of_pieces(pieces: Sequence[Run], track: Track | None) -> Interpretation:
+    """For a training that was resumed. Each choice is that of the latest piece which could make it."""
+    last = pieces[-1]
+    leader = next((run for run in reversed(pieces) if run.primary), last)
+    budgeted = (run for run in reversed(pieces) if run.total and (not track or run.total_unit == track.unit))
+    funded = next(budgeted, last)
+    # A budget that was used up before a later piece began is not that piece's.
+    if last.track and funded.total and funded.total <= last.track.done[0]:
+        funded = last
+    return replace(leader.interpretation, budget=funded.interpretation.budget)
