@@ -6,6 +6,7 @@ import math
 import os
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -159,6 +160,11 @@ def test_comparisons_grow_with_the_runs_and_an_unchanged_run_costs_none(tmp_path
     merged, count = trainings.of(runs), len(compared)
     assert len(merged) == 40 <= count <= copies._RIVALS * len(runs)
     assert (trainings.of(runs), len(compared)) == (merged, count)
+    changed = replace(runs[0])
+    again = trainings.of([changed, *runs[1:]])
+    assert len(again) == 40 and len(set(again) - set(merged)) == 1
+    assert compared[count:] and all(changed in (one.run, other.run) for one, other in compared[count:])
+    assert len(trainings.of(runs[2:])) == 40 == len(trainings.of(runs))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from rltui.formats.base import Join
@@ -27,20 +27,37 @@ from rltui.userdata.records import RecordReader
 _SETTLED = 16  # points; after these, more of them do not change which run a piece carries on
 
 
-class _Judged(NamedTuple):
-    run: Run  # flagged, if two trainings are mixed in it
-    outline: Outline | None
-    shape: object  # all of it that decides what it is joined to
+class _Candidate(Traits):
+    """A run as it goes through this stage."""
+
+    @cached_property
+    def shown(self) -> Run:
+        """Flagged, if two trainings are mixed in it."""
+        try:
+            mixed = decision(self.run) in (None, APART) and is_mixed(self.run)
+        except Exception as error:
+            return _warned(self.run, "to tell whether two trainings wrote this log", error)
+        return replace(self.run, mixed=True, warnings=(MIXED, *self.run.warnings)) if mixed else self.run
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        return Outline(self.run, self.run.track) if self.run.track else None
+
+    @cached_property
+    def shape(self) -> object:
+        """All of it that decides what it is joined to."""
+        run, track = self.run, self.run.track
+        start = track and (track.unit, track.done[0], min(len(track.done), _SETTLED))
+        alive = run.writer and run.writer.state != "exited"
+        return run.key, run.primary, start, run.config, run.end, alive, decision(run), run.loading
 
 
 class Trainings:
-    """Merges the runs of all the paths that are one training, and joins them where one resumes another."""
+    """For one thread. A run that has not changed is only looked up."""
 
     def __init__(self) -> None:
         self._copies = Copies()
-        self._traits = Memo[Traits]()
-        self._united = Memo[Run]()
-        self._judged = Memo[_Judged]()
+        self._candidates = Memo[_Candidate]()
         self._linked = Memo[list[Chain]]()
         self._chains: list[Chain] = []
         self._joiners = Memo[defaultdict[str, Joiner]]()  # so that a training's metrics grow in place
@@ -48,16 +65,28 @@ class Trainings:
         self._records = RecordReader()
 
     def of(self, runs: Sequence[Run]) -> list[Run]:
-        for memo in (self._traits, self._united, self._judged, self._joiners, self._joined):
+        for memo in (self._candidates, self._joiners, self._joined):
             memo.next_round()
-        runs = self._merged(runs)
-        judged = [self._judged.get(run.key, run, partial(_judge, run)) for run in runs]
-        shown = {one.run.key: one.run for one in judged}
+        candidates = [self._candidates.get(run, None, partial(_Candidate, run)) for run in runs]
+        return self._with_resumes_joined(self._with_copies_united(candidates))
+
+    def _with_copies_united(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        try:
+            groups = self._copies.groups(candidates)
+            merged = [self._candidates.get(frozenset(group), None, partial(_united, group)) for group in groups]
+        except Exception as error:
+            self._copies = Copies()
+            return [_Candidate(_warned(one.run, "to look for this run's other files", error)) for one in candidates]
+        taken = {one for group in groups for one in group}
+        return [one for one in candidates if one not in taken] + merged
+
+    def _with_resumes_joined(self, candidates: list[_Candidate]) -> list[Run]:
+        shown = {one.run.key: one.shown for one in candidates}
         # A piece that has a later one and yet writes again shows that it was no piece.
         last_writes = [shown[key].active_at for chain in self._chains for key, _ in chain[:-1] if key in shown]
-        shapes = [one.shape for one in judged]
+        shapes = [one.shape for one in candidates]
         try:
-            self._chains = self._linked.get(None, (shapes, last_writes), partial(_chains, judged))
+            self._chains = self._linked.get(None, (shapes, last_writes), partial(_chains, candidates))
         except Exception as error:  # any of them may be a piece, so each stays as its own files give it, and says so
             return [_warned(run, "to look for this run's resumes", error) for run in shown.values()]
         joined = []
@@ -70,36 +99,13 @@ class Trainings:
             self._records.refresh()
         return [*shown.values(), *self._records.apply(joined)]
 
-    def _merged(self, runs: Sequence[Run]) -> list[Run]:
-        try:
-            groups = self._copies.groups([self._traits.get(run, None, partial(Traits, run)) for run in runs])
-            merged = [self._united.get(frozenset(group), None, partial(united, group)) for group in groups]
-        except Exception as error:
-            self._copies = Copies()
-            return [_warned(run, "to look for this run's other files", error) for run in runs]
-        taken = {one.run for group in groups for one in group}
-        return [*(run for run in runs if run not in taken), *merged]
+
+def _united(group: Sequence[Traits]) -> _Candidate:
+    return _Candidate(united(group))
 
 
-def _judge(run: Run) -> _Judged:
-    word, track = decision(run), run.track
-    try:
-        if word in (None, APART) and is_mixed(run):
-            run = replace(run, mixed=True, warnings=(MIXED, *run.warnings))
-    except Exception as error:
-        run = _warned(run, "to tell whether two trainings wrote this log", error)
-    start = track and (track.unit, track.done[0], min(len(track.done), _SETTLED))
-    alive = run.writer and run.writer.state != "exited"
-    shape = run.key, run.primary, start, run.config, run.end, alive, word, run.loading
-    return _Judged(run, Outline(run, track) if track else None, shape)
-
-
-def _warned(run: Run, job: str, error: Exception) -> Run:
-    return replace(run, warnings=(failure(job, error), *run.warnings))
-
-
-def _chains(judged: Sequence[_Judged]) -> list[Chain]:
-    return chains([one.run for one in judged], {one.run.key: one.outline for one in judged if one.outline})
+def _chains(candidates: Sequence[_Candidate]) -> list[Chain]:
+    return chains([one.run for one in candidates], {one.run.key: one.outline for one in candidates if one.outline})
 
 
 def _joined(pieces: list[RunPiece], joiners: defaultdict[str, Joiner]) -> list[Run]:
@@ -109,3 +115,7 @@ def _joined(pieces: list[RunPiece], joiners: defaultdict[str, Joiner]) -> list[R
     except Exception as error:
         joiners.clear()
         return [_warned(piece.run, "to join this run to its resumes", error) for piece in pieces]
+
+
+def _warned(run: Run, job: str, error: Exception) -> Run:
+    return replace(run, warnings=(failure(job, error), *run.warnings))
