@@ -71,8 +71,7 @@ class Root:
         self._links: Mapping[str, Link] = {}
         self._relinked = False
         self._splits: frozenset[str] = frozenset()
-        self._resplit: set[str] = set()  # the keys that have joined or left those since the last `refresh`
-        self._adopted: set[Place] = set()  # consoles that are no runs of their own, because a run's process wrote them
+        self._adopted: set[str] = set()  # consoles that are no runs of their own, because a run's process wrote them
         self._claims: dict[str, Claimed] = {}
         self._places: dict[str, list[Place]] = {}  # file -> the plans that it is in
 
@@ -129,17 +128,15 @@ class Root:
 
     def split(self, keys: frozenset[str]) -> None:
         """Say which runs the user has cut at every restart. It takes effect at the next `refresh`."""
-        self._resplit |= keys ^ self._splits
+        for key in keys ^ self._splits:
+            self.open().changed.update(self.paths_of(key))
         self._splits = keys
 
-    def refresh(self) -> bool:
-        """Bring the runs up to date with what was read. True if anything may have changed."""
+    def refresh(self) -> None:
+        """Bring the runs up to date with what was read."""
         scanner = self.open()
         changed, scanner.changed = scanner.changed, set()
         stale = {place for path in changed for place in self._places.get(path, ())}
-        if resplit := self._resplit:
-            stale |= {place for place, one in self.planned.items() if any(run.key in resplit for run in one.runs)}
-            self._resplit = set()
         if regrouped := self._relinked or any(self._claim_changed(path) for path in changed):
             stale |= self._regroup()
         stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
@@ -149,7 +146,6 @@ class Root:
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
             planned.runs = self._runs_of(planned)
-        return bool(changed) or regrouped or bool(resplit)
 
     def problems(self) -> Iterator[str]:
         """Faults that belong to no run."""
@@ -175,8 +171,7 @@ class Root:
         return tuple(Verdict(self._shown(path, self._key), None, why) for path, why in found.items())
 
     def _has_runs(self, path: str) -> bool:
-        adopted = path in self._claims and self._claims[path].place in self._adopted
-        return adopted or any(self.planned[place].runs for place in self._places.get(path, ()))
+        return path in self._adopted or any(self.planned[place].runs for place in self._places.get(path, ()))
 
     def verdicts(self) -> Iterator[Verdict]:
         if not self.scanner:
@@ -188,7 +183,7 @@ class Root:
             runs = [run.name for run in own or beside]
             if runs and file.content:
                 yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
-            elif path in self._claims and self._claims[path].place in self._adopted:
+            elif path in self._adopted:
                 yield Verdict(self._shown(path), None, "the console of several runs, which each show its end")
             elif not tree.only or path == self.path:
                 lone = file.content and file.info.size and file.content.claim.whole
@@ -226,7 +221,8 @@ class Root:
         paths = {claimed.place: path for path, claimed in self._claims.items()}
         plans = group(self._claims.values())
         real = {self._real_path(path): claimed for path, claimed in self._claims.items()} if self._links else {}
-        self._adopted = adopt(plans, self._links, real, lambda claimed: _recording(tree.files[paths[claimed.place]]))
+        adopted = adopt(plans, self._links, real, lambda claimed: _recording(tree.files[paths[claimed.place]]))
+        self._adopted = {paths[place] for place in adopted}
         before, self.planned, self._places, self._relinked = self.planned, {}, {}, False
         for plan in plans:
             planned = before.get(plan.place)
@@ -353,7 +349,7 @@ class Root:
         marks = [share.mark for share in launch.shares] or [""] * len(own_parts)
         for whole, own, mark in zip(launch.parts, own_parts, marks, strict=True):
             # An adopted console may hold other trainings too, whose records must not come with it.
-            if own.is_log and self._claims[own.path].place not in self._adopted:
+            if own.is_log and own.path not in self._adopted:
                 evidence, known_by = whole.recording.evidence, own.recording
                 if launch.shares and not mark and (evidence.document or not evidence.rows):
                     # Such a log is known by its values, and a record from before the cut has those of the whole.

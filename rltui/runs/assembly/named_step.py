@@ -13,7 +13,8 @@ from rltui.formats.schema.steps import USERS, is_users, unit_of
 from rltui.formats.schema.writer import head_start
 from rltui.memo import Memo
 from rltui.model import Choice, Floats, Series
-from rltui.runs.assembly.merge import Part, Source
+from rltui.runs.assembly.merge import Source
+from rltui.runs.grouping import Part
 
 
 def counted_by(wanted: str | None, sources: Sequence[Source], memo: Memo[Series]) -> Sequence[Source]:

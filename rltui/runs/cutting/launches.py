@@ -1,4 +1,9 @@
-"""Cutting files that lie together into launches: by their points, the runs that a file names, and restarts."""
+"""Cutting files that lie together into launches. Each of three cuts works on the results of the one before:
+
+1. `_by_points`: whole files that are another training's, such as event files that two wrote at once.
+2. `_by_inner_run`: the runs that one file names, as a database does.
+3. `_by_restart`: launches that followed each other. `restarts` finds where one begins, `dealing` gives it its files.
+"""
 
 from __future__ import annotations
 

@@ -42,7 +42,7 @@ class Traits:
     @cached_property
     def dates(self) -> tuple[float, float] | None:
         """Of its first and last points."""
-        dated = track.time[track.time >= DATED] if (track := self.run.track) else ()
+        dated = track.time[track.time >= DATED] if (track := self.run.track) else np.empty(0)
         return (float(dated[0]), float(dated[-1])) if len(dated) else None
 
     @cached_property
