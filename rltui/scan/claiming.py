@@ -106,7 +106,7 @@ class Claiming:
                 raise limits.LimitError(f"a first row is longer than the limit of {limits.DATA_LINE // limits.MIB} MiB")
         if self._by_head:
             self._search = None
-        elif self._search is None and skip.may_be_console(self._parts[-1]) and not self._binary:
+        elif self._search is None and skip.may_be_console("/".join(("", *self._parts))) and not self._binary:
             self._search = ConsoleSearch(self._formats, self._parts, self._overrides)
             return bytes(head)
         return data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 
 from rltui.formats.base import PROBE_BYTES
@@ -159,7 +160,7 @@ class FollowedDatabase(Followed):
 
     def _may_be_a_trackers(self) -> bool:
         """By what shows without SQLite: its name, its first pages, or that they are still in its WAL."""
-        if self.content or self.path.endswith("/mlflow.db") or (self._read_state and self._read_state.sides):
+        if self.content or (self._read_state and self._read_state.sides):
             return True
-        head = self.store.read(self.path, 0, PROBE_BYTES)
-        return b"run_uuid" in head or b"run_name" in head
+        shown = os.fsencode(self.path[self.path.rfind("/") :]) + self.store.read(self.path, 0, PROBE_BYTES)
+        return any(sign in shown for format in self.setup.formats for sign in format.database_signs)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 from rltui.formats.base import MEDIA_MARK
-from rltui.formats.registry import BUILT_IN
+from rltui.formats.registry import BUILT_IN, installed
 from rltui.model.text import regex
 
 _KINDS = {
@@ -28,9 +29,8 @@ _PROJECT_FILE = regex(
 )
 _TOOL_FOLDERS = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 _VIDEO_FOLDERS = ("videos", "gifs")
-_STRUCTURED = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "yml", "npz", "npy", "ipynb", "wandb", "swanlab")
-_DATABASES = ("db", "sqlite", "sqlite3")
-_MLFLOW_RUN = regex(r"/[0-9a-f]{32}/(?:metrics|params|tags)(?:/|$)")
+_STRUCTURED = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "yml", "npz", "npy", "ipynb")
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 _TRANSITIONS = regex(r"(?:^|_)(?:obs|observations?|states?|actions?|dones?|terminals?)(?:_.*)?\.npy$")
 
 
@@ -38,23 +38,28 @@ def suffix(name: str) -> str:
     return name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
-def file_reason(name: str) -> str | None:
+@cache
+def _own_paths() -> re.Pattern[str]:
+    return re.compile("|".join(format.own_paths for format in (*installed()[0], *BUILT_IN) if format.own_paths))
+
+
+def _is_a_formats(path: str) -> bool:
+    return bool(_own_paths().search(path.removesuffix(".gz")))
+
+
+def file_reason(path: str) -> str | None:
+    name = path.rpartition("/")[2]
     if name.startswith(".") or name.endswith("~"):
         return "hidden"
-    if name == "evaluations.npz" or ("tfevents" in name and suffix(name) not in ("tmp", "part", "zip", "tar")):
-        return None  # an event file's name ends in a host's, which can be anything
     if _PROJECT_FILE.fullmatch(name.lower().removesuffix(".gz")):
-        return "a document"
-    return _SUFFIXES.get(suffix(name)) if "." in name else None
+        reason: str | None = "a document"
+    else:
+        reason = _SUFFIXES.get(suffix(name)) if "." in name else None
+    return reason if reason and not _is_a_formats(path) else None
 
 
-def is_database(name: str) -> bool:
-    return name.lower().rpartition(".")[2] in _DATABASES and "." in name and "tfevents" not in name
-
-
-def has_free_names(folder: str) -> bool:
-    """MLflow names a file after its metric or parameter, such as `data.model`, so no suffix tells what it is."""
-    return bool(_MLFLOW_RUN.search(folder))
+def is_database(path: str) -> bool:
+    return path.lower().endswith(_DATABASES) and not _is_a_formats(path)
 
 
 def in_replay_buffer(name: str, siblings: Collection[str]) -> bool:
@@ -66,23 +71,19 @@ def holds_rows(name: str) -> bool:
     return suffix(name) in ("csv", "tsv", "jsonl", "ndjson")
 
 
-def may_be_console(name: str) -> bool:
-    return suffix(name) not in _STRUCTURED and "tfevents" not in name
+def may_be_console(path: str) -> bool:
+    return suffix(path.rpartition("/")[2]) not in _STRUCTURED and not _is_a_formats(path)
 
 
-def folder_reason(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
+def folder_reason(path: str, siblings: Collection[str]) -> str | None:
+    parts = tuple(path.split("/"))
     name = parts[-1]
-    if name.startswith(".") and name not in (".hydra", ".summary"):
+    if name.startswith(".") and not _is_a_formats(path + "/"):
         return "hidden"
     if name in _TOOL_FOLDERS or name.endswith((".egg-info", ".dist-info")):
         return "holds no logs"
-    if name in ("ckpt", "replay", "scope") and "metrics.jsonl" in siblings:
-        return "checkpoints and replay data"
-    if re.fullmatch(r"checkpoint_\d+", name) and "result.json" in siblings:
-        return "a checkpoint"
-    if name in ("artifacts", "inputs", "outputs") and re.fullmatch(r"[0-9a-f]{32}", parts[-2]):
-        return "MLflow's artifacts"
-    return "the tracker's own files" if any(format.passes_over(parts, siblings) for format in BUILT_IN) else None
+    reasons = (format.passes_over(parts, siblings) for format in (*installed()[0], *BUILT_IN))
+    return next(filter(None, reasons), None)
 
 
 def holds_only_videos(name: str) -> bool:

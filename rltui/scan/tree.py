@@ -121,8 +121,9 @@ class Tree:
             only_videos = parent.only_videos or skip.holds_only_videos(entry.name)
             self.folders[path], parent.has_folders = Folder(parent.linked or entry.link, only_videos=only_videos), True
             return True
-        self.files[path] = file = self._follower(path, info, now)
-        if skip.file_reason(entry.name) and entry.name != self.only:
+        follower = FollowedDatabase if skip.is_database(path) else FollowedFile
+        self.files[path] = file = follower(self._setup, path, info, now)
+        if skip.file_reason(path) and entry.name != self.only:
             probe = self._probe(path)
             claimed = first_claim((format, format.marker(probe)) for format in self._setup.formats)
             file.marker = claimed if claimed and claimed[1].unread else None
@@ -221,12 +222,10 @@ class Tree:
             beside = entry.kind == "file" and skip.suffix(entry.name) in ("json", "yaml", "yml")
             return None if entry.name == self.only or beside else "not asked for"
         if entry.kind == "folder":
-            return skip.folder_reason(tuple(path.split("/")), siblings)
-        reason = skip.file_reason(entry.name)
+            return skip.folder_reason(path, siblings)
+        reason = skip.file_reason(path)
         if self.folders[folder].only_videos:
             return reason or "in a folder of videos"
-        if reason and reason != "hidden" and skip.has_free_names(folder):
-            return None
         if reason and reason not in ("media", "source code"):
             probe = self._probe(path)
             if first_claim((format, format.marker(probe)) for format in self._setup.formats):
@@ -246,8 +245,3 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             self.drop(other)  # it has moved here
         return False
-
-    def _follower(self, path: str, info: Info, now: float) -> Followed:
-        folder, name = posixpath.split(path)
-        is_database = skip.is_database(name) and not skip.has_free_names(folder)
-        return (FollowedDatabase if is_database else FollowedFile)(self._setup, path, info, now)

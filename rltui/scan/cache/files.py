@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -86,7 +85,7 @@ class Slot:
 
     def announce(self, now: float) -> None:
         """Let the cache prepare the entry ahead of time."""
-        if self._cache.suits(self._info, now) and not skip.file_reason(posixpath.basename(self._path)):
+        if self._cache.suits(self._info, now) and not skip.file_reason(self._path):
             self._cache.expect(self._path, self._info)
 
     def is_due(self, wanted: bool) -> bool:
