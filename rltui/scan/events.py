@@ -126,7 +126,9 @@ class Watches:
             for scanner in by_top.get(top, ()):
                 tree = scanner.tree
                 path = _moved(real, top, tree.top)
-                places = [path, posixpath.dirname(path)] if new_or_gone else [path]
+                places = {path, path.removesuffix("-wal")}  # a database's new rows may go there alone
+                if new_or_gone:
+                    places.add(posixpath.dirname(path))
                 if followed := [place for place in places if place in tree.files or place in tree.folders]:
                     scanner.announce(followed)
                     self._wake()

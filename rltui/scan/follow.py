@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -78,13 +79,13 @@ class FollowedFile(Followed):
     def has_holes(self, now: float) -> bool:
         return bool(self._reading.stream.holes) and not self._reading.refused and now - self.changed_at < _HOLE_LIFE
 
-    def next_look(self, now: float) -> float | None:
+    def next_look(self, now: float) -> float:
         if self._rewrites:
             return now + SETTLE
         if self._phase == "cut":  # a writer's exit changes nothing in the file
             return now + QUIET
         if self._phase == "quiet" or not self._reading.parser.claim:
-            return None
+            return math.inf
         return max(self.changed_at + self._quiet_after(), now + SETTLE)
 
     def reconsider(self, now: float) -> bool:

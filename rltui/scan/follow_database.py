@@ -11,15 +11,12 @@ from rltui.formats.registry import first_claim
 from rltui.model import Recording, limits
 from rltui.model.choice import Overrides
 from rltui.model.record import Evidence
-from rltui.scan import schedule
 from rltui.scan.cache.files import Parsed, Slot
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.reading import Content
 from rltui.storage.sqlite import MAGIC, BusyError, SqliteFile, State
 from rltui.storage.store import Info
 
-_IDLE = 5.0  # seconds between looks at the least: a writer in WAL mode may leave the file's own time as it is
-_COPY_RATE = {True: 50 * limits.MIB, False: limits.MIB // 4}  # bytes copied a second on average, locally and not
 _BUSY_TRIES = 5  # before a database that keeps changing under its copy is reported
 _TORN_TRIES = 2  # further readings in a command that cannot wait for the writer to pause
 _TORN = "it changed while it was copied, so rows may be missing; it is read anew when its writer pauses"
@@ -33,8 +30,7 @@ class FollowedDatabase(Followed):
         self._read_state: State | None = None  # when the last reading began
         self._schema_version: Rows = []
         self._more = True
-        self._rest_until, self._busy = 0.0, 0
-        self._torn_reads = 0
+        self._busy = self._torn_reads = 0
         self._why_not = ""
         self._slot: Slot | None = None  # during a first reading that is for the cache
         self._found_as: State | None = None
@@ -47,15 +43,14 @@ class FollowedDatabase(Followed):
     def why_not(self) -> str:
         return self.fault or self._why_not or "a tracker's database with no run in it"
 
-    def next_look(self, now: float) -> float | None:
-        if not (self._database or self.content or self.fault or (self._read_state and self._read_state.sides)):
-            return None
-        return max(self._rest_until, now + (schedule.ACTIVE if now - self.changed_at < 600 else _IDLE))
+    @property
+    def fetched(self) -> int:
+        return 0 if self.store.local else self._file.copied_bytes
 
     def poll(self, now: float, info: Info) -> None:
         if info.identity != self.info.identity:
             self._database = None
-        self.info = info
+        self.info, self._file.copied_bytes = info, 0
 
     def fail(self, reason: str, forget: bool, now: float) -> None:
         super().fail(reason, forget, now)
@@ -66,6 +61,8 @@ class FollowedDatabase(Followed):
         if not self.loaded and self._found_as is None and self._take_cached(now):
             return
         self._read(now)
+        if self._read_state:
+            self.changed_at = max(self.changed_at, min(self._read_state.written_at, now))
         if self._slot and self.loaded:
             if not self.fault and self._read_state == self._found_as:
                 self._slot.keep(Parsed(self.content, None, self.why_not))
@@ -89,8 +86,6 @@ class FollowedDatabase(Followed):
 
     def _read(self, now: float) -> None:
         if not self._more:
-            if now < self._rest_until:
-                return
             if self._file.state() != self._read_state:
                 self.changed_at = now
             elif self._file.torn:
@@ -116,8 +111,6 @@ class FollowedDatabase(Followed):
         finally:
             if not self._more:
                 self._file.close()
-        self._rest_until = max(self._rest_until, now) + self._file.copied_bytes / _COPY_RATE[self.store.local]
-        self._file.copied_bytes = 0
         if self._database and not self._more:
             self.content = self._database[0]
             self.content.recording.flush()
@@ -160,7 +153,9 @@ class FollowedDatabase(Followed):
 
     def _may_be_a_trackers(self) -> bool:
         """By what shows without SQLite: its name, its first pages, or that they are still in its WAL."""
-        if self.content or (self._read_state and self._read_state.sides):
+        signs = [sign for format in self.setup.formats for sign in format.database_signs]
+        named = os.fsencode(self.path).endswith(tuple(signs))
+        if self.content or named or (self._read_state and self._read_state.sides):
             return True
-        shown = os.fsencode(self.path[self.path.rfind("/") :]) + self.store.read(self.path, 0, PROBE_BYTES)
-        return any(sign in shown for format in self.setup.formats for sign in format.database_signs)
+        head = self.store.read(self.path, 0, PROBE_BYTES)
+        return any(sign in head for sign in signs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -56,6 +57,11 @@ class Followed(ABC):
         """Whether there is more to read or to parse if a run wants the file."""
         return False
 
+    @property
+    def fetched(self) -> int:
+        """How many bytes the last look had to copy from another machine."""
+        return 0
+
     def has_holes(self, now: float) -> bool:
         """Whether it has NULs that may yet turn into data."""
         return False
@@ -64,9 +70,9 @@ class Followed(ABC):
         """Begin again if the user's word on how to read it has changed. True if so."""
         return False
 
-    @abstractmethod
-    def next_look(self, now: float) -> float | None:
+    def next_look(self, now: float) -> float:
         """When it needs a look even if nothing changes."""
+        return math.inf
 
     @abstractmethod
     def poll(self, now: float, info: Info) -> None:

@@ -216,8 +216,7 @@ class Scanner:
             is_log = bool(file.content and file.content.recording.points and not file.content.recording.end)
             interval = schedule.file_interval(now - file.changed_at, file.gap, is_log or not file.info.size)
             covered, fault = path not in tree.linked and not file.has_holes(now), file.fault
-            if (look := file.next_look(now)) is not None:
-                self.agenda.put(path, look)
+            self.agenda.put(path, file.next_look(now))
         elif folder := tree.folders.get(path):
             is_top = path == tree.top and not self.one_of_many
             interval = schedule.folder_interval(now - folder.changed_at, is_top, folder.has_folders, tree.store.local)
@@ -228,4 +227,4 @@ class Scanner:
             interval = schedule.ACTIVE
         elif covered and self.has_events(path):
             interval = schedule.with_events(interval)
-        self.agenda.put(path, now + interval)
+        self.agenda.put(path, now + max(interval, schedule.after_copy(file.fetched if file else 0)))

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import heapq
 
+from rltui.model.limits import MIB
+
 ACTIVE = 1.5  # seconds between looks at a file that is being written, to show it within two
 TOGETHER = 0.25  # seconds; polls that fall due within this are made at once, to wake seldom
 _STILL_ACTIVE = 600.0  # seconds of silence, or three of its own pauses, for which a file counts as active
@@ -15,6 +17,7 @@ _RAREST_PARENT = 10.0  # a folder of folders is where a new run appears
 _RETRY = (1.0, 30.0)  # seconds between tries to reach a lost path, at first and at most
 _WITH_EVENTS = 8  # times rarer where events can be relied on
 _REMOTE_LISTING = 5.0  # listings cost a request each, and on S3 money
+_COPY_RATE = MIB // 4  # bytes a second, on average, for a database that is fetched again at each change
 
 
 def file_interval(silence: float, usual_pause: float, is_log: bool) -> float:
@@ -34,6 +37,10 @@ def retry_interval(lost_for: float) -> float:
 
 def with_events(interval: float) -> float:
     return min(interval * _WITH_EVENTS, 2 * _RAREST)
+
+
+def after_copy(size: int) -> float:
+    return size / _COPY_RATE
 
 
 class Agenda:

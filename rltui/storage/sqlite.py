@@ -48,6 +48,11 @@ class State(NamedTuple):
     def size(self) -> int:
         return self.info.size + sum(info.size for _, info in self.sides)
 
+    @property
+    def written_at(self) -> float:
+        """A writer in WAL mode may leave the file's own time as it is."""
+        return max([self.info.mtime, *(info.mtime for _, info in self.sides)])
+
 
 class SqliteFile:
     def __init__(self, store: Store, path: str) -> None:

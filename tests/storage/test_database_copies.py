@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing
 
 import pytest
@@ -14,7 +15,7 @@ from rltui.project import read_once
 from rltui.runs.snapshot import Options
 from rltui.storage.store import LocalStore
 from tests.formats.stores import mlflow_db, mlflow_log, mlflow_run
-from tests.helpers import Watching, points, until
+from tests.helpers import Watching, following, points, until
 
 KILLED_WHILE_COPYING = """
 import os, sys, rltui, rltui.storage.sqlite as sqlite
@@ -106,3 +107,12 @@ def test_a_copy_that_changed_says_so_until_it_is_read_anew(db, tmp_path):
     assert "rows may be missing" in watching.after(6)[0].warnings[0]
     (run,) = watching.settled()
     assert (steps(run), run.warnings) == ([1, 2, 3, 4, 5], ())
+
+
+def test_rows_that_reach_only_the_wal_show_without_a_poll(db, tmp_path):
+    now = time.time()
+    with following(tmp_path, clock=lambda: now) as latest:
+        until(lambda: latest().runs)
+        for step in (4, 5, 6):  # the first may be found by the look that follows the start of the watch
+            log(db, step)
+            until(lambda step=step: steps(latest().runs[0])[-1] == step)
