@@ -20,9 +20,9 @@ from rltui.runs.cutting.launches import LaunchFiles, cut
 from rltui.runs.grouping import Claimed, Link, Part, Place, Plan, adopt, group
 from rltui.runs.snapshot import Options, Verdict
 from rltui.scan.claiming import UNKNOWN_WORDING
+from rltui.scan.evidence import OldPlaces
 from rltui.scan.followed import Followed
 from rltui.scan.nearest_file import NearestFile
-from rltui.scan.old_places import OldPlaces
 from rltui.scan.scanner import Scanner
 from rltui.scan.tree import Tree
 from rltui.storage.guard import GuardedStore

@@ -14,7 +14,7 @@ from rltui.storage.store import Entry, Store
 _SNIFFED = 3  # files of a folder that are opened at most, to tell completions from metrics
 
 
-class MediaShelf:
+class MediaListing:
     """The media files of one folder. `streams` has their names and steps, by kind, name of the stream and unit."""
 
     def __init__(self, files: dict[str, loose.LooseFile]) -> None:
@@ -28,7 +28,7 @@ class MediaShelf:
 class MediaFolders:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.folders: dict[str, MediaShelf] = {}
+        self.folders: dict[str, MediaListing] = {}
         self.changed: set[str] = set()  # folders, for the caller to clear
         self.undecided: set[str] = set()  # folders whose numbered JSON lines are still empty
         self._samples: dict[str, bool] = {}  # by folder: whether those are completions
@@ -50,7 +50,7 @@ class MediaFolders:
             self.changed.add(folder)
             self.folders.pop(folder, None)
             if files:
-                self.folders[folder] = MediaShelf(files)
+                self.folders[folder] = MediaListing(files)
         return files
 
     def drop(self, folder: str) -> None:

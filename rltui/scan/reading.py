@@ -11,8 +11,9 @@ from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.registry import Claimed
 from rltui.model import Overrides, Recording, limits
 from rltui.scan.claiming import Claiming
+from rltui.scan.evidence import FirstRows
 from rltui.scan.file_names import unrotated
-from rltui.scan.stream import FirstRows, open_stream
+from rltui.scan.stream import open_stream
 from rltui.storage.store import Store
 
 _GRACE = 10.0  # seconds in which output that was on its way can land behind a failure

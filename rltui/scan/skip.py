@@ -1,14 +1,16 @@
-"""Files and folders that are passed over by name alone."""
+"""What is passed over by name alone, and which unread files are worth a word because they are named like results."""
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from rltui.formats.base import MEDIA_MARK
 from rltui.formats.registry import BUILT_IN, installed
 from rltui.model.text import regex
+from rltui.vocabulary import NAMES_CACHED, words
 
 _KINDS = {
     "source code": "py pyc pyi pyx c cc cpp cu h hpp rs go java js jsx ts tsx cs lua jl r m sh bash zsh bat ps1 "
@@ -28,10 +30,23 @@ _PROJECT_FILE = regex(
     r"(?:\.txt)?"
 )
 _TOOL_FOLDERS = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
-_VIDEO_FOLDERS = ("videos", "gifs")
+VIDEO_FOLDERS = ("videos", "gifs")
 _STRUCTURED = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "yml", "npz", "npy", "ipynb")
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 _TRANSITIONS = regex(r"(?:^|_)(?:obs|observations?|states?|actions?|dones?|terminals?)(?:_.*)?\.npy$")
+
+_BINARY = ("pkl", "pickle", "p", "joblib", "npy", "npz", "mat", "h5", "hdf5", "parquet", "feather", "xls", "xlsx")
+_TEXT = ("csv", "tsv", "txt", "dat", "json", "jsonl", "log")
+_CURVE = regex(r"rewards?\b|\b(?:returns|scores|losses)\b|\b(?:learning|train\w*) (?:curves?|history)\b")
+# In a text file that is no log, these are mostly a summary of the runs beside it.
+_RECORD = regex(r"\b(?:results?|metrics|history|loss|score|return|(?:train\w*|episodes?) (?:logs?|stats))\b")
+_TABLES = ("csv", "tsv", "jsonl")
+_LOG = regex(r"^log\b|\b(?:train\w*|episodes?) logs?\b")  # in a table's name; other text so named is mostly messages
+_RESULTS_FOLDER = regex(r"\b(?:runs|results?|logs?|curves)$")
+_OTHER = regex(
+    r"\b(?:models?|net|network|weights?|checkpoint|ckpt|\w*norm\w*|scaler|rms|fn|func\w*|buffer|config\w*|cfg"
+    r"|\w*params|prompts?|templates?|schema|summary|table|matrix|map)\b"
+)
 
 
 def suffix(name: str) -> str:
@@ -86,10 +101,6 @@ def folder_reason(path: str, siblings: Collection[str]) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def holds_only_videos(name: str) -> bool:
-    return name in _VIDEO_FOLDERS
-
-
 def contents_reason(names: Collection[str]) -> str | None:
     """Why a folder with these entries is passed over."""
     if MEDIA_MARK in names:
@@ -104,3 +115,21 @@ def is_job_log(name: str) -> bool:
 def family(name: str) -> str | None:
     """What the numbered files of a data set have in common. None for job logs, which are each worth a look."""
     return None if is_job_log(name) else re.sub(r"[0-9a-f]{8,}|\d+", "#", name)
+
+
+@lru_cache(NAMES_CACHED)
+def looks_like_results(name: str) -> bool:
+    ending = suffix(name)
+    if name.startswith(".") or not (ending in _BINARY or ending in _TEXT):
+        return False
+    text = " ".join(words(name))
+    named = _CURVE.search(text) or (ending in _BINARY and _RECORD.search(text))
+    return bool(named or (ending in _TABLES and _LOG.search(text))) and not _OTHER.search(text)
+
+
+def is_array_among_results(folder: str, name: str) -> bool:
+    """An array in a folder such as `results` is often named only after its experiment."""
+    if name.startswith(".") or suffix(name) not in ("npy", "npz"):
+        return False
+    place = " ".join(words(posixpath.basename(folder)))
+    return bool(_RESULTS_FOLDER.search(place)) and not _OTHER.search(" ".join(words(name)))

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
-import struct
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
-from urllib.parse import urlsplit
 
 import google_crc32c
 import numpy as np
 
 from rltui.model import limits
-from rltui.model.record import Evidence
-from rltui.scan.file_names import unrotated
 from rltui.storage.store import Store
 
 _EDGE = 256  # bytes at each end of what was read that must stay the same
@@ -27,8 +19,6 @@ _FETCHED_AGAIN = 4 * limits.MIB  # a remote file up to this size is compared in 
 _ZEROS = b"\0" * 16
 _NOT_ZERO = re.compile(rb"[^\0]")
 _HOLES = 16
-_ROWS = 500  # that are kept as evidence: more than the settings that a console prints before its first point
-_PIECE = 8192  # bytes that are split into rows at once; few files need more than two
 
 
 class Stream:
@@ -134,53 +124,6 @@ class GzipStream(Stream):
         if self.position > max(limits.UNZIP_RATIO * (self.offset - len(self._packed)), 4 * limits.MIB):
             raise limits.LimitError(f"unpacks to more than the limit of {limits.UNZIP_RATIO} times its size")
         return data
-
-
-class FirstRows:
-    """Digests of a log's first lines. A binary log has line ends among its bytes too, and those serve as well."""
-
-    def __init__(self, path: str, document: bool = False) -> None:
-        self.evidence = Evidence(document=document)
-        self._is_table = unrotated(path).removesuffix(".gz").endswith(".csv")
-        self._unended, self._size, self._checksum = b"", 0, 0
-
-    def feed(self, data: bytes) -> None:
-        if self.evidence.document:
-            self._checksum = google_crc32c.extend(self._checksum, data)
-            self.evidence = replace(self.evidence, rows=f"{self._checksum:08x}")
-            return
-        for start in range(0, min(len(data), _CHECKED_WHOLE - self._size), _PIECE):
-            if (room := _ROWS - len(self.evidence.rows) // 8) == 0:
-                return
-            self._add(data[start : start + min(_PIECE, _CHECKED_WHOLE - self._size)], room)
-
-    def _add(self, piece: bytes, room: int) -> None:
-        self._size += len(piece)
-        text, columns = self._unended + piece.replace(b"\r", b"\n"), self.evidence.columns
-        if self._is_table and not columns:
-            header, ended, text = text.partition(b"\n")
-            if not ended:
-                self._unended = header
-                return
-            columns = header.count(b",") + 1
-        # Without commas, a row is the same after Stable-Baselines3 has padded it for a new column.
-        *lines, self._unended = text.replace(b",", b"").split(b"\n")
-        digests = list(map(zlib.crc32, islice(filter(None, lines), room)))
-        rows = self.evidence.rows + struct.pack(f">{len(digests)}I", *digests).hex()
-        self.evidence = Evidence(rows=rows, columns=columns)
-
-
-def evidence_at(store: Store, top: str, top_key: str, place: str) -> Evidence:
-    """Of the real path or URL `place`, in the store that has `top_key` at `top`. Other stores are not asked."""
-    if urlsplit(place)[:2] != urlsplit(top_key)[:2]:
-        raise OSError("on another machine")
-    path = place if store.local else posixpath.normpath(posixpath.join(top, posixpath.relpath(place, top_key)))
-    info, rows, stream = store.stat(path), FirstRows(path), open_stream(store, path)
-    if info.kind != "file":
-        raise IsADirectoryError(path)
-    with suppress(limits.LimitError, EOFError):
-        rows.feed(stream.read(_CHECKED_WHOLE, info.size))
-    return replace(rows.evidence, file=info.birth)
 
 
 def open_stream(store: Store, path: str) -> Stream:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rltui.formats.base import Format, Probe
-from rltui.formats.registry import first_claim
+from rltui.formats.registry import Claimed, first_claim
 from rltui.model import limits
 from rltui.model.choice import Overrides
 from rltui.scan import skip
@@ -19,7 +19,6 @@ from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
-from rltui.scan.unread import is_array_among_results, looks_like_results
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -76,29 +75,20 @@ class Tree:
         if info.kind != "folder":
             raise NotADirectoryError(path)
         settled = self.store.folder_times and folder.listed_at - folder.changed_at > _RACY
-        if (
-            info == folder.info
-            and settled
-            and not force
-            and not folder.fault
-            and path not in self.media_folders.undecided
-        ):
+        if info == folder.info and settled and not (force or folder.fault or path in self.media_folders.undecided):
             return []
         entries = {entry.name: entry for entry in self.store.list(path)}
         if skip.contents_reason(entries) and path != self.top:
             entries = {}
-        shelved = {} if self.only else self.media_folders.take(path, entries)
-        for name in [name for name in folder.names if name not in entries or name in shelved]:
+        media = {} if self.only else self.media_folders.take(path, entries)
+        for name in [name for name in folder.names if name not in entries or name in media]:
             self.drop(posixpath.join(path, name))
         new = [
             entry
             for name, entry in sorted(entries.items())
-            if name not in folder.names and name not in shelved and not self._reason(path, entry, entries)
+            if name not in folder.names and name not in media and not self._reason(path, entry, entries)
         ]
-        files = (entry for entry in entries.values() if entry.kind == "file")
-        named = (entry for entry in files if looks_like_results(entry.name) or is_array_among_results(path, entry.name))
-        reasons = ((entry.name, self._reason(path, entry, entries)) for entry in named if not self.only)
-        folder.results = {name: why for name, why in reasons if why and not skip.in_replay_buffer(name, entries)}
+        folder.results = {} if self.only else dict(self._results_in(path, entries))
         if folder.info is None:
             folder.changed_at = min(info.mtime, now) if self.store.folder_times else now
         elif info != folder.info or path in self.media_folders.changed or any(entry.kind == "folder" for entry in new):
@@ -118,14 +108,13 @@ class Tree:
         self._real[info.identity] = path
         parent.names.add(entry.name)
         if info.kind == "folder":
-            only_videos = parent.only_videos or skip.holds_only_videos(entry.name)
+            only_videos = parent.only_videos or entry.name in skip.VIDEO_FOLDERS
             self.folders[path], parent.has_folders = Folder(parent.linked or entry.link, only_videos=only_videos), True
             return True
         follower = FollowedDatabase if skip.is_database(path) else FollowedFile
         self.files[path] = file = follower(self._setup, path, info, now)
         if skip.file_reason(path) and entry.name != self.only:
-            probe = self._probe(path)
-            claimed = first_claim((format, format.marker(probe)) for format in self._setup.formats)
+            claimed = self._marker(path)
             file.marker = claimed if claimed and claimed[1].unread else None
         if parent.linked or entry.link:
             self.linked.add(path)
@@ -181,10 +170,17 @@ class Tree:
             yield from ((posixpath.join(path, name), why) for name, why in folder.results.items())
         for path, file in self.files.items():
             declined = file.loaded and file.info.size and not (file.content or file.fault)
-            if declined and not self.only and looks_like_results(posixpath.basename(path)):
+            if declined and not self.only and skip.looks_like_results(posixpath.basename(path)):
                 yield path, file.why_not
             elif declined and not self.only and self._lost_its_history(path):
                 yield path, "the last values of a W&B run whose .wandb file is missing"
+
+    def _results_in(self, folder: str, entries: dict[str, Entry]) -> Iterator[tuple[str, str]]:
+        for name, entry in entries.items():
+            if entry.kind == "file" and (skip.looks_like_results(name) or skip.is_array_among_results(folder, name)):
+                why = self._reason(folder, entry, entries)
+                if why and not skip.in_replay_buffer(name, entries):
+                    yield name, why
 
     def _lost_its_history(self, path: str) -> bool:
         if not path.endswith("/files/wandb-summary.json"):
@@ -203,16 +199,11 @@ class Tree:
                 yield path, reason
                 continue
             for name, entry in entries.items():
-                if (
-                    name not in folder.names
-                    and not self.only
-                    and not self.media_folders.holds(posixpath.join(path, name))
-                ):
-                    inner = posixpath.join(path, name)
-                    other = (
-                        "one of a data set" if self.in_data_set(inner) else "the same as another path, which is read"
-                    )
-                    yield inner, self._reason(path, entry, entries) or other
+                inner = posixpath.join(path, name)
+                if name in folder.names or self.only or self.media_folders.holds(inner):
+                    continue
+                other = "one of a data set" if self.in_data_set(inner) else "the same as another path, which is read"
+                yield inner, self._reason(path, entry, entries) or other
 
     def _reason(self, folder: str, entry: Entry, siblings: dict[str, Entry]) -> str | None:
         path = posixpath.join(folder, entry.name)
@@ -226,14 +217,13 @@ class Tree:
         reason = skip.file_reason(path)
         if self.folders[folder].only_videos:
             return reason or "in a folder of videos"
-        if reason and reason not in ("media", "source code"):
-            probe = self._probe(path)
-            if first_claim((format, format.marker(probe)) for format in self._setup.formats):
-                return "part of a replay buffer" if skip.in_replay_buffer(entry.name, siblings) else None
+        if reason and reason not in ("media", "source code") and self._marker(path):
+            return "part of a replay buffer" if skip.in_replay_buffer(entry.name, siblings) else None
         return reason
 
-    def _probe(self, path: str) -> Probe:
-        return Probe(tuple(path.strip("/").split("/")), lambda: b"")
+    def _marker(self, path: str) -> Claimed | None:
+        probe = Probe(tuple(path.strip("/").split("/")), lambda: b"")
+        return first_claim((format, format.marker(probe)) for format in self._setup.formats)
 
     def _twin(self, path: str, info: Info) -> bool:
         other = self._real.get(info.identity)

@@ -8,7 +8,7 @@ import pytest
 from rltui.live import Watcher
 from rltui.model import Overrides
 from rltui.runs.snapshot import Options
-from rltui.scan.old_places import OldPlaces
+from rltui.scan.evidence import OldPlaces
 from rltui.storage.guard import HungError
 from rltui.storage.store import LocalStore
 from tests.helpers import until

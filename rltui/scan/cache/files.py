@@ -68,7 +68,7 @@ class ParsedFiles:
     def _key(self, path: str, info: Info, overrides: Overrides, wanted: bool) -> tuple[str, str]:
         """The name lasts when the file changes, so that its new entry takes the old one's place."""
         name = ascii((path, None if self._local else info.identity, wanted))
-        return name, self.edition + ascii((*info, overrides))
+        return name, self.edition + ascii((*info, overrides.said))
 
 
 class Slot:
