@@ -213,8 +213,10 @@ class Scanner:
     def _plan(self, path: str, now: float) -> None:
         tree = self.tree
         if file := tree.files.get(path):
-            is_log = bool(file.content and file.content.recording.points and not file.content.recording.end)
-            interval = schedule.file_interval(now - file.changed_at, file.gap, is_log or not file.info.size)
+            content = file.content
+            is_log = not file.info.size or bool(content and content.recording.points and not content.recording.end)
+            holds_runs = bool(content and content.claim.holds_runs)
+            interval = schedule.file_interval(now - file.changed_at, file.gap, is_log, holds_runs)
             covered, fault = path not in tree.linked and not file.has_holes(now), file.fault
             self.agenda.put(path, file.next_look(now))
         elif folder := tree.folders.get(path):

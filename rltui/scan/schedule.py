@@ -13,17 +13,17 @@ ACTIVE = 1.5  # seconds between looks at a file that is being written, to show i
 TOGETHER = 0.25  # seconds; polls that fall due within this are made at once, to wake seldom
 _STILL_ACTIVE = 600.0  # seconds of silence, or three of its own pauses, for which a file counts as active
 _RAREST = 60.0
-_RAREST_PARENT = 10.0  # a folder of folders is where a new run appears
+_RAREST_PARENT = 10.0  # a folder of folders, or a database, is where a new run appears
 _RETRY = (1.0, 30.0)  # seconds between tries to reach a lost path, at first and at most
 _WITH_EVENTS = 8  # times rarer where events can be relied on
 _REMOTE_LISTING = 5.0  # listings cost a request each, and on S3 money
 _COPY_RATE = MIB // 4  # bytes a second, on average, for a database that is fetched again at each change
 
 
-def file_interval(silence: float, usual_pause: float, is_log: bool) -> float:
+def file_interval(silence: float, usual_pause: float, is_log: bool, holds_runs: bool) -> float:
     if silence < max(_STILL_ACTIVE, 3 * usual_pause) and (is_log or silence < 60):
         return ACTIVE
-    return min(max(silence / (400 if is_log else 20), ACTIVE), _RAREST)
+    return min(max(silence / (400 if is_log else 20), ACTIVE), _RAREST_PARENT if holds_runs else _RAREST)
 
 
 def folder_interval(silence: float, is_top: bool, has_folders: bool, local: bool) -> float:
