@@ -30,7 +30,7 @@ def y_labels(scale: Scale, rows: int, view: View, room: int) -> tuple[Scale, dic
         bottom, top, found = even
         scale = replace(scale, low=bottom, high=top)
     else:
-        found = (ticks.logarithmic if scale.log else ticks.linear)(scale.low, scale.high, min(max(rows // 2, 3), 8))
+        found = scale.round_ticks(min(max(rows // 2, 3), 8))
     at = rows - 1 - level(scale.share(np.array([value for value, _ in found])), rows).astype(int)
     return scale, dict(zip(at.tolist(), (label for _, label in found), strict=True))
 

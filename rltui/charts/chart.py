@@ -6,6 +6,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from rich.cells import cell_len
@@ -13,7 +14,17 @@ from rich.cells import cell_len
 from rltui.charts import axes
 from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Reading, Stroke, in_ascii
 from rltui.charts.caption import SYMBOLS, fitted, legend_rows, margin_for_names, names_at_ends, readout_rows
-from rltui.charts.layers import Layer, Placed, fit, layer, place
+from rltui.charts.layers import (
+    Layer,
+    Placed,
+    automatic_smoothing,
+    extent_of,
+    fit,
+    layer,
+    needed_for,
+    place_all,
+    span_of,
+)
 from rltui.charts.lines import Line
 from rltui.charts.paint import UNCROWDED, Key, Plot
 from rltui.charts.raster import DOTS_ACROSS
@@ -22,17 +33,14 @@ from rltui.model import printable
 
 # Columns for the y labels and the axis. Most labels fit, so the plot does not shift as the values change.
 GUTTER = 6
-# More lines than there are symbols cannot be told apart, and each costs several milliseconds.
-MAX_LINES = len(SYMBOLS)
 # The plot area keeps at least this size: labels, axes and captions give way first.
 _MIN_ROWS, _MIN_COLUMNS = 3, 8
 _FURNITURE = 3  # rows under the plot area: the x axis, its labels and the key
 _WIDE_PANEL = 34  # columns from which a compact chart can spare one more for its labels
 _UNCROWDED_PANEL = 2  # lines up to which a compact chart has their raw ranges
-_SMOOTHED_FROM = 1.5  # points that a line's values are the mean of, from which it is called smoothed
-_NEAR_ZERO = 0.08  # an x axis starts at zero if its first point is within this share of its length from there
 
 
+@np.errstate(all="ignore")  # NaN, overflow and the log of zero are all expected, and marked
 def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequence[str] = ()) -> Drawing:
     """A chart of exactly this size, for any numbers. Safe to call from any thread.
 
@@ -41,41 +49,29 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     """
     if width < 1 or height < 1:
         return Drawing(((),) * max(height, 0))
-    with np.errstate(all="ignore"):  # NaN, overflow and the log of zero are all expected, and marked
-        return _draw(lines, view, width, height, [printable(note) for note in notes])
-
-
-def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: list[str]) -> Drawing:
-    if len(lines) > MAX_LINES:
-        notes.append(f"Only the first {MAX_LINES} of {len(lines)} lines are drawn.")
     lettered = len(lines) > 1 or any(line.symbol for line in lines)
     dash = "-" if view.ascii else "━"
-    placed = [
-        (line, Entry(printable(line.label), (line.symbol or symbol) if lettered else dash, line.colour), found)
-        for line, symbol in zip(lines, SYMBOLS, strict=False)
-        if (found := place(line.series, line, view))
-    ]
-    lacking = sum(len(line.series) > 0 for line in lines[:MAX_LINES]) - len(placed)
-    needed = {"elapsed": "times", "clock": "clock times"}.get(view.x) or printable(view.x)
+    symbols = cycle(SYMBOLS if lettered else dash)
+    lines = [replace(line, symbol=line.symbol or symbol) for line, symbol in zip(lines, symbols, strict=False)]
+    placed, left_out = place_all(lines, view)
+    notes = [printable(note) for note in notes]
     if not placed:
-        message = f"no {needed} to plot against" if lacking else "no points yet"
+        filled = any(len(line.series) for line in lines)
+        message = f"no {needed_for(view.x)} to plot against" if filled else "no points yet"
         rows = [[Stroke(message.center(width), "label")] if row == (height - 1) // 2 else [] for row in range(height)]
         return Drawing(tuple(fitted(row, width) for row in rows), notes=(*notes, message))
-    if lacking:
-        notes.append(f"{lacking} of {len(lines)} lines not drawn: no {needed}.")
-    extent = min(found.trace.extent[0] for *_, found in placed), max(found.trace.extent[1] for *_, found in placed)
-    span = span_of(extent, view)
+    notes += left_out
+    extent = extent_of(placed)
+    wanted = span_of(extent, view)
 
     left = GUTTER + (view.compact and width >= _WIDE_PANEL) if width >= GUTTER + _MIN_COLUMNS else 0
-    legend = [entry for _, entry, _ in placed]
+    legend = [one.line.entry for one in placed]
     named = lettered and not view.compact
     right = margin_for_names(legend, width - left, height - _FURNITURE - len(notes)) if named else 0
-    wanted = span
     span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
     layers = _layers(placed, view, span, columns)
-    scale = fit(layers, view)
-    if scale and view.log and not scale.log:
-        notes.append("No value is above zero, so the scale is linear.")
+    scale, on_scale = fit(layers, view)
+    notes += on_scale
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
     readout.sort(key=lambda one: math.inf if math.isnan(one.smoothed) else -one.smoothed)
     listed = legend if lettered and view.legend and not right else []
@@ -97,13 +93,6 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
     if labelled:
         axes.x_axis(canvas, plot, left, x_labels, axis)
     plot.paint(layers, scale, named=right > 0)
-    if scale is None:
-        message = (
-            "no finite values"
-            if any(piece.cut.inside.any() for one in layers for piece in one.pieces)
-            else "no points here"
-        )
-        plot.canvas.write((area - 1) // 2, max((columns - len(message)) // 2, 0), message, "label")
     canvas.paste(plot.canvas, left)
     if left:
         axes.y_axis(canvas, left, area, y_labels, ruled=not view.compact, corner=axis)
@@ -111,42 +100,18 @@ def _draw(lines: Sequence[Line], view: View, width: int, height: int, notes: lis
     # A line with nothing in view is named at the bottom.
     beside = names_at_ends({one: plot.ends.get(one, area) for one in legend}, area, view.highlight) if right else {}
     drawn = [(*row, *fitted(beside.get(y, ()), rest)) for y, row in enumerate(drawn)]
-    averaged = max((piece.averaged for one in layers for piece in one.pieces), default=1.0)
-    automatic = (averaged - 1) / (averaged + 1) if averaged >= _SMOOTHED_FROM else 0.0
-    signs: Key = {Stroke(dash, "label"): ["smoothed"]} if automatic or view.smoothing else {}
+    smoothing = view.smoothing or automatic_smoothing(layers)
+    signs: Key = {Stroke(dash, "label"): ["smoothed"]} if smoothing else {}
     key = [_key_row(signs | plot.key, layers, view, left, rest, width)] if keyed else []
-    return Drawing(
-        (*drawn, *key, *caption),
-        tuple(legend),
-        tuple(readout),
-        tuple(notes),
-        extent,
-        span,
-        left,
-        columns,
-        _stops(layers),
-        view.smoothing or automatic,
-    )
+    whole = *drawn, *key, *caption
+    return Drawing(whole, (*legend,), (*readout,), (*notes,), extent, span, left, columns, _stops(layers), smoothing)
 
 
-def span_of(extent: tuple[float, float], view: View) -> tuple[float, float]:
-    """The part of the x axis to show, of points that have this extent."""
-    span = (0.0, extent[1]) if view.x == "step" and 0 < extent[0] < _NEAR_ZERO * extent[1] else extent
-    if view.x_range and view.x_range[0] < view.x_range[1]:
-        span = (
-            view.x_range[0] if math.isfinite(view.x_range[0]) else min(span[0], view.x_range[1]),
-            view.x_range[1] if math.isfinite(view.x_range[1]) else max(extent[1], view.x_range[0]),
-        )
-    return span
-
-
-def _layers(
-    placed: list[tuple[Line, Entry, Placed]], view: View, span: tuple[float, float], columns: int
-) -> list[Layer]:
-    layers = [layer(line, entry, found, view, span, columns * DOTS_ACROSS) for line, entry, found in placed]
+def _layers(placed: list[Placed], view: View, span: tuple[float, float], columns: int) -> list[Layer]:
+    layers = [layer(one, span, columns * DOTS_ACROSS) for one in placed]
     if len(layers) <= (_UNCROWDED_PANEL if view.compact else UNCROWDED):
         return layers
-    return [one if one.entry.symbol == view.highlight else replace(one, enveloped=False) for one in layers]
+    return [one if one.line.symbol == view.highlight else replace(one, enveloped=False) for one in layers]
 
 
 def _caption(

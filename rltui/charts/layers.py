@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +13,12 @@ from rltui.analysis import traces
 from rltui.analysis.reduce import Columns
 from rltui.analysis.smoothing import smooth, trend
 from rltui.analysis.traces import Cut, Trace
-from rltui.charts.canvas import Entry, Reading
-from rltui.charts.lines import Line
+from rltui.charts import ticks
+from rltui.charts.canvas import Reading
+from rltui.charts.caption import SYMBOLS
+from rltui.charts.lines import Line, Mark
 from rltui.charts.view import View
-from rltui.model import DATED, Floats, Series
+from rltui.model import DATED, Floats, Series, printable
 
 # Percentiles are taken over at most this many evenly spaced points, which puts them within about 0.3 of a percent.
 SAMPLE = 8192
@@ -23,12 +26,18 @@ SAMPLE = 8192
 OUTLIER_MARGIN = 0.1
 # A range below this share of the values is rounding error, and is drawn as a constant.
 FLAT = 1e-12
+# More lines than there are symbols cannot be told apart.
+MAX_LINES = len(SYMBOLS)
+_SMOOTHED_FROM = 1.5  # points that a line's values are the mean of, from which it is called smoothed
+_NEAR_ZERO = 0.08  # an x axis starts at zero if its first point is within this share of its length from there
 
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """A series on the view's x axis."""
+    """A line, or an edge of its band, on the view's x axis."""
 
+    line: Line
+    view: View
     trace: Trace
     raw: Series
     smoothed: Series
@@ -46,9 +55,9 @@ class Placed:
             candidates += near
         return min(candidates, key=lambda at: abs(float(self.trace.x[at]) - x))
 
-    def x_of(self, step: float, view: View) -> float:
+    def x_of(self, step: float) -> float:
         """Where a step lies on the view's axis."""
-        if view.x == "step":
+        if self.view.x == "step":
             return step
         if self.trace.order is not None:
             return float(self.trace.x[np.argmin(np.abs(self.raw.step - step))]) - self.trace.origin
@@ -58,9 +67,31 @@ class Placed:
                 return float(self.trace.x[min(at, stop - 1)]) - self.trace.origin
         return self.trace.extent[0 if step < self.raw.step[0] else 1]
 
+    def marks(self) -> list[tuple[float, Mark]]:
+        """The restarts and then the line's own marks, each with its x."""
+        trace = self.trace
+        restarts = [
+            (float(trace.x[at]) - trace.origin, Mark(self.raw.step[at], "restart")) for at in trace.bounds[1:-1]
+        ]
+        # A crash is dated by the last step that any metric reached, which may lie a little past this one's.
+        return restarts + [(min(self.x_of(mark.step), trace.extent[1]), mark) for mark in self.line.marks]
 
-def place(series: Series, line: Line, view: View) -> Placed | None:
-    """None if the series has nothing to show on this axis."""
+
+def place_all(lines: Sequence[Line], view: View) -> tuple[list[Placed], list[str]]:
+    """The lines that have something to show on this axis, and notes on the others."""
+    notes = [f"Only the first {MAX_LINES} of {len(lines)} lines are drawn."] if len(lines) > MAX_LINES else []
+    filled = [line for line in lines[:MAX_LINES] if len(line.series)]
+    placed = [found for line in filled if (found := _place(line.series, line, view))]
+    if lacking := len(filled) - len(placed):
+        notes.append(f"{lacking} of {len(lines)} lines not drawn: no {needed_for(view.x)}.")
+    return placed, notes
+
+
+def needed_for(x: str) -> str:
+    return {"elapsed": "times", "clock": "clock times"}.get(x) or printable(x)
+
+
+def _place(series: Series, line: Line, view: View) -> Placed | None:
     if view.x == "step":
         trace = traces.by_step(series)
     elif view.x in ("elapsed", "clock"):
@@ -73,7 +104,25 @@ def place(series: Series, line: Line, view: View) -> Placed | None:
     else:
         other = line.metrics.get(view.x)
         trace = traces.by_metric(series, other) if other and series else None
-    return Placed(trace, trace.arrange(series), trace.arrange(smooth(series, view.smoothing))) if trace else None
+    if trace is None:
+        return None
+    return Placed(line, view, trace, trace.arrange(series), trace.arrange(smooth(series, view.smoothing)))
+
+
+def extent_of(placed: Sequence[Placed]) -> tuple[float, float]:
+    ends = [end for one in placed for end in one.trace.extent]
+    return min(ends, default=0.0), max(ends, default=1.0)
+
+
+def span_of(extent: tuple[float, float], view: View) -> tuple[float, float]:
+    """The part of the x axis to show, of points that have this extent."""
+    low, high = extent
+    if view.x == "step" and 0 < low < _NEAR_ZERO * high:
+        low = 0.0
+    start, stop = view.x_range or (-math.inf, math.inf)
+    if not start < stop:
+        return low, high
+    return start if math.isfinite(start) else min(low, stop), stop if math.isfinite(stop) else max(high, start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +138,6 @@ class Piece:
 @dataclass(frozen=True, eq=False)
 class Layer:
     line: Line
-    entry: Entry
     placed: Placed
     pieces: list[Piece]
     band: Floats | None  # two rows, low and high, with a value for each column
@@ -108,31 +156,39 @@ class Layer:
         for piece in self.pieces:
             if piece.averaged > 1 and piece.cut.starts[0] <= at < piece.cut.stops[-1] and np.isfinite(value):
                 smoothed = float(piece.smoothed[np.searchsorted(piece.cut.stops, at, "right")])
-        return Reading(self.entry, step, time, value, smoothed, band)
+        return Reading(self.line.entry, step, time, value, smoothed, band)
 
 
-def layer(line: Line, entry: Entry, placed: Placed, view: View, span: tuple[float, float], width: int) -> Layer:
-    pieces = []
+def layer(placed: Placed, span: tuple[float, float], width: int) -> Layer:
+    line = placed.line
+    return Layer(line, placed, _pieces(placed, span, width), _band(line, placed.view, span, width), line.envelope)
+
+
+def _pieces(placed: Placed, span: tuple[float, float], width: int) -> list[Piece]:
+    view, pieces = placed.view, []
     for cut in traces.cut(placed.trace, span, width):
         raw = cut.of(placed.raw)
-        pieces.append(Piece(cut, raw, *_course(cut, placed, view, raw)))
-    return Layer(line, entry, placed, pieces, _band(line, view, span, width), line.envelope)
+        if view.smoothing:
+            pieces.append(Piece(cut, raw, cut.of(placed.smoothed).mean))
+        elif view.trend:
+            pieces.append(Piece(cut, raw, *trend(cut, raw, view.log)))
+        else:
+            pieces.append(Piece(cut, raw, raw.mean))
+    return pieces
 
 
-def _course(cut: Cut, placed: Placed, view: View, raw: Columns | None = None) -> tuple[Floats, float]:
-    """The line's value in each column, as the view smooths it; and `Piece.averaged`."""
-    if view.smoothing:
-        return cut.of(placed.smoothed).mean, 1.0
-    raw = raw or cut.of(placed.raw)
-    return trend(cut, raw, view.log) if view.trend else (raw.mean, 1.0)
+def automatic_smoothing(layers: Sequence[Layer]) -> float:
+    """The weight that would smooth about as much; 0 if that is too little to speak of."""
+    averaged = max((piece.averaged for one in layers for piece in one.pieces), default=1.0)
+    return (averaged - 1) / (averaged + 1) if averaged >= _SMOOTHED_FROM else 0.0
 
 
 def _band(line: Line, view: View, span: tuple[float, float], width: int) -> Floats | None:
     def quarter(series: Series | None) -> Floats:
         result = np.full(width, np.nan)
-        if placed := series and place(series, line, view):
-            for cut in traces.cut(placed.trace, span, width):
-                values = cut.spread(_course(cut, placed, view)[0] / 4)
+        if placed := series and _place(series, line, view):
+            for piece in _pieces(placed, span, width):
+                values = piece.cut.spread(piece.smoothed / 4)
                 result = np.where(np.isnan(values), result, values)
         return result
 
@@ -163,10 +219,16 @@ class Scale:
         shares: Floats = np.clip(traces.fraction(values, span), -1e6, 1e6)
         return shares
 
+    def round_ticks(self, most: int) -> ticks.Ticks:
+        return (ticks.logarithmic if self.log else ticks.linear)(self.low, self.high, most)
 
-def fit(layers: Sequence[Layer], view: View) -> Scale | None:
-    """The y axis for what is in view; None with no finite value there. It is linear if nothing is above zero."""
-    return (_fitted(layers, view, log=True) if view.log else None) or _fitted(layers, view, log=False)
+
+def fit(layers: Sequence[Layer], view: View) -> tuple[Scale | None, list[str]]:
+    """The y axis for what is in view, with notes; None with no finite value there."""
+    scale = _fitted(layers, view, view.log)
+    if view.log and not scale and (linear := _fitted(layers, view, log=False)):
+        return linear, ["No value is above zero, so the scale is linear."]
+    return scale, []
 
 
 def _fitted(layers: Sequence[Layer], view: View, log: bool) -> Scale | None:

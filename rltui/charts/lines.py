@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.analysis.compare import names
-from rltui.analysis.compare.groups import Group, curve, is_timed, timed_curve
+from rltui.analysis.compare.groups import Curve, Group, curve, is_timed, timed_curve
 from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.compare.statistics import INTERVAL_NAMES, Statistic
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
 from rltui.analysis.wording import config_text, number
+from rltui.charts.canvas import Entry
 from rltui.charts.caption import SYMBOLS
-from rltui.model import DATED, Phase, Run, Series, Value
+from rltui.model import DATED, Phase, Run, Series, Value, printable
 
 GROUP_AXES = ("step", "elapsed")
 
@@ -60,6 +61,10 @@ class Line:
     started: float | None = None  # the date from which elapsed time counts, if not that of the first point
     symbol: str | None = None  # its letter, if not that of its place among the lines
     envelope: bool = True  # whether its raw range is drawn behind it
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(printable(self.label), self.symbol or "", self.colour)
 
 
 def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), colour: int = 0) -> Line:
@@ -133,16 +138,20 @@ def group_lines(
         if not members:
             continue
         found = timed_curve(members, statistic) if x == "elapsed" else curve([one for _, one in members], statistic)
-        step = found.centre.step
         # Seeds that log at the ends of episodes all stop a little apart, which is not worth a mark.
-        falls = [at for at in np.flatnonzero(np.diff(found.count) < 0) if at < 0.95 * len(step)]
-        marks = tuple(Mark(float(step[at]), "fewer seeds") for at in falls)
+        marks = early_ends(found, "fewer seeds", 0.95)
         label = f"{group.name} (n={len(members)})"
         name = f"{INTERVAL_NAMES[statistic]} of the {'IQM' if statistic == 'iqm' else 'mean'}"
         band = Band(low=found.low, high=found.high, name=name)
         colour, symbol = colours[index] if colours else index, _symbol(index, len(groups))
         lines.append(Line(label, found.centre, colour, band, marks, symbol=symbol, envelope=len(members) == 1))
     return lines, comparability(runs, metric, tasks) + _lacking(len(runs) - drawn, metric) + _lacking(untimed, "times")
+
+
+def early_ends(found: Curve, label: str, before: float) -> tuple[Mark, ...]:
+    """Where a curve goes on with fewer runs, within this share of its length."""
+    falls = np.flatnonzero(np.diff(found.count) < 0)
+    return tuple(Mark(float(found.centre.step[at]), label) for at in falls if at < before * len(found.count))
 
 
 def _symbol(index: int, count: int) -> str | None:

@@ -10,7 +10,7 @@ from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
 from rltui.charts.canvas import Canvas, Entry, Ink, Stroke
 from rltui.charts.layers import Layer, Piece, Scale
-from rltui.charts.raster import BRAILLE, DOTS_ACROSS, level, trace_in_panel, trace_line
+from rltui.charts.raster import BRAILLE, DOTS_ACROSS, in_cells, level, trace_crowd, trace_in_panel, trace_line
 from rltui.charts.view import View
 from rltui.model import Floats
 
@@ -56,7 +56,7 @@ def shade(canvas: Canvas, rows: int, layers: Sequence[Layer], scale: Scale, view
         if one.band is None or one.line.band is None:
             continue
         meaning = ["one std" if one.line.band.uses_std(view.band) else one.line.band.name]
-        low, high = _in_cells(*scale.share(one.band))
+        low, high = in_cells(*scale.share(one.band))
         if not view.tint:
             # Only cells whose middle is inside: bands must not seem to overlap where they do not.
             _fill(canvas, low + 0.5 / rows, high - 0.5 / rows, rows, "░", one.line.colour)
@@ -77,16 +77,11 @@ def _raw_range(piece: Piece, scale: Scale, rows: int) -> tuple[Floats, Floats, F
         return None
     line, low, high = (piece.cut.spread(values) for values in (line, low, high))
     # Measured from the line, so that a steep stretch without noise gets no range.
-    below, above = _in_cells(np.minimum(low - line, 0), np.maximum(high - line, 0))
-    lowest, highest = _in_cells(low, high)
-    middle = np.mean(_in_cells(line, line), axis=0)
+    below, above = in_cells(np.minimum(low - line, 0), np.maximum(high - line, 0))
+    lowest, highest = in_cells(low, high)
+    middle = np.mean(in_cells(line, line), axis=0)
     spike, dip = above * rows > 1, below * rows < -1
     return middle, np.where(dip, lowest, middle + below), np.where(spike, highest, middle + above)
-
-
-def _in_cells(low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """From columns of dots to columns of cells."""
-    return np.fmin.reduce(low.reshape(-1, DOTS_ACROSS), 1), np.fmax.reduce(high.reshape(-1, DOTS_ACROSS), 1)
 
 
 def _closed(edge: Floats) -> Floats:
@@ -157,7 +152,7 @@ class Plot:
 
     def paint(self, layers: Sequence[Layer], scale: Scale | None, named: bool) -> None:
         """`named` says that the lines have their names beside the right edge."""
-        front = [one for one in layers if one.entry.symbol == self._view.highlight] or list(layers)
+        front = [one for one in layers if one.line.symbol == self._view.highlight] or list(layers)
         if scale:
             self.key = shade(self.canvas, self._height, front, scale, self._view)
         self._phases(layers)
@@ -170,39 +165,48 @@ class Plot:
                 self._symbols([path for path in paths if path[0].symbol.isalnum()], named)
         for one in layers:
             self._marks(one, scale)
+        if scale is None:
+            some = any(piece.cut.inside.any() for one in layers for piece in one.pieces)
+            message = "no finite values" if some else "no points here"
+            self.canvas.write((self._height - 1) // 2, max((self._width - len(message)) // 2, 0), message, "label")
         # A thin band is hidden by its line, and one mark by another.
         self.key = {sign: meanings for sign, meanings in self.key.items() if self._shows(sign)}
 
     def _shows(self, sign: Stroke) -> bool:
         return bool(sign.tint or (self.canvas.codes == ord(sign.text)).any())
 
-    def _rows(self, shares: Floats) -> Floats:
-        return self._height - 1 - level(shares, self._height)
-
     def _lines(self, layers: Sequence[Layer], scale: Scale, dim: bool) -> list[tuple[Entry, Indices, Indices]]:
         """Returns the cells that each passes through."""
         role: Ink = "envelope" if dim else "line"
+        lines = [
+            (one.line.entry, _unclipped(piece.cut.spread(scale.share(piece.smoothed))))
+            for one in layers
+            for piece in one.pieces
+        ]
+        crowded = len({entry for entry, _ in lines}) > _SHARING
+        if crowded and not self._view.compact:
+            traced = trace_crowd([heights for _, heights in lines], self._height)
+        else:
+            trace = trace_in_panel if self._view.compact else trace_line
+            traced = [trace(heights, self._height) for _, heights in lines]
         dots = np.zeros((self._height, self._width), np.uint8)
-        paths, trace = [], trace_in_panel if self._view.compact else trace_line
-        for one in layers:
-            own = np.zeros_like(dots)
-            latest = np.full(self._width * DOTS_ACROSS, np.nan)
-            for piece in one.pieces:
-                heights = _unclipped(piece.cut.spread(scale.share(piece.smoothed)))
-                own |= trace(heights, self._height)
-                latest = np.where(np.isnan(heights), latest, heights)
+        latest: dict[Entry, Floats] = {}  # where a restart goes over old steps again, the newer heights
+        for (entry, heights), own in zip(lines, traced, strict=True):
             # A shared cell has one colour, but keeps the dots of a few lines, so that none looks broken.
-            dots = dots | own if len(layers) <= _SHARING else own
+            dots = own if crowded else dots | own
             where = np.nonzero(own)
             glyphs = _STROKES[own[where]] if self._view.ascii else BRAILLE + dots[where].astype(int)
-            self.canvas.put(where, glyphs, role, one.line.colour)
-            drawn = np.flatnonzero(~np.isnan(latest))
+            self.canvas.put(where, glyphs, role, entry.colour)
+            latest[entry] = np.where(np.isnan(heights), latest.get(entry, np.nan), heights)
+        paths = []
+        for entry, heights in latest.items():
+            drawn = np.flatnonzero(~np.isnan(heights))
             if len(drawn):
-                rows, columns = self._rows(latest[drawn]).astype(int), drawn // DOTS_ACROSS
+                rows, columns = self._height - 1 - level(heights[drawn], self._height).astype(int), drawn // DOTS_ACROSS
                 alone = np.minimum(np.diff(drawn, prepend=-2), np.diff(drawn, append=drawn[-1] + 2)) > 1
-                self.canvas.put((rows[alone], columns[alone]), "●", role, one.line.colour)
-                self.ends[one.entry] = (1 - float(latest[drawn[-1]].clip(0, 1))) * self._height
-                paths.append((one.entry, rows, columns))
+                self.canvas.put((rows[alone], columns[alone]), "●", role, entry.colour)
+                self.ends[entry] = (1 - float(heights[drawn[-1]].clip(0, 1))) * self._height
+                paths.append((entry, rows, columns))
         return paths
 
     def _symbols(self, paths: list[tuple[Entry, Indices, Indices]], named: bool) -> None:
@@ -225,7 +229,7 @@ class Plot:
         written = set()
         for one in layers:
             for phase in one.line.phases:
-                start, stop = (one.placed.x_of(step, self._view) for step in (phase.start, phase.stop))
+                start, stop = (one.placed.x_of(step) for step in (phase.start, phase.stop))
                 first, last = self.column(max(start, self._span[0])), self.column(min(stop, self._span[1]))
                 if first is None or last is None or phase.name in written:
                     continue
@@ -249,15 +253,8 @@ class Plot:
             for flags, row, glyph, role, meaning in flagged:
                 if (flags & inside).any():
                     self._mark(row, piece.cut.position[flags & inside].astype(int) // DOTS_ACROSS, glyph, role, meaning)
-        trace = one.placed.trace
-        for start in trace.bounds[1:-1]:
-            if (column := self.column(float(trace.x[start]) - trace.origin)) is not None:
-                self._mark(-1, column, "«", "mark", "restart")
-        for mark in sorted(one.line.marks, key=lambda mark: mark.warning):
-            if mark.of_the_run and self._view.compact:
-                continue
-            # A crash is dated by the last step that any metric reached, which may lie a little past this one's.
-            if (column := self.column(min(one.placed.x_of(mark.step, self._view), trace.extent[1]))) is not None:
+        for x, mark in sorted(one.placed.marks(), key=lambda pair: pair[1].warning):
+            if (column := self.column(x)) is not None and not (mark.of_the_run and self._view.compact):
                 glyph = "!" if mark.warning else "«" if mark.label == "restart" else "◆"
                 self._mark(-1, column, glyph, "warning" if mark.warning else "mark", mark.label)
 

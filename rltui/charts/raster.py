@@ -7,6 +7,7 @@ plotext 6.1 allocates until the process aborts when it is given a NaN or a point
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -33,44 +34,68 @@ def trace_line(heights: Floats, rows: int) -> Cells:
 
     The line breaks at NaN, and heights outside the canvas are drawn on its edge.
     """
-    dots = level(heights, rows * DOTS_DOWN)
-    return _render(np.nan_to_num(dots, nan=-1).astype(np.int32).tobytes(), rows)
+    return _render(level(heights, rows * DOTS_DOWN).tobytes(), 1, rows)
+
+
+def trace_crowd(lines: Sequence[Floats], rows: int) -> list[Cells]:
+    """As `trace_line`, but a cell shows only the last line through it. plotext gets what shows, all in one call."""
+    dots = level(np.array(lines), rows * DOTS_DOWN)
+    owner = np.full((rows, dots.shape[1] // DOTS_ACROSS), -1)
+    each = np.arange(rows - 1.0, -1, -1)[:, None]
+    for index, line in enumerate(dots):
+        low, high = in_cells(*_reach(line))
+        owner[(low // DOTS_DOWN <= each) & (each <= high // DOTS_DOWN)] = index
+    owned = [owner == index for index in range(len(dots))]
+    shows = np.array([own.any(axis=0) for own in owned]).repeat(DOTS_ACROSS, axis=1)
+    # A steep line needs the point beyond a stretch that shows, for the dots on the way there.
+    steep = np.abs(np.diff(dots)) > 1
+    onwards, back = shows[:, :-1] & steep, shows[:, 1:] & steep
+    shows[:, 1:] |= onwards
+    shows[:, :-1] |= back
+    cells = _render(np.where(shows, dots, np.nan).tobytes(), len(dots), rows)
+    return [cells * own for own in owned]
 
 
 def trace_in_panel(heights: Floats, rows: int) -> Cells:
-    """As `trace_line`, for a page of small panels: plotext takes 0.15 s to import, and over a millisecond a line.
-
-    Each column has its own dot, and half of those on the way to either neighbour. The right one has the odd dot.
-    """
-    dots = level(heights, rows * DOTS_DOWN)
-    rise = dots[1:] - dots[:-1]
-    onwards, back = dots.copy(), dots.copy()
-    onwards[:-1] += np.trunc((rise - np.sign(rise)) / 2)
-    back[1:] -= np.trunc(rise / 2)
-    low, high = np.fmin(np.fmin(onwards, back), dots), np.fmax(np.fmax(onwards, back), dots)
-    heights = np.arange(rows * DOTS_DOWN - 1.0, -1, -1)[:, None]
-    lit = (low <= heights) & (heights <= high)
+    """As `trace_line`, for a page of small panels: plotext takes 0.15 s to import, and over a millisecond a line."""
+    low, high = _reach(level(heights, rows * DOTS_DOWN))
+    each = np.arange(rows * DOTS_DOWN - 1.0, -1, -1)[:, None]
+    lit = (low <= each) & (each <= high)
     cells: Cells = (lit.reshape(rows, DOTS_DOWN, -1, DOTS_ACROSS) * _BITS[:, None]).sum(axis=(1, 3), dtype=np.uint8)
     return cells
 
 
+def _reach(dots: Floats) -> tuple[Floats, Floats]:
+    """Each column has its own dot, and half of those on the way to either neighbour. The right one has the odd dot."""
+    rise = np.diff(dots)
+    onwards, back = dots.copy(), dots.copy()
+    onwards[:-1] += np.trunc((rise - np.sign(rise)) / 2)
+    back[1:] -= np.trunc(rise / 2)
+    return np.fmin(np.fmin(onwards, back), dots), np.fmax(np.fmax(onwards, back), dots)
+
+
+def in_cells(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """From columns of dots to columns of cells."""
+    return np.fmin(low[::2], low[1::2]), np.fmax(high[::2], high[1::2])
+
+
 # Moving the cursor, or one run growing, leaves most lines as they were.
 @lru_cache(maxsize=64)
-def _render(packed: bytes, rows: int) -> Cells:
-    dots = np.frombuffer(packed, np.int32)
-    cells = np.zeros((rows, len(dots) // DOTS_ACROSS), np.uint8)
-    before, after = np.append(-1, dots[:-1]), np.append(dots[1:], -1)
+def _render(packed: bytes, lines: int, rows: int) -> Cells:
+    dots = np.frombuffer(packed).reshape(lines, -1)
+    columns = dots.shape[1] // DOTS_ACROSS
+    rise = np.diff(dots, prepend=np.nan, append=np.nan)
     # plotext's cost is by the point, and the middle of a straight stretch tells it nothing.
-    corners = np.flatnonzero((dots >= 0) & ((before < 0) | (after < 0) | (dots - before != after - dots)))
-    if len(corners):
-        x, y = (corners + 0.5) / len(dots), (dots[corners] + 0.5) / (rows * DOTS_DOWN)
-        text = _plot(x.tolist(), y.tolist(), np.flatnonzero(before[corners] < 0).tolist(), cells.shape[1], rows)
-        codes = np.frombuffer(text.replace("\n", "").encode("utf-32-le"), "<u4").reshape(cells.shape)
-        cells[:] = np.where(codes >= BRAILLE, codes - BRAILLE, 0)
-    return cells
+    corners = ~np.isnan(dots) & (rise[:, :-1] != rise[:, 1:])
+    x, y = (np.nonzero(corners)[1] + 0.5) / dots.shape[1], (dots[corners] + 0.5) / (rows * DOTS_DOWN)
+    if not len(x):
+        return np.zeros((rows, columns), np.uint8)
+    text = _plot(x.tolist(), y.tolist(), (~np.isnan(rise[:, :-1][corners])).tolist(), columns, rows)
+    codes = np.frombuffer(text.replace("\n", "").encode("utf-32-le"), "<u4").reshape(rows, columns)
+    return np.where(codes >= BRAILLE, codes - BRAILLE, 0).astype(np.uint8)
 
 
-def _plot(x: list[float], y: list[float], breaks: list[int], columns: int, rows: int) -> str:
+def _plot(x: list[float], y: list[float], joined: list[bool], columns: int, rows: int) -> str:
     with _LOCK:
         import plotext
 
@@ -81,8 +106,8 @@ def _plot(x: list[float], y: list[float], breaks: list[int], columns: int, rows:
         figure.axes(False)
         for axis in "xy":
             figure.ruler(axis).lim(0, 1).frequency(0).alignment(lim="edge")
-        signal = figure.signal(x, y, marker="braille").lines(True)
-        for index in breaks:
-            signal.line(index, False)
+        signal = figure.signal(x, y, marker="braille")
+        for index, active in enumerate(joined):
+            signal.line(index, active)
         figure.draw(signal)
         return str(figure.build().string(colorless=True))

@@ -22,8 +22,6 @@ STANDS_OUT = 0.25
 _NEARBY = np.arange(-4, 5)
 _DRAWN = SeriesMemo[list[str]](most=4)  # the table, the preview and a panel
 
-_METER, _ASCII_METER = "▁▂▃▄▅▆▇█", "_.-:=+*#"
-
 
 def sparkline(
     series: Series,
@@ -129,5 +127,5 @@ def _representatives(low: Floats, mean: Floats, high: Floats) -> tuple[Floats, F
 
 def meter(readings: Sequence[float], full: float, width: int, ascii: bool = False) -> str:
     """The last `width` readings, oldest first, in exactly that many cells."""
-    signs, shown = _ASCII_METER if ascii else _METER, readings[-width:] if width else ()
-    return "".join(signs[round(7 * min(max(one / (full or 1), 0), 1))] for one in shown).ljust(width)
+    signs, shown = _ASCII if ascii else _BLOCKS, readings[-width:] if width else ()
+    return "".join(signs[1 + round(7 * min(max(one / (full or 1), 0), 1))] for one in shown).ljust(width)

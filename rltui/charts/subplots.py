@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from rltui.analysis.compare.groups import Curve
 from rltui.analysis.compare.tasks import Tasks
 from rltui.analysis.study.curves import normalised_curves, profiles
 from rltui.analysis.study.results import MOST_DRAWN, Study, TaskResult
 from rltui.charts.caption import SYMBOLS
-from rltui.charts.lines import Band, Line, Mark, group_lines
+from rltui.charts.lines import Band, Line, early_ends, group_lines
 from rltui.charts.view import View
 from rltui.model import Series
 
@@ -75,10 +73,10 @@ def ranking(study: Study) -> Estimates:
 
 
 def curve_subplot(study: Study, view: View) -> Subplot:
-    lines = []
-    for line, curve in _lines(study, normalised_curves(study)):
-        ends = [at for at in np.flatnonzero(np.diff(curve.count) < 0) if at < 0.9 * len(curve.count)]
-        lines.append(replace(line, marks=tuple(Mark(float(curve.centre.step[at]), "a run ends early") for at in ends)))
+    curves = normalised_curves(study)
+    lines = [
+        replace(line, marks=early_ends(curves[line.label], "a run ends early", 0.9)) for line in _lines(study, curves)
+    ]
     return Subplot(CURVE, lines, replace(view, x="step"), y=NORMALISED)
 
 
@@ -86,20 +84,18 @@ def profile_subplot(study: Study, view: View) -> Subplot:
     """The shares are exact, so they are never smoothed."""
     lines = [
         replace(line, metrics={NORMALISED: Series(line.series.step, line.series.time, line.series.step)})
-        for line, _ in _lines(study, profiles(study))
+        for line in _lines(study, profiles(study))
     ]
     exact = replace(view, x=NORMALISED, smoothing=0.0, trend=False, log=False, ignore_outliers=False)
     return Subplot(PROFILE, lines, exact, y="share of runs above")
 
 
-def _lines(study: Study, curves: dict[str, Curve]) -> list[tuple[Line, Curve]]:
+def _lines(study: Study, curves: dict[str, Curve]) -> list[Line]:
     found = []
     for one in (one for one in study.drawn if one.overall):
         curve = curves[one.name]
         band = Band(low=curve.low, high=curve.high, name="95% stratified bootstrap")
-        found.append(
-            (Line(one.name, curve.centre, one.colour, band, symbol=symbol(study, one.name), envelope=False), curve)
-        )
+        found.append(Line(one.name, curve.centre, one.colour, band, symbol=symbol(study, one.name), envelope=False))
     return found
 
 

@@ -18,9 +18,8 @@ from matplotlib.axes import Axes
 from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.traces import fraction
 from rltui.charts import ticks
-from rltui.charts.canvas import Entry
-from rltui.charts.chart import MAX_LINES, span_of
-from rltui.charts.layers import Layer, Scale, fit, layer, place
+from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, layer, place_all, span_of
+from rltui.charts.paint import UNCROWDED
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
 from rltui.model import Floats, printable
@@ -54,8 +53,8 @@ SETTINGS: dict[Any, Any] = {
 _DASHES, _SOLID = ("-", "--", ":", "-."), 4
 
 COLUMNS = 300  # the dots across a wide terminal; more points than these are averaged, as they are there
-MOST_ENVELOPES = 6
 _MARGIN = 0.04
+_BROKEN = "NaN or infinity"
 _X_LABELS = {"elapsed": "elapsed time", "clock": "time of day"}
 
 
@@ -94,18 +93,11 @@ class Remarks:
 @np.errstate(all="ignore")
 def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) -> None:
     view, lines = subplot.view, subplot.lines
-    notes = list(subplot.notes)
-    placed = [(line, found) for line in lines[:MAX_LINES] if (found := place(line.series, line, view))]
-    if len(placed) < len(lines):
-        why = f"the limit is {MAX_LINES}" if len(lines) > MAX_LINES else f"no {_X_LABELS.get(view.x, view.x)}"
-        notes.append(f"{len(lines) - len(placed)} of {len(lines)} lines not drawn: {why}.")
-    extents = np.array([found.trace.extent for _, found in placed] or [(0.0, 1.0)])
-    span = span_of((float(extents.min()), float(extents.max())), view)
-    layers = [layer(line, Entry("", line.symbol or "", 0), found, view, span, COLUMNS) for line, found in placed]
-    scale = fit(layers, view)
-    if scale and view.log and not scale.log:
-        notes.append("No value is above zero, so the scale is linear.")
-    remarks.notes |= dict.fromkeys(map(printable, notes))
+    placed, left_out = place_all(lines, view)
+    span = span_of(extent_of(placed), view)
+    layers = [layer(one, span, COLUMNS) for one in placed]
+    scale, on_scale = fit(layers, view)
+    remarks.notes |= dict.fromkeys(map(printable, [*subplot.notes, *left_out, *on_scale]))
     units = " / ".join(sorted({line.series.unit for line in lines}))
     axes.set_xlabel(printable(units if view.x == "step" else _X_LABELS.get(view.x, view.x)))
     axes.set_ylabel(elide(printable(subplot.y), letters(2, FONT)))
@@ -115,16 +107,16 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
         return
     front = [one for one in layers if one.line.symbol == view.highlight and view.highlight] or layers
     for one in layers:
-        _line(axes, one, span, scale, remarks, dim=one not in front, raw=len(front) <= MOST_ENVELOPES)
+        _line(axes, one, span, scale, remarks, dim=one not in front, raw=len(front) <= UNCROWDED)
         _band(axes, one, scale, view, remarks)
-        _marks(axes, one, span, view, remarks)
+        _marks(axes, one, span, remarks)
     remarks.named |= len(lines) > 1 or any(line.symbol for line in lines)
     if view.smoothing:
         remarks.smoothing = f"Smoothed with a moving average of weight {view.smoothing:g}."
-    elif any(piece.averaged > 1.5 for one in layers for piece in one.pieces):
+    elif automatic_smoothing(layers):
         remarks.smoothing = "Noisy curves are smoothed."
     _x_ticks(axes, span, view.x, inches)
-    marked = (ticks.logarithmic if scale.log else ticks.linear)(scale.low, scale.high, 4 if inches < 1.5 else 6)
+    marked = scale.round_ticks(4 if inches < 1.5 else 6)
     axes.set_yticks(scale.share(np.array([value for value, _ in marked])), [label for _, label in marked])
     axes.set(xlim=(0, 1), ylim=(-_MARGIN, 1 + _MARGIN))
 
@@ -165,21 +157,21 @@ def _shade(axes: Axes, x: Floats, low: Floats, high: Floats, one: Layer, alpha: 
     axes.fill_between(x, low, high, color=pen(one.line.colour)["color"], alpha=alpha, linewidth=0)
 
 
-def _marks(axes: Axes, one: Layer, span: tuple[float, float], view: View, remarks: Remarks) -> None:
+def _marks(axes: Axes, one: Layer, span: tuple[float, float], remarks: Remarks) -> None:
     """What happened where, along the x axis."""
     trace = one.placed.trace
-    found = [(mark.label, "D", min(one.placed.x_of(mark.step, view), trace.extent[1])) for mark in one.line.marks]
-    found += [("restart", "<", trace.x[start] - trace.origin) for start in trace.bounds[1:-1]]
+    found = [(mark.label, x) for x, mark in one.placed.marks()]
     for piece in one.pieces:
         broken = piece.raw.nan | piece.raw.plus_inf | piece.raw.minus_inf
-        found += [("NaN or infinity", "x", x) for x in trace.x[piece.cut.starts[broken]] - trace.origin]
-    for label, marker in dict.fromkeys((label, marker) for label, marker, _ in found):
-        x = fraction(np.array([at for own, _, at in found if own == label]), span)
+        found += [(_BROKEN, x) for x in trace.x[piece.cut.starts[broken]] - trace.origin]
+    for label in dict(found):
+        marker = {"restart": "<", _BROKEN: "x"}.get(label, "D")
+        x = fraction(np.array([at for own, at in found if own == label]), span)
         if len(x := x[(x >= 0) & (x <= 1)]):
             (drawn,) = axes.plot(x, np.full(len(x), -_MARGIN), marker, color="0.2", markersize=3, clip_on=False)
             remarks.marks.setdefault(label, drawn)
     for phase in one.line.phases:
-        start, stop = (float(fraction(one.placed.x_of(step, view), span)) for step in (phase.start, phase.stop))
+        start, stop = (float(fraction(one.placed.x_of(step), span)) for step in (phase.start, phase.stop))
         remarks.marks.setdefault(phase.name, axes.axvspan(start, stop, color="0.9", linewidth=0, zorder=0))
 
 

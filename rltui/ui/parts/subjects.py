@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 from rltui.analysis.compare import names
 from rltui.analysis.metrics import Panel, panels, scores
 from rltui.analysis.wording import number
-from rltui.charts.lines import by_setting
+from rltui.charts.lines import Line, by_setting, overlay, run_line
 from rltui.model import Run
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 
 if TYPE_CHECKING:
-    from rltui.charts.lines import Line
     from rltui.charts.subplots import Subplot
     from rltui.charts.view import View
 
@@ -135,8 +134,6 @@ class OneRun(Subject):
         return marks, *(report.run.metrics.get(name) for name in panel.members)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
-        from rltui.charts.lines import run_line
-
         report = self.context.run_list.reports[self.context.run_list.current]
         return [run_line(report.run, panel if metric == panel.metric else metric, report.findings)], []
 
@@ -166,8 +163,6 @@ class ManyRuns(Subject):
         return self.context.frame_cache.get("all panels", (self.look(), [len(run.metrics) for run in runs]), union)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
-        from rltui.charts.lines import overlay
-
         return overlay(self.runs(), metric or None, self.colours(), self.labels(), self.context.run_list.tasks)
 
     def look(self) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
@@ -22,13 +22,38 @@ from rltui.ui.rows import Row, paragraph, span
 _Mode = Literal["list", "sample", "extremes", "steps"]
 
 
-@dataclass(frozen=True)
-class _Pair:
+class _TwoSteps:
     """One prompt at the page's step, and at another once that is found."""
 
-    here: Pane
-    row: int
-    there: Pane | None = None
+    def __init__(self, here: Pane, row: int) -> None:
+        self.here, self.row = here, row
+        self.there: Pane | None = None
+        self.search: StepSearch | None = None
+        self._prompt = here.content.text(row, here.content.prompt)
+
+    def look_in(self, indices: Sequence[int]) -> None:
+        others = [index for index in indices if index != self.here.index]
+        self.search = StepSearch(self.here.stream, others, CompletionsView.prepare, self._answers)
+
+    def _answers(self, samples: Samples) -> bool:
+        return bool(samples.answers(self._prompt))
+
+    def follow_search(self, page: Steps) -> None:
+        if (search := self.search) and (done := search.outcome(page.background)):
+            self.search = None
+            if done.value:
+                self.there = replace(self.here, index=done.value[0], content=done.value[1])
+            else:
+                which = "further" if self.there else "other"
+                page.context.say(done.fault or f"No {which} step has this prompt.{search.gaps}")
+
+    def columns(self) -> list[list[Section]]:
+        """The earlier step on the left."""
+        own = _at_step(self.here, self.row, self._prompt)
+        if self.there is None:
+            return [own, [("another step", "Searching…")]]
+        other = _at_step(self.there, self.there.content.answers(self._prompt)[0], self._prompt)
+        return [other, own] if self.there.index < self.here.index else [own, other]
 
 
 class CompletionsView(ItemView):
@@ -40,8 +65,7 @@ class CompletionsView(ItemView):
         self._reader = FullText(page)
         self._mode: _Mode = "list"
         self._pane: Pane | None = None
-        self._pair: _Pair | None = None
-        self._search: StepSearch | None = None
+        self._two: _TwoSteps | None = None
 
     @staticmethod
     def prepare(content: MediaContent) -> Samples:
@@ -55,59 +79,36 @@ class CompletionsView(ItemView):
         return bool(prepared.matching(finds))
 
     def draw(self, panes: Sequence[Pane], top: int, width: int, height: int) -> list[Row]:
-        pane = panes[0]
-        if self._pane and pane.item != self._pane.item and self._mode == "steps":
-            self._mode, self._search = "list", None
-        self._pane, samples = pane, pane.content
+        self._pane = pane = panes[0]
+        if two := self._two:
+            two.here = replace(two.here, stream=pane.stream)  # which may have grown
+            two.follow_search(self.page)
+            if pane.item != two.here.item or not (two.search or two.there):
+                self.do_back()
+        samples = pane.content
         self._list.take(samples, keep_prompt=self._mode != "list")
         if samples is None:
             return pane.absence(width)
-        self._follow_search()
         warnings = [[span(f" ! {'; '.join(samples.table.warnings)}", "warning")]] if samples.table.warnings else []
         height, row = height - len(warnings), self._list.chosen
-        if self._mode == "steps" and self._pair:
-            return warnings + self._two_steps(self._pair, width, height)
         if row is None:
             why = "Nothing matches at this step." if samples.rows else "The table has no rows."
             return [*warnings, [], *paragraph("Loading…" if self._list.searching else why, width, "muted")]
         if self._mode == "list":
             self._list.place(top + len(warnings), height)
             return warnings + self._list.rows(samples, width, height)
-        above = _prompt(samples, row)
-        columns = [_answer(samples, row, "")] if self._mode == "sample" else _extremes(samples, row)
-        return warnings + self._reader.draw((pane.item, row, self._mode), above, columns, width, height)
-
-    def _two_steps(self, pair: _Pair, width: int, height: int) -> list[Row]:
-        samples = pair.here.content
-        prompt = samples.text(pair.row, samples.prompt)
-        columns = [_at_step(pair.here, pair.row, prompt), [("another step", "Searching…")]]
-        if there := pair.there:
-            columns[1] = _at_step(there, there.content.answers(prompt)[0], prompt)
-            if there.index < pair.here.index:
-                columns.reverse()
-        return self._reader.draw(
-            (pair.here.item, pair.row, "steps"), _prompt(samples, pair.row), columns, width, height
-        )
-
-    def _follow_search(self) -> None:
-        search, pair = self._search, self._pair
-        if search and pair and (done := search.outcome(self.page.background)):
-            self._search = None
-            if done.value:
-                there = replace(pair.here, stream=search.stream, index=done.value[0], content=done.value[1])
-                self._pair = replace(pair, there=there)
-                return
-            self._mode = "steps" if pair.there else "list"
-            self.context.say(
-                done.fault or f"No {'further' if pair.there else 'other'} step has this prompt.{search.gaps}"
-            )
+        if self._two:
+            row, columns = self._two.row, self._two.columns()
+        else:
+            columns = [_answer(samples, row, "")] if self._mode == "sample" else _extremes(samples, row)
+        return warnings + self._reader.draw((pane.item, row, self._mode), _prompt(samples, row), columns, width, height)
 
     def notes(self) -> Sequence[str]:
         samples, found = self._list.samples, len(self._list.items())
         if samples is None:
             return ()
         if self._mode != "list":
-            return self._search.progress if self._search else "", self._reader.position
+            return self._two.search.progress if self._two and self._two.search else "", self._reader.position
         counted = f"{len(samples.rows):,} {'rows' if samples.response is None else 'samples'}"
         if self.page.search:
             return ("searching" if self._list.searching else f"{found:,} of {counted}",)
@@ -132,7 +133,7 @@ class CompletionsView(ItemView):
 
     def _enter(self, mode: _Mode) -> None:
         self.page.hold()
-        self._mode, self._search = "list" if mode == self._mode else mode, None
+        self._mode, self._two = "list" if mode == self._mode else mode, None
 
     def _with_prompt(self) -> tuple[Samples, int] | None:
         samples, row = self._list.samples, self._list.chosen
@@ -145,15 +146,15 @@ class CompletionsView(ItemView):
             self._enter("sample")
 
     def do_back(self) -> bool:
-        mode, self._mode, self._search = self._mode, "list", None
+        mode, self._mode, self._two = self._mode, "list", None
         return mode != "list"
 
     def do_next_part(self) -> None:
-        if self._mode != "steps":
+        if not self._two:
             self._list.move(1)
 
     def do_previous_part(self) -> None:
-        if self._mode != "steps":
+        if not self._two:
             self._list.move(-1)
 
     def do_first(self) -> bool:
@@ -164,8 +165,8 @@ class CompletionsView(ItemView):
 
     def _to_end(self, by: int) -> bool:
         """Of the text; with two steps, to the first or the last that has the prompt."""
-        if self._mode == "steps" and self._pair and self._pane:
-            self._look_for_prompt([at for at in range(len(self._pane.stream))[::-by] if at != self._pair.here.index])
+        if self._two:
+            self._two.look_in(range(len(self._two.here.stream))[::-by])
         elif self._mode != "list":
             self.move(by * sys.maxsize)
         return self._mode != "list"
@@ -188,8 +189,8 @@ class CompletionsView(ItemView):
         if (chosen := self._with_prompt()) and (pane := self._pane):
             self._enter("steps")
             if self._mode == "steps":
-                self._pair = _Pair(pane, chosen[1])
-                self._look_for_prompt([*range(pane.index - 1, -1, -1), *range(pane.index + 1, len(pane.stream))])
+                self._two = _TwoSteps(pane, chosen[1])
+                self._two.look_in([*reversed(range(pane.index)), *range(pane.index, len(pane.stream))])
 
     def do_left(self) -> bool:
         return self._other_step(-1)
@@ -198,18 +199,9 @@ class CompletionsView(ItemView):
         return self._other_step(1)
 
     def _other_step(self, by: int) -> bool:
-        pair, pane = self._pair, self._pane
-        if self._mode == "steps" and pair and pair.there and pane and not self._search:
-            onward = range(pair.there.index + by, len(pane.stream) if by > 0 else -1, by)
-            self._look_for_prompt([index for index in onward if index != pair.here.index])
-        return self._mode == "steps"
-
-    def _look_for_prompt(self, indices: Sequence[int]) -> None:
-        assert self._pair
-        assert self._pane
-        samples = self._pair.here.content
-        prompt = samples.text(self._pair.row, samples.prompt)
-        self._search = StepSearch(self._pane.stream, indices, self.prepare, lambda other: bool(other.answers(prompt)))
+        if (two := self._two) and two.there and not two.search:
+            two.look_in(range(two.there.index + by, len(two.here.stream) if by > 0 else -1, by))
+        return two is not None
 
 
 def _scored(samples: Samples, prompt: str) -> list[int]:

@@ -86,7 +86,8 @@ class HistogramView(ItemView):
         self, side: int, pane: Pane, columns: _Columns | None, scale: tuple[float, float], width: int, height: int
     ) -> list[Row]:
         stream, tall = pane.stream, height - 2
-        drawn = len(set(_sampled(stream, width).tolist()))
+        sampled = _sampled(stream, width)
+        drawn = len(set(sampled.tolist()))
         note = f"{drawn} of {len(stream):,} drawn" if drawn < len(stream) else ""
         title = rule(width + _AXIS + 2, [(f"all {stream.unit or 'steps'}", "bold")], [(note, "muted")] if note else [])
         if columns is None:
@@ -100,8 +101,7 @@ class HistogramView(ItemView):
         lines = self.context.frame_cache.get(
             ("heat", side), (tall, width, scale, pane.name, pane.run.key, columns), paint
         )
-        here = int(np.abs(_sampled(stream, width) - pane.index).argmin())
-        mine = (_sampled(stream, width) == _sampled(stream, width)[here]).tolist()
+        mine = (sampled == sampled[np.abs(sampled - pane.index).argmin()]).tolist()
         labels = {tall // 2: scale[0] / 2 + scale[1] / 2} if tall % 2 else {}
         labels |= {0: scale[1], tall - 1: scale[0]}
         rows = [title]

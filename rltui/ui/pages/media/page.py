@@ -15,17 +15,7 @@ from rltui.ui.pages.media.completions import CompletionsView
 from rltui.ui.pages.media.histograms import HistogramView
 from rltui.ui.pages.media.pictures import PictureView
 from rltui.ui.pages.media.reader import TextView
-from rltui.ui.pages.media.view import (
-    ItemView,
-    Loader,
-    Pane,
-    StepSearch,
-    index_on_track,
-    pane_width,
-    side_by_side,
-    stream_tabs,
-    track,
-)
+from rltui.ui.pages.media.view import ItemView, Loader, Pane, StepSearch, pane_width, side_by_side, stream_tabs
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
@@ -109,7 +99,7 @@ class MediaPage(Page):
             self._held = None
         self._name, self._search = name, None
 
-    def _next_stream(self, by: int) -> None:
+    def do_next_stream(self, by: int = 1) -> None:
         if chosen := self._chosen():
             names = list(self.run.media)
             self._show_stream(names[(names.index(chosen[0]) + by) % len(names)])
@@ -155,9 +145,13 @@ class MediaPage(Page):
         room, count = width - start - 12, len(pane.stream)
         if room < 4 or count < 2:
             return [*row, *state]
-        for cell in range(min(room, count)):
-            self.zone(start + cell, y, 1, 1, partial(self._go_to, index_on_track(count, cell, room)))
-        return [*row, (" " * (start - width_of(row)), ""), *track(count, pane.index, room), *state]
+        # A dot for each item, or a line where they are too many, and a mark on the one in view.
+        cells, sign = min(room, count), "·" if count <= room else "─"
+        for cell in range(cells):
+            self.zone(start + cell, y, 1, 1, partial(self._go_to, round(cell * (count - 1) / (cells - 1))))
+        here = round(pane.index * (cells - 1) / (count - 1))
+        track = [(sign * here, "muted"), ("●", "accent"), (sign * (cells - here - 1), "muted")]
+        return [*row, (" " * (start - width_of(row)), ""), *track, *state]
 
     def _others(self, name: str, stream: MediaStream) -> dict[str, Run]:
         """The runs that have a like stream."""
@@ -179,7 +173,7 @@ class MediaPage(Page):
             else:
                 self.context.say(done.fault or f"No other step has {self.search}.{search.gaps}")
 
-    def _search_on(self, by: int) -> None:
+    def do_search_on(self, by: int = 1) -> None:
         """Through the later or the earlier steps, and then round from the other end."""
         if not self.search:
             self.do_filter()
@@ -231,17 +225,11 @@ class MediaPage(Page):
     )
     do_next_part, do_previous_part = map(_passed_on, ("next_part", "previous_part"))
 
-    def do_next_stream(self) -> None:
-        self._next_stream(1)
-
     def do_previous_stream(self) -> None:
-        self._next_stream(-1)
-
-    def do_search_on(self) -> None:
-        self._search_on(1)
+        self.do_next_stream(-1)
 
     def do_search_back(self) -> None:
-        self._search_on(-1)
+        self.do_search_on(-1)
 
     def do_streams(self) -> None:
         if chosen := self._chosen():
@@ -274,7 +262,7 @@ class MediaPage(Page):
             self.context.say("No other run has this stream." if self.view.pairs else "A table is shown for one run.")
 
     def do_export(self) -> None:
-        if not self._panes or (content := self._loaders[0].content) is None:
+        if not self._panes or (content := self._panes[0].logged) is None:
             return self.context.say("There is no item to save.")
         index = min(self.view.picked if self.view else 0, len(suffixes(content)) - 1)
 

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from rltui.model import MediaError, MediaItem, MediaStream, Run
 from rltui.model.media import MediaContent
 from rltui.present.media import step_words
+from rltui.threads import failure
 from rltui.ui.data.pictures import BackgroundWork, Done
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
@@ -31,6 +32,7 @@ class Pane:
     name: str
     stream: MediaStream
     index: int
+    logged: MediaContent | None = None  # before `prepare`
     content: Any = None
     fault: str = ""
 
@@ -131,33 +133,20 @@ def stream_tabs(streams: Mapping[str, MediaStream], chosen: str, width: int) -> 
         return width_of(tab(index)[1] for index in indices) + ends < width
 
     shown = range(here, here + 1)
-    while True:
-        wider = [range(shown.start, shown.stop + 1), range(shown.start - 1, shown.stop)]
-        wider = wider[:: -1 if here - shown.start < shown.stop - here - 1 else 1]
-        if (
-            found := next((one for one in wider if one.start >= 0 and one.stop <= len(names) and fits(one)), None)
-        ) is None:
+    for index in sorted(range(len(names)), key=lambda index: (abs(index - here), -index)):
+        wider = range(min(shown.start, index), max(shown.stop, index + 1))
+        if not fits(wider):
             break
-        shown = found
+        shown = wider
     before = [(names[shown.start - 1], (f" ‹{shown.start} ", "muted"))] if shown.start else []
     after = [(names[shown.stop], (f" {len(names) - shown.stop}›", "muted"))] if shown.stop < len(names) else []
     return [*before, *map(tab, shown), *after]
 
 
-def track(count: int, index: int, width: int) -> Row:
-    """A dot for each item, or a line where they are too many, and a mark on the one in view."""
-    cells = min(count, width)
-    here, sign = round(index * (cells - 1) / max(count - 1, 1)), "·" if count <= width else "─"
-    return [(sign * here, "muted"), ("●", "accent"), (sign * (cells - here - 1), "muted")]
-
-
-def index_on_track(count: int, cell: int, width: int) -> int:
-    return round(cell * (count - 1) / max(min(count, width) - 1, 1))
-
-
 @dataclass(frozen=True)
 class _Loaded:
-    version: Hashable  # of the file, from before it was read
+    item: MediaItem | None = None
+    version: Hashable = None  # of the file, from before it was read
     content: MediaContent | None = None
     prepared: object = None
     fault: str = ""
@@ -168,33 +157,36 @@ class Loader:
 
     def __init__(self, background: BackgroundWork, clock: Callable[[], float]) -> None:
         self._background, self._clock = background, clock
-        self._turn = 0
-        self.content: MediaContent | None = None
+        self._loaded = _Loaded()  # set by the background's thread
 
     def filled(self, pane: Pane, prepare: Callable[[MediaContent], object]) -> Pane:
         """The pane with as much as is loaded. While a file is read again, its old content stays."""
-        item, background = pane.item, self._background
-        done = background.get((self, "item"), (item, self._turn), partial(_load, item, prepare))
-        if done and done.value and done.key == (item, self._turn) and (item.place.key is None or done.value.fault):
-            key = item, self._turn, self._clock() // RECHECK_SECONDS
-            seen = background.get((self, "version"), key, partial(_version, item), wait=False)
-            if seen and isinstance(seen.key, tuple) and seen.key[:2] == key[:2] and seen.value != done.value.version:
-                self._turn += 1
-                done = background.get((self, "item"), (item, self._turn), partial(_load, item, prepare, seen.value))
-        ready = done and isinstance(done.key, tuple) and done.key[0] == item
-        loaded = done.value or _Loaded(None, fault=done.fault) if done and ready else _Loaded(None)
-        self.content = loaded.content
-        return replace(pane, content=loaded.prepared, fault=loaded.fault)
+        item = pane.item
+        new = self._loaded.item != item
+        if new or item.place.key is None or self._loaded.fault:
+            key = item, self._clock() // RECHECK_SECONDS
+            self._background.get(self, key, partial(self._load, item, prepare), wait=new)
+        loaded = self._loaded
+        if loaded.item != item:
+            return pane
+        return replace(pane, logged=loaded.content, content=loaded.prepared, fault=loaded.fault)
 
-
-def _load(item: MediaItem, prepare: Callable[[MediaContent], object], version: Hashable = None) -> _Loaded:
-    if version is None and item.place.key is None:  # most records are whole, and are spared this round trip
-        version = _version(item)
-    try:
-        content = item.load()
-    except MediaError as error:
-        return _Loaded(version, fault=str(error))
-    return _Loaded(version, content, prepare(content))
+    def _load(self, item: MediaItem, prepare: Callable[[MediaContent], object]) -> None:
+        old = self._loaded
+        again = old.item == item
+        if again and item.place.key is not None and not old.fault:
+            return
+        # Most records are whole, and are spared this round trip.
+        version = _version(item) if again or item.place.key is None else None
+        if again and version == old.version:
+            return
+        try:
+            content = item.load()
+            self._loaded = _Loaded(item, version, content, prepare(content))
+        except MediaError as error:
+            self._loaded = _Loaded(item, version, fault=str(error))
+        except Exception as error:  # one item must not cost the interface
+            self._loaded = _Loaded(item, version, fault=failure("on it", error))
 
 
 def _version(item: MediaItem) -> Hashable:
