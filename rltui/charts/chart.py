@@ -14,19 +14,9 @@ from rich.cells import cell_len
 from rltui.charts import axes
 from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Reading, Stroke, in_ascii
 from rltui.charts.caption import SYMBOLS, fitted, legend_rows, margin_for_names, names_at_ends, readout_rows
-from rltui.charts.layers import (
-    Layer,
-    Placed,
-    automatic_smoothing,
-    extent_of,
-    fit,
-    layer,
-    needed_for,
-    place_all,
-    span_of,
-)
+from rltui.charts.layers import Layer, automatic_smoothing, extent_of, fit, lay_out, needed_for, place_all, span_of
 from rltui.charts.lines import Line
-from rltui.charts.paint import UNCROWDED, Key, Plot
+from rltui.charts.paint import Key, Plot
 from rltui.charts.raster import DOTS_ACROSS
 from rltui.charts.view import View
 from rltui.model import printable
@@ -37,7 +27,6 @@ GUTTER = 6
 _MIN_ROWS, _MIN_COLUMNS = 3, 8
 _FURNITURE = 3  # rows under the plot area: the x axis, its labels and the key
 _WIDE_PANEL = 34  # columns from which a compact chart can spare one more for its labels
-_UNCROWDED_PANEL = 2  # lines up to which a compact chart has their raw ranges
 
 
 @np.errstate(all="ignore")  # NaN, overflow and the log of zero are all expected, and marked
@@ -69,7 +58,7 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     named = lettered and not view.compact
     right = margin_for_names(legend, width - left, height - _FURNITURE - len(notes)) if named else 0
     span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
-    layers = _layers(placed, view, span, columns)
+    layers = lay_out(placed, view, span, columns * DOTS_ACROSS)
     scale, on_scale = fit(layers, view)
     notes += on_scale
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
@@ -85,7 +74,7 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     if widest > left > 0 and width - right >= widest + _MIN_COLUMNS:
         left = widest
         span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
-        layers = _layers(placed, view, span, columns)
+        layers = lay_out(placed, view, span, columns * DOTS_ACROSS)
 
     rest = width - left - columns
     plot = Plot(columns, area, axis, span, view)
@@ -105,13 +94,6 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     key = [_key_row(signs | plot.key, layers, view, left, rest, width)] if keyed else []
     whole = *drawn, *key, *caption
     return Drawing(whole, (*legend,), (*readout,), (*notes,), extent, span, left, columns, _stops(layers), smoothing)
-
-
-def _layers(placed: list[Placed], view: View, span: tuple[float, float], columns: int) -> list[Layer]:
-    layers = [layer(one, span, columns * DOTS_ACROSS) for one in placed]
-    if len(layers) <= (_UNCROWDED_PANEL if view.compact else UNCROWDED):
-        return layers
-    return [one if one.line.symbol == view.highlight else replace(one, enveloped=False) for one in layers]
 
 
 def _caption(

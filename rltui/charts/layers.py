@@ -28,6 +28,8 @@ OUTLIER_MARGIN = 0.1
 FLAT = 1e-12
 # More lines than there are symbols cannot be told apart.
 MAX_LINES = len(SYMBOLS)
+# With more lines than these, raw ranges fill a chart or a small panel and hide the lines themselves.
+UNCROWDED, _UNCROWDED_PANEL = 6, 2
 _SMOOTHED_FROM = 1.5  # points that a line's values are the mean of, from which it is called smoothed
 _NEAR_ZERO = 0.08  # an x axis starts at zero if its first point is within this share of its length from there
 
@@ -141,7 +143,6 @@ class Layer:
     placed: Placed
     pieces: list[Piece]
     band: Floats | None  # two rows, low and high, with a value for each column
-    enveloped: bool = True  # whether its raw range is drawn
 
     def reading(self, x: float, span: tuple[float, float]) -> Reading:
         at, raw = self.placed.nearest(x), self.placed.raw
@@ -159,9 +160,14 @@ class Layer:
         return Reading(self.line.entry, step, time, value, smoothed, band)
 
 
-def layer(placed: Placed, span: tuple[float, float], width: int) -> Layer:
-    line = placed.line
-    return Layer(line, placed, _pieces(placed, span, width), _band(line, placed.view, span, width), line.envelope)
+def lay_out(placed: Sequence[Placed], view: View, span: tuple[float, float], width: int) -> list[Layer]:
+    crowded = len(placed) > (_UNCROWDED_PANEL if view.compact else UNCROWDED)
+    layers = []
+    for one in placed:
+        in_front = view.highlight is not None and one.line.symbol == view.highlight
+        line = replace(one.line, envelope=False) if crowded and not in_front else one.line
+        layers.append(Layer(line, one, _pieces(one, span, width), _band(line, view, span, width)))
+    return layers
 
 
 def _pieces(placed: Placed, span: tuple[float, float], width: int) -> list[Piece]:
@@ -253,7 +259,7 @@ def _range(one: Layer, ignore_outliers: bool, log: bool) -> list[float]:
         # Zoomed in between two points, the line from one to the other is all there is to see.
         inside = piece.cut.inside if piece.cut.inside.sum() > 1 else slice(None)
         everything.append(piece.smoothed[inside])
-        everything += [piece.raw.low[inside], piece.raw.high[inside]] if one.enveloped else []
+        everything += [piece.raw.low[inside], piece.raw.high[inside]] if one.line.envelope else []
     values = usable(everything)
     if not len(values):
         return []

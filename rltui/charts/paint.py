@@ -9,7 +9,7 @@ import numpy as np
 from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
 from rltui.charts.canvas import Canvas, Entry, Ink, Stroke
-from rltui.charts.layers import Layer, Piece, Scale
+from rltui.charts.layers import UNCROWDED, Layer, Piece, Scale
 from rltui.charts.raster import BRAILLE, DOTS_ACROSS, in_cells, level, trace_crowd, trace_in_panel, trace_line
 from rltui.charts.view import View
 from rltui.model import Floats
@@ -27,9 +27,7 @@ Key = dict[Stroke, list[str]]
 SYMBOL_EVERY = 36
 _SYMBOL_REACH = 12  # how far one moves left to find a free cell
 _NAME_REACH = 3  # a line that ends this near to its name needs no letter of its own
-# With more lines than this, raw ranges fill the chart and hide the lines themselves.
-UNCROWDED = 6
-_SHARING = 12  # and with more than this, so do the dots of all the lines that pass through a cell
+_SHARING = 12  # lines up to which a cell has the dots of all that pass through it; more would fill the chart
 _EDGE = 1e-9  # rounding in a share that is meant to be 0 or 1
 
 
@@ -39,7 +37,7 @@ def shade(canvas: Canvas, rows: int, layers: Sequence[Layer], scale: Scale, view
     for one in layers:
         colour = one.line.colour
         # Two tints around one line could not be told apart, and the band says more.
-        for piece in one.pieces if one.enveloped and not (view.tint and one.band is not None) else []:
+        for piece in one.pieces if one.line.envelope and not (view.tint and one.band is not None) else []:
             if (found := _raw_range(piece, scale, rows)) is None:
                 continue
             line, low, high = found
@@ -47,7 +45,7 @@ def shade(canvas: Canvas, rows: int, layers: Sequence[Layer], scale: Scale, view
                 low, high = -_closed(-low), _closed(high)
                 near = _cover((low + line) / 2, (high + line) / 2, rows)
                 cover = _OUTSKIRTS * _cover(low, high, rows) + (1 - _OUTSKIRTS) * near
-                _tint(canvas, cover, colour, RAW / sum(other.enveloped for other in layers) ** 0.5)
+                _tint(canvas, cover, colour, RAW / sum(other.line.envelope for other in layers) ** 0.5)
                 key[_sample(layers, RAW)] = ["raw"]
             else:
                 _fill(canvas, low, high, rows, "." if view.ascii else "·", colour)
@@ -244,7 +242,7 @@ class Plot:
             raw, inside = piece.raw, piece.cut.inside
             flagged: list[tuple[Flags, int, str, Ink, str]] = []
             if scale:
-                low, high = (raw.low, raw.high) if one.enveloped else (piece.smoothed, piece.smoothed)
+                low, high = (raw.low, raw.high) if one.line.envelope else (piece.smoothed, piece.smoothed)
                 below = "zero or less" if scale.log and not self._view.ignore_outliers else "clipped"
                 flagged += [(scale.share(high) > 1 + _EDGE, top, "▲", "mark", "clipped")]
                 flagged += [(scale.share(low) < -_EDGE, bottom, "▼", "mark", below)]

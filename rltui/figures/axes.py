@@ -18,8 +18,7 @@ from matplotlib.axes import Axes
 from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.traces import fraction
 from rltui.charts import ticks
-from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, layer, place_all, span_of
-from rltui.charts.paint import UNCROWDED
+from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, lay_out, place_all, span_of
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
 from rltui.model import Floats, printable
@@ -95,7 +94,7 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
     view, lines = subplot.view, subplot.lines
     placed, left_out = place_all(lines, view)
     span = span_of(extent_of(placed), view)
-    layers = [layer(one, span, COLUMNS) for one in placed]
+    layers = lay_out(placed, view, span, COLUMNS)
     scale, on_scale = fit(layers, view)
     remarks.notes |= dict.fromkeys(map(printable, [*subplot.notes, *left_out, *on_scale]))
     units = " / ".join(sorted({line.series.unit for line in lines}))
@@ -107,7 +106,7 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
         return
     front = [one for one in layers if one.line.symbol == view.highlight and view.highlight] or layers
     for one in layers:
-        _line(axes, one, span, scale, remarks, dim=one not in front, raw=len(front) <= UNCROWDED)
+        _line(axes, one, span, scale, remarks, dim=one not in front)
         _band(axes, one, scale, view, remarks)
         _marks(axes, one, span, remarks)
     remarks.named |= len(lines) > 1 or any(line.symbol for line in lines)
@@ -127,9 +126,7 @@ def _x_ticks(axes: Axes, span: tuple[float, float], x: str, inches: float) -> No
     axes.set_xticks(fraction(np.array([value for value, _ in found]), span), [label for _, label in found])
 
 
-def _line(
-    axes: Axes, one: Layer, span: tuple[float, float], scale: Scale, remarks: Remarks, *, dim: bool, raw: bool
-) -> None:
+def _line(axes: Axes, one: Layer, span: tuple[float, float], scale: Scale, remarks: Remarks, *, dim: bool) -> None:
     trace, style = one.placed.trace, pen(one.line.colour)
     for piece in one.pieces:
         cut = piece.cut
@@ -141,7 +138,7 @@ def _line(
         dots = {"marker": "o", "markersize": 2.5, "markevery": alone} if any(alone) else {}
         (drawn,) = axes.plot(x, y, alpha=0.25 if dim else 1, **style, **dots)
         remarks.lines.setdefault((one.line.colour, one.line.label), drawn)
-        if one.line.envelope and raw and not dim and np.nanmax(np.fmax(high - y, y - low), initial=0) > 0.005:
+        if one.line.envelope and not dim and np.nanmax(np.fmax(high - y, y - low), initial=0) > 0.005:
             _shade(axes, x, np.fmin(low, y), np.fmax(high, y), one, 0.15)
             remarks.shades["the raw values"] = None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -19,13 +20,14 @@ _BARS, _ASCII_BARS = " ▁▂▃▄▅▆▇█", " ...::::#"
 _SHADES, _ASCII_SHADES = " ░▒▓█", " .:*#"
 _SHADE_FROM = (0.02, 0.25, 0.5, 0.75)  # of the column's fullest cell
 _HEAT_FROM = 11  # rows; on a shorter screen only the distribution shows
+_KEPT = 1024  # histograms: more than two heat maps have columns
 _Columns = list[Histogram | None]
 
 
 class HistogramView(ItemView):
     def __init__(self, page: Steps) -> None:
         super().__init__(page)
-        self._read: dict[int, dict[MediaItem, Histogram | None]] = {}  # by pane: what its heat map has loaded
+        self._load = lru_cache(_KEPT)(MediaItem.load)
 
     def draw(self, panes: Sequence[Pane], top: int, width: int, height: int) -> list[Row]:
         inner = pane_width(width, len(panes))
@@ -67,15 +69,16 @@ class HistogramView(ItemView):
         key = (pane.run.key, pane.name, width), len(stream), stream[-1]
 
         def load() -> _Columns:
-            known, items = self._read.get(side, {}), [stream[index] for index in _sampled(stream, width).tolist()]
-            read: dict[MediaItem, Histogram | None] = {}
-            for item in dict.fromkeys(items):
+            found: _Columns = []
+            for index, same in groupby(_sampled(stream, width).tolist()):
                 if not background.wanted(("heat", side), key):
-                    self._read[side] = {**known, **read}
                     raise MediaError("interrupted")
-                read[item] = known.get(item) or _loaded(item)
-            self._read[side] = read
-            return [read[item] for item in items]
+                try:
+                    content = self._load(stream[index])
+                except MediaError:
+                    content = None
+                found += [content if isinstance(content, Histogram) else None for _ in same]
+            return found
 
         done = background.get(("heat", side), key, load)
         if done and done.fault == "interrupted" and done.key == key:
@@ -119,14 +122,6 @@ def _sampled(stream: MediaStream, width: int) -> np.ndarray[tuple[int, ...], np.
     if not steps[0] < steps[-1]:
         return np.arange(width) * len(steps) // width
     return ((steps[1:] + steps[:-1]) / 2).searchsorted(np.linspace(steps[0], steps[-1], width), side="right")
-
-
-def _loaded(item: MediaItem) -> Histogram | None:
-    try:
-        content = item.load()
-    except MediaError:
-        return None
-    return content if isinstance(content, Histogram) else None
 
 
 def _shaded(histogram: Histogram | None, scale: tuple[float, float], cells: int, shades: str) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from rltui.formats.media.contents import INSTALL
 from rltui.model import Picture
@@ -18,7 +18,7 @@ from rltui.ui.rows import Row, fill, join, paragraph, span
 
 if TYPE_CHECKING:
     from rltui.formats.media.pixels import Film
-    from rltui.ui.pages.media.tiles import Tiled
+    from rltui.ui.pages.media.tiles import Frame
 
 MOST_TILES = 16  # of an item's pictures at once
 
@@ -31,34 +31,36 @@ def has_extra() -> bool:
 class Reel:
     """An item's pictures. Each is opened when it is first drawn."""
 
-    films: list[Film | None]
-    content: tuple[Picture, ...]
-
-
-@dataclass(frozen=True)
-class _Frame:
-    tiled: Tiled
-    film: Film  # the longest in view
-    index: int
-    captions: tuple[str, ...]
+    pictures: tuple[Picture, ...]
+    films: dict[int, Film] = field(default_factory=dict)
 
 
 class PictureView(ItemView):
     def __init__(self, page: Steps) -> None:
         super().__init__(page)
         self._installed = has_extra()
+        self._colour = self.context.colour and not self.context.ascii
         self._playing = True
         self._at, self._since = 0.0, self.context.clock()  # the second of the video at a time of the clock
         self._only: int | None = None  # the one of several pictures that is shown alone
-        self._count = 0
         self._reel: Reel | None = None
-        self._frames: list[_Frame] = []
+        self._frames: list[Frame] = []
         self._keys: dict[int, tuple[object, float]] = {}
 
     @staticmethod
     def prepare(content: MediaContent) -> Reel:
         assert isinstance(content, tuple)
-        return Reel([None] * len(content), content)
+        return Reel(content)
+
+    @property
+    def _count(self) -> int:
+        return len(self._reel.pictures) if self._reel else 0
+
+    def _which(self, reel: Reel) -> range:
+        """The pictures in view."""
+        if self._only is None:
+            return range(min(len(reel.pictures), MOST_TILES))
+        return range(min(self._only + 1, len(reel.pictures)))[-1:]
 
     @property
     def _length(self) -> float:
@@ -77,66 +79,52 @@ class PictureView(ItemView):
         if not self._frames:
             self._since = self.context.clock()
         self.picked = self._only or 0
-        self._count = len(self._reel.films) if self._reel else 0
         inner, second, frames, blocks = pane_width(width, len(panes)), self._second(), [], []
         for side, pane in enumerate(panes):
             frame = self._frame(side, pane, second, inner - 2, max(height - 1, 1)) if pane.content else None
-            if not isinstance(frame, _Frame):
+            if frame is None or isinstance(frame, str):
                 blocks.append(replace(pane, fault=frame or pane.fault).absence(inner))
                 continue
             frames.append(frame)
-            rows, left = frame.tiled.rows, (inner - frame.tiled.width) // 2
-            if frame.tiled.image and not self.context.picture_state.covered:
+            rows, left = frame.rows, (inner - frame.width) // 2
+            if frame.image and not self.context.picture_state.covered:
                 x = side * (inner + 3) + left
-                self.context.picture_state.placed.append(
-                    Placement(x, top, frame.tiled.width, len(rows), frame.tiled.image)
-                )
+                self.context.picture_state.placed.append(Placement(x, top, frame.width, len(rows), frame.image))
                 rows = [[] for _ in rows]
             shown = [[(" " * left, ""), *row] for row in rows]
             blocks.append([*fill(shown, height - 1), [(" ", ""), *self._status(pane, frame, inner - 2)]])
         self._frames = frames
         picture_state = self.context.picture_state
-        picture_state.wanted = any(pane.content for pane in panes) and self._signs == "blocks"
+        picture_state.wanted = any(pane.content for pane in panes) and self._colour
         picture_state.playing = self._playing and self._length > 0
         return side_by_side(blocks, width, height)
 
-    @property
-    def _signs(self) -> Literal["blocks", "greys"]:
-        return "blocks" if self.context.colour and not self.context.ascii else "greys"
-
-    def _frame(self, side: int, pane: Pane, second: float, width: int, height: int) -> _Frame | str | None:
+    def _frame(self, side: int, pane: Pane, second: float, width: int, height: int) -> Frame | str | None:
         """The newest frame that is ready, or why there is none."""
         reel: Reel = pane.content
         background, picture_state = self.page.background, self.context.picture_state
-        slot, signs = ("frame", side), self._signs
-        last = len(reel.films) - 1
-        which = range(min(last + 1, MOST_TILES)) if self._only is None else [min(self._only, last)]
-        look = (reel, which, width, height, plotter := picture_state.plotter, signs)
+        slot, which = ("frame", side), self._which(reel)
+        look = (reel, which, width, height, plotter := picture_state.plotter)
         before = self._keys.get(side)
         if before and before[0] == look:
-            films = [film for index in which if (film := reel.films[index])]
+            films = [film for index in which if (film := reel.films.get(index))]
             same = all(film.index_at(second) == film.index_at(before[1]) for film in films)
             if same or (self._playing and (picture_state.behind or background.busy(slot))):
                 second = before[1]
         self._keys[side] = look, second
 
-        def decode() -> _Frame:
+        def decode() -> Frame:
             from rltui.formats.media.pixels import Film
             from rltui.ui.pages.media.tiles import tiled
 
-            films = []
-            for index in which:
-                films.append(film := reel.films[index] or Film(reel.content[index]))
-                reel.films[index] = film
-            images = [film.frame(film.index_at(second)) for film in films]
-            longest, captions = max(films, key=len), tuple(reel.content[index].caption for index in which)
-            return _Frame(tiled(images, width, height, plotter, signs), longest, longest.index_at(second), captions)
+            reel.films.update({index: Film(reel.pictures[index]) for index in which if index not in reel.films})
+            return tiled([reel.films[index] for index in which], second, width, height, plotter, self._colour)
 
         done = background.get(slot, (look, second), decode, wait=not (before and before[0] == look and self._playing))
         return done.value or done.fault if done and isinstance(done.key, tuple) and done.key[0] == look else None
 
-    def _status(self, pane: Pane, frame: _Frame, width: int) -> Row:
-        film, total, parts = frame.film, len(pane.content.films), []
+    def _status(self, pane: Pane, frame: Frame, width: int) -> Row:
+        film, total, parts = frame.film, len(pane.content.pictures), []
         if len(film) > 1:
             parts += [
                 [("playing", "accent") if self._playing else ("paused", "warning")],
@@ -148,7 +136,10 @@ class PictureView(ItemView):
             parts.append([(some if self._only is None else f"picture {min(self._only + 1, total)} of {total}", "")])
         parts.append([("{}×{}".format(*film.size), "muted")])
         row = join(parts, width=width)
-        return join([row, [span(caption)]]) if (caption := " | ".join(filter(None, frame.captions))) else row
+        caption = " | ".join(
+            filter(None, (pane.content.pictures[index].caption for index in self._which(pane.content)))
+        )
+        return join([row, [span(caption)]]) if caption else row
 
     def hints(self) -> Sequence[str]:
         video = ("play " + ("pause" if self._playing else "play"), "previous_part/next_part frame")

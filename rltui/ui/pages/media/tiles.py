@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from rltui.formats.media.pixels import Film
 from rltui.ui.data.pictures import Plotter
 from rltui.ui.rows import Row
 
@@ -45,26 +45,25 @@ def grey_signs(pixels: NDArray[np.uint8]) -> list[Row]:
 
 
 @dataclass(frozen=True)
-class Tiled:
+class Frame:
     width: int  # in cells
     rows: list[Row]
     image: str | None  # for the terminal's own graphics
+    film: Film  # the longest in view
+    index: int  # of its frame
 
 
 def tiled(
-    frames: Sequence[Image.Image],
-    width: int,
-    height: int,
-    plotter: Plotter | None,
-    signs: Literal["blocks", "greys"],
-) -> Tiled:
+    films: Sequence[Film], second: float, width: int, height: int, plotter: Plotter | None, colour: bool
+) -> Frame:
     """As large as fits. A cell is taken to be twice as high as wide, unless the plotter knows better."""
+    frames, longest = [film.frame(film.index_at(second)) for film in films], max(films, key=len)
     across, down = plotter.cell if plotter else (1, 2)
     sheet = _sheet(frames, min(width * across, _LARGEST), min(height * down, _LARGEST), gap=across)
     width, height = math.ceil(sheet.width / across), math.ceil(sheet.height / down)
     pixels = np.asarray(_resized(sheet, width, 2 * height))
-    rows = half_blocks(pixels) if signs == "blocks" else grey_signs(pixels)
-    return Tiled(width, rows, plotter.encode(sheet) if plotter else None)
+    rows = half_blocks(pixels) if colour else grey_signs(pixels)
+    return Frame(width, rows, plotter.encode(sheet) if plotter else None, longest, longest.index_at(second))
 
 
 def _sheet(frames: Sequence[Image.Image], width: int, height: int, gap: int) -> Image.Image:
