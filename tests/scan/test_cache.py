@@ -165,7 +165,7 @@ def test_a_database_is_kept_and_then_followed(tmp_path):
         assert (list(map(essence, watching.runs)), disk.bytes) == (list(map(essence, first.runs)), 100)  # its header
         stores.mlflow_log(db, "a", 20, {"reward": 2})
         assert (
-            points(watching.after(6)[0], "reward") == points(read(tmp_path)[0].runs[0], "reward") == [(10, 1), (20, 2)]
+            points(watching.after(11)[0], "reward") == points(read(tmp_path)[0].runs[0], "reward") == [(10, 1), (20, 2)]
         )
 
 

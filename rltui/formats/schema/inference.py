@@ -89,7 +89,7 @@ def infer(sample: Sample, overrides: Overrides) -> Inferred:
     elif curve := _curve_without_step(sample):
         axes, is_log = None, Choice(True, f"{curve} has the name of a result of training", "guess")
     elif overrides.is_log:
-        is_log = Choice(True, "you named its headline or kind", "user")
+        is_log = Choice(True, "your correction names what it holds", "user")
         labels = labels if axes else Labels()
     else:
         is_log = Choice(False, fault, "inferred")
