@@ -12,7 +12,7 @@ import numpy as np
 from rltui.formats.binary import protobuf
 from rltui.formats.binary.framing import FEW_RECORDS, Records, unreadable
 from rltui.formats.binary.protobuf import FIXED32, FIXED64, VARINT, Message, WireError, key
-from rltui.formats.binary.spans import WIDEST, Gatherer, Indices, Points, Spans, all_are, copies, groups, windows
+from rltui.formats.binary.spans import Gatherer, Indices, Points, Spans, all_are, copies, groups, windows
 from rltui.model import limits
 from rltui.model.series import Floats
 from rltui.model.text import regex
@@ -194,29 +194,13 @@ def _read_in_bulk(records: Spans, gatherer: Gatherer) -> tuple[Floats, Floats, l
     past_tag = Spans(records.data, body, np.minimum(tag + 3 + data.take(tag + 1), ends))  # and the key that follows
     left: list[int] = []
     with np.errstate(invalid="ignore"):  # a signalling NaN is a point like any other
-        last_float = windows(records.data, "<f4")[np.maximum(ends - 4, 0)].astype(float)
-        # Of the commonest kind of event, the grouping has compared all but that float. Using it saves a sixth.
-        compared = (past_tag.ends == ends - 4) & (sizes < WIDEST)
-        for members in groups(past_tag, sizes * 2 + compared):
-            first = members.item(0)
-            start, size = body.item(first), sizes.item(first)
-            if compared.item(first) and (name := _lone_tag(records.data[start : start + size])) is not None:
-                columns = [(name, last_float.take(members))]
-            else:
-                columns = _columns(records.data, body.take(members), size)
+        for members in groups(past_tag, sizes):
+            columns = _columns(records.data, body.take(members), sizes.item(members[0]))
             if not columns:
                 left += members.tolist()
             for name, column in columns:
                 gatherer.many(Points(name, members, members, column))
     return step, time, sorted(left)
-
-
-def _lone_tag(body: bytes) -> str | None:
-    """The tag of an event's body that holds one plain float, at its very end, and nothing else."""
-    if body[-5:-4] != _SIMPLE_VALUE:
-        return None
-    slots = _template(body[:-4] + bytes(4))[1]  # without its number, it is the same in every batch and file
-    return slots[0][0] if len(slots) == 1 and slots[0][1].at == len(body) - 4 else None
 
 
 def _columns(data: bytes, starts: Indices, size: int) -> list[tuple[str, Floats]]:
