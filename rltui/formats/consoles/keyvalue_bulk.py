@@ -125,7 +125,7 @@ def _read_stretch(lines: list[str], kinds: list[bytes], recipes: dict[bytes, Rec
 
 def before(found: Mapping[Meaning, Cells], line: int) -> dict[Meaning, Cells]:
     """The cells of the lines before this one."""
-    sizes = {meaning: cells.lines.searchsorted(line) for meaning, cells in found.items()}
+    sizes = {meaning: int(cells.lines.searchsorted(line)) for meaning, cells in found.items()}
     return {own: Cells(found[own].lines[:size], found[own].texts[:size]) for own, size in sizes.items() if size}
 
 
