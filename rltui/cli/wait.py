@@ -15,10 +15,8 @@ from rltui.live import Watcher
 from rltui.runs.snapshot import Snapshot
 from rltui.runs.trainings.relaunches import replaced
 
-CRASHED, STOPPED = 1, 3
+CRASHED, STOPPED, TIMED_OUT = 1, 3, 124
 ENDED = ("finished", "crashed", "stopped", "ended", "inactive")
-
-TIMED_OUT = 124
 _TICK = 1.0  # seconds; silence changes a status with no snapshot
 
 

@@ -6,12 +6,13 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from rltui.analysis.findings import Finding
 from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
 from rltui.analysis.wording import amount, count, percent
 from rltui.model import Run, RunPiece, Series, printable
 from rltui.present.machine import job_json, process_json
-from rltui.present.media import stream_json
+from rltui.present.media import stream_json, whole_step
 from rltui.runs.snapshot import Verdict
 
 
@@ -51,8 +52,8 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "status": report.status.state,
         "evidence": report.status.evidence,
         "progress": {
-            "done": _whole(progress.done),
-            "total": _whole(progress.total),
+            "done": whole_step(progress.done),
+            "total": whole_step(progress.total),
             "total_source": run.total_source,
             "unit": progress.unit,
             "rate": progress.rate,
@@ -64,20 +65,21 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "primary": run.primary,
         "learning": {
             "state": learning.state,
-            "since_step": _whole(learning.since_step),
+            "since_step": whole_step(learning.since_step),
             "evidence": learning.evidence,
         },
         "doubts": [{"about": doubt.about, "message": doubt.with_remedy} for doubt in run.doubts],
         "process": process_json(run),
         "job": job_json(run, time.time()),
         **(_details(run) if whole else {}),
-        "findings": [
-            {"kind": f.kind, "severity": f.severity, "metric": f.metric, "step": _whole(f.step), "message": f.message}
-            | ({"advice": f.advice} if f.advice else {})
-            for f in report.findings
-        ],
+        "findings": list(map(_finding, report.findings)),
         "warnings": list(run.warnings),
     }
+
+
+def _finding(one: Finding) -> dict[str, Any]:
+    facts = {"kind": one.kind, "severity": one.severity, "metric": one.metric, "step": whole_step(one.step)}
+    return facts | {"message": one.message} | ({"advice": one.advice} if one.advice else {})
 
 
 def _details(run: Run) -> dict[str, Any]:
@@ -96,13 +98,9 @@ def _figures(series: Series) -> dict[str, Any]:
         "last": found.last,
         "min": found.min,
         "max": found.max,
-        "first_step": _whole(found.first_step),
-        "last_step": _whole(found.last_step),
+        "first_step": whole_step(found.first_step),
+        "last_step": whole_step(found.last_step),
     }
-
-
-def _whole(value: float | None) -> float | None:
-    return int(value) if value is not None and abs(value) < 2**63 and value == int(value) else value
 
 
 def amount_done(report: Report) -> str:

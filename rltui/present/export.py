@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+import csv
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
+
+import numpy as np
 
 from rltui.model import Run, Series, printable
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 COLUMNS = ("run", "metric", "step", "time", "value")
-_PIECE = 200_000  # points in memory as text at once
 
 
 def chosen(names: Iterable[str], globs: Sequence[str]) -> list[str]:
@@ -25,19 +23,18 @@ def chosen(names: Iterable[str], globs: Sequence[str]) -> list[str]:
 
 def write_points(runs: Iterable[Run], file: TextIO, *, metrics: Sequence[str] = (), format: str = "csv") -> int:
     """Returns the number of points. An unknown time is an empty cell or null; a logged NaN is `nan`."""
+    table, count = csv.writer(file, lineterminator="\n"), 0
     if format == "csv":
-        file.write(",".join(COLUMNS) + "\n")
-    count = 0
+        table.writerow(COLUMNS)
     for run in runs:
-        for frame in _frames(run, metrics, as_cells=format == "csv"):
-            count += len(frame)
+        for name in chosen(run.metrics, metrics):
+            count += len(run.metrics[name])
+            names = (_cell(run.name), _cell(name)) if format == "csv" else (run.name, name)
+            rows = (names + point for point in _points(run.metrics[name]))
             if format == "csv":
-                frame["value"] = frame["value"].astype(object).where(frame["value"].notna(), "nan")
-                frame.to_csv(file, header=False, index=False, lineterminator="\n")
+                table.writerows(rows)
             else:
-                for *named, time, value in zip(*(frame[column].tolist() for column in COLUMNS), strict=True):
-                    cells = (*named, None if math.isnan(time) else time, value)
-                    file.write(json.dumps(strict(dict(zip(COLUMNS, cells, strict=True)))) + "\n")
+                file.writelines(json.dumps(strict(dict(zip(COLUMNS, row, strict=True)))) + "\n" for row in rows)
     return count
 
 
@@ -50,13 +47,11 @@ def strict(value: Any) -> Any:
     return [strict(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
-def _frames(run: Run, globs: Sequence[str], as_cells: bool) -> Iterator[pd.DataFrame]:
-    text = _cell if as_cells else str
-    for name in chosen(run.metrics, globs):
-        whole = run.metrics[name]
-        for start in range(0, len(whole), _PIECE):
-            step, time, value = (array[start : start + _PIECE] for array in (whole.step, whole.time, whole.value))
-            yield replace(run, name=text(run.name), metrics={text(name): Series(step, time, value)}).to_frame()
+def _points(series: Series) -> Iterator[tuple[float, float | None, float]]:
+    whole = np.all((series.step == np.rint(series.step)) & (np.abs(series.step) < 2**63))
+    steps = series.step.astype(np.int64) if whole else series.step
+    for step, time, value in zip(steps, series.time, series.value, strict=True):
+        yield step.item(), None if math.isnan(time) else float(time), float(value)
 
 
 def _cell(text: str) -> str:

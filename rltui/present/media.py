@@ -38,8 +38,11 @@ def _line(record: dict[str, Any]) -> bytes:
     return json.dumps(strict(record), ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
 
 
-def whole_step(step: float) -> float | None:
-    return None if math.isnan(step) else int(step) if step == int(step) else step
+def whole_step(step: float | None) -> float | None:
+    """As an int where it is one, and None where it is unknown."""
+    if step is None or math.isnan(step):
+        return None
+    return int(step) if abs(step) < 2**63 and step == int(step) else step
 
 
 def step_words(step: float, unit: str) -> str:

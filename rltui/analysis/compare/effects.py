@@ -114,8 +114,7 @@ def _level(label: str, runs: list[Run], finals: Mapping[Run, float], diverged: s
 def _divisions(runs: list[Run], rankings: list[Rivals], tasks: Tasks) -> dict[tuple[str, ...], Parts]:
     """Each way in which settings divide the runs, by the keys that do so."""
     rivals = [list(set(runs).intersection(one.runs)) for one in rankings]
-    keys: dict[Hashable, list[str]] = {}
-    parts: dict[Hashable, Parts] = {}
+    divided: dict[str, Parts] = {}
     for one in differences(runs):
         if one.noise or one.key in tasks.keys or not any(_varies(one, own) for own in rivals):
             continue
@@ -123,10 +122,9 @@ def _divisions(runs: list[Run], rankings: list[Rivals], tasks: Tasks) -> dict[tu
         own = _divide(one, known, tasks)
         is_label = len(own) == len(known) and all(isinstance(value, str) for value in one.values.values())
         if len(own) > 1 and not is_label:
-            division = frozenset(map(frozenset, own.values()))
-            keys.setdefault(division, []).append(one.key)
-            parts.setdefault(division, own)
-    return {tuple(keys[division]): own for division, own in parts.items()}
+            divided[one.key] = own
+    alike = parted(divided, lambda key: frozenset(map(frozenset, divided[key].values())))
+    return {tuple(keys): divided[keys[0]] for keys in alike.values()}
 
 
 def _varies(one: Difference, runs: list[Run]) -> bool:
@@ -165,9 +163,7 @@ def _divide(one: Difference, runs: list[Run], tasks: Tasks) -> Parts:
     distinct = len(set(numbers.values()))
     if distinct > MOST_VALUES or distinct == len(numbers) > 4:
         edges = np.quantile(list(numbers.values()), [0.25, 0.5, 0.75], method="lower")
-        quartile = {run: int(np.searchsorted(edges, value)) for run, value in numbers.items()}
-        for at in sorted(set(quartile.values())):
-            own = [run for run in numbers if quartile[run] == at]
+        for _, own in sorted(parted(numbers, lambda run: int(np.searchsorted(edges, numbers[run]))).items()):
             ends = min(numbers[run] for run in own), max(numbers[run] for run in own)
             label = " to ".join(dict.fromkeys(map(number, ends)))
             parts[label if label not in parts else " to ".join(map(repr, ends))] = own

@@ -152,8 +152,9 @@ def study(runs: Sequence[Run], state: StateOf, terms: Terms, memo: Memo[Any] | N
     tasks, published = terms.tasks.among(known), terms.baselines is not None
     known, state, cut = terms.cut(known, state)
     evidence = list(map(grounds, known)), tasks.of, tasks.keys, tuple(terms.by)
-    places, tuned = memo.get("settings", evidence, lambda: _places(known, tasks, terms.by))
-    groups = [Group(name, tuple(known[place] for place in own)) for name, own in places]
+    matched, tuned = memo.get("settings", evidence, lambda: match(known, tasks, terms.by))
+    newest = {run.name: run for run in known}
+    groups = [Group(one.name, tuple(newest[run.name] for run in one.runs)) for one in matched]
     cells: dict[str, list[Group]] = {name: [] for name in tasks.names}
     for one in groups:
         for task, own in tasks.split(one.runs).items():
@@ -179,13 +180,6 @@ def study(runs: Sequence[Run], state: StateOf, terms: Terms, memo: Memo[Any] | N
         method=(*caveats.method(found, tasks.source, published), *cut),
         notes=(*caveats.notes(found, strata, unplaced, tuned, published), *repeats),
     )
-
-
-def _places(runs: Sequence[Run], tasks: Tasks, by: Sequence[str]) -> tuple[list[tuple[str, list[int]]], list[str]]:
-    """As `match`, with each run's place in the list, which stays when the run grows."""
-    groups, tuned = match(runs, tasks, by)
-    place = {run: index for index, run in enumerate(runs)}
-    return [(one.name, [place[run] for run in one.runs]) for one in groups], tuned
 
 
 def check_baselines(baselines: Baselines | None, tasks: Tasks) -> None:
