@@ -86,7 +86,7 @@ def _room_for(points: int) -> Floats:
     """A long array that moved within the heap would leave a hole there, which is never given back to the system."""
     if points <= _SHORT:
         return np.empty(points + points // 2)
-    return np.frombuffer(mmap.mmap(-1, 2 * points * _EMPTY.itemsize, mmap.MAP_PRIVATE))
+    return np.frombuffer(mmap.mmap(-1, 3 * points * _EMPTY.itemsize, mmap.MAP_PRIVATE))
 
 
 class Column:
