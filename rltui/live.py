@@ -21,9 +21,10 @@ _REST = (0.05, 3.9)  # seconds: enough for the drawing to begin, and little enou
 # Seconds of rest that may be owed, so that only a steady stream of appends is slowed and a burst shows at once. It is
 # worth half a second of CPU time, which keeps any half minute under 10 % of a core.
 _CREDIT = 8.0
+_FIRST_REST = 0.2  # seconds for drawing the first runs, which takes twice as long beside a thread that reads
 
 
-class Watcher:
+class Watcher(Project):
     """`on_change` is called on the loop's thread, and only when something changed. While it runs, changes merge."""
 
     def __init__(
@@ -37,67 +38,63 @@ class Watcher:
         clock: Callable[[], float] = time.time,
         store: Store | None = None,
     ) -> None:
-        """`on_tick` follows every round, about once a second when idle. The other arguments are those of `Project`."""
-        self._project = Project(paths, options, patient=patient, clock=clock, store=store)
+        """`on_tick` follows every round, about once a second when idle."""
+        super().__init__(paths, options, patient=patient, clock=clock, store=store)
         self._on_change, self._on_tick = on_change, on_tick
-        self._watches = None if os.environ.get("RLTUI_POLL") else Watches(self._project.wake.set)
+        self._watches = None if os.environ.get("RLTUI_POLL") else Watches(self.wake.set)
         self._hurry = threading.Event()  # ends a rest: the user waits to see a note that was just typed
         self._stopped = False
-        self._latest = self._shown = Snapshot(loaded=0.0)
+        self._shown = self._snapshot
         self._as_of = self._paid_at = time.monotonic()
         notify(self._hurry)
-        notify(self._project.wake)
+        notify(self.wake)
 
     def start(self) -> None:
-        spawn(self._loop, JOB, report=self._project.report)
+        spawn(self._loop, JOB, report=self.report)
 
     def stop(self) -> None:
         self._stopped = True
         self._hurry.set()
-        self._project.wake.set()
+        self.wake.set()
         if self._watches:
             self._watches.stop()
 
     def focus(self, key: str | None) -> None:
         """Read this run's files first."""
-        self._project.focus = key
-
-    def reconsider(self) -> None:
-        """Have a change in what `Options.overrides` gives take effect."""
-        self._project.reconsider()
-        self._hurry.set()
+        self._focus = key
 
     def explain(self, wanted: bool) -> None:
-        """Have the snapshots say what became of every file, which costs time in each round."""
-        self._project.explain(wanted)
-        self._hurry.set()
+        """Start or stop saying what became of every file, which costs time in each round."""
+        if wanted != self._explain:
+            self._explain = wanted
+            for source in self.sources.all:
+                source.explain = wanted
+            self._hurry.set()
+            self.wake.set()
 
     def lag(self) -> float:
         """Seconds since the last moment up to which all changes have been read and handed over."""
         return time.monotonic() - self._as_of
 
-    def check_paths(self) -> None:
-        """Raise FileNotFoundError for a path that was not there at the last look."""
-        self._project.check_paths()
-
     def _loop(self) -> None:
-        with closing(self._project) as project:
+        with closing(self):
             while not self._stopped:
-                began, cpu, loaded = time.monotonic(), time.process_time(), self._latest.loaded
+                began, cpu, before = time.monotonic(), time.process_time(), self._snapshot
                 self._hurry.clear()
-                snapshot = project.refresh()
-                if (changed := snapshot != self._latest) and not self._stopped:
+                snapshot = self.refresh()
+                if (changed := snapshot != before) and not self._stopped:
                     self._hand_over(snapshot)
-                self._as_of = min(source.as_of for source in project.sources.all)
+                self._as_of = min(source.as_of for source in self.sources.all)
                 self._listen()
                 reporting(self._on_tick, JOB)()
-                if snapshot.loaded == loaded and not project.sources.behind:
+                if snapshot.runs and not before.runs and snapshot.loaded < 1:
+                    self._hurry.wait(_FIRST_REST)
+                elif snapshot.loaded == before.loaded and not self.sources.behind:
                     self._rest(began, cpu, _REST[1] if changed else _REST[0])
-                project.wait()
+                self.wait()
 
     def _hand_over(self, snapshot: Snapshot) -> None:
         """After a fault the runs that were last handed over stay, beside a message."""
-        self._latest = snapshot
         try:
             self._on_change(snapshot)
             self._shown = snapshot
@@ -114,6 +111,6 @@ class Watcher:
 
     def _listen(self) -> None:
         """Watches are planned for all paths together, so each must have had its first slice."""
-        sources = self._project.sources.all
+        sources = self.sources.all
         if self._watches and all(source.read_at for source in sources):
             self._watches.add((source.real_top, source.root.open()) for source in sources if source.real_top)

@@ -55,7 +55,7 @@ class Project:
         their processes and jobs are known too. With `explain`, a snapshot says what became of every file.
         """
         self.wake = threading.Event()  # set by whatever has news for the next refresh
-        self.focus: str | None = None  # the key of the run to read first
+        self._focus: str | None = None  # the key of the run to read first
         self._clock, self._once, self._patient, self._explain = clock, once, once or patient, explain
         self._guard, self._probe = Guard(self.wake.set, self.report), Probe(self.wake.set, self.report)
         self._corrections = Corrections(options.overrides)
@@ -119,13 +119,6 @@ class Project:
             source.reconsider = True
         self.wake.set()
 
-    def explain(self, wanted: bool) -> None:
-        """Start or stop saying what became of every file. Any thread may call it."""
-        self._explain = wanted
-        for source in self.sources.all:
-            source.explain = wanted
-        self.wake.set()
-
     def report(self, fault: str) -> None:
         """Show a fault of another thread beside the runs."""
         self._faults, self._stale = tuple(dict.fromkeys((*self._faults, fault)))[:_FAULTS], True
@@ -155,7 +148,7 @@ class Project:
         seconds = _SLICE[1]
         if self._snapshot.loaded < 1 and not self._once:
             seconds = min(_SLICE[0] + _SLICE_PER_RUN * len(self._owners), seconds)
-        self.sources.read(seconds, self.focus, self._owners.get(self.focus or ""))
+        self.sources.read(seconds, self._focus, self._owners.get(self._focus or ""))
         read = any(source.snapshot is not self._parts.get(source) for source in self.sources.all)
         return self._records.refresh() or read or moved or stale
 

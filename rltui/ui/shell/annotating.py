@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from rltui import userdata
@@ -23,7 +23,7 @@ def _label(what: str, runs: Sequence[Run]) -> str:
     return f"{what} of {len(runs)} runs" if len(runs) > 1 else what
 
 
-def ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
+def _ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
     """The prompt starts with the tags that all of them have. Those that only some have are left alone."""
     shared = [tag for tag in runs[0].tags if all(tag in run.tags for run in runs)]
     known = sorted({tag for run in context.run_list.runs for tag in run.tags})
@@ -45,7 +45,7 @@ def ask_for_tags(context: Context, runs: Sequence[Run]) -> None:
     context.ask(Prompt(_label("tags", runs), first, accept, lambda: "commas between them", complete=complete))
 
 
-def ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
+def _ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
     """`name` is "note" or "title"."""
     texts = {getattr(run, name) or "" for run in runs}
     first = printable(" ".join(texts.pop().splitlines())) if len(texts) == 1 else None
@@ -60,7 +60,7 @@ def ask_for_text(context: Context, runs: Sequence[Run], name: str) -> None:
     context.ask(Prompt(_label(name, runs), first or "", accept, lambda: hint))
 
 
-def toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
+def _toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
     run_list, hide = context.run_list, not all(run.hidden for run in runs)
     try:
         for run in runs:
@@ -75,6 +75,15 @@ def toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
     return context.say(
         f"Hid {plural(len(runs), 'run')}{undo}." if hide else f"Brought back {plural(len(runs), 'run')}."
     )
+
+
+# The actions that apply to several runs at once.
+OF_CHOSEN: dict[str, Callable[[Context, Sequence[Run]], None]] = {
+    "tag": _ask_for_tags,
+    "note": partial(_ask_for_text, name="note"),
+    "title": partial(_ask_for_text, name="title"),
+    "hide": _toggle_hidden,
+}
 
 
 def ask_to_join(context: Context, run: Run) -> None:

@@ -13,7 +13,7 @@ from typing import Protocol
 from rltui import userdata
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
-from rltui.model import Run, printable
+from rltui.model import printable
 from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
@@ -23,7 +23,8 @@ from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row
-from rltui.ui.shell.annotating import ask_for_tags, ask_for_text, ask_to_join, pool_seeds, toggle_hidden
+from rltui.ui.shell.annotating import OF_CHOSEN, ask_to_join, pool_seeds
+from rltui.ui.shell.output import screen_svg
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
 
@@ -55,6 +56,11 @@ class Commands:
     def __init__(self, session: Shell) -> None:
         self._session, self._run_list = session, session.run_list
 
+    def handler(self, action: str) -> Callable[[], None] | None:
+        if action in OF_CHOSEN:
+            return partial(self._annotate, action)
+        return getattr(self, f"do_{action}", partial(self._open_page, action) if action in PAGES else None)
+
     def _current(self) -> Report | None:
         on_table = self._session.page.name == "table"
         return None if on_table and not self._run_list.keys else self._run_list.reports.get(self._run_list.current)
@@ -82,7 +88,7 @@ class Commands:
     def do_all_runs(self) -> None:
         del self._session.pages[1:]
 
-    def open_page(self, name: str) -> None:
+    def _open_page(self, name: str) -> None:
         """A page's own key closes it again. One comparing page takes another's place, so Esc leads straight back."""
         session = self._session
         module, _, kind = PAGES[name][0].partition(":")
@@ -98,11 +104,11 @@ class Commands:
     def do_groups(self) -> None:
         """Where tasks differ, the study comes first, and the same key then leads to the groups' raw scores."""
         several = self._run_list.tasks.among(self._run_list.compared()).differ
-        self.open_page("study" if several and self._session.page.name not in STUDY else "groups")
+        self._open_page("study" if several and self._session.page.name not in STUDY else "groups")
 
     def do_reading(self) -> None:
         """With no run to explain, the list of what was not read."""
-        self.open_page("reading" if self._current() else "unread")
+        self._open_page("reading" if self._current() else "unread")
 
     def do_palette(self) -> None:
         session, page = self._session, self._session.page.name
@@ -157,31 +163,17 @@ class Commands:
             else:
                 self._session.say("The log has no traceback.")
 
+    def _annotate(self, action: str) -> None:
+        """On the table, the selected runs; else the current one."""
+        report = self._current()
+        if self._session.page.name == "table" and (keys := self._run_list.selected()):
+            OF_CHOSEN[action](self._session, [self._run_list.reports[key].run for key in keys])
+        elif report:
+            OF_CHOSEN[action](self._session, [report.run])
+
     def do_join(self) -> None:
         if report := self._current():
             ask_to_join(self._session, report.run)
-
-    def _chosen(self) -> list[Run]:
-        """On the table, the selected runs; else the current one."""
-        if self._session.page.name == "table" and (keys := self._run_list.selected()):
-            return [self._run_list.reports[key].run for key in keys]
-        return [report.run] if (report := self._current()) else []
-
-    def do_tag(self) -> None:
-        if runs := self._chosen():
-            ask_for_tags(self._session, runs)
-
-    def do_note(self) -> None:
-        if runs := self._chosen():
-            ask_for_text(self._session, runs, "note")
-
-    def do_title(self) -> None:
-        if runs := self._chosen():
-            ask_for_text(self._session, runs, "title")
-
-    def do_hide(self) -> None:
-        if runs := self._chosen():
-            toggle_hidden(self._session, runs)
 
     def do_pool(self) -> None:
         pool_seeds(self._session)
@@ -238,8 +230,6 @@ class Commands:
             session.ask_to_save("export to", (".csv", ".jsonl"), what, write)
 
     def do_screenshot(self) -> None:
-        from rltui.ui.shell.output import screen_svg
-
         session = self._session
         picture = screen_svg(session.draw(), session.theme)
         session.ask_to_save("screenshot to", (".svg",), "the screen", lambda path: path.write_text(picture, "utf-8"))

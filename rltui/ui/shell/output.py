@@ -21,9 +21,6 @@ from rltui.ui.rows import Row, width_of
 from rltui.ui.theme import Theme
 from rltui.writing import may_replace, user_file
 
-WIDTH, HEIGHT, MARGIN = 9, 18, 8  # a cell of 15 px monospace type
-_ARMS = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu"}
-
 
 def _owner(path: Path, runs: Sequence[Run]) -> Run | None:
     """The run in whose folder a path lies."""
@@ -100,6 +97,8 @@ class Saver:
             self.results.append(("Interrupted: what was not finished has been removed.", False))
 
 
+WIDTH, HEIGHT, MARGIN = 9, 18, 8  # a cell of 15 px monospace type
+_ARMS = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu"}
 _ARMS |= {"├": "udr", "┤": "udl", "┬": "lrd", "┴": "lru", "┼": "lrud"}
 _HEAVY_ARMS = {"━": "lr", "┃": "ud", "┏": "rd", "┓": "ld", "┗": "ru", "┛": "lu", "╸": "l"}
 _ROUND = {"╭": (1, 1), "╮": (-1, 1), "╰": (1, -1), "╯": (-1, -1)}  # the way to each arm, across and down

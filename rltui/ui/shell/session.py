@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from rltui.alerts.background import Watch
 from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
 from rltui.model import printable
-from rltui.ui.actions import ACTIONS, OF_A_RUN, PAGES, Keymap
+from rltui.ui.actions import ACTIONS, OF_A_RUN, Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
@@ -60,7 +59,7 @@ class Session:
         self.picture_state = PictureState()
         self.watch = Watch(paths, alerts or Alerts(), lambda: feed.latest.snapshot, self.clock)
         state.first_opened = state.first_opened or float(self.clock())
-        self.commands = Commands(self)
+        self._commands = Commands(self)
         self.table, self.run_page = TablePage(self), RunPage(self)
         self.pages: list[Page] = [self.table]
         self._dialog: Dialog | None = None
@@ -69,8 +68,6 @@ class Session:
         self.size = (80, 24)
         self._tabs, self._news = TabStrip(self), News(self.clock())
         self._opening = True  # whether the runs that arrive still decide the page and the cursor
-        self._focus: str | None = None
-        self._explaining = False
 
     @property
     def page(self) -> Page:
@@ -197,8 +194,7 @@ class Session:
         pages = ACTIONS[action].pages
         if self.page.name not in pages or (pages == OF_A_RUN and not self.page.of_a_run):
             return None
-        opener = partial(self.commands.open_page, action) if action in PAGES else None
-        return getattr(self.page, f"do_{action}", None) or getattr(self.commands, f"do_{action}", opener)
+        return getattr(self.page, f"do_{action}", None) or self._commands.handler(action)
 
     def act(self, action: str) -> None:
         if handler := self.handler(action):
@@ -241,12 +237,8 @@ class Session:
         draw_toasts(self.toasts, rows, width)
         if self.dialog:
             self.dialog.draw(rows, width)
-        if (focus := self.run_list.current or None) != self._focus:
-            self._focus = focus
-            self.feed.source.focus(focus)
-        if (explaining := any(one.name == "unread" for one in self.pages)) != self._explaining:
-            self._explaining = explaining
-            self.feed.source.explain(explaining)
+        self.feed.source.focus(self.run_list.current or None)
+        self.feed.source.explain(any(one.name == "unread" for one in self.pages))
         if self.ascii:
             return [[(text if text.isascii() else to_ascii(text), role) for text, role in row] for row in rows]
         return rows

@@ -129,7 +129,6 @@ class Window(App[None], inherit_bindings=False):
         self._events: asyncio.AbstractEventLoop | None = None
         self._next_frame: asyncio.TimerHandle | None = None
         self._frame_asked = False
-        self._touched = False  # by a key or the mouse, since the view was last saved
         self._warm = False  # whether the charts' imports have been started
         self._drawn_at = 0.0
 
@@ -170,9 +169,7 @@ class Window(App[None], inherit_bindings=False):
         session.tick()
         if moving or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS:
             self._frame()
-        if self._touched:
-            self._touched = False
-            self._remember()
+        self._remember()
 
     def _remember(self) -> None:
         if self._state_file:
@@ -238,7 +235,7 @@ class Window(App[None], inherit_bindings=False):
 
     async def _key(self, event: events.Key) -> None:
         session, key = self.session, key_name(event.key, event.character)
-        self._touched = self.app_focus = True
+        self.app_focus = True
         # Drawing settles the layout and the cursor, on which a key that was typed ahead may depend. The repeats of a
         # held key do not wait for it.
         if self._frame_asked and not session.dialog and key != self._last_key:
@@ -260,7 +257,6 @@ class Window(App[None], inherit_bindings=False):
     def on_option_list_option_selected(self, clicked: OptionList.OptionSelected) -> None:
         if self._editor and clicked.option_list in self._editor.widgets and not self._editor.dialog.closed:
             self._editor.choose(clicked.option_index)
-            self._touched = True
             self._ask_frame()
 
     def on_descendant_blur(self) -> None:
@@ -278,5 +274,4 @@ class Window(App[None], inherit_bindings=False):
             session.page.point(event.x)
         else:
             return
-        self._touched = True
         self._ask_frame()
