@@ -32,6 +32,20 @@ def test_the_rest_pays_for_a_round_and_for_the_drawing_that_follows(reading, dra
     assert sum(waits) == pytest.approx(rest)
 
 
+@pytest.mark.parametrize("cost", [0.03, 0.06])
+def test_a_burst_of_rounds_is_not_slowed_and_a_stream_keeps_to_its_share(cost, tmp_path, monkeypatch):
+    waits, rests = [], []
+    clocks = SimpleNamespace(monotonic=lambda: sum(waits), process_time=lambda: cost)
+    monkeypatch.setattr(live, "time", clocks)
+    watcher = live.Watcher([str(tmp_path)], Options(), print)
+    monkeypatch.setattr(watcher._hurry, "wait", waits.append)
+    while (began := sum(waits)) < 30:
+        watcher._rest(began, 0.0, 3.0)
+        rests.append(sum(waits) - began)
+    assert max(rests[:9]) < 0.1
+    assert len(rests) * cost / sum(rests) < 0.1
+
+
 def test_a_refresh_hands_on_what_has_not_changed(tmp_path):
     write(tmp_path, {"a/s0/log.csv": CSV, "b/s0/log.csv": CSV})
     with closing(Project([str(tmp_path / "a"), str(tmp_path / "b")], Options())) as project:

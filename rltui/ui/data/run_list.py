@@ -35,6 +35,9 @@ class RunList:
         self.states: dict[Run, str] = {}  # for what is worked out from all runs to be kept by
         self.counts: Counter[str] = Counter()  # of each state, without the false starts
         self.live: list[str] = []  # the keys of the runs in a `LIVE` state
+        self.hidden = 0  # how many the user has hidden
+        self.eventful: list[Run] = []  # those that are shown and may have news
+        self.configs: list[object] = []  # of all runs; unlike the runs, they stay the same while one grows
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.keys: list[str] = []  # those that match the filter, in the table's order
         self.rivals: dict[Run, Rivals] = {}  # of those, while the order is by a score
@@ -71,15 +74,13 @@ class RunList:
         return self._tasks_and_problems()[1] if self.task_key and not self.loading else []
 
     def _tasks_and_problems(self) -> tuple[Tasks, list[str]]:
-        runs = self.runs
-
         def find() -> tuple[Tasks, list[str]]:
             try:
-                return find_tasks(runs, self.task_key), []
+                return find_tasks(self.runs, self.task_key), []
             except ValueError as error:
-                return find_tasks(runs), [f"--task is ignored: {error}"]
+                return find_tasks(self.runs), [f"--task is ignored: {error}"]
 
-        return self._tasks.get("tasks", [(run.name, run.config) for run in runs], find)
+        return self._tasks.get("tasks", ([*self.labels], self.configs), find)
 
     def short_names(self, width: int) -> dict[str, str]:
         """Each run's label in this width, by its name."""
@@ -144,8 +145,12 @@ class RunList:
         self.false_starts = false_starts(self.states)
         self.counts = Counter(state for run, state in self.states.items() if run.key not in self.false_starts)
         self.live = [run.key for run, state in self.states.items() if state in LIVE]
+        self.hidden = sum(run.hidden for run in self.states)
+        self.configs = [run.config for run in self.states]
         self.labels, self._changed = titled(self.runs), False
-        matching = (run for run, state in self.states.items() if self.shows(run) and self.query.matches(run, state))
+        shown = list(filter(self.shows, self.states))
+        self.eventful = [run for run in shown if run.record.events]
+        matching = (run for run in shown if self.query.matches(run, self.states[run]))
         ranks = {run: rank(self.reports[run.key]) for run in matching}
         ranked = sorted((run for run in ranks if ranks[run] is not None), key=ranks.__getitem__)
         if self.state.descending:

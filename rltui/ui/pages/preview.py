@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
 from rltui.ui.looks import value_span, verdict_span
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import folded
-from rltui.ui.parts.panels import CHART_HEIGHT, face, framed, grid, last_value, smoothing_note
+from rltui.ui.parts.panels import CHART_HEIGHT, Face, Grid, face, framed, grid, last_value, smoothing_note
 from rltui.ui.parts.run_lines import (
     amount_row,
     annotation_line,
@@ -71,13 +72,18 @@ def _panels(context: Context, width: int, height: int) -> tuple[list[Row], float
     if found and height >= 3:
         layout = grid(width, height, len(found), 1, charts=height >= CHART_HEIGHT)
         for line in range(layout.rows):
-            blocks = []
-            for panel in found[line * len(layout.slots) :][: len(layout.slots)]:
-                inside = face(subject, panel, panel.metric, layout.width, layout.height)
-                smoothed = max(smoothed, inside.smoothing)
-                blocks.append(framed(inside, panel.metric, last_value(subject, panel.metric), layout.width, []))
-            rows += beside(blocks, layout.slots)
+            panels = found[line * len(layout.slots) :][: len(layout.slots)]
+            faces = [face(subject, panel, panel.metric, layout.width, layout.height) for panel in panels]
+            values = [(panel.metric, last_value(subject, panel.metric)) for panel in panels]
+            smoothed = max([smoothed, *(inside.smoothing for inside in faces)])
+            inputs = faces, values, layout
+            rows += context.frame_cache.get(("preview", line), inputs, partial(_side_by_side, *inputs))
     return rows, smoothed
+
+
+def _side_by_side(faces: list[Face], values: list[tuple[str, Row]], layout: Grid) -> list[Row]:
+    blocks = [framed(inside, *value, layout.width, []) for inside, value in zip(faces, values, strict=True)]
+    return beside(blocks, layout.slots)
 
 
 def no_runs(context: Context, width: int) -> list[Row]:

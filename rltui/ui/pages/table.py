@@ -151,15 +151,14 @@ class TablePage(ListPage[str]):
         parts += self._about_rank()
         if files := len(run_list.update.snapshot.unread):
             parts.append((f"{plural(files, 'file')} of results not read ({self.key('reading')})", "warning"))
-        if hidden := sum(run.hidden for run in run_list.states):
+        if hidden := run_list.hidden:
             parts.append(
                 (f"{hidden} hidden ({self.key('show_hidden')})", "accent" if run_list.shows_hidden else "muted")
             )
         if folded := len(run_list.false_starts):
             words = f"{plural(folded, 'false start')} ({self.key('show_hidden')})"
             parts.append((words, "accent" if run_list.shows_hidden else "muted"))
-        eventful = (run for run in run_list.states if run.record.events)
-        if unread := sum(has_unread(self.state, run) for run in eventful if run_list.shows(run)):
+        if unread := sum(has_unread(self.state, run) for run in run_list.eventful):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
         if self.state.shared_scale:
             parts.append(("one scale for each task" if run_list.tasks.differ else "one scale", "accent"))

@@ -44,10 +44,9 @@ def wanted_columns(context: Context) -> list[str]:
 def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list[Column]:
     """Those that fit into `room` come first. Scrolling to the right shows the others."""
     state, run_list = context.state, context.run_list
-    configs = [run.config for run in run_list.states]  # they stay the same while a run grows
     measured = {}
     for name in wanted_columns(context):
-        inputs = run_list.keys, configs if name.startswith(CONFIG) else run_list.states
+        inputs = run_list.keys, run_list.configs if name.startswith(CONFIG) else run_list.states
         measured[name] = context.frame_cache.get(("column", name), inputs, partial(_measured, context, name))
 
     def make() -> list[Column]:

@@ -180,7 +180,7 @@ class Commands:
 
     def do_show_hidden(self) -> None:
         self._run_list.show_hidden(not self._run_list.shows_hidden)
-        if not self._run_list.false_starts and not any(run.hidden for run in self._run_list.runs):
+        if not self._run_list.false_starts and not self._run_list.hidden:
             self._session.say("No run is hidden.")
 
     def do_total(self) -> None:
