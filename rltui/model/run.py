@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from rltui.model.choice import Basis, Choice, Kind, Overrides
+from rltui.model.code import Code
 from rltui.model.config import Config
 from rltui.model.media import MediaStream
 from rltui.model.process import Job, Launch, Usage, Writer
 from rltui.model.record import Origin, Record
 from rltui.model.secrets import masked_text
 from rltui.model.series import Floats, Series
+from rltui.model.sweep import Membership
 from rltui.model.text import LineShape
 
 if TYPE_CHECKING:
@@ -143,6 +145,14 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    """A saved model, known by its name. It is never loaded."""
+
+    path: str  # in the form of `Run.path`
+    step: float | None  # in the unit of the run's headline
+
+
+@dataclass(frozen=True)
 class RunPiece:
     """One launch of a training that was resumed into other files."""
 
@@ -191,6 +201,9 @@ class Run:
     usage: Usage | None = field(default=None, repr=False)  # of CPU, memory and GPUs
     job: Job | None = None
     launch: Launch | None = field(default=None, repr=False)  # a tracker's record of its process
+    code: Code | None = field(default=None, repr=False)
+    sweep: Membership | None = None
+    checkpoints: tuple[Checkpoint, ...] = field(default=(), repr=False)  # by step
     counts_calls: bool = False  # its steps may only number the calls of its logger, so no usual budget fits them
 
     @property
