@@ -57,7 +57,8 @@ def under(paths: Iterable[str]) -> Scope:
 
 def only(runs: Iterable[Run]) -> Scope:
     each = [one for run in runs for one in (run, *(piece.run for piece in run.pieces))]
-    files = {origin.path for run in each for origin in run.origins}
+    # A database has no first rows and is read alike under any correction, so there the word stays with its one run.
+    files = {run.key if one.part and not one.evidence.rows else one.path for run in each for one in run.origins}
     return Scope(tuple(sorted({run.key for run in each})), alone=True, files=tuple(sorted(files)))
 
 

@@ -1,11 +1,13 @@
 """What the user names with `annotate` settles the step of any run, and a file's labels and whether it is a log."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 import rltui
 from benchmarks.encoding import event, simple, tfrecord, version_event
+from tests.formats import stores
 from tests.formats.specimens import rsl_block, sb3_table
 from tests.frameworks.containers import CONTAINERS, DATABASES, T0
 from tests.helpers import age, points, write
@@ -56,6 +58,22 @@ def test_the_named_metric_is_the_step_in_every_container(call, tmp_path, contain
 def test_and_in_a_frameworks_console(call, tmp_path, line, step):
     run = corrected(call, tmp_path, {"train.log": "".join(map(line, range(1, 13)))}, "--step", step)
     assert points(run, run.primary) == ALONG
+
+
+def test_a_step_for_one_run_of_a_database_leaves_the_others_alone(call, tmp_path):
+    with closing(stores.mlflow_db(tmp_path / "mlflow.db")) as db:
+        for name in ("first", "second"):
+            stores.mlflow_run(db, name, name)
+            for step, values in RECORDS:
+                stores.mlflow_log(db, name, step, values)
+
+    def reached():
+        return {run.title: run.track.reached for run in rltui.load(tmp_path)}
+
+    call("annotate", tmp_path, "--filter", "second", "--step", "samples_seen")
+    assert reached() == {"first": 12, "second": 4800}
+    call("annotate", tmp_path, "--filter", "second", "--reset")
+    assert reached() == {"first": 12, "second": 12}
 
 
 def test_a_metric_on_another_scale_takes_the_value_that_the_step_had_at_its_time(call, tmp_path):
