@@ -20,6 +20,7 @@ from rltui.model.record import Evidence
 from rltui.model.run import Budget, End, Phase
 from rltui.model.secrets import masked_text
 from rltui.model.series import Column, Floats
+from rltui.model.sweep import Membership
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
 MAX_WARNINGS = 20  # after these, further ones are only counted
@@ -119,6 +120,7 @@ class Recording:
         self._title: str | None = None
         self._tags: tuple[str, ...] = ()
         self.launch: Launch | None = None  # the tracker's record of the process
+        self.sweep: Membership | None = None
         self.steps_from: str | None = None  # the name in the file that gives the step, where one does
         self.schema: Schema | None = None  # None where the container itself gives each point its step
         self.writer: str | None = None  # a framework's entry, where the layout shows it and the names may not

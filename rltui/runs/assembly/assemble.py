@@ -68,6 +68,7 @@ class Assembler:
             shapes=shapes,
             warnings=tuple(warnings),
             title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
+            sweep=next((part.recording.sweep for part in reversed(parts) if part.recording.sweep), None),
             tags=tuple(dict.fromkeys(tag for part in parts for tag in part.recording.tags)),
         )
 

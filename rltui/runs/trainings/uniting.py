@@ -59,6 +59,7 @@ def _pooled(ranked: Sequence[Run], runs: Sequence[Run]) -> Run:
         config={key: value for run in reversed(ranked) for key, value in run.config.items()},
         tags=tuple(dict.fromkeys(tag for run in runs for tag in run.tags)),
         origins=tuple(origin for run in runs for origin in run.origins),
+        sweep=_first(ranked, "sweep"),
     )
 
 
