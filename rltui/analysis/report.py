@@ -15,7 +15,7 @@ from rltui.analysis.findings.pace import time_limit
 from rltui.analysis.findings.verdict import Learning, learning_of
 from rltui.analysis.runs import per_run
 from rltui.analysis.status.progress import Progress, measure
-from rltui.analysis.status.state import Status, judge
+from rltui.analysis.status.state import ENDED, Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.model import Run
 
@@ -35,12 +35,39 @@ _examinations: WeakKeyDictionary[Run, Examination] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """The runs that were launched together. None stands for unknown."""
+
+    key: str
+    name: str
+    source: str  # how it is known
+    started: int
+    total: int | None
+    live: int  # of the runs that are seen, those that have not ended
+    open_until: float  # the Unix time up to which another run may start
+    unstarted: int  # by its launcher's own count, and only if all the started runs are seen
+    ends_at: float | None = None
+
+    def is_open(self, now: float) -> bool:
+        return now < self.open_until
+
+    def is_over(self, now: float) -> bool:
+        return not (self.live or self.is_open(now))
+
+
+@dataclass(frozen=True)
 class Report:
     run: Run
     progress: Progress
     status: Status
     findings: tuple[Finding, ...]  # warnings first
     seeds_ended: str | None = None  # where the finished seeds of its setting ended; see seeds.py
+    sweep: Sweep | None = None  # see sweeps.py
+
+    @property
+    def was_pruned(self) -> bool:
+        """Its sweep ended it early, on purpose."""
+        return bool(self.run.sweep and self.run.sweep.pruned) and self.status.state in ENDED
 
     @property
     def learning(self) -> Learning:
@@ -78,13 +105,13 @@ def recall(run: Run, examination: Examination) -> None:
     _examinations[run] = examination
 
 
-def assess(run: Run, now: float) -> Report:
+def assess(run: Run, now: float, sweep: Sweep | None = None) -> Report:
     """What does not depend on `now` is worked out once for each Run object."""
     progress, cadence, findings, *_ = examination_of(run)
     status = judge(run, progress, cadence, now)
     if cut := time_limit(run, progress, status):
         findings = (cut, *findings)
-    return Report(run, progress, status, with_status(findings, status, progress.done))
+    return Report(run, progress, status, with_status(findings, status, progress.done), sweep=sweep)
 
 
 def state_at(now: float) -> Callable[[Run], str]:

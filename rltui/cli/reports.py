@@ -11,11 +11,11 @@ from hashlib import blake2b
 import numpy as np
 from google_crc32c import value as crc32c
 
-from rltui.analysis.compare.seeds import Seeds
 from rltui.analysis.findings import Finding
 from rltui.analysis.findings.course import Course
 from rltui.analysis.findings.verdict import Learning
-from rltui.analysis.report import Examination, Report, assess, examination_of, recall
+from rltui.analysis.peers import assess_all
+from rltui.analysis.report import Examination, Report, examination_of, recall
 from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
 from rltui.cli.common import read, runs_in
@@ -32,12 +32,12 @@ _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
 
 
 def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
-    """Each run is set beside all its seeds, also those that the filter leaves out."""
+    """Each run is set beside all the others, also those that the filter leaves out."""
     options = args.settings.reading(args.total)
     snapshot = read(args, options=options)
     _examine_quiet(snapshot.runs, options.cache)
     wanted = set(runs_in(snapshot, args))
-    return [one for one in Seeds().compare([assess(run, now) for run in snapshot.runs]) if one.run in wanted]
+    return [one for one in assess_all(snapshot.runs, now) if one.run in wanted]
 
 
 def _examine_quiet(runs: Sequence[Run], folder: CacheFolder | None) -> None:

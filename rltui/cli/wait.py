@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 
 from rltui.analysis.report import Report, assess
+from rltui.analysis.status.state import ENDED
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
 from rltui.runs.snapshot import Snapshot
 from rltui.runs.trainings.relaunches import replaced
 
 CRASHED, STOPPED, TIMED_OUT = 1, 3, 124
-ENDED = ("finished", "crashed", "stopped", "ended", "inactive")
 _TICK = 1.0  # seconds; silence changes a status with no snapshot
 
 

@@ -16,3 +16,5 @@ class Membership:
     started: int | None = None  # where its launcher counts them, since a run may not have logged yet
     at_once: int | None = None  # the most that may run at the same time
     active: bool | None = None  # its launcher may still start a run; None where that cannot be seen
+    restarts: bool = False  # its launcher may start a run again after a failure
+    pruned: bool = False  # the sweep itself ended this run early

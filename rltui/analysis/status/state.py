@@ -35,6 +35,7 @@ _JOB_ENDS: dict[str, tuple[Outcome, str]] = {
 }
 
 State = Literal["running", "stalled", "inactive", "finished", "crashed", "stopped", "ended", "unreachable"]
+ENDED = ("finished", "crashed", "stopped", "ended", "inactive")
 
 GRACE = 60.0  # seconds; saving a checkpoint or a video holds up even the quickest logger this long
 MISSED_POINTS = 3  # this many intervals of silence are a stall,

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Protocol
 
 from rltui.analysis.compare.differences import columns
-from rltui.analysis.compare.seeds import Seeds
+from rltui.analysis.peers import Peers
 from rltui.analysis.report import Report, assess
 from rltui.memo import Memo
 from rltui.model import Run
@@ -75,7 +75,7 @@ class Feed:
         self.latest = Update()
         self.listener: Callable[[], None] = lambda: None  # called on any thread when there is something new to show
         self.faults = Faults(lambda: self.listener())
-        self._reports, self._columns, self._seeds = Memo[Report](), Memo[tuple[str, ...]](), Seeds()
+        self._reports, self._columns, self._peers = Memo[Report](), Memo[tuple[str, ...]](), Peers()
         self.source = open_source(self._on_change)
 
     @property
@@ -91,7 +91,7 @@ class Feed:
         if snapshot.loaded >= 1:
             try:
                 config_columns = self._config_columns(snapshot.runs)
-                reports = self._seeds.compare(reports)
+                reports = self._peers.compare(reports)
             except Exception as error:  # show what is ready, and try again with the next snapshot
                 self.faults.report("to compare the runs", error)
         self.latest = Update({report.run.key: report for report in reports}, snapshot, config_columns)

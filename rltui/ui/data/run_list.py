@@ -9,11 +9,12 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.names import titled
 from rltui.analysis.compare.rivals import Rivals, find_rivals, ranking_by_ranking
-from rltui.analysis.compare.seeds import with_seeds_of
 from rltui.analysis.compare.tasks import Tasks, find_tasks
+from rltui.analysis.peers import as_of
 from rltui.analysis.query import parse
-from rltui.analysis.report import Report, assess
+from rltui.analysis.report import Report, Sweep
 from rltui.analysis.shortening import short_names
+from rltui.analysis.sweeps import sweeps_in, with_sweeps
 from rltui.memo import Memo
 from rltui.model import Run
 from rltui.runs.trainings.relaunches import false_starts
@@ -35,6 +36,7 @@ class RunList:
         self.states: dict[Run, str] = {}  # for what is worked out from all runs to be kept by
         self.counts: Counter[str] = Counter()  # of each state, without the false starts
         self.live: list[str] = []  # the keys of the runs in a `LIVE` state
+        self.sweeps: list[Sweep] = []
         self.hidden = 0  # how many the user has hidden
         self.eventful: list[Run] = []  # those that are shown and may have news
         self.configs: list[object] = []  # of all runs; unlike the runs, they stay the same while one grows
@@ -113,7 +115,7 @@ class RunList:
 
     def _put_as_of_now(self, report: Report) -> None:
         run = report.run
-        old, new = self.reports.get(run.key), with_seeds_of(assess(run, self.clock()), report)
+        old, new = self.reports.get(run.key), as_of(report, self.clock())
         self.reports[run.key] = new
         if old is None or old.run is not run or old.status.state != new.status.state:
             self._changed = True
@@ -141,6 +143,8 @@ class RunList:
     def _arrange(self) -> None:
         """Label, filter and sort the runs anew. Those with nothing to sort by come last either way."""
         place, rank = self.place, column(self.state.sort).rank
+        self.reports = {report.run.key: report for report in with_sweeps(self.reports.values(), self.clock())}
+        self.sweeps = sweeps_in(self.reports.values())
         self.states = {report.run: report.status.state for report in self.reports.values()}
         self.false_starts = false_starts(self.states)
         self.counts = Counter(state for run, state in self.states.items() if run.key not in self.false_starts)
