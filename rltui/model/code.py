@@ -13,6 +13,7 @@ class CodeFile:
     digest: str
     read: Callable[[], str] = field(compare=False, repr=False)  # may raise OSError
     unsure: bool = False  # it changed after the process started, so the run may have had another text
+    fingerprint: str = ""  # by `vocabulary.fingerprint`; empty for a patch
 
 
 @dataclass(frozen=True)
