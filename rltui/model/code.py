@@ -25,3 +25,4 @@ class Code:
     patch: CodeFile | None = None  # the edits, as a unified diff against the commit
     packages: Mapping[str, str] = field(default_factory=dict)  # versions by name
     left_out: tuple[str, ...] = ()  # a line for each thing that was not kept, with the reason
+    folder: str | None = None  # where the command was run, relative to the root of the paths above
