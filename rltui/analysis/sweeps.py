@@ -38,27 +38,28 @@ def sweeps_in(reports: Iterable[Report]) -> list[Sweep]:
 
 def _sweep(members: Sequence[Report], now: float) -> Sweep:
     known = _merged([report.run.sweep for report in members if report.run.sweep])
-    started = max(len(members), known.started or 0)
-    total = None if known.total is None else max(known.total, started)
+    seen = len(members)
+    started = known.started or seen  # one job may log several runs, or none
+    total = known.total if known.total and known.total >= started else None
     live = [report for report in members if report.status.state not in ENDED]
     spans = [span for report in members if (span := _span(report))]
-    at_once = min(max(_most_at_once(spans), len(live), 1), known.at_once or len(members))
+    at_once = min(max(_most_at_once(spans), len(live), 1), known.at_once or seen)
     gaps = _gaps(spans, at_once)
-    owed = total is not None and len(members) < total
+    owed = total is not None and min(seen, started) < total
     retried = known.restarts and any(report.status.state == "crashed" for report in members)
-    if known.active is False or not (total is None or owed or retried):
+    if known.active is False or not (known.active or total is None or owed or retried):
         open_until = 0.0
     elif known.active or live:
         open_until = math.inf
     else:
         patience = max(SLOW_START if owed else GRACE, MISSED_POINTS * max(gaps, default=0.0))
         open_until = max(report.run.active_at or 0.0 for report in members) + min(patience, GIVE_UP_SECONDS)
-    unstarted = total - started if total and known.started == len(members) else 0
+    unstarted = total - started if total and known.started and seen >= started else 0
     sweep = Sweep(known.key, known.name, known.source, started, total, len(live), open_until, unstarted)
-    # Of the runs that were started and are not seen, more than may run at once cannot all be starting up.
-    if sweep.is_over(now) or (sweep.is_open(now) and (total is None or started - len(members) > at_once)):
+    # The runs that are seen speak for the rest only if each job has one, but for those that may be starting up.
+    if sweep.is_over(now) or (sweep.is_open(now) and not (total and 0 <= started - seen <= at_once)):
         return sweep
-    starting = min(started - len(members), max(at_once - len(live), 0))
+    starting = min(started - seen, max(at_once - len(live), 0))
     to_come = total - started + starting if total and sweep.is_open(now) else 0
     return replace(sweep, ends_at=_end(members, at_once, to_come, median(gaps or [0.0]), now))
 

@@ -15,6 +15,7 @@ from rltui.alerts.dispatch import Audience, Batch, Dispatcher
 from rltui.alerts.events import digest
 from rltui.alerts.ledger import Ledger
 from rltui.alerts.options import ALERT_EVENTS, alert_events
+from rltui.analysis.sweeps import with_sweeps
 from rltui.analysis.wording import amount
 from rltui.cli.common import checking, note
 from rltui.cli.wait import exit_status, follow, picker
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--exec", action="append", default=[], metavar="COMMAND", help=f"run this with sh -c, with {variables} set")
     add("--notify", action="append", default=[], metavar="URL", help="send to this Apprise URL: Slack, ntfy, mail, ...")
     add("--on", action="append", metavar="EVENT,...", help=f"only these of {', '.join(ALERT_EVENTS)}")
-    add("--until-ended", action="store_true", help="exit when all runs have ended, with the status of `wait`")
+    add("--until-ended", action="store_true", help="exit when all runs and sweeps have ended, as `wait` does")
     parser.epilog = "Without --exec and --notify, those under [alerts] in the settings are used."
 
 
@@ -62,8 +63,7 @@ def run(args: argparse.Namespace) -> int:
                 post.take_abandoned()
                 for problem in following.latest.problems:
                     complain(problem)
-                reports = [one for key, one in dispatcher.reports.items() if key in dispatcher.picked]
-                if args.until_ended and dispatcher.picked and (status := exit_status(reports)) is not None:
+                if args.until_ended and dispatcher.picked and (status := _status(dispatcher)) is not None:
                     dispatcher.flush(time.time())
                     post.close(_RETRY_SECONDS, COMMAND_SECONDS + 1)
                     return status
@@ -75,6 +75,12 @@ def run(args: argparse.Namespace) -> int:
         post.close()
         if in_main:
             signal.signal(signal.SIGTERM, before)
+
+
+def _status(dispatcher: Dispatcher) -> int | None:
+    now = time.time()
+    reports = with_sweeps(dispatcher.reports.values(), now)
+    return exit_status([report for report in reports if report.run.key in dispatcher.picked], now)
 
 
 def _print(batch: Batch) -> None:

@@ -1,20 +1,22 @@
-"""`rltui wait`: block until all runs have ended, and say how in the exit status. `alert` shares the following."""
+"""`rltui wait`: block until all runs and sweeps have ended, and say how in the exit status. `alert` shares this."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 
 from rltui.analysis.report import Report, assess
 from rltui.analysis.status.state import ENDED
+from rltui.analysis.sweeps import sweeps_in, with_sweeps
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
+from rltui.present.sweeps import sweep_line
 from rltui.runs.snapshot import Snapshot
-from rltui.runs.trainings.relaunches import replaced
+from rltui.runs.trainings.relaunches import false_starts, replaced
 
 CRASHED, STOPPED, TIMED_OUT = 1, 3, 124
 _TICK = 1.0  # seconds; silence changes a status with no snapshot
@@ -57,24 +59,30 @@ def picker(text: str) -> Callable[[Report], bool]:
     return lambda report: query.matches(report.run, report.status.state)
 
 
-def exit_status(reports: Sequence[Report]) -> int | None:
-    """None while one of them has not ended. A launch that another of them has replaced does not count."""
+def exit_status(reports: Sequence[Report], now: float) -> int | None:
+    """None while one of them or of their sweeps goes on. A launch that was replaced or pruned is no failure."""
     if not reports:
         note("the runs have gone")
         return STOPPED
+    sweeps = sweeps_in(reports)
+    if any(sweep.is_open(now) for sweep in sweeps):
+        return None
     passed_over = replaced(report.run for report in reports)
     reports = [report for report in reports if report.run.key not in passed_over]
-    states = {report.status.state for report in reports}
+    states = {"finished" if report.was_pruned else report.status.state for report in reports}
     # A run that has reached its budget may still be saving its model.
     saving = any(r.status.state == "finished" and r.run.writer and r.run.writer.state != "exited" for r in reports)
     if saving or not states <= set(ENDED) or any(report.run.loading for report in reports):
         return None
-    return CRASHED if "crashed" in states else 0 if states == {"finished"} else STOPPED
+    cut_short = [sweep_line(sweep, now) for sweep in sweeps if sweep.unstarted]
+    note(*cut_short)
+    return CRASHED if "crashed" in states else 0 if states == {"finished"} and not cut_short else STOPPED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=_seconds, default=math.inf, metavar="SECONDS", help="give up with status 124")
     parser.add_argument("--until-found", action="store_true", help="also wait for the first run to appear")
+    parser.add_argument("--runs", type=_runs, default=0, metavar="N", help="also wait until so many runs have appeared")
     parser.set_defaults(hidden=True)
     parser.epilog = "exit status: 0 all finished, 1 one crashed, 3 one is stopped, ended or inactive, 124 timed out"
 
@@ -85,31 +93,69 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _runs(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("must be a whole number above zero")
+    return int(text)
+
+
 def run(args: argparse.Namespace) -> int:
     deadline, picks = time.monotonic() + args.timeout, picker(args.filter)
-    with follow(args, must_exist=not args.until_found) as following:
-        while args.until_found and not any(picks(assess(one, time.time())) for one in following.latest.runs):
+    until_found = args.until_found or args.runs > 0
+    with follow(args, must_exist=not until_found) as following:
+        while until_found and not any(picks(assess(one, time.time())) for one in following.latest.runs):
             if (left := deadline - time.monotonic()) <= 0:
                 note("; ".join(["timed out with no run found", *following.latest.problems]))
                 return TIMED_OUT
             following.next(min(left, _TICK))
-        # The filter picks once: `status=running` would otherwise drop each run as it ends, and with it its verdict.
-        picked = {one.key for one in runs_in(following.latest, args)}
-        at_start = {one.key for one in following.latest.runs}
+        choice = _Choice(args, following.latest)
         reports: dict[str, Report] = {}
+        said = ""
         while True:
-            if args.filter:  # a relaunch takes the place of the run that was picked
-                relaunches = replaced(following.latest.runs)
-                picked |= {relaunches[key].key for key in picked & relaunches.keys()} - at_start
-            runs = [one for one in following.latest.runs if not args.filter or one.key in picked]
-            reports = _told({one.key: assess(one, time.time()) for one in runs}, reports)
-            if (status := exit_status(list(reports.values()))) is not None:
+            now = time.time()
+            everyone = with_sweeps((assess(one, now) for one in following.latest.runs), now)
+            reports = _told({report.run.key: report for report in choice.among(everyone)}, reports)
+            awaited = [sweep_line(sweep, now) for sweep in sweeps_in(reports.values()) if sweep.is_open(now)]
+            if (appeared := _count(reports.values())) < args.runs:
+                awaited.append(f"{appeared} of {args.runs} runs have appeared")
+            elif (status := exit_status(list(reports.values()), now)) is not None:
                 return status
+            going = sum(report.status.state not in ENDED for report in reports.values())
             if (left := deadline - time.monotonic()) <= 0:
-                going = sum(report.status.state not in ENDED for report in reports.values())
-                note(f"timed out with {going} of {len(reports)} runs not ended")
+                note("; ".join([f"timed out with {going} of {len(reports)} runs not ended", *awaited]))
                 return TIMED_OUT
+            # Once for each pause between runs, in which it would seem to hang.
+            if awaited and not going and said != (pause := "".join(reports)):
+                said = pause
+                note(f"still waiting: {'; '.join(awaited)}")
             following.next(min(left, _TICK))
+
+
+class _Choice:
+    """The filter picks once: `status=running` would otherwise drop each run as it ends, and with it its verdict."""
+
+    def __init__(self, args: argparse.Namespace, snapshot: Snapshot) -> None:
+        self._args, self._query = args, query_of(args.filter)
+        self._picked = {one.key for one in runs_in(snapshot, args)}
+        self._at_start = {one.key for one in snapshot.runs}
+
+    def among(self, reports: list[Report]) -> list[Report]:
+        """Of the later runs, a relaunch of a picked one counts, and one that is waited for and fits the filter."""
+        if not self._args.filter:
+            return reports
+        relaunches = replaced(report.run for report in reports)
+        self._picked |= {relaunches[key].key for key in self._picked & relaunches.keys()} - self._at_start
+        sweeps = sweeps_in(report for report in reports if report.run.key in self._picked)
+        for report in reports:
+            awaited = report.run.key not in self._at_start and (self._args.runs or report.sweep in sweeps)
+            # It may have begun and ended between two looks.
+            if awaited and any(self._query.matches(report.run, state) for state in (report.status.state, "running")):
+                self._picked.add(report.run.key)
+        return [report for report in reports if report.run.key in self._picked]
+
+
+def _count(reports: Collection[Report]) -> int:
+    return len(reports) - len(false_starts(report.run for report in reports))
 
 
 def _told(reports: dict[str, Report], before: dict[str, Report]) -> dict[str, Report]:
@@ -120,6 +166,8 @@ def _told(reports: dict[str, Report], before: dict[str, Report]) -> dict[str, Re
             hint = ""
             if key in relaunches:
                 hint = f"; passed over, since {relaunches[key].name} replaced it"
+            elif report.was_pruned:
+                hint = "; no failure, since its sweep ended it"
             elif state not in ("finished", "crashed") and not report.run.total:
                 hint = "; with --total, a run that reaches it counts as finished"
             note(f"{report.run.name} {state}: {report.status.evidence}{hint}")

@@ -13,6 +13,7 @@ from rltui.analysis.wording import amount, count, percent
 from rltui.model import Run, RunPiece, Series, printable
 from rltui.present.machine import job_json, process_json
 from rltui.present.media import stream_json, whole_step
+from rltui.present.sweeps import sweep_json
 from rltui.runs.snapshot import Verdict
 
 
@@ -71,6 +72,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "doubts": [{"about": doubt.about, "message": doubt.with_remedy} for doubt in run.doubts],
         "process": process_json(run),
         "job": job_json(run, time.time()),
+        "sweep": sweep_json(report.sweep, time.time()),
         **(_details(run) if whole else {}),
         "findings": list(map(_finding, report.findings)),
         "warnings": list(run.warnings),

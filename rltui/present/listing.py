@@ -16,6 +16,7 @@ from rltui.model import Run, printable
 from rltui.present.describe import amount_done, describe_pieces
 from rltui.present.machine import process_facts
 from rltui.present.media import span_words
+from rltui.present.sweeps import sweep_words
 from rltui.runs.snapshot import Verdict
 
 Table = tuple[Sequence[str], Iterable[Sequence[str]]]  # the header, which may be empty, and the rows
@@ -121,6 +122,8 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
         yield "budget", one.total_source
     if status.state not in ("finished", "ended") and (progress.total or one.kind == "training"):
         yield "time left", _time_left(report, now)
+    if sweep := report.sweep:
+        yield "sweep", f"{sweep.name}: {sweep_words(sweep, now)} (from {sweep.source})"
     if one.doubts:
         yield from (("in doubt", doubt.with_remedy) for doubt in one.doubts)
     else:

@@ -10,10 +10,9 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.rivals import lowest_is_best
 from rltui.analysis.query import HINT, Completer
-from rltui.analysis.report import last_end
-from rltui.analysis.wording import clock_time
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
+from rltui.present.sweeps import outlook
 from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
 from rltui.ui.data.state import has_unread, toggle
 from rltui.ui.looks import plural
@@ -165,10 +164,7 @@ class TablePage(ListPage[str]):
         if selected := run_list.selected():
             parts.append((f"{len(selected)} selected", "accent"))
         running = [report for key in run_list.live if (report := run_list.reports[key]).status.state == "running"]
-        if (end := last_end(running)) is not None:
-            unknown = sum(report.status.ends_at is None for report in running)
-            rest = f" ({unknown} with no ETA)" if unknown else ""
-            parts.append((f"the last ends {clock_time(end, self.context.clock())}{rest}", ""))
+        parts += map(span, outlook(running, run_list.sweeps, self.context.clock()))
         return spread([("   ", ""), *join([part] for part in parts)], [(f"{place} ", "muted")], width)
 
     def _about_rank(self) -> list[Span]:

@@ -12,6 +12,7 @@ from rltui.analysis.wording import amount, clock_time, count, duration, pace, pa
 from rltui.charts.sparkline import meter, sparkline
 from rltui.model import Run
 from rltui.present.machine import gauges, job_words
+from rltui.present.sweeps import sweep_words
 from rltui.ui.looks import STATES, finding_sign, from_to, is_gamed, state_span, verdict_span
 from rltui.ui.parts.context import Context
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
@@ -212,6 +213,13 @@ def job_line(context: Context, report: Report, width: int) -> Row:
     return join([[span(name)], [span(state, "warning" if too_short else "muted")]], width=width)
 
 
+def sweep_line(context: Context, report: Report, width: int) -> Row:
+    if (sweep := report.sweep) is None:
+        return []
+    words = [("sweep ", "muted"), span(sweep_words(sweep, context.clock()))]
+    return join([words, [span(sweep.name, "muted")], [span(f"from {sweep.source}", "muted")]], width=width)
+
+
 def media_line(context: Context, report: Report, width: int) -> Row:
     streams = report.run.media
     if not streams:
@@ -252,6 +260,7 @@ RUN_LINES: tuple[Callable[[Context, Report, int], Row], ...] = (
     doubt_line,
     verdict_line,
     job_line,
+    sweep_line,
     annotation_line,
     usage_line,
     pieces_line,
