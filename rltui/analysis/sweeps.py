@@ -20,13 +20,16 @@ MOST_PLANNED = 10_000  # runs to come; an end that lies beyond so many is not wo
 Span = tuple[float, float]  # from a run's first point to its last, as Unix times
 
 
-def with_sweeps(reports: Iterable[Report], now: float) -> list[Report]:
-    """The same reports, each with its sweep. They must be of `now`, since a sweep goes by its runs' states."""
+def with_sweeps(reports: Iterable[Report], now: float, possible: bool = False) -> list[Report]:
+    """The same reports, each with its sweep. They must be of `now`, since a sweep goes by its runs' states.
+
+    With `possible`, a lone run that may be the first of several gets one too.
+    """
     reports = list(reports)
-    members = parted(reports, lambda report: report.run.sweep and report.run.sweep.key)
-    sweeps = {key: _sweep(own, now) for key, own in members.items() if key is not None}
+    members = parted((one for one in reports if one.run.sweep), lambda one: one.run.sweep and one.run.sweep.key)
+    sweeps = {key: _sweep(own, now) for key, own in members.items() if possible or _is_evident(own)}
     for place, report in enumerate(reports):
-        if report.run.sweep and (sweep := sweeps[report.run.sweep.key]) != report.sweep:
+        if report.run.sweep and (sweep := sweeps.get(report.run.sweep.key)) != report.sweep:
             reports[place] = replace(report, sweep=sweep)
     return reports
 
@@ -34,6 +37,11 @@ def with_sweeps(reports: Iterable[Report], now: float) -> list[Report]:
 def sweeps_in(reports: Iterable[Report]) -> list[Sweep]:
     """Each once."""
     return list({report.sweep.key: report.sweep for report in reports if report.sweep}.values())
+
+
+def _is_evident(members: Sequence[Report]) -> bool:
+    known = members[0].run.sweep
+    return len(members) > 1 or bool(known and ((known.total or 0) > 1 or (known.sure and known.active is not False)))
 
 
 def _sweep(members: Sequence[Report], now: float) -> Sweep:

@@ -15,10 +15,9 @@ from rltui.alerts.dispatch import Audience, Batch, Dispatcher
 from rltui.alerts.events import digest
 from rltui.alerts.ledger import Ledger
 from rltui.alerts.options import ALERT_EVENTS, alert_events
-from rltui.analysis.sweeps import with_sweeps
 from rltui.analysis.wording import amount
 from rltui.cli.common import checking, note
-from rltui.cli.wait import exit_status, follow, picker
+from rltui.cli.wait import exit_status, follow, picker, with_awaited_sweeps
 
 _TICK = 0.5  # seconds
 _RETRY_SECONDS = 10.0  # after the last run has ended
@@ -63,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
                 post.take_abandoned()
                 for problem in following.latest.problems:
                     complain(problem)
-                if args.until_ended and dispatcher.picked and (status := _status(dispatcher)) is not None:
+                if args.until_ended and dispatcher.picked and (status := _status(dispatcher, args.paths)) is not None:
                     dispatcher.flush(time.time())
                     post.close(_RETRY_SECONDS, COMMAND_SECONDS + 1)
                     return status
@@ -77,9 +76,9 @@ def run(args: argparse.Namespace) -> int:
             signal.signal(signal.SIGTERM, before)
 
 
-def _status(dispatcher: Dispatcher) -> int | None:
+def _status(dispatcher: Dispatcher, paths: list[str]) -> int | None:
     now = time.time()
-    reports = with_sweeps(dispatcher.reports.values(), now)
+    reports = with_awaited_sweeps(dispatcher.reports.values(), paths, now)
     return exit_status([report for report in reports if report.run.key in dispatcher.picked], now)
 
 

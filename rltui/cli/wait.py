@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from rltui.analysis.report import Report, assess
 from rltui.analysis.status.state import ENDED
-from rltui.analysis.sweeps import sweeps_in, with_sweeps
+from rltui.analysis.sweeps import SLOW_START, sweeps_in, with_sweeps
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
 from rltui.present.sweeps import sweep_line
@@ -57,6 +59,22 @@ def follow(args: argparse.Namespace, must_exist: bool) -> Iterator[Following]:
 def picker(text: str) -> Callable[[Report], bool]:
     query = query_of(text)
     return lambda report: query.matches(report.run, report.status.state)
+
+
+def with_awaited_sweeps(reports: Iterable[Report], paths: Sequence[str], now: float) -> list[Report]:
+    """Whoever names one run's own folder or file waits for that run, not for siblings that log elsewhere."""
+    named, found = set(map(os.path.normpath, paths)), with_sweeps(reports, now, possible=True)
+    if not all(os.path.normpath(report.run.path) in named and not report.run.turn for report in found):
+        return found
+    return [replace(report, sweep=None) if _went_elsewhere(report, len(found), now) else report for report in found]
+
+
+def _went_elsewhere(report: Report, seen: int, now: float) -> bool:
+    """A folder with one log in it is that run's path too, so only the sweep's going on without it tells."""
+    known = report.run.sweep
+    if known is None or (known.restarts and report.status.state == "crashed"):
+        return False
+    return known.started > seen if known.started else now - (report.run.active_at or 0) > SLOW_START
 
 
 def exit_status(reports: Sequence[Report], now: float) -> int | None:
@@ -113,7 +131,7 @@ def run(args: argparse.Namespace) -> int:
         said = ""
         while True:
             now = time.time()
-            everyone = with_sweeps((assess(one, now) for one in following.latest.runs), now)
+            everyone = with_awaited_sweeps((assess(one, now) for one in following.latest.runs), args.paths, now)
             reports = _told({report.run.key: report for report in choice.among(everyone)}, reports)
             awaited = [sweep_line(sweep, now) for sweep in sweeps_in(reports.values()) if sweep.is_open(now)]
             if (appeared := _count(reports.values())) < args.runs:

@@ -18,3 +18,4 @@ class Membership:
     active: bool | None = None  # its launcher may still start a run; None where that cannot be seen
     restarts: bool = False  # its launcher may start a run again after a failure
     pruned: bool = False  # the sweep itself ended this run early
+    sure: bool = True  # False where one run alone shows no sweep, as the first of a loop looks like any other

@@ -122,6 +122,11 @@ def test_the_last_end_counts_the_runs_to_come():
     assert last.startswith("those running end")
 
 
+@pytest.mark.parametrize(("count", "total", "shown"), [(1, None, False), (1, 6, True), (2, None, True)])
+def test_one_run_from_a_script_is_no_sweep_yet(count, total, shown):
+    assert bool(sweep_of(in_turn(NOW - 50, count, total=total, sure=False, active=True))) == shown
+
+
 def test_json(monkeypatch):
     monkeypatch.setattr("time.time", lambda: NOW)
     runs = [*in_turn(NOW - 50, 2, total=3), replace(member("lone", NOW - 9, 300), sweep=None)]

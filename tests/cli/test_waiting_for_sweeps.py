@@ -68,6 +68,17 @@ def test_a_failed_trial_may_be_restored(through, words):
     through(words, failed, failed, [ended("a", total=1, restarts=True)])
 
 
+def test_the_first_run_of_a_loop_is_waited_beyond(through):
+    through(["wait"], *([ended("a", sure=False, active=active)] for active in (True, False)))
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_one_runs_own_folder_is_done_when_the_sweep_goes_on_elsewhere(through, words):
+    through([*words, "run/"], *([ended("a", total=6, started=started, active=True)] for started in (1, 2)))
+    just_now = ended("a", active=True)
+    through([*words, "run/"], [just_now], [replace(just_now, active_at=time.time() - 400)])
+
+
 def test_a_pause_is_explained_once(through):
     first = [ended("a", total=2)]
     said = through(["wait"], first, first, first, [*first, ended("b", total=2)])
