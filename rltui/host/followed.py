@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from rltui.host.search import Succession
-from rltui.host.sighting import Departure, Exit, JobSighting, Sighting, keep, kept, written_at
+from rltui.host.sighting import CodeSighting, Departure, Exit, JobSighting, Sighting, keep, kept, written_at
 from rltui.host.trainer import TrainerProcess
 from rltui.model import DATED, End, Job, Run, Usage, Writer
 from rltui.scan.file_names import process_of
@@ -23,7 +23,8 @@ class Followed:
     sighting: Sighting | None = None
     exit: Exit | None = None
     departure: Departure | None = None
-    unsaved: bool = False  # one of these three is not in its record yet
+    code: CodeSighting | None = None
+    unsaved: bool = False  # one of these four is not in its record yet
     trainer: TrainerProcess | None = None  # while it lives
     succession: Succession | None = None
     writer: Writer | None = None
@@ -40,6 +41,12 @@ class Followed:
         """Its console does not count, since the process's next run writes there too."""
         console = (self.sighting.console, self.sighting.errors) if self.sighting else ()
         return max((one.mtime for one in self.run.origins if one.path not in console), default=written_at(self.run))
+
+    @property
+    def own_code(self) -> CodeSighting | None:
+        """Not that of an earlier process in the same place."""
+        seen, codes = self.sighting, (kept(self.run, CodeSighting), self.code)
+        return next((code for code in codes if code and seen and seen.is_of(code.pid, code.started)), None)
 
     @property
     def has_departed(self) -> bool:
@@ -101,7 +108,8 @@ class Followed:
             self.exit = replace(self.exit, outcome=end.outcome, reason=end.reason, detail=end.detail)
         seen = kept(self.run, Sighting)
         new = None if seen and seen.is_of(self.sighting.pid, self.sighting.started) else self.sighting
-        keep(shown, new, self.exit, self.departure)
+        code = None if self.own_code == kept(self.run, CodeSighting) else self.own_code
+        keep(shown, new, self.exit, self.departure, code)
         self.unsaved = False
 
 

@@ -20,6 +20,7 @@ from rltui.model.run import gravest
 from rltui.runs.grouping import Link
 from rltui.storage.guard import Guard, GuardedStore
 from rltui.storage.store import Store
+from rltui.userdata.code_store import kept_code
 
 _SEARCH = 2.0  # seconds that a one-shot command gives the search for processes
 _FIRST_LOOK = 0.5  # and that the interface gives it, so that old runs do not change their status on screen
@@ -94,6 +95,8 @@ class Observer:
             end = gravest([run.end, _ending(one, tail) if over else None])
             log = run.log or (tail.lines if tail else ())
             shown = replace(shown, writer=writer, job=job, usage=one.usage or shown.usage, log=log, end=end)
+        if code := one.own_code:
+            shown = replace(shown, code=kept_code(code.digest))
         one.save(shown, shown.end if run.key in self._outputs else None)
         return shown
 

@@ -20,6 +20,7 @@ class Look(NamedTuple):
 
 
 SEARCH = Look("to look for the runs' processes", 0.0, 30)
+CODE = Look("to keep the runs' code", 0.0, 0)  # once for each process
 USAGE = Look("to measure the runs' processes", 5.0, 30)
 FIRST_USAGE = USAGE._replace(seconds=1.0)  # only the second reading tells of the CPU
 SUCCESSORS = Look("to look for the runs that follow these", 1.0, 200)  # goes on for as long as a process lives

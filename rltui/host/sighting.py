@@ -67,6 +67,15 @@ class Departure:
 
 
 @dataclass(frozen=True)
+class CodeSighting:
+    KEY: ClassVar[str] = "code"
+
+    pid: int
+    started: float
+    digest: str  # in `userdata.code_store`
+
+
+@dataclass(frozen=True)
 class JobSighting:
     KEY: ClassVar[str] = "job"
 

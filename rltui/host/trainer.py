@@ -13,6 +13,7 @@ import psutil
 
 from rltui.formats.text.arguments import program_of, settings_of, without_secrets
 from rltui.host import linux
+from rltui.host.code.environment import Start, start_of
 from rltui.host.gpus import Device, gpus_of
 from rltui.host.script import LONGEST_SCRIPT, script_budget
 from rltui.host.sighting import Sighting, this_host
@@ -27,7 +28,7 @@ SPAWNED = regex(r"--multiprocessing-fork|multiprocessing\.forkserver")  # in the
 # torchrun, Accelerate and DeepSpeed give these to all ranks of one training alike.
 _OF_ALL_RANKS = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE")
 _LONGEST_PIPELINE = 8  # filters; also ends the search where pipes form a ring
-_TICK = 0.02  # seconds; the start of a process is known no better
+TICK = 0.02  # seconds; the start of a process is known no better
 
 
 class TrainerProcess:
@@ -37,6 +38,9 @@ class TrainerProcess:
         self.own = process.uids().real == os.getuid()
         self._exit = linux.ExitWatch(pid) if self.own else None
         self.sighting = _sighted(process)
+        self.start: Start | None = None
+        with suppress(*UNSEEN):
+            self.start = start_of(process, _command(process), _environment(process)) if self.own else None
         self.files = linux.files_written(pid)  # as it was found
         self._visible_gpus = _environment(process).get("CUDA_VISIBLE_DEVICES")
         self.usage = Usage(memory=(process.memory_info().rss >> 20 << 20,))  # until its children are counted too
@@ -162,7 +166,7 @@ def _script(command: list[str], folder: str, started: float) -> tuple[str, bytes
         return "", b""
     with open(path, "rb") as file:
         source, info = file.read(LONGEST_SCRIPT + 1), os.fstat(file.fileno())
-    if len(source) > LONGEST_SCRIPT or max(info.st_mtime, info.st_ctime) > started + _TICK:  # edited for the next run
+    if len(source) > LONGEST_SCRIPT or max(info.st_mtime, info.st_ctime) > started + TICK:  # edited for the next run
         return "", b""
     return posixpath.basename(path), source
 

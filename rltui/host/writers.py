@@ -7,21 +7,23 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
+from rltui.host.code.capture import Capture
 from rltui.host.followed import LAST_WORDS, Followed, is_replaced
 from rltui.host.gpus import devices
-from rltui.host.probe import FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
+from rltui.host.probe import CODE, FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
 from rltui.host.search import Clues, Succession, in_event_files, search
-from rltui.host.sighting import Departure, Exit, Sighting
-from rltui.host.trainer import TrainerProcess
+from rltui.host.sighting import CodeSighting, Departure, Exit, Sighting
+from rltui.host.trainer import TICK, TrainerProcess
 from rltui.model import Run, Writer
 
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
+_CODE_PATIENCE = 9.0  # seconds that it waits for their code; just short of when the probe counts as stuck
 _RECENT = 6 * 3600.0  # seconds; by then a silent run is inactive anyway
 
-_Found = TrainerProcess | Departure | int  # the last is a pid that is gone, or 0
+_Found = TrainerProcess | Departure | CodeSighting | int  # the last is a pid that is gone, or 0
 
 
 class Writers:
@@ -33,6 +35,7 @@ class Writers:
         self._beginnings: dict[Followed, tuple[Sighting, float]] = {}  # of those with a process and an event file
         self._living: dict[int, TrainerProcess] = {}  # by pid
         self._wanted: dict[str, Clues] = {}  # for the next search
+        self._without_code: dict[str, TrainerProcess] = {}  # by run key
         self._found: deque[tuple[str, _Found]] = deque()  # filled on the probe's thread
 
     def look(self, runs: Sequence[Run], files: Callable[[Run], tuple[str, ...]], now: float) -> None:
@@ -60,13 +63,14 @@ class Writers:
     def ask(self, now: float) -> None:
         """Hand the probe the first look that is due."""
         usage = USAGE if all(trainer.usage.cpu for trainer in self._living.values()) else FIRST_USAGE
-        for look, subjects in ((SEARCH, self._wanted), (usage, self._living), (SUCCESSORS, self._living)):
+        looks = (CODE, self._without_code), (SEARCH, self._wanted), (usage, self._living), (SUCCESSORS, self._living)
+        for look, subjects in looks:
             if subjects and self._probe.is_due(look, now):
                 self._start(look, now)
                 return
 
     def settle(self, seconds: float, now: float, thorough: bool) -> None:
-        """Wait for the search. If `thorough`, also for the runs that follow these, and a reading of each process."""
+        """Wait for the search. If `thorough`, also for the runs that follow, and each process's usage and code."""
         deadline = time.monotonic() + seconds
 
         def finish(look: Look) -> None:
@@ -82,6 +86,9 @@ class Writers:
             finish(USAGE)
             time.sleep(_GLANCE)
             finish(USAGE)
+        if thorough and self._without_code and self._probe.wait(0):
+            deadline = time.monotonic() + _CODE_PATIENCE
+            finish(CODE)
 
     def note_successions(self) -> None:
         """Find which runs were left behind by a process that runs a whole sweep."""
@@ -126,6 +133,10 @@ class Writers:
                 # The first sighting stands: the script may have been edited since.
                 one.sighting = seen if seen and seen.is_same(new) else new
                 one.exit, one.unsaved = None, one.trainer.own
+                if one.trainer.start and not one.own_code:
+                    self._without_code[one.run.key] = one.trainer
+            case CodeSighting():
+                one.code, one.unsaved = found, True
             case Departure() if one.trainer and found != one.departure:
                 one.departure, one.unsaved = found, one.trainer.own
             case int(gone) if gone not in (0, one.disproved) and not one.writer:
@@ -158,6 +169,9 @@ class Writers:
         if look is SEARCH:
             wanted, self._wanted = self._wanted, {}
             self._probe.start(look, now, partial(self._search, wanted))
+        elif look is CODE:
+            trainers, self._without_code = self._without_code, {}
+            self._probe.start(look, now, partial(self._keep_code, trainers))
         elif look is SUCCESSORS:
             staying = [one for one in self.followed.values() if one.trainer and not one.moved_on]
             self._probe.start(look, now, partial(self._search_successors, staying))
@@ -167,6 +181,13 @@ class Writers:
     def _search(self, wanted: Mapping[str, Clues]) -> None:
         for answer in search(wanted):  # one by one, since a later one may hang
             self._found.append(answer)
+
+    def _keep_code(self, trainers: Mapping[str, TrainerProcess]) -> None:
+        capture = cache(Capture)
+        for key, trainer in trainers.items():
+            with suppress(OSError):  # with nowhere to write, its code stays unknown
+                digest = capture(trainer.start).keep(trainer.sighting.started + TICK)
+                self._found.append((key, CodeSighting(trainer.sighting.pid, trainer.sighting.started, digest)))
 
     def _search_successors(self, staying: Sequence[Followed]) -> None:
         for one in staying:
