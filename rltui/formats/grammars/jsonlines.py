@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
+import orjson
+
 from rltui.formats.base import Probe
 from rltui.formats.grammars.dates import Clock, DateOrder
 from rltui.formats.grammars.documents import load_json
@@ -91,7 +93,7 @@ class JsonRows(JsonLines):
 
     def parse(self, line: str) -> Any:
         line = without_lists(line) if len(line) > LONG_LINE else line
-        return load_json(line, self._every_pair)
+        return _strict(line) or load_json(line, self._every_pair)
 
     def record(self, record: dict[str, Any]) -> None:
         self.rows.write(self.out, self.numbers(leaves(record)))
@@ -127,3 +129,14 @@ class JsonRows(JsonLines):
         for name in sorted(record.keys() - dict(pairs).keys()):
             self.out.warn(f"in a record, {twice(name)}")
         return record
+
+
+def _strict(line: str) -> Any:
+    """What the quick parser reads; None where it falls short. It takes no `NaN`, and keeps one of two equal keys."""
+    if len(line) > LONG_LINE:
+        return None
+    try:
+        record = orjson.loads(line)
+        return record if orjson.dumps(record).count(b'":') == line.count('":') else None
+    except (ValueError, TypeError):
+        return None
