@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rltui.formats import dialects
+from rltui.formats import dialects, hydra
 from rltui.formats.base import Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.documents import companion, load_json, load_yaml
@@ -51,6 +51,8 @@ def _claim(probe: Probe) -> Claim | None:
         return companion(load_json)
     if suffix not in ("json", "yaml", "yml"):
         return None
+    if sweep := hydra.claim(probe):
+        return sweep
     load = _training_json if suffix == "json" else _hydra_yaml
     if probe.folder == ".hydra":
         return companion(load, up=1) if stem == "config" else None

@@ -10,13 +10,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
 from rltui.host.followed import LAST_WORDS, Followed
 from rltui.host.search import in_event_files, same_host
 from rltui.host.sighting import JobSighting, keep, kept, this_host, written_at
-from rltui.model import Job, Run
+from rltui.model import Job, Membership, Run
 from rltui.model.config import lookup
 from rltui.model.text import regex
 from rltui.scan.file_names import EVENT_FILE
@@ -28,6 +28,7 @@ _FIELDS = (
     "WorkDir STDOUT STDERR Name"
 )
 _SPAN = regex(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
+_TASKS = regex(r"(\d+)(?:-(\d+)(?::([1-9]\d*))?)?")  # one item of a list such as 1,4-10:2
 _PATTERN = regex(r"%(\d{0,2})([%AajJNnstux])")
 # A short number in a path may be anything, unless a word before it says that it is a job's.
 _ID_IN_PATH = regex(r"(?:(?<=slurm[-_])|(?<=job[-_])|(?<=job)|(?<![\d.])(?=\d{5}))\d+(?:_\d+)?", re.IGNORECASE)
@@ -65,6 +66,7 @@ def list_jobs() -> list[Listed] | None:
     words.append("--Format=" + ",".join(f"{field}:|" for field in _FIELDS.split()))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
     environment["SLURM_TIME_FORMAT"] = "%s"
+    environment["SLURM_BITSTR_LEN"] = "0"  # or a long list of an array's tasks is cut short
     with suppress(OSError, subprocess.TimeoutExpired, ValueError):
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT, env=environment)
         if done.returncode == 0 and (done.stdout or b"error" not in done.stderr):
@@ -119,6 +121,9 @@ class Listing:
         # One task of an array has the array's id as its number, so that id alone may mean any of the tasks.
         self._by_name = {job.number: job for job in jobs if not job.id.startswith(f"{job.number}_")} | self.by_id
         self.asked_at = asked_at
+        self.arrays: defaultdict[str, list[Listed]] = defaultdict(list)
+        for job in jobs:
+            self.arrays[job.id.partition("_")[0]].append(job)
         self._started = [job for job in jobs if job.started and job.state != "PENDING"]
         self._by_path: defaultdict[str, list[Listed]] = defaultdict(list)
         for job in self._started:
@@ -165,7 +170,47 @@ class Listing:
 def may_have_job(one: Followed, now: float) -> bool:
     """Whether SLURM is worth asking on its behalf."""
     unended = one.job_sighting is not None and one.job_sighting.ended_at is None
-    return unended or (not one.run.end and now - (one.run.active_at or 0) < _RECENT)
+    array = one.job_sighting and kept(one.run, JobArray)
+    recent = _LISTED_AFTER_END if one.run.end else _RECENT  # an ended run's array may have tasks to come
+    return unended or bool(array and not array.over) or now - (one.run.active_at or 0) < recent
+
+
+@dataclass(frozen=True)
+class JobArray:
+    """Tasks leave the queue soon after they end, so what was counted is kept in the record."""
+
+    KEY: ClassVar[str] = "array"
+
+    id: str
+    total: int = 0
+    at_once: int | None = None
+    over: bool = False
+
+
+def array_of(one: Followed, listing: Listing | None) -> Membership | None:
+    """Where its job is a task of an array. News goes to its record."""
+    if not ((seen := one.job_sighting) and "_" in seen.id):
+        return None
+    id, stored = seen.id.partition("_")[0], kept(one.run, JobArray)
+    array = stored if stored and stored.id == id else JobArray(id)
+    started, active = None, False if array.over else None
+    if listing and seen.cluster == _cluster() and seen.seen_at <= listing.asked_at:
+        rows = listing.arrays.get(id, [])
+        active = any(row.state not in _OVER.split() for row in rows)
+        limit = next((int(found[1]) for row in rows if (found := re.search(r"%(\d+)", row.id))), array.at_once)
+        array = JobArray(id, max(array.total, sum(map(_tasks, rows))), limit, not active)
+        if rows:
+            started = array.total - sum(_tasks(row) for row in rows if row.state == "PENDING" or "[" in row.id)
+        if array != stored and one.run.metrics:
+            keep(one.run, array)
+    key = f"slurm:{seen.cluster}:{id}"
+    return Membership(key, f"array {id}", "SLURM's queue", array.total or None, started, array.at_once, active)
+
+
+def _tasks(row: Listed) -> int:
+    """Those that have not started share one row, such as 4812345_[4-10%2]."""
+    items = _TASKS.findall(row.id.partition("_")[2].partition("%")[0])
+    return sum((int(last or first) - int(first)) // int(step or 1) + 1 for first, last, step in items)
 
 
 def link(one: Followed, listing: Listing | None) -> tuple[JobSighting | None, Job | None]:

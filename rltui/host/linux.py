@@ -14,7 +14,8 @@ import psutil
 
 # From <linux/pidfd.h>. Since Linux 6.15 a pidfd keeps the exit status, even of a process that is not one's child.
 _GET_INFO, _INFO_SIZE, _WANT_EXIT, _EXIT_AT = 0xC040FF0B, 64, 1 << 3, 60
-_STARTED, _EXIT_STATUS = 22, 52  # fields of /proc/PID/stat
+_FOREGROUND, _FLAGS, _STARTED, _EXIT_STATUS = 8, 9, 22, 52  # fields of /proc/PID/stat
+_FORKED = 0x40  # among those flags: it has not run a program of its own
 
 
 def _stat(pid: int, field: int) -> int:
@@ -26,6 +27,36 @@ def started_at(pid: int) -> float | None:
     with suppress(OSError, ValueError, IndexError, AttributeError):
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + _stat(pid, _STARTED) / os.sysconf("SC_CLK_TCK")
     return None
+
+
+def foreground(pid: int) -> int | None:
+    """The process group that has the keyboard of its terminal."""
+    with suppress(OSError, ValueError, IndexError):
+        return _stat(pid, _FOREGROUND)
+    return None
+
+
+def has_prompt(pid: int) -> bool:
+    """For a shell that runs no script: it reads a terminal, and is no fork of another."""
+    with suppress(OSError, ValueError, IndexError):
+        return bool(typed_at(pid)) and not _stat(pid, _FLAGS) & _FORKED
+    return False
+
+
+def typed_at(pid: int) -> int:
+    """When its terminal was last read, to eight seconds; 0 if it has none open."""
+    for number, path in sorted(descriptors(pid).items()):
+        if path.startswith(("/dev/pts/", "/dev/tty")) and path != "/dev/tty":
+            with suppress(OSError):
+                return int(os.stat(f"/proc/{pid}/fd/{number}").st_atime)
+    return 0
+
+
+def reads(pid: int) -> int:
+    """How often its first thread has read anything; 0 where that is not counted."""
+    with suppress(OSError, ValueError):
+        return _field(f"/proc/{pid}/task/{pid}/io", b"syscr")
+    return 0
 
 
 def target(pid: int, descriptor: int | str) -> str:

@@ -94,9 +94,11 @@ def group(files: Iterable[Claimed]) -> list[Plan]:
     for plan in plans:
         plan.files += _companions(plan, beside.get(plan.home, []))
     plans = _nest(plans)
+    indexes = {homes[file.place]: [file] for file in files if file.claim.role is Role.INDEX}
     for plan in plans:
         above = beside.get(plan.home[:-1], ()) if plan.home else ()
-        plan.files += [file for file in above if file.claim.role is Role.INDEX][-1:]  # the newest, by its name
+        uppers = (file for n in range(len(plan.home)) for file in indexes.get(plan.home[:n], ()))
+        plan.files += list(uppers)[-1:]  # the nearest, and there the newest by its name
         # As with run/logs/ under run/config.yaml.
         if plan.home and plan.home[:-1] not in logs and _is_part_folder(plan.home[-1]):
             plan.files += [file for file in above if file.claim.role is Role.COMPANION and not _is_console(file)]

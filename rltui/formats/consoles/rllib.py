@@ -19,7 +19,7 @@ from rltui.formats.grammars.tables import find_table
 from rltui.formats.text.values import NAN
 from rltui.frameworks.catalogue import whichever_first
 from rltui.frameworks.classic import RLLIB
-from rltui.model import Recording
+from rltui.model import Membership, Recording
 from rltui.model.config import flatten
 from rltui.model.text import regex
 
@@ -120,16 +120,19 @@ def claim(probe: Probe) -> Claim | None:
     return Claim(Batches, role=role, join=Join.SUM, stream=worker[1] if worker else probe.name)
 
 
-def _read_experiment(data: bytes, out: Recording) -> None:
+def _read_experiment(data: bytes, out: Recording, folder: str) -> None:
     """Each trial's state is a JSON text inside a JSON string."""
     state = load_json(data)
     entries = (state.get("trial_data") or state.get("checkpoints")) if isinstance(state, dict) else None
+    # Tune makes its trials a few at a time, so those that it lists need not be all.
+    sweep = Membership(f"tune:{folder}", folder.rpartition("/")[2], "Tune's experiment state", restarts=True)
     for entry in entries if isinstance(entries, list) else ():
         trial = entry[0] if isinstance(entry, list) and entry else entry
         trial = load_json(trial) if isinstance(trial, str) else trial
         if not isinstance(trial, dict):
             continue
         part = out.part(str(trial.get("trial_id")))
+        part.sweep = sweep
         if trial.get("status") == "TERMINATED":  # a function that just returns leaves no record with `done`
             part.end = DONE
         if isinstance(stop := trial.get("stopping_criterion"), dict):
@@ -139,7 +142,7 @@ def _read_experiment(data: bytes, out: Recording) -> None:
 
 def _claim(probe: Probe) -> Claim | None:
     if probe.name.startswith("experiment_state-") and probe.name.endswith(".json"):
-        return Claim(DocumentReader, (_read_experiment,), Role.INDEX, whole=True)
+        return Claim(DocumentReader, (_read_experiment, "/".join(probe.folders)), Role.INDEX, whole=True)
     if probe.name == "error.txt":
         return Claim(DocumentReader, (read_errors,), Role.COMPANION, whole=True) if "Failure #" in probe.text else None
     if probe.name == "result.json" and not probe.head:

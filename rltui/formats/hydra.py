@@ -1,0 +1,46 @@
+"""Hydra's `multirun.yaml`, which it writes above the folders of a sweep's jobs before the first of them."""
+
+from __future__ import annotations
+
+import math
+
+from rltui.formats.base import Claim, Probe, Role
+from rltui.formats.grammars.documents import DocumentReader, load_yaml
+from rltui.formats.text.arguments import swept_values
+from rltui.model import Membership, Recording, Value
+from rltui.model.config import flatten
+
+_TRIALS = ("n_trials", "optim/budget", "ax_config/max_trials")  # of the sweepers for Optuna, Nevergrad and Ax
+
+
+def claim(probe: Probe) -> Claim | None:
+    if probe.name != "multirun.yaml":
+        return None
+    return Claim(DocumentReader, (_read, "/".join(probe.folders), "/".join(probe.folders[-2:])), Role.INDEX, whole=True)
+
+
+def _read(data: bytes, out: Recording, folder: str, name: str) -> None:
+    tree = load_yaml(data)
+    if not (isinstance(tree, dict) and isinstance(hydra := tree.get("hydra"), dict)):
+        return
+    sweeper, overrides = hydra.get("sweeper"), hydra.get("overrides")
+    sweeper = sweeper if isinstance(sweeper, dict) else {}
+    if str(sweeper.get("_target_")).endswith(".BasicSweeper"):
+        total = _combinations(sweeper.get("params"), overrides.get("task") if isinstance(overrides, dict) else None)
+    else:
+        total = next(filter(None, (_count(flatten(sweeper).get(key)) for key in _TRIALS)), None)
+    at_once = 1 if "BasicLauncher" in str(hydra.get("launcher")) else None
+    out.part("").sweep = Membership(f"hydra:{folder}", name, "Hydra's multirun.yaml", total, at_once=at_once)
+
+
+def _count(value: Value) -> int | None:
+    return value if type(value) is int and value > 0 else None
+
+
+def _combinations(params: object, overrides: object) -> int | None:
+    """The command line's values for a name replace those in the config."""
+    if not isinstance(overrides, list):
+        return None
+    texts = {str(name): value for name, value in params.items()} if isinstance(params, dict) else {}
+    texts.update(override.partition("=")[::2] for override in overrides if isinstance(override, str))
+    return math.prod(swept_values(text) for text in texts.values() if isinstance(text, str)) or None
