@@ -1,9 +1,11 @@
-"""`rltui diff`: the config keys that differ."""
+"""`rltui diff`: the config keys that differ, or the lines of code."""
 
 from __future__ import annotations
 
 import argparse
+import os
 
+from rltui.analysis.compare.code import CODE, code_doubt
 from rltui.analysis.compare.differences import differences, sameness
 from rltui.analysis.compare.effects import Effects, effects
 from rltui.cli.common import (
@@ -17,6 +19,8 @@ from rltui.cli.common import (
     print_table,
 )
 from rltui.cli.compare import tasks_of
+from rltui.model import Run
+from rltui.present.code import code_diff, not_compared
 from rltui.present.comparisons import difference_table, effect_records, effect_table
 
 
@@ -24,11 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="also list per-run values such as paths and timestamps")
     parser.add_argument("--json", action="store_true", help="print JSON, with every key that differs")
     parser.add_argument("--effects", action="store_true", help="only what mattered: the mean final score at each value")
+    parser.add_argument("--code", action="store_true", help="a unified diff of the code of two runs")
     add_options(parser, "--task")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.code and (args.json or args.effects):
+        raise Failure("--code goes with neither --json nor --effects")
     every = load_runs(args)
+    if args.code:
+        return _print_code(every, args.paths)
     note_readings(every)
     found = differences(every)
     runs = [one for one in every if one.config or one.command or any(one.name in d.values for d in found)]
@@ -49,11 +58,30 @@ def run(args: argparse.Namespace) -> int:
             _print_effects(mattered, as_json=False)
             print()
         print_table(*difference_table(runs, shown))
+        if any(one.key.startswith(CODE) for one in shown):
+            note("their own code differs; `rltui diff --code A B` shows the lines")
+        elif doubt := code_doubt(every):
+            note(doubt)
     else:
         note(sameness(every))
     if hidden := [one.key for one in found[len(shown) :]]:
         more = ", ..." if hidden[3:] else ""
         note(f"per-run values also differ ({', '.join(hidden[:3])}{more}); --all lists them")
+    return 0
+
+
+def _print_code(runs: list[Run], paths: list[str]) -> int:
+    if len(runs) != 2:
+        raise Failure(f"--code needs two runs, and found {len(runs)}")
+    if unknown := [run.name for run in runs if not run.code]:
+        raise Failure(f"the code of {' and '.join(unknown)} is unknown: no process was seen, and no tracker kept it", 1)
+    first = paths[0] if "://" in paths[0] else os.path.abspath(paths[0])
+    old, new = sorted(runs, key=lambda run: -len(os.path.commonpath([f"/{run.key}", f"/{first}"])))
+    if lines := code_diff(old, new):
+        print("\n".join(lines))
+    else:
+        note("what is known of their code is the same")
+    note(*not_compared(old, new))
     return 0
 
 

@@ -160,7 +160,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("overlay", "o", "overlay", "Overlay the runs on one chart", COMPARING),
         Action("overlay_all", "O", "all metrics", "Overlay the runs on the grid of all metrics", COMPARING),
         Action("colour_by", "c", "colour by", "Colour the lines by a config key", on("overlay", "overlay_all")),
-        Action("diff", "d", "diff", "Show what differs in their configs, best run first", COMPARING),
+        Action("diff", "d", "diff", "Show what differs in their configs and code, best run first", COMPARING),
         Action("groups", "g", "groups", "Group seeds and rank them; over several tasks, the study", COMPARING),
         Action("group_by", "b", "group by", "Group by chosen config keys", GROUPS | STUDY),
         Action("pool", "u", "pool", "Pool repeats as seeds of one setting, or take that back", COMPARING),
@@ -169,11 +169,14 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("scores", "v", "table", "Show a study's table of settings by tasks", on("study")),
         Action("study", "v", "charts", "Show a study's charts", on("scores")),
         Action("metric", "M", "metric", "Choose the metric that a study scores", STUDY),
-        Action("report", "w", "in full", "Show a study in full; on a diff, what mattered", STUDY | {"diff"}),
+        Action(
+            "report", "w", "in full", "Show a study in full; on a diff, what mattered and the code", STUDY | {"diff"}
+        ),
     ),
     "Taking things out": (
         Action("copy", "C", "copy", "Copy the value in view (OSC 52)", EVERYWHERE - {"help"}),
         Action("copy_config", "ctrl+y", "copy config", "Copy the run's config as JSON (OSC 52)", OF_A_RUN),
+        Action("run_again", "ctrl+r", "run again", "Copy its commit, edits and command, to run it again", OF_A_RUN),
         Action("export", "E", "export", "Export the points in view as CSV or JSON lines", OF_A_RUN | COMPARING),
         Action("figure", "F", "figure", "Save the charts as a PNG, PDF or SVG figure", GRIDS | CHARTS | STUDY),
         Action("typeset", "L", "LaTeX", "Save a study's table as LaTeX or Markdown", STUDY),

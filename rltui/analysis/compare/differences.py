@@ -1,4 +1,4 @@
-"""The settings that differ between runs, by config, script or logged constant, and which are only per-run noise."""
+"""The settings that differ between runs, by config, code or logged constant, and which are only per-run noise."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from rltui.analysis.compare.code import CODE, changed_files, code_doubt
 from rltui.analysis.runs import per_run
 from rltui.model import Config, Run, Series, Value
 from rltui.model.process import COMMAND
@@ -73,7 +74,8 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     """Every key whose value is not the same in all the runs: real settings first, then seeds, then other noise.
 
     A run with no config, or whose command line was never seen, is unknown there and not different. Where configs
-    do not tell runs apart, their scripts and logged constants are listed too.
+    do not tell runs apart, their scripts and logged constants are listed too. So is each file of their own code
+    that is known to differ.
     """
     table: dict[str, dict[str, Value]] = {}
     for run in runs:
@@ -95,11 +97,14 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     for key, values in hints(runs):
         if key not in table and _tells_more(values, [one for one in found if not one.noise]):
             found.append(Difference(key, values, None, names.difference(values)))
+    found += [Difference(key, values, None, names.difference(values)) for key, values in changed_files(runs)]
     return sorted(found, key=lambda one: (one.noise is not None, one.noise != "seed"))
 
 
 def sameness(runs: Sequence[Run]) -> str:
     """What can be said of runs among which no setting is known to differ."""
+    if doubt := code_doubt(runs):
+        return f"no setting is known to differ, but {doubt}"
     if all(own_keys(run) >= FULL_CONFIG for run in runs):
         return "the settings are the same"
     if all(map(has_arguments, runs)):
@@ -165,8 +170,9 @@ def columns(runs: Sequence[Run], limit: int = 6) -> list[str]:
 
 def short_keys(keys: Sequence[str]) -> dict[str, str]:
     """Each key by its last part, or in full where two would read the same: `Algo Configs/lr` is `lr`."""
-    taken = Counter(key.rpartition("/")[2] for key in keys)
-    return {key: last if taken[last := key.rpartition("/")[2]] == 1 else key for key in keys}
+    lasts = {key: key if key.startswith(CODE) else key.rpartition("/")[2] for key in keys}
+    taken = Counter(lasts[key] for key in keys)
+    return {key: last if taken[last] == 1 else key for key, last in lasts.items()}
 
 
 def find_key(config: Config, name: str) -> str | None:

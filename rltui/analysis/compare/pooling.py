@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from rltui.analysis.compare.code import CODE, by_code, versions
 from rltui.analysis.compare.differences import FULL_CONFIG, Difference, differences, has_arguments, own_keys, schedules
 from rltui.analysis.compare.names import label, seed_in, stem
 from rltui.analysis.runs import parted, per_run
@@ -26,7 +27,7 @@ def split(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 @per_run
 def grounds(run: Run) -> object:
     """All that its grouping rests on. It stays equal while the run only grows."""
-    settings = run.config, bool(run.command), run.program, schedules(run)
+    settings = run.config, bool(run.command), run.program, schedules(run), versions(run), run.code and run.code.source
     return run.name, run.title, run.tags, run.kind, run.pool, run.turn, bool(run.metrics), settings
 
 
@@ -58,12 +59,12 @@ def repeats_note(runs: Sequence[Run], remedy: str = "`rltui annotate PATH ... --
 
 def _families(runs: Sequence[Run], found: Sequence[Difference]) -> Iterator[list[list[Run]]]:
     """The runs that nothing known tells apart, as the pools that they are proven to make."""
-    settings = [one for one in found if one.noise is None]
+    settings = [one for one in found if one.noise is None and not one.key.startswith(CODE)]
     for of_a_kind in split((run for run in runs if not run.pool), lambda run: run.kind):
         for some in _alike(of_a_kind, settings):
             seeds = _seeds(some, [one for one in found if one.noise == "seed"])
             for family in _by_name(some):
-                yield list(_proven(family, seeds))
+                yield from (list(_proven(same, seeds)) for same in by_code(family))
 
 
 def _alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:

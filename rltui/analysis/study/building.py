@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rltui.analysis.compare import statistics
+from rltui.analysis.compare.code import changed_files
 from rltui.analysis.compare.differences import differences, short_keys
 from rltui.analysis.compare.groups import Group, group, named
 from rltui.analysis.compare.names import stem, titled
@@ -70,7 +71,8 @@ def match(runs: Sequence[Run], tasks: Tasks, by: Sequence[str] = ()) -> tuple[li
     groups = [(task or "", one) for task, own in tasks.split(runs).items() for one in group(own)]
     found = differences([one.runs[0] for _, one in groups])
     keys = [one.key for one in found if not one.noise and one.key not in tasks.keys]
-    cells = [_Seeds(task, one.runs, _traits(one, task, keys)) for task, one in groups]
+    code = dict(changed_files([one.runs[0] for _, one in groups]))
+    cells = [_Seeds(task, one.runs, _traits(one, task, keys, code)) for task, one in groups]
     algorithm = [key for key in keys if _ALGORITHM.search(key)]
     settings = [one for part in _divide(cells, algorithm) for one in _settings(part, algorithm, keys)]
     tuned = [key for key in keys if any(len({cell.traits.get(key) for cell in own}) > 1 for own, _ in settings)]
@@ -82,8 +84,9 @@ def match(runs: Sequence[Run], tasks: Tasks, by: Sequence[str] = ()) -> tuple[li
     ], tuned
 
 
-def _traits(seeds: Group, task: str, keys: list[str]) -> dict[str, Hashable]:
-    config = seeds.runs[0].config
+def _traits(seeds: Group, task: str, keys: list[str], code: dict[str, dict[str, str]]) -> dict[str, Hashable]:
+    first = seeds.runs[0]
+    config = {**first.config, **{key: own[first.name] for key, own in code.items() if first.name in own}}
     stems = {stem(without_task(run.name, task)) for run in seeds.runs}
     names = {
         _STEM: min(stems) if len(stems) == 1 else "",

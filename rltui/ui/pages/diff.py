@@ -9,6 +9,7 @@ from functools import partial
 
 from rich.cells import cell_len
 
+from rltui.analysis.compare.code import CODE, versions
 from rltui.analysis.compare.differences import Difference, differences, sameness, short_keys
 from rltui.analysis.compare.effects import Effect, Effects, effects
 from rltui.analysis.compare.rivals import Rivals, find_rivals
@@ -17,15 +18,17 @@ from rltui.analysis.report import warning_kinds
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
 from rltui.model import Run
+from rltui.present.code import code_diff, not_compared
 from rltui.ui.looks import STATES, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
-from rltui.ui.pages.text import TextPage
+from rltui.ui.pages.text import CodePage, TextPage, changed_row
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.rows import Row, Span, fit, join, paragraph, plain, rule, shorten, span, table
+from rltui.ui.rows import Row, Span, cut, fit, join, paragraph, plain, rule, shorten, span, table
 from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
+_TABLE_HEAD = 8  # rows of the heading and above the first key, with a blank one below the last
 SAMPLE = 20  # runs whose values are measured for a key's width
 
 
@@ -102,7 +105,9 @@ class DiffPage(ListPage[str]):
     def _compared(self) -> _Compared:
         runs, frame_cache = self.run_list.compared(), self.context.frame_cache
         found = frame_cache.get(
-            "differences", [(run.name, run.config, len(run.metrics)) for run in runs], lambda: differences(runs)
+            "differences",
+            [(run.name, run.config, run.code, len(run.metrics)) for run in runs],
+            lambda: differences(runs),
         )
         states = {run: self._state(run) for run in runs}
         rankings = frame_cache.get("rivals", states, lambda: find_rivals(runs, self._state, self.run_list.tasks))
@@ -138,6 +143,8 @@ class DiffPage(ListPage[str]):
         if not found and bare < len(runs):
             notes += paragraph("No key matches." if self.search else f"{sameness(runs).capitalize()}.", width, "muted")
         notes += mattered_rows(self._effects(), width, height // 4, self.key("report"))
+        spare = height - len(notes) - len(self.items()) - _TABLE_HEAD
+        notes += self._code_rows(compared, width, max(spare, height // 4))
         room = height - 1 - len(notes)
         if self._by_run:
             fields = self._fields_of_runs(compared, width)
@@ -148,6 +155,42 @@ class DiffPage(ListPage[str]):
             across = f"{self.fields_in_view + 1} runs in view" if self.fields_in_view + 1 < len(runs) else ""
         title = f"{plural(len(found), 'difference')} in {len(runs)} runs" + ("; * unlike the best" if found else "")
         return [self.heading(width, title, across, self.position), *rows, *notes]
+
+    def _code_pair(self, compared: _Compared) -> tuple[Run, Run] | None:
+        """The run under the cursor, or else the first whose code is unlike the best's; and that best run."""
+        best, *others = [run for run in compared.runs if run.code] or [None]
+        if not (best and others):
+            return None
+        changed = next((one for one in compared.found if one.key == self.chosen and one.key.startswith(CODE)), None)
+        if changed:
+            best, *others = [run for run in compared.runs if run.name in changed.values]
+            return next(run for run in others if changed.values[run.name] != changed.values[best.name]), best
+        other = min(
+            others, key=lambda run: (run.key != self.chosen, versions(run) == versions(best), run.code == best.code)
+        )
+        return other, best
+
+    def _code_diff(self, old: Run, new: Run) -> list[str]:
+        inputs = old.name, old.code, new.name, new.code
+        return self.context.frame_cache.get("code", inputs, lambda: code_diff(old, new))
+
+    def _code_rows(self, compared: _Compared, width: int, most: int) -> list[Row]:
+        pair = self._code_pair(compared)
+        if not pair or most < 2 or not (lines := self._code_diff(*pair)):
+            return []
+        if len(lines) >= most:  # the unchanged lines around each edit are the first to go
+            lines = [line for line in lines if not line.startswith((" ", "@@", "--- ", "diff ", "index "))]
+        shown = lines[: most - 1]
+        old, new = (self._names(pair, width // 4)[run.name] for run in pair)
+        title = [("Code", "bold"), (f" - {old}", "bad"), (f" + {new}", "good")]
+        hidden = len(lines) - len(shown)
+        more = [(self.key("report"), "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
+        return [rule(width, title, more), *(cut(changed_row(line), width) for line in shown)]
+
+    def _code_in_full(self) -> list[str]:
+        pair = self._code_pair(self._compared())
+        lines = self._code_diff(*pair) if pair else []
+        return [*lines, *(f"# {line}" for line in not_compared(*pair))] if pair and lines else []
 
     def _names(self, runs: Sequence[Run], width: int) -> dict[str, str]:
         """What the table calls each run, in this width, by its name."""
@@ -246,13 +289,18 @@ class DiffPage(ListPage[str]):
         self.show_top()
 
     def do_report(self) -> None:
-        if (found := self._effects()).found:
-            self.context.show(TextPage(self.context, "What mattered", mattered_text(found)))
+        found, code = self._effects(), self._code_in_full()
+        if found.found:
+            self.context.show(CodePage(self.context, "What mattered", mattered_text(found), code))
+        elif code:
+            self.context.show(CodePage(self.context, "Code", "", code))
         else:
             self.context.say("No setting that varies has a value that several scored runs share.")
 
     def do_open(self) -> None:
-        if text := self.copied():
+        if not self._by_run and (self.chosen or "").startswith(CODE):
+            self.context.show(CodePage(self.context, "Code", "", self._code_in_full()))
+        elif text := self.copied():
             self.context.show(TextPage(self.context, "Values in full", text))
 
     def do_filter(self) -> None:

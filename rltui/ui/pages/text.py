@@ -12,9 +12,10 @@ from rltui.ui.actions import EVERYWHERE, SECTIONS, Action
 from rltui.ui.looks import STATES, VERDICTS, plural, state_span
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
-from rltui.ui.rows import Row, TextScroll, beside, fit, flow, paragraph, plain, position, wrap
+from rltui.ui.rows import Row, TextScroll, beside, fit, flow, paragraph, plain, position, span, wrap
 
 _ALARM = re.compile(r"^Traceback|^[\w.]*(?:Error|Exception)\b|\b(?:ERROR|CRITICAL|CANCELLED|Killed)\b")
+_CHANGES = {"+": "good", "-": "bad", "@": "muted", "#": "warning"}
 WHEEL_LINES = 3
 
 _LINES_BEFORE = 20  # of the log, in front of a notice, which says little by itself
@@ -68,6 +69,23 @@ class TextPage(Page):
 
     def do_filter(self) -> None:
         self.ask_search("lines with", lambda: plural(len(self.found()), "line"))
+
+
+def changed_row(line: str) -> Row:
+    """A line of a unified diff."""
+    role = "bold" if line.startswith(("--- ", "+++ ")) else _CHANGES.get(line[:1], "")
+    return [span(f" {line.expandtabs(4)}", role)]
+
+
+class CodePage(TextPage):
+    """Some plain text, and then a unified diff."""
+
+    def __init__(self, context: Context, title: str, text: str, diff: Sequence[str]) -> None:
+        super().__init__(context, title, "\n\n".join(filter(None, [text, "\n".join(diff)])))
+        self._roles = {line: changed_row(line)[0][1] for line in diff}
+
+    def body(self, width: int) -> list[Row]:
+        return [row for line in self.found() for row in paragraph(line.expandtabs(4), width, self._roles.get(line, ""))]
 
 
 class LogPage(TextPage):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
+from rltui.analysis.compare.code import CODE
 from rltui.analysis.compare.differences import differences
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.report import warning_kinds
@@ -55,7 +56,9 @@ class GroupActions(Page):
     def do_group_by(self) -> None:
         chosen, runs = self.state.group_keys, self.run_list.compared()
         counts = {
-            one.key: plural(len(set(map(config_text, one.values.values()))), "value") for one in differences(runs)
+            one.key: plural(len(set(map(config_text, one.values.values()))), "value")
+            for one in differences(runs)
+            if not one.key.startswith(CODE)
         }
         if any(run.tags for run in runs):
             counts = {"tag": "your tags", **counts}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from rltui.analysis.compare.code import CODE
 from rltui.analysis.compare.differences import differences
 from rltui.analysis.metrics import Panel
 from rltui.analysis.wording import config_text
@@ -119,6 +120,8 @@ class MetricPage(Page):
 
         choices = [Choice("the run", "as at first", partial(choose, ""))]
         for one in sorted(differences(self.subject.runs()), key=lambda one: bool(one.noise)):
+            if one.key.startswith(CODE):
+                continue
             values = plural(len(set(map(config_text, one.values.values()))), "value")
             choices.append(Choice(one.key, values, partial(choose, one.key)))
         self.context.ask(Picker("Colour the lines by", choices))

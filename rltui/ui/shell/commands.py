@@ -14,6 +14,7 @@ from rltui import userdata
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
 from rltui.model import printable
+from rltui.present.run_again import run_again
 from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
@@ -213,6 +214,21 @@ class Commands:
             self._copy(json.dumps(dict(report.run.config), indent=2, ensure_ascii=False))
         else:
             self._session.say(NO_CONFIG)
+
+    def do_run_again(self) -> None:
+        report = self._current()
+        if not (report and (report.run.code or report.run.command)):
+            self._session.say("Neither the code nor the command of this run is known.")
+            return
+        try:
+            text, caveats = run_again(report.run)
+        except OSError as error:
+            self._session.say(f"Its code cannot be read: {error.strerror or error}", "bad")
+            return
+        self._copy(text)
+        if caveats:
+            more = f" (and {len(caveats) - 1} more)" if caveats[1:] else ""
+            self._session.say(f"Sent to the clipboard, but {caveats[0]}{more}", "warning")
 
     def do_export(self) -> None:
         from rltui.present.export import write_points

@@ -1,0 +1,62 @@
+"""Whether runs had the same code, by the fingerprints of their own files. No text is loaded here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rltui.analysis.runs import parted, per_run
+from rltui.model import Run
+
+CODE = "code:"  # before a file's path, in the key of a difference
+_SCRIPT = ""  # stands for its path, so that a script which was copied and edited is held against the original
+_DIGITS = 7  # of a fingerprint, as git shortens a commit
+
+
+@per_run
+def versions(run: Run) -> dict[str, str]:
+    """The fingerprint of each file that the run is sure to have had, by path."""
+    files = run.code.files if run.code else {}
+    return {
+        path if place else _SCRIPT: file.fingerprint[:_DIGITS]
+        for place, (path, file) in enumerate(files.items())
+        if file.fingerprint and not file.unsure
+    }
+
+
+def changed_files(runs: Sequence[Run]) -> Iterator[tuple[str, dict[str, str]]]:
+    """A key for each file that is known to differ, and its versions by run name.
+
+    Only what one source kept is compared, since another may have kept other files, or at another time.
+    """
+    sources = parted(filter(versions, runs), lambda run: run.code and run.code.source)
+    for source, own in sources.items():
+        table: dict[str, dict[str, str]] = {}
+        for run in own:
+            for path, version in versions(run).items():
+                table.setdefault(path, {})[run.name] = version
+        scripts = {next(iter(run.code.files)) for run in own if run.code}
+        script = scripts.pop() if len(scripts) == 1 else "script"
+        suffix = f" ({source})" if len(sources) > 1 else ""
+        for path, values in table.items():
+            if len(set(values.values())) > 1:
+                yield CODE + (path or script) + suffix, values
+
+
+def by_code(runs: Sequence[Run]) -> list[list[Run]]:
+    """Where there are several versions, a run of which it is unknown joins none of them."""
+    changed = [values for _, values in changed_files(runs)]
+    return list(parted(runs, lambda run: tuple(values.get(run.name) for values in changed)).values())
+
+
+def code_doubt(runs: Sequence[Run]) -> str:
+    """A hint that their code may differ although no file is known to. Empty if there is none."""
+    codes = [run.code for run in runs if run.code]
+    if any(file.unsure for code in codes for file in code.files.values()):
+        return "a file changed after a run began, so their code may differ"
+    if all(map(versions, runs)) and len({code.source for code in codes}) == 1:
+        return ""
+    if len({code.commit for code in codes if code.commit}) > 1:
+        return "their commits differ, so their code may too"
+    if len({code.patch and code.patch.digest for code in codes if code.patch or code.edited is False}) > 1:
+        return "their uncommitted edits differ, so their code may too"
+    return ""
