@@ -72,6 +72,7 @@ class Role(Enum):
     SOLO = auto()  # a name that the user chose: a run of its own where it has siblings of its kind
     COMPANION = auto()  # config or an error report: read only beside a run
     INDEX = auto()  # speaks of the runs one folder below, in parts named by a piece of each folder's name
+    SAVED = auto()  # a model, or code that runs share: what it holds tells whose it is, and its place does not
 
 
 class Rank(IntEnum):
@@ -111,12 +112,13 @@ class Claim:
     nests: bool = False  # may lie in a sub-folder of a run that another format wrote
     whole: bool = False  # a document that is rewritten, not appended to: only `provisional` yields its content
     unread: bool = False  # only its being there matters
+    extent: int | None = None  # only so many bytes of its start are read
     lags: bool = False  # written seldom: later points are taken from the next best file
     slack: float = 0.0  # seconds for which the writer may hold back its output
     annex: bool = False  # part of the run in a folder above, if the same process wrote an event file there
     holds_runs: bool = False  # each of its parts is a run of its own, and no other file belongs to them
     tentative: bool = False  # only the whole file shows whether it is a log: with no point in it, it is none
-    kin: str = ""  # freely named files of one folder with the same kin are one run
+    kin: str = ""  # freely named files of one folder with the same kin are one run; of saved ones, one is read
     copy: int | None = None  # its number among the copies of one history, of which only the latest is read
     reader_name: str = field(default="", compare=False)  # outlasts `reader`, which the cache does not keep
 

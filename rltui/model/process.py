@@ -7,6 +7,7 @@ from typing import Literal
 
 COMMAND = "command/"  # before the config keys that come from the process's arguments
 FROM_COMMAND, FROM_SCRIPT = "command line: ", "script: "  # how `Run.total_source` begins for these
+FROM_MODEL = "saved model: "
 UTILISATION, MEMORY = "utilisation_percent", "memory_bytes"  # the figures of a `Gpu`
 SAMPLES = 120  # readings kept for a sparkline
 

@@ -18,6 +18,7 @@ from rltui.model.media import MediaIndex, MediaKey
 from rltui.model.process import Launch
 from rltui.model.record import Evidence
 from rltui.model.run import Budget, End, Phase
+from rltui.model.saved import SavedCode, SavedModel
 from rltui.model.secrets import masked_text
 from rltui.model.series import Column, Floats
 from rltui.model.sweep import Membership
@@ -121,6 +122,8 @@ class Recording:
         self._tags: tuple[str, ...] = ()
         self.launch: Launch | None = None  # the tracker's record of the process
         self.sweep: Membership | None = None
+        self.code: SavedCode | None = None
+        self.model: SavedModel | None = None
         self.steps_from: str | None = None  # the name in the file that gives the step, where one does
         self.schema: Schema | None = None  # None where the container itself gives each point its step
         self.writer: str | None = None  # a framework's entry, where the layout shows it and the names may not

@@ -16,8 +16,10 @@ from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
 from rltui.runs.assembly.assemble import Assembler, launch_of
 from rltui.runs.assembly.media import Library
+from rltui.runs.assembly.saved_code import code_of
 from rltui.runs.cutting.launches import LaunchFiles, cut
 from rltui.runs.grouping import Claimed, Link, Part, Place, Plan, adopt, group
+from rltui.runs.model_files import ModelFile, ModelFiles
 from rltui.runs.snapshot import Options, Verdict
 from rltui.scan.claiming import UNKNOWN_WORDING
 from rltui.scan.evidence import OldPlaces
@@ -65,6 +67,9 @@ class Root:
         self._library = Library(store or LocalStore())
         self.scanner: Scanner | None = None
         self.planned: dict[Place, Planned] = {}
+        self.runs: dict[str, Run] = {}  # by key, as of the last `refresh`
+        self._models = ModelFiles()
+        self._model_files: dict[str, ModelFile] = {}
         self._key = self.typed_path
         self._real: dict[str, str] = {}  # of the files that are reached through links
         self._files: dict[str, tuple[str, ...]] = {}  # by run key
@@ -108,11 +113,6 @@ class Root:
     def _formats(self) -> tuple[Format, ...]:
         return *self.options.formats, *installed()[0], *BUILT_IN
 
-    @property
-    def runs(self) -> dict[str, Run]:
-        """By key, as of the last `refresh`."""
-        return {run.key: run for planned in self.planned.values() for run in planned.runs}
-
     def paths_of(self, key: str) -> list[str]:
         """The files to read for this run, as the scanner names them."""
         return next((one.paths for one in self.planned.values() if any(run.key == key for run in one.runs)), [])
@@ -140,12 +140,29 @@ class Root:
         if regrouped := self._relinked or any(self._claim_changed(path) for path in changed):
             stale |= self._regroup()
         stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
+        stale |= self._take_saved({*changed, *(self._model_files if regrouped else ())})
         for place in stale & self.planned.keys():
             planned = self.planned[place]
             if latest := _next_copy(scanner.tree.files[path] for path in planned.paths):
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
             planned.runs = self._runs_of(planned)
+        runs = {run.key: run for planned in self.planned.values() for run in planned.runs}
+        self.runs = self._models.added_to(runs, list(self._model_files.values()))
+
+    def _take_saved(self, paths: Iterable[str]) -> set[Place]:
+        """Note the models among these files. Returns the plans beside whose folders shared code has changed."""
+        files, sharing = self.open().tree.files, set()
+        for path in paths:
+            claimed = self._claims.get(path)
+            saved = _recording(files[path]) if claimed and claimed.claim.role is Role.SAVED else None
+            if saved and saved.model:
+                self._model_files[path] = ModelFile(self._shown(path), files[path].info.mtime, saved.model)
+            else:
+                self._model_files.pop(path, None)
+            if claimed and saved and saved.code:
+                sharing.add(claimed.place[:-2])
+        return {place for place in self.planned if place[:-1] in sharing} if sharing else set()
 
     def problems(self) -> Iterator[str]:
         """Faults that belong to no run."""
@@ -185,6 +202,8 @@ class Root:
                 yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
             elif path in self._adopted:
                 yield Verdict(self._shown(path), None, "the console of several runs, which each show its end")
+            elif path in self._model_files:
+                yield Verdict(self._shown(path), None, "a saved model, which serves the run that started with it")
             elif not tree.only or path == self.path:
                 lone = file.content and file.info.size and file.content.claim.whole
                 yield Verdict(self._shown(path), None, "config with no run beside it" if lone else file.why_not)
@@ -279,6 +298,7 @@ class Root:
             # Whoever has a file of independent runs open need not be training any one of them.
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
             self._files[run.key] = tuple(map(self._real_path, written)) if last else ()
+            run = replace(run, code=code_of(parts, self.open().tree, self.store.unguarded))
             overrides = self._overrides_of(planned.plan, launch)
             run = replace(run, overrides=overrides, pool=overrides.seeds or None, hidden=bool(overrides.hidden))
             # A folder of videos beside several runs is not known to be any one's.

@@ -240,7 +240,7 @@ class FollowedFile(Followed):
             shown = parser.reader.provisional(last_line=False) or shown.fork()
             if not being_written(self.store, self.path, now):
                 shown.warn("its last line has no end and may be half written, so it is left out")
-        elif parser.reader and (parser.whole or quiet) and not self.waits and not stream.more(self.info.size):
+        elif parser.reader and (parser.whole or quiet) and not self.waits and not self._reading.more(self.info.size):
             shown = parser.reader.provisional() or shown
             if parser.whole and shown.warnings and not quiet:  # caught half written
                 shown = self.content.recording if self.content else parser.recording

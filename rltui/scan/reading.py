@@ -78,12 +78,16 @@ class Reading:
         if self.refused or self._spare(wanted) or (self._lone(wanted) and not self.claiming.searching):
             return False
         of_use = self.parser.claim is not None or self.claiming.undecided
-        return not self.started or self._torn or (of_use and self.stream.more(size))
+        return not self.started or self._torn or (of_use and self.more(size))
+
+    def more(self, size: int) -> bool:
+        """Whether bytes are left, of those that its claim asks for."""
+        return self.stream.more(self._reach(size))
 
     def waits(self, size: int, wanted: bool) -> bool:
         """Whether there is more to read or to parse once a run wants the file."""
         large = self.parser.whole and size > _SMALL_CONFIG
-        return self._spare(wanted) or (self._lone(wanted) and (large or self.stream.more(size)))
+        return self._spare(wanted) or (self._lone(wanted) and (large or self.more(size)))
 
     def read(self, count: int, size: int, wanted: bool) -> bytes | None:
         """The next bytes for the parser, if any. None if this attempt cannot go on."""
@@ -92,7 +96,7 @@ class Reading:
         stream, first, behind = self.stream, not self.started, self.behind(size, wanted)
         position, intact = stream.position, stream.checker()
         count = max(count, len(self.parser.recording.columns) * BYTES_FOR_A_METRIC)
-        data = stream.read(PROBE_BYTES if first else count, size) if behind else b""
+        data = stream.read(PROBE_BYTES if first else count, self._reach(size)) if behind else b""
         self._torn = bool(data)
         # After the read, or a rewrite that begins between the two would be read as an append.
         if self.verify and not intact():
@@ -107,9 +111,13 @@ class Reading:
             if position and self.parser.claim:  # the new parser needs the file from its start
                 self.stream, data = open_stream(self._store, self._path), b""
         if first and self.parser.claim and self.behind(size, wanted) and not self.claiming.undecided:
-            data += stream.read(count, size)  # readers are quickest on large pieces
+            data += stream.read(count, self._reach(size))  # readers are quickest on large pieces
         self._torn = False
-        return data
+        return data[: max(self._reach(size) - position, 0)] if self._reach(size) < size else data
+
+    def _reach(self, size: int) -> int:
+        claim = self.parser.claim
+        return min(size, claim.extent) if claim and claim.extent else size
 
     def _lone(self, wanted: bool) -> bool:
         """A companion with no run beside it."""

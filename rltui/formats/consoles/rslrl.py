@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from rltui.formats.base import BUFFERED, Format, console_claim
+from rltui.formats.base import BUFFERED, Claim, Format, Probe, Rank, console_claim
 from rltui.formats.grammars.console import ConsoleReader
 from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.numbers import NUMBER
 from rltui.formats.grammars.rows import RECORDS
+from rltui.formats.saved_code import commit_in, read_patch, text_claim
 from rltui.formats.text.values import NAN
 from rltui.model import Budget, Recording, limits
 from rltui.model.text import regex
@@ -24,6 +26,7 @@ _GAMES_NAMES = ("fps step", "fps step and policy inference", "fps total")
 _GAMES_BEST = regex(rf"saving next best rewards: +\[?({NUMBER})")
 _GAMES_SAVED = regex(rf"saving checkpoint .{{0,1000}}ep_?\d+_?rew[_\[]{{0,2}}({NUMBER})")
 _FINISH = regex(r"MAX (?:EPOCHS|FRAMES) NUM!|Maximum reward achieved|Network won!|Training time: [\d.]+ seconds")
+_SECTIONS = re.compile(rb"(?:--- git commit ---\s+(\w+)\s+)?--- git status ---.*?\n--- git diff ---\r?\n", re.DOTALL)
 _EVENT_NAMES = {
     "Mean reward": "Train/mean_reward",
     "Mean total reward": "Train/mean_reward",
@@ -115,9 +118,25 @@ def _event_name(name: str) -> str:
     return _EVENT_NAMES.get(name, name.replace("Mean episode ", "Episode/"))
 
 
+def _read_diff(data: bytes, out: Recording, file: str) -> None:
+    """Only newer versions give the commit."""
+    if found := _SECTIONS.match(data):
+        read_patch(data, out, file, found.end(), commit_in((found[1] or b"").decode()))
+
+
+def _claim(probe: Probe) -> Claim | None:
+    """`git/` has a file for each repository. rsl_rl's own counts only where it is the only one."""
+    if probe.folder != "git" or not probe.name.endswith(".diff"):
+        return None
+    rank = Rank.ECHO if probe.name == "rsl_rl.diff" else Rank.FULL
+    return replace(text_claim(_read_diff, probe.name, up=1), rank=rank, stream=probe.name)
+
+
 FORMAT = Format(
     "rslrl",
+    _claim,
     signatures=(re.compile(r"Learning iteration \d+/\d"), re.compile(r"fps step: [\d.]+ +fps (?:step and|total)")),
     console=lambda probe: console_claim(Console, slack=BUFFERED),
     event_name=_event_name,
+    own_paths=r"/git/[^/]*\.diff$",
 )

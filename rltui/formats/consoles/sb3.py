@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rltui.formats import sb3_model
 from rltui.formats.base import Claim, Format, Join, Probe, Rank, Role, console_claim, named_role
 from rltui.formats.grammars.console import PrintedConfig
 from rltui.formats.grammars.delimited import DelimitedReader
@@ -108,7 +109,7 @@ def _read_evaluations(data: bytes, out: Recording) -> None:
 def saved_model(probe: Probe) -> Claim | None:
     if probe.name.endswith(".zip") and probe.folder.startswith(probe.name.removesuffix(".zip") + "_"):
         return ending_marker(End("closed", "the Zoo saved the model"))  # also after Ctrl-C
-    return None
+    return sb3_model.claim(probe) if probe.name.endswith(".zip") else None
 
 
 def _wrapper_claim(probe: Probe) -> Claim | None:
@@ -209,6 +210,8 @@ class _Summary(JsonRows):
 
 
 def _claim(probe: Probe) -> Claim | None:
+    if probe.name.endswith(".zip"):
+        return sb3_model.claim(probe)
     if claim := _wrapper_claim(probe):
         return claim
     own = set(map(squash, _OWN_STEPS + _OWN_REWARDS))

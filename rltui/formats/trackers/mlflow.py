@@ -14,11 +14,13 @@ from rltui.formats.base import Claim, Format, Probe, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.documents import DocumentReader, load_yaml
 from rltui.formats.grammars.numbers import all_numbers
+from rltui.formats.saved_code import commit_in
 from rltui.formats.text.lines import LineReader
 from rltui.formats.text.values import typed
 from rltui.formats.trackers.curves import add_curves
 from rltui.model import End, Recording
 from rltui.model.recording import by_name
+from rltui.model.saved import SavedCode
 from rltui.model.text import regex
 
 RUN_FOLDER = regex(r"[0-9a-f]{32}")
@@ -39,14 +41,26 @@ _COLUMNS = {
 }
 _RUNS = (
     "SELECT run_uuid, runs.name, experiments.name, status, start_time,"
-    " 'deleted' IN (runs.lifecycle_stage, experiments.lifecycle_stage)"
+    " 'deleted' IN (runs.lifecycle_stage, experiments.lifecycle_stage), experiment_id"
     " FROM runs LEFT JOIN experiments USING (experiment_id) ORDER BY runs.rowid"
 )
-_TAGS = "SELECT run_uuid, key, value FROM tags WHERE key NOT LIKE 'mlflow.%' OR key = 'mlflow.runName'"
+_COMMIT, _DIRTY = "mlflow.source.git.commit", "mlflow.source.git.dirty"
+_TAGS = (
+    "SELECT run_uuid, key, value FROM tags"
+    f" WHERE key NOT LIKE 'mlflow.%' OR key IN ('mlflow.runName', '{_COMMIT}', '{_DIRTY}')"
+)
 
 
 def _tags(tags: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(f"{key}={text}" if text else key for key, text in tags.items() if not key.startswith("mlflow."))
+
+
+def _code(tags: Mapping[str, str], run_folder: str) -> SavedCode | None:
+    """A model that is logged as an artifact brings its requirements."""
+    commit, edited = commit_in(tags.get(_COMMIT)), {"true": True, "false": False}.get(tags.get(_DIRTY, ""))
+    if commit is None and edited is None:
+        return None
+    return SavedCode(commit, edited, requirements_at=f"{run_folder}/artifacts/*/requirements.txt")
 
 
 class MetricFile(LineReader):
@@ -86,8 +100,9 @@ def _read_parameter(data: bytes, out: Recording, name: str) -> None:
 
 
 def _read_tag(data: bytes, out: Recording, name: str) -> None:
-    out.tags = _tags({name: data.decode(errors="replace").strip()})
-    out.title = data.decode(errors="replace").strip() if name == "mlflow.runName" else None
+    text = data.decode(errors="replace").strip()
+    out.tags, out.code = _tags({name: text}), _code({name: text}, "..")
+    out.title = text if name == "mlflow.runName" else None
 
 
 def _claim(probe: Probe) -> Claim | None:
@@ -135,11 +150,12 @@ class Database:
             self._run(run)
         for run, facts in self._runs.items():
             if facts != before.get(run):
-                name, experiment, status, start, deleted, own = facts
+                name, experiment, status, start, deleted, number, own = facts
                 part = self._run(run)
                 part.title = str(name or own.get("mlflow.runName") or "") or None
                 part.label = f"{experiment}/{part.title or run[:8]}"
                 part.tags, part.end, part.deleted = _tags(own), _ENDS.get(status), bool(deleted)
+                part.code = _code(own, f"mlruns/{number}/{run}")
                 part.started = start / 1000 if isinstance(start, int) else None
 
     def _configure(self, rows: Rows) -> None:

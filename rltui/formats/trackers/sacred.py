@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rltui.formats.base import Claim, Format, Probe, Rank
+from rltui.formats.base import Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.grammars.numbers import is_number
+from rltui.formats.saved_code import commit_in, read_source, text_claim
 from rltui.formats.trackers.curves import add_points
 from rltui.model import End, Recording
+from rltui.model.saved import SavedCode, SavedText
 from rltui.model.text import regex
 
 _RUN = regex(r'\s*\{\s*"artifacts":[^{]*"command":[^{]*"experiment":')
 _METRICS = regex(r'\s*\{\s*"[^"\n]*":\s*\{\s*"(?:steps|timestamps|values)":\s*\[')
 _INFO = regex(r'\s*\{\s*"[^"\n]*":\s*[\[{]')
+_COPY = regex(r"_sources/[^/]*_([0-9a-f]{32})\.py$")  # from the folder of all runs
 _ENDS = {
     "COMPLETED": End("exited", "Sacred marked it COMPLETED"),  # the main function returned
     "FAILED": End("crashed", "Sacred marked it FAILED"),
@@ -53,6 +56,18 @@ def _points(out: Recording, name: str, steps: list[Any], times: list[Any], value
     return points
 
 
+def _code(experiment: dict[str, Any]) -> SavedCode:
+    """There is a repository for each source file. Where they differ, none is known to be the run's."""
+    sources = [pair for pair in _inner(experiment, "sources", list) if isinstance(pair, list) and len(pair) == 2]
+    sources.sort(key=lambda pair: pair[0] != experiment.get("mainfile"))
+    copies = ((str(name), _COPY.match(str(place))) for name, place in sources)
+    texts = (SavedText(name, copy[1], f"../{copy[0]}") for name, copy in copies if copy)
+    repositories = _inner(experiment, "repositories", list)
+    states = {(commit_in(_inner(one, "commit", str)), _inner(one, "dirty", bool)) for one in repositories}
+    commit, edited = states.pop() if len(states) == 1 else (None, None)
+    return SavedCode(commit, edited, tuple(texts), "\n".join(map(str, _inner(experiment, "dependencies", list))))
+
+
 def _read_run(data: bytes, out: Recording) -> None:
     run = _document(data)
     meta, trace = _inner(run, "meta", dict), "".join(map(str, _inner(run, "fail_trace", list)))
@@ -61,6 +76,7 @@ def _read_run(data: bytes, out: Recording) -> None:
         out.end = failure_in(trace.splitlines()) or out.end
     out.title = _inner(_inner(meta, "options", dict), "--name", str) or None
     out.tags = tuple(map(str, _inner(meta, "tags", list)))
+    out.code = _code(_inner(run, "experiment", dict))
 
 
 def _read_metrics(data: bytes, out: Recording) -> None:
@@ -80,6 +96,8 @@ def _read_info(data: bytes, out: Recording) -> None:
 
 
 def _claim(probe: Probe) -> Claim | None:
+    if _COPY.match(f"{probe.folder}/{probe.name}"):
+        return text_claim(read_source, probe.name, probe.name, role=Role.SAVED)
     if probe.name == "run.json" and _RUN.match(probe.text):
         return Claim(DocumentReader, (_read_run,), whole=True, slack=_BEAT)
     if probe.name == "metrics.json" and _METRICS.match(probe.text):
@@ -89,4 +107,4 @@ def _claim(probe: Probe) -> Claim | None:
     return None
 
 
-FORMAT = Format("sacred", _claim, generic=True)
+FORMAT = Format("sacred", _claim, generic=True, own_paths=_COPY.pattern)

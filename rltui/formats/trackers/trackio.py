@@ -11,9 +11,11 @@ from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.dates import read_date
 from rltui.formats.grammars.documents import load_json
 from rltui.formats.grammars.numbers import is_number
+from rltui.formats.saved_code import commit_in
 from rltui.formats.text.lines import LineReader
 from rltui.formats.trackers.curves import add_points
 from rltui.model import Recording, limits
+from rltui.model.saved import SavedCode, SavedText
 from rltui.model.text import regex
 
 _QUOTED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
@@ -56,7 +58,7 @@ class Database:
     def _configure(self, run: Any, name: Any, text: Any, created: Any) -> None:
         part = self._part(run, name)
         part.config, part.started = {}, read_date(str(created))
-        part.configure(_settings(_object(text, part)))
+        _configure(part, _object(text, part))
 
     def _add(self, rows: Rows) -> None:
         points: defaultdict[tuple[Any, Any], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
@@ -88,7 +90,7 @@ class Fragment(LineReader):
             out.warn(f"it is not in version {_INBOX_VERSION} of Trackio's format, which rltui knows")
         out.title = str(row.get("run") or "")[: limits.NAME] or out.title
         if isinstance(config := row.get("config"), dict):
-            out.configure(_settings(config))
+            _configure(out, config)
         if row.get("kind") != "metric":
             return
         step, metrics = row.get("step"), row.get("metrics")
@@ -104,9 +106,21 @@ class Fragment(LineReader):
         self._reached = max(step, self._reached or 0)
 
 
-def _settings(config: dict[str, Any]) -> dict[str, Any]:
-    """Without Trackio's own keys, such as `_Created`."""
-    return {key: value for key, value in config.items() if not key.startswith("_")}
+def _configure(out: Recording, config: dict[str, Any]) -> None:
+    """Trackio's own keys, such as `_Created`, are no settings. Of the code it keeps only hashes."""
+    out.configure({key: value for key, value in config.items() if not key.startswith("_")})
+    code, packages = _inner(config, "_Code"), _inner(_inner(config, "_Environment"), "packages")
+    hashes = {str(code.get("path") or ""): code.get("sha256"), **_inner(code, "files")}
+    out.code = SavedCode(
+        commit_in(code.get("git_commit")),
+        code.get("git_dirty") is True or None,  # it looks at the script alone
+        tuple(SavedText(name, str(sha).removeprefix("sha256:")) for name, sha in hashes.items() if name and sha),
+        "\n".join(f"{name}=={version}" for name, version in packages.items()),
+    )
+
+
+def _inner(tree: dict[str, Any], key: str) -> dict[str, Any]:
+    return inner if isinstance(inner := tree.get(key), dict) else {}
 
 
 def _object(text: Any, out: Recording) -> dict[str, Any]:

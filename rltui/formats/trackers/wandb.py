@@ -20,10 +20,12 @@ from rltui.formats.binary.spans import Indices
 from rltui.formats.grammars.console import Capture, failure_in
 from rltui.formats.grammars.dates import DATE
 from rltui.formats.grammars.documents import DocumentReader, companion, ignored, load_json, load_yaml
+from rltui.formats.saved_code import commit_in, read_patch, read_source, text_claim
 from rltui.formats.text.arguments import without_secrets
 from rltui.formats.trackers.wandb_history import History
 from rltui.model import End, Gpu, Launch, Recording, Usage, limits
 from rltui.model.process import MEMORY, SAMPLES, UTILISATION
+from rltui.model.saved import SavedCode
 from rltui.model.text import regex
 
 # An item is its name, the two bytes that begin field 16, a length and a number. Searching for the few that are wanted
@@ -40,6 +42,8 @@ STATISTICS, ENVIRONMENT = key(7), key(26)
 NOTES = (ENVIRONMENT, OUTPUT, CONFIG, METRIC, OUTPUT_RAW, RUN, EXIT, PREEMPTING)
 INTERRUPTED = 255
 _RUN_FOLDER = regex(r"(?:offline-)?run-\d{8}_\d{6}-|latest-run$")
+_FILES = r"run-\d{8}_\d{6}-[^/]*/files/"
+_CODE = regex(rf"{_FILES}(diff\.patch|code/(.+))$")
 _TRAINER_PID = regex(rf"^({DATE}).* Configure stats pid to (\d{{1,7}})$", re.MULTILINE)
 
 
@@ -49,6 +53,11 @@ def _command(program: object, arguments: Iterable[object]) -> tuple[str, ...]:
         return ()
     start = program.split() if program.startswith("-m ") else [program]
     return without_secrets(["python", *start, *map(str, arguments)])
+
+
+def _note_commit(out: Recording, commit: object, requirements_at: str = "files/requirements.txt") -> None:
+    known = out.code.commit if out.code else None
+    out.code = SavedCode(commit_in(commit) or known, requirements_at=requirements_at)
 
 
 class LaunchNotes:
@@ -66,6 +75,7 @@ class LaunchNotes:
     def read_environment(self, recording: Recording, note: Message) -> None:
         """It comes in several records, each with some of the fields."""
         self.read_host(recording, note.text(12))
+        _note_commit(recording, note.child(9).text(2))
         launch = recording.launch or Launch()
         job = next((entry.text(2) for entry in note.children(27) if entry.text(1) == "job_id"), launch.job)
         recording.launch = replace(launch, command=_command(note.text(6), note.texts(5)) or launch.command, job=job)
@@ -115,6 +125,8 @@ def read_metadata(data: bytes, out: Recording) -> None:
         command = _command(tree.get("program"), arguments if isinstance(arguments, list) else ())
         job = slurm.get("job_id", "") if isinstance(slurm, dict) else ""
         out.launch = Launch(command, host if isinstance(host, str) else "", str(job))
+        git = tree.get("git")
+        _note_commit(out, git.get("commit") if isinstance(git, dict) else None, "requirements.txt")
 
 
 class RunReader(RecordReader):
@@ -175,6 +187,7 @@ class RunReader(RecordReader):
                 self.recording.title = note.text(8)[: limits.NAME] or self.recording.title
                 self.recording.tags = tuple(note.texts(10))
                 self._launch.read_host(self.recording, note.text(13))
+                _note_commit(self.recording, note.child(21).text(2))
                 note = note.child(4)
             self.recording.configure(_settings({history.name_of(item): item for item in note.children(1)}))
 
@@ -199,7 +212,22 @@ def _end(code: int, failure: End | None, preempted: bool) -> End:
     return failure or End("crashed", f"exit code {code}")
 
 
+def _code_claim(probe: Probe) -> Claim | None:
+    """`save_code` leaves the script below `files/code/`, by its path in the repository, and the edits beside that."""
+    path = "/".join((*probe.folders, probe.name))
+    if not (found := _CODE.search(path)):
+        return None
+    up = path.count("/", found.start(1)) + 1
+    if not found[2]:
+        return text_claim(read_patch, probe.name, up=up)
+    if not probe.name.endswith(".py"):  # a notebook, whose output is no further run
+        return replace(ignored(), extent=1)
+    return text_claim(read_source, probe.name, found[2], up=up)
+
+
 def claim(probe: Probe) -> Claim | None:
+    if "files" in probe.folders and (code := _code_claim(probe)):
+        return code
     if probe.folder == "files" and probe.name == "config.yaml":
         run_folder = probe.folders[-2] if len(probe.folders) > 1 else ""
         # It holds the folder together where the `.wandb` file was not copied, and only the console is left.
@@ -219,11 +247,17 @@ def claim(probe: Probe) -> Claim | None:
 
 
 def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:
-    own = parts[-1] in ("debug", "logs", "tmp", "media", "code") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
+    own = parts[-1] in ("debug", "logs", "tmp", "media") and any(map(_RUN_FOLDER.match, parts[-3:-1]))
     return "the tracker's own files" if own else None
 
 
 _CORE = Service(".wandb", "logs/debug.log", _TRAINER_PID)  # `wandb-core`
 FORMAT = Format(
-    "wandb", claim, generic=True, folder="wandb", service=_CORE, passes_over=_holds_no_log, own_paths=r"\.wandb$"
+    "wandb",
+    claim,
+    generic=True,
+    folder="wandb",
+    service=_CORE,
+    passes_over=_holds_no_log,
+    own_paths=rf"\.wandb$|{_FILES}(?:diff\.patch|code/.*\.py)$",
 )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rltui.formats.base import Rank
-from rltui.model import DATED, End, Interpretation, Record, Run, RunPiece, Series, Track
+from rltui.model import DATED, Code, End, Interpretation, Record, Run, RunPiece, Series, Track
 from rltui.model.media import joined_media
 from rltui.model.recording import LOG_LINES
 from rltui.model.run import gravest
@@ -58,9 +58,15 @@ def _pooled(ranked: Sequence[Run], runs: Sequence[Run]) -> Run:
         formats=tuple(dict.fromkeys(name for run in ranked for name in run.formats)),
         config={key: value for run in reversed(ranked) for key, value in run.config.items()},
         tags=tuple(dict.fromkeys(tag for run in runs for tag in run.tags)),
+        code=_code([run.code for run in ranked if run.code]),
         origins=tuple(origin for run in runs for origin in run.origins),
         sweep=_first(ranked, "sweep"),
     )
+
+
+def _code(codes: Sequence[Code]) -> Code | None:
+    """What was seen of a process comes before what a tracker saved, and texts before a bare commit."""
+    return max(codes, key=lambda code: (code.source == "process", bool(code.files)), default=None)
 
 
 def _standing(one: Traits, most: int) -> tuple[bool, bool, bool, int]:
@@ -173,6 +179,7 @@ def stitched(pieces: list[RunPiece], joiners: Mapping[str, Joiner]) -> Run:
         log=tuple(line for run in runs for line in run.log)[-LOG_LINES:],
         warnings=tuple(dict.fromkeys(f"{run.name}: {warning}" for run in runs for warning in run.warnings)),
         title=_first(runs, "title"),
+        code=next((run.code for run in reversed(runs) if run.code), None),
         mixed=any(run.mixed for run in runs),
         pieces=tuple(pieces),
         media=joined_media([run.media for run in runs]),

@@ -1,0 +1,44 @@
+"""What a training left on disk besides its logs: a record of its code, and its model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rltui.model.config import Config
+
+
+@dataclass(frozen=True)
+class SavedText:
+    """A source file or a patch. The text itself stays on disk until it is asked for."""
+
+    name: str  # its path in the project; empty for the patch
+    digest: str
+    place: str = ""  # from the folder of the file that tells of it; empty where no copy was kept
+    fingerprint: str = ""
+    start: int = 0  # the byte at which it begins
+
+
+@dataclass(frozen=True)
+class SavedCode:
+    """What one file says of its run's code."""
+
+    commit: str | None = None
+    edited: bool | None = None
+    texts: tuple[SavedText, ...] = ()
+    requirements: str = ""  # lines of the form name==version
+    requirements_at: str = ""  # or the place of a file of such lines, in which a `*` stands for any folder
+    left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """What a model's file says of the call that trained it."""
+
+    started: float  # Unix time
+    first_step: float
+    step: float
+    total: float
+    complete: bool  # it was saved after the call had used up its budget
+    config: Config
+    log_folder: str  # as the script named it
+    pace: str  # the metric that has the steps a second since `started`, rounded down

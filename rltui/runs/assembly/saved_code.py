@@ -1,0 +1,102 @@
+"""A run's code, from what its files have said of it. Texts and lists of packages are read only on request."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from rltui.formats.saved_code import too_large
+from rltui.formats.text.lines import Decoder
+from rltui.model import Code, CodeFile, limits
+from rltui.model.saved import SavedCode, SavedText
+from rltui.model.secrets import masked_text
+from rltui.model.text import regex
+from rltui.runs.grouping import Part
+from rltui.scan.tree import Tree
+from rltui.storage.store import Store
+
+_PINNED = regex(r"(?m)^(\w[\w.-]{0,100})(?:\[[\w,-]*\])? ?== ?([\w.+!-]{1,100})")
+
+
+@dataclass(frozen=True)
+class _Packages(Mapping[str, str]):
+    listed: str
+    path: str
+    store: Store = field(compare=False, repr=False)
+
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        text = self.listed
+        for path in _matches(self.store, self.path) if self.path else ():
+            with suppress(OSError):
+                text += "\n" + _text(self.store, path)
+        return dict(_PINNED.findall(text))
+
+    def __getitem__(self, name: str) -> str:
+        return self._versions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._versions)
+
+    def __len__(self) -> int:
+        return len(self._versions)
+
+
+def code_of(parts: Sequence[Part], tree: Tree, store: Store) -> Code | None:
+    """That of one writer's latest launch, since a patch fits no other's commit. `store` serves any thread."""
+    launches: defaultdict[tuple[str, int, str, str], list[tuple[str, SavedCode]]] = defaultdict(list)
+    for part in parts:
+        if saved := part.recording.code:
+            home = part.path.rsplit("/", 1 + part.claim.up)[0]
+            which = part.format.name, part.claim.rank, home, part.claim.stream
+            launches[which].append((posixpath.dirname(part.path), saved))
+    latest = {which[0]: launches[which] for which in sorted(launches)}
+    codes = [code for source, told in latest.items() if (code := _code(source, told, tree, store))]
+    return max(codes, key=lambda code: (bool(code.files), bool(code.commit), bool(code.patch)), default=None)
+
+
+def _code(source: str, told: Sequence[tuple[str, SavedCode]], tree: Tree, store: Store) -> Code | None:
+    said = [saved for _, saved in told]
+    files = {text.name: _file(folder, text, tree, store) for folder, saved in told for text in saved.texts}
+    commit = next((saved.commit for saved in said if saved.commit), None)
+    edited = next((saved.edited for saved in said if saved.edited is not None), None)
+    listed = "\n".join(saved.requirements for saved in said)
+    if not (files or commit or edited or listed.strip()):
+        return None
+    path = next((posixpath.join(folder, one.requirements_at) for folder, one in told if one.requirements_at), "")
+    left_out = tuple(line for saved in said for line in saved.left_out)
+    patch = files.pop("", None)
+    return Code(source, commit, edited, files, patch, _Packages(listed, path, store), left_out)
+
+
+def _file(folder: str, text: SavedText, tree: Tree, store: Store) -> CodeFile:
+    path = text.place and posixpath.normpath(posixpath.join(folder, text.place))
+    # A copy that several runs share is followed by itself.
+    copy = tree.files.get(path)
+    if not text.fingerprint and text.name and copy and copy.content and (saved := copy.content.recording.code):
+        text = next(iter(saved.texts), text)
+    return CodeFile(text.digest, partial(_masked, store, path, text.start), fingerprint=text.fingerprint)
+
+
+def _masked(store: Store, path: str, start: int) -> str:
+    if not path:
+        raise OSError("its tracker kept no copy of the text")
+    return masked_text(_text(store, path, start).removesuffix("\n") + "\n")
+
+
+def _text(store: Store, path: str, start: int = 0) -> str:
+    size = store.stat(path).size
+    if size > limits.SAVED_TEXT:
+        raise OSError(too_large(posixpath.basename(path)))
+    return Decoder().decode(store.read(path, start, size))
+
+
+def _matches(store: Store, pattern: str) -> list[str]:
+    folder, star, rest = pattern.rpartition("/*/")
+    with suppress(OSError):
+        return sorted(f"{folder}/{entry.name}/{rest}" for entry in store.list(folder)) if star else [pattern]
+    return []
