@@ -213,10 +213,10 @@ class Scores(NamedTuple):
 
 
 def lower_is_better(run: Run, metric: str | None = None) -> bool:
-    """The run says so of its headline. Any other metric goes by its name: a loss or an error should be low."""
+    """The run says so of its headline. Any other metric goes by its study, or by its name: a loss should be low."""
     if metric is None or metric == run.primary:
         return run.lower_is_better
-    return is_cost(metric)
+    return run.trial.lower_is_better.get(metric, is_cost(metric)) if run.trial else is_cost(metric)
 
 
 def scores(run: Run, metric: str | None = None) -> Scores | None:

@@ -23,7 +23,7 @@ from rltui.formats.consoles import (
     spinup,
 )
 from rltui.formats.text.lines import Decoder, clean
-from rltui.formats.trackers import mlflow, sacred, swanlab, tensorboard, trackio, wandb
+from rltui.formats.trackers import mlflow, optuna, sacred, swanlab, tensorboard, trackio, wandb
 from rltui.model import Overrides, limits
 from rltui.model.text import regex
 
@@ -37,6 +37,7 @@ BUILT_IN = tuple(
         wandb,
         swanlab,
         trackio,
+        optuna,
         sacred,
         notebook,
         npy,

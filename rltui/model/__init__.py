@@ -23,6 +23,7 @@ from rltui.model.run import (
 from rltui.model.series import DATED, Column, Floats, Series
 from rltui.model.sweep import Membership
 from rltui.model.text import LineShape, printable
+from rltui.model.trial import Trial
 
 __all__ = [
     "DATED",
@@ -60,6 +61,7 @@ __all__ = [
     "Schema",
     "Series",
     "Track",
+    "Trial",
     "Turn",
     "Usage",
     "Value",

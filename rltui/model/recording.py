@@ -22,6 +22,7 @@ from rltui.model.saved import SavedCode, SavedModel
 from rltui.model.secrets import masked_text
 from rltui.model.series import Column, Floats
 from rltui.model.sweep import Membership
+from rltui.model.trial import Trial
 
 LOG_LINES = 300  # a few screens of console text, enough for a long traceback
 MAX_WARNINGS = 20  # after these, further ones are only counted
@@ -140,6 +141,7 @@ class Recording:
         self.deleted = False  # its tracker keeps it, but the user threw it away
         # Of a part of a file that holds runs of its own:
         self.label = ""  # its name below the file's
+        self.trial: Trial | None = None
         self.started: float | None = None  # Unix time
         self.evidence = Evidence()  # set by whoever follows the file
         self.revision = 0  # the reader raises it at each change

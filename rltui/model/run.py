@@ -19,6 +19,7 @@ from rltui.model.secrets import masked_text
 from rltui.model.series import Floats, Series
 from rltui.model.sweep import Membership
 from rltui.model.text import LineShape
+from rltui.model.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -203,6 +204,7 @@ class Run:
     launch: Launch | None = field(default=None, repr=False)  # a tracker's record of its process
     code: Code | None = field(default=None, repr=False)
     sweep: Membership | None = None
+    trial: Trial | None = None
     checkpoints: tuple[Checkpoint, ...] = field(default=(), repr=False)  # by step
     counts_calls: bool = False  # its steps may only number the calls of its logger, so no usual budget fits them
 

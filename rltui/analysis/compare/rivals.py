@@ -29,6 +29,7 @@ NO_METRIC = "without the metric"
 MIXED = "with two trainings in one log"
 DOUBTED = "in doubt"
 EVALUATION = "only evaluated"
+PRUNED = "pruned"
 UNKNOWN_TASK = "of unknown task"
 
 _WORD = regex(r"[a-z]+")
@@ -86,6 +87,7 @@ def _entry(run: Run, metric: str | None) -> _Entry:
         MIXED: run.mixed,
         DOUBTED: any(not (metric and doubt.about == "headline") for doubt in run.doubts),
         NOT_FINITE: final is None,
+        PRUNED: bool(run.trial and run.trial.pruned),
     }
     measure = name, run.metrics[name].unit, "" if metric else _objective(run, name)
     flaw = next((flaw for flaw, holds in flaws.items() if holds), None)

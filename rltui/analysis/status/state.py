@@ -143,6 +143,8 @@ def _ending(run: Run, progress: Progress, exit: End | None, quiet: bool) -> tupl
         return "crashed", reason or "the log ends in an error"
     if end and end.outcome == "finished":
         return "finished", reason or "the log says so"
+    if run.trial and run.trial.pruned:  # even at its last step
+        return "stopped", reason
     # Silence proves nothing while the files are out of reach or half read, or the process is suspended.
     quiet = quiet and not (run.loading or _hindrance(run))
     shortfall = ""

@@ -66,6 +66,7 @@ class Assembler:
             slack=min((_slack(source.parts[-1]) for source in sources if source.metrics), default=_slack(logs[0])),
             log=joined_tails(part.recording.log for part in told[-2:]),
             shapes=shapes,
+            trial=logs[0].recording.trial,
             warnings=tuple(warnings),
             title=next((part.recording.title for part in reversed(parts) if part.recording.title), None),
             sweep=next((part.recording.sweep for part in reversed(parts) if part.recording.sweep), None),

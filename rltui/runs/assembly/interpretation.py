@@ -26,7 +26,7 @@ from rltui.frameworks.catalogue import (
 )
 from rltui.frameworks.entry import names_of
 from rltui.memo import Memo
-from rltui.model import Budget, BudgetRank, Config, Interpretation, Series
+from rltui.model import Budget, BudgetRank, Config, Interpretation, Series, Trial
 from rltui.model.choice import Basis, Choice, Kind, Overrides
 from rltui.runs.assembly.kinds import kind_of_run
 from rltui.runs.assembly.merge import Source, metrics_of, track_of
@@ -87,7 +87,8 @@ class Interpreter:
             kind = Choice(overrides.kind, _said(overrides, "kind"), "user")
         else:
             kind = kind_of_run(parts, config, evidence.metrics, headline.value)
-        chosen = Interpretation(headline, self._direction(headline.value, overrides), unit, no_budget, kind)
+        direction = self._direction(headline.value, overrides, parts[0].recording.trial)
+        chosen = Interpretation(headline, direction, unit, no_budget, kind)
 
         if self._options.total:
             chosen = chosen.offered(Budget(self._options.total, unit.value, source="--total", rank=BudgetRank.OPTION))
@@ -114,7 +115,7 @@ class Interpreter:
         name, reason = best_by_name(metrics)
         return Choice(name, reason, "inferred" if name and merit_of(name) < Merit.UNKNOWN else "guess")
 
-    def _direction(self, headline: str | None, overrides: Overrides) -> Choice[bool]:
+    def _direction(self, headline: str | None, overrides: Overrides, trial: Trial | None) -> Choice[bool]:
         if headline is None:
             return Interpretation().lower_is_better
         meant = not overrides.headline or any(matching([overrides.headline], [headline]))
@@ -123,6 +124,8 @@ class Interpreter:
         for glob, lower in self._options.lower_is_better.items():
             if any(matching([glob], [headline])):
                 return Choice(lower, "`lower_is_better` in your settings says so", "user")
+        if trial and headline in trial.lower_is_better:
+            return Choice(trial.lower_is_better[headline], "its study says so", "stated")
         if is_cost(headline):
             return Choice(True, "it is a loss or a cost by name", "inferred")
         if merit_of(headline) < Merit.LOSS:

@@ -1,7 +1,8 @@
 """Stage 4: the runs of all the paths become one for each training.
 
 `copies` finds those that one training wrote side by side, `mixed` flags a log that two wrote at once, and `resumes`
-finds those that carry each other on. `uniting` makes one run of either. `relaunches` is asked later, by who needs it.
+finds those that carry each other on. `uniting` makes one run of either. `trials` gives a tuner's trials to their logs.
+`relaunches` is asked later, by who needs it.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from rltui.runs.trainings.copies import Copies
 from rltui.runs.trainings.mixed import MIXED, is_mixed
 from rltui.runs.trainings.resumes import APART, Chain, Outline, chains, decision
 from rltui.runs.trainings.traits import Traits
+from rltui.runs.trainings.trials import Trials
 from rltui.runs.trainings.uniting import stitched, united
 from rltui.threads import failure
 from rltui.userdata.records import RecordReader
@@ -56,6 +58,7 @@ class Trainings:
 
     def __init__(self) -> None:
         self._copies = Copies()
+        self._trials = Trials()
         self._candidates = Memo[_Candidate]()
         self._linked = Memo[list[Chain]]()
         self._chains: list[Chain] = []
@@ -66,8 +69,9 @@ class Trainings:
     def of(self, runs: Sequence[Run]) -> list[Run]:
         for memo in (self._candidates, self._joiners, self._joined):
             memo.next_round()
-        candidates = [self._candidates.get(run, None, partial(_Candidate, run)) for run in runs]
-        return self._with_resumes_joined(self._with_copies_united(candidates))
+        candidates = [self._candidates.get(run, None, partial(_Candidate, run)) for run in runs if not run.trial]
+        trainings = self._with_resumes_joined(self._with_copies_united(candidates))
+        return self._trials.tied([run for run in runs if run.trial], trainings)
 
     def _with_copies_united(self, candidates: list[_Candidate]) -> list[_Candidate]:
         try:

@@ -1,0 +1,168 @@
+"""Which logs a tuner's trial wrote. They must begin while it ran, and show by a name or a value that they are its."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from rltui.memo import Memo
+from rltui.model import DATED, Membership, Run, Trial
+from rltui.model.text import regex
+from rltui.runs.trainings.traits import Traits, as_float32
+
+_SLACK = 2.0  # seconds; some logs have their dates in whole ones
+_QUARTER_HOUR, _ZONE_REACH = 900.0, 26 * 3600.0  # all zones differ by the one, and by the other at most
+_PROMPT = 60.0  # seconds from a trial's start to its log's first point, where that is to show a difference of zones
+_PATTERN = 3  # trials that must agree before their likeness is no chance
+_TRIAL_NUMBER = regex(r"(?i)(?<![a-z])trial[-_ =#/]?(\d{1,9})(?!\d)")
+_NUMBER = regex(r"\d{1,9}")
+
+
+class _Side(NamedTuple):
+    """All that decides a tie, of a trial or a log. More points do not change it."""
+
+    key: str
+    name: str  # with its title
+    began: float
+    drawn: frozenset[float]  # its settings that have too many digits to have been typed
+    settings: dict[str, Hashable]
+    trial: Trial | None
+    study: str
+
+
+class _Tie(NamedTuple):
+    trial: str  # its run's key
+    why: str
+    until: float  # by the log's clock
+
+
+class Trials:
+    """For one thread."""
+
+    def __init__(self) -> None:
+        self._sides = Memo[_Side]()
+        self._ties = Memo[dict[str, _Tie]]()
+        self._shown = Memo[Run]()
+
+    def tied(self, trials: Sequence[Run], others: list[Run]) -> list[Run]:
+        """All of them, with each trial that has logs given to those."""
+        for memo in (self._sides, self._ties, self._shown):
+            memo.next_round()
+        if not trials:
+            return others
+        sides = [self._sides.get(run, None, partial(_side, run)) for run in (*trials, *others)]
+        ties = self._ties.get(None, sides, partial(_ties, sides[: len(trials)], sides[len(trials) :]))
+        members = {run.key: self._shown.get(run, None, partial(_member, run)) for run in trials}
+        runs, taken = [], set()
+        for run in others:
+            if (tie := ties.get(run.key)) and _last_date(run) <= tie.until:
+                taken.add(tie.trial)
+                inputs = members[tie.trial], tie.why
+                run = self._shown.get(run, inputs, partial(_with_trial, run, *inputs))
+            runs.append(run)
+        return runs + [run for key, run in members.items() if key not in taken]
+
+
+def _side(run: Run) -> _Side:
+    traits, trial = Traits(run), run.trial
+    began = trial.started if trial else traits.dates[0] if traits.dates else run.active_at
+    floats = [value for value in (*run.config.values(), *traits.constants.values()) if isinstance(value, float)]
+    drawn = (value for value in floats if not math.isclose(value, float(f"{value:.4g}"), rel_tol=1e-6))
+    name, study = f"{run.key}\n{run.title or ''}", _study_key(run)
+    return _Side(run.key, name, began or 0.0, frozenset(as_float32(list(drawn))), traits.settings, trial, study)
+
+
+def _study_key(run: Run) -> str:
+    return run.key.rpartition("/")[0] if run.trial else ""
+
+
+def _last_date(run: Run) -> float:
+    """By its own clock if it has one, since a file's time also moves when it is flushed or copied."""
+    time = run.track.time[-1] if run.track and not run.track.watched else math.nan
+    return float(time) if time >= DATED else run.active_at or 0.0
+
+
+def _ties(trials: Sequence[_Side], logs: Sequence[_Side]) -> dict[str, _Tie]:
+    """By the key of each log that one trial alone has a right to."""
+    marked: defaultdict[Hashable, list[tuple[_Side, str]]] = defaultdict(list)
+    for log in logs:
+        for number in _TRIAL_NUMBER.findall(log.name)[-1:]:
+            marked["number", int(number)].append((log, "its number in their name"))
+        for value in log.drawn:
+            marked["value", value].append((log, "its parameters in them"))
+    studies: defaultdict[str, list[_Side]] = defaultdict(list)
+    for trial in trials:
+        studies[trial.study].append(trial)
+    found: defaultdict[str, dict[str, _Tie]] = defaultdict(dict)
+    for own in studies.values():
+        pairs = [(trial, *log) for trial in own for mark in _marks(trial) for log in marked.get(mark, ())]
+        shift = _zone_shift(pairs)
+        pairs = [pair for pair in pairs if _fits(pair[0], pair[1], shift)] or list(_in_series(own, logs))
+        for trial, log, why in pairs:
+            found[log.key].setdefault(trial.key, _Tie(trial.key, why, _until(trial, shift)))
+    return {key: next(iter(ties.values())) for key, ties in found.items() if len(ties) == 1}
+
+
+def _marks(trial: _Side) -> list[Hashable]:
+    return [("number", trial.trial and trial.trial.number), *(("value", value) for value in trial.drawn)]
+
+
+def _until(trial: _Side, shift: float) -> float:
+    return ((trial.trial and trial.trial.ended) or math.inf) + shift + _SLACK
+
+
+def _fits(trial: _Side, log: _Side, shift: float) -> bool:
+    during = trial.began > 0 and trial.began + shift - _SLACK <= log.began <= _until(trial, shift)
+    return during and all(log.settings.get(key, value) == value for key, value in trial.settings.items())
+
+
+def _zone_shift(pairs: Sequence[tuple[_Side, _Side, str]]) -> float:
+    """A storage's dates may name no zone. Another zone shows in that several logs begin just that much later."""
+    leads = {(trial.key, *divmod(log.began - trial.began + _SLACK, _QUARTER_HOUR)) for trial, log, _ in pairs}
+    prompt = {(key, quarters * _QUARTER_HOUR) for key, quarters, rest in leads if rest < _PROMPT}
+    votes = Counter(shift for _, shift in prompt if abs(shift) <= _ZONE_REACH)
+    shifts = [0.0, *(shift for shift, count in votes.most_common(1) if count >= _PATTERN)]
+    return max(shifts, key=lambda shift: len({trial.key for trial, log, _ in pairs if _fits(trial, log, shift)}))
+
+
+def _in_series(trials: Sequence[_Side], logs: Sequence[_Side]) -> Iterator[tuple[_Side, _Side, str]]:
+    """Logs such as PPO_1, PPO_2 and PPO_3, whose numbers keep step with those of trials that ran one at a time."""
+    series: defaultdict[Hashable, list[tuple[_Side, _Side]]] = defaultdict(list)
+    first, last = min(trial.began for trial in trials), max(_until(trial, 0) for trial in trials)
+    for log in (log for log in logs if first <= log.began <= last):
+        during = [one for one in trials if one.began <= log.began <= _until(one, -_SLACK) and _fits(one, log, 0)]
+        if len(during) == 1 and (trial := during[0].trial):
+            for place, number in enumerate(_NUMBER.findall(log.key)):
+                series[_NUMBER.sub("#", log.key), place, int(number) - trial.number].append((during[0], log))
+    for pairs in series.values():
+        if len({trial.key for trial, _ in pairs}) >= _PATTERN:
+            yield from ((trial, log, "a number in their name that rises with each trial") for trial, log in pairs)
+
+
+def _member(run: Run) -> Run:
+    assert run.trial
+    source = f"the study in {run.path.rpartition('/')[2]}"
+    return replace(run, sweep=Membership(_study_key(run), run.trial.study, source, started=run.trial.number + 1))
+
+
+def _with_trial(log: Run, run: Run, why: str) -> Run:
+    """The logs keep their name, headline and progress. The trial says how they ended, unless they know the error."""
+    assert run.trial
+    same_end = log.end and run.end and log.end.outcome == run.end.outcome == "crashed"
+    return replace(
+        log,
+        formats=(*log.formats, *run.formats),
+        metrics={**log.metrics, **run.metrics},
+        interpretation=log.interpretation if log.primary else run.interpretation,
+        config={**log.config, **run.config},
+        end=log.end if same_end else run.end or log.end,
+        warnings=(*log.warnings, *run.warnings),
+        tags=tuple(dict.fromkeys((*log.tags, *run.tags))),
+        note=log.note or run.note,
+        sweep=run.sweep,
+        trial=replace(run.trial, tie=why),
+    )
