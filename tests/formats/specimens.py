@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+from tests.formats.optuna_stores import Tried, journal
+
 NAN = float("nan")
 
 
@@ -681,6 +683,17 @@ SPECIMENS = {
         "test_reward",
         [(20, 81.2), (30, 82.2)],
         {"loss": [(20, 0.1), (30, 0.2)]},
+    ),
+    "optuna journal": Specimen(
+        "optuna",
+        "study.journal",
+        journal([Tried(0, 60, "PRUNED", {"lr": 0.00123456789, "act": "tanh", "layers": 2}, [4.5], [1.5, NAN, 4.5])]),
+        "trial/objective",
+        [(3, 4.5)],
+        {"trial/intermediate": [(1, 1.5), (2, NAN), (3, 4.5)]},
+        config={"lr": 0.00123456789, "act": "tanh", "layers": 2},
+        progress=(3, None, "trial steps"),
+        end="stopped",
     ),
     "dreamer console": Specimen(
         "keyvalue",

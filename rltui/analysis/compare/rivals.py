@@ -87,7 +87,7 @@ def _entry(run: Run, metric: str | None) -> _Entry:
         MIXED: run.mixed,
         DOUBTED: any(not (metric and doubt.about == "headline") for doubt in run.doubts),
         NOT_FINITE: final is None,
-        PRUNED: bool(run.trial and run.trial.pruned),
+        PRUNED: bool(run.sweep and run.sweep.pruned),
     }
     measure = name, run.metrics[name].unit, "" if metric else _objective(run, name)
     flaw = next((flaw for flaw, holds in flaws.items() if holds), None)

@@ -61,7 +61,7 @@ class Trials:
         for run in others:
             if (tie := ties.get(run.key)) and _last_date(run) <= tie.until:
                 taken.add(tie.trial)
-                inputs = members[tie.trial], tie.why
+                inputs = members[tie.trial], tie
                 run = self._shown.get(run, inputs, partial(_with_trial, run, *inputs))
             runs.append(run)
         return runs + [run for key, run in members.items() if key not in taken]
@@ -144,14 +144,15 @@ def _in_series(trials: Sequence[_Side], logs: Sequence[_Side]) -> Iterator[tuple
 
 
 def _member(run: Run) -> Run:
-    assert run.trial
-    source = f"the study in {run.path.rpartition('/')[2]}"
-    return replace(run, sweep=Membership(_study_key(run), run.trial.study, source, started=run.trial.number + 1))
+    trial, source = run.trial, f"the study in {run.path.rpartition('/')[2]}"
+    assert trial
+    sweep = Membership(_study_key(run), trial.study, source, started=trial.number + 1, pruned=trial.pruned)
+    return replace(run, sweep=sweep)
 
 
-def _with_trial(log: Run, run: Run, why: str) -> Run:
+def _with_trial(log: Run, run: Run, tie: _Tie) -> Run:
     """The logs keep their name, headline and progress. The trial says how they ended, unless they know the error."""
-    assert run.trial
+    assert run.trial and run.sweep
     same_end = log.end and run.end and log.end.outcome == run.end.outcome == "crashed"
     return replace(
         log,
@@ -160,9 +161,10 @@ def _with_trial(log: Run, run: Run, why: str) -> Run:
         interpretation=log.interpretation if log.primary else run.interpretation,
         config={**log.config, **run.config},
         end=log.end if same_end else run.end or log.end,
+        active_at=tie.until - _SLACK if run.trial.ended else log.active_at,
         warnings=(*log.warnings, *run.warnings),
         tags=tuple(dict.fromkeys((*log.tags, *run.tags))),
         note=log.note or run.note,
-        sweep=run.sweep,
-        trial=replace(run.trial, tie=why),
+        sweep=replace(run.sweep, active=log.sweep.active if log.sweep else None),
+        trial=replace(run.trial, tie=tie.why),
     )
