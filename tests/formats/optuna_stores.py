@@ -58,7 +58,9 @@ def journal(trials, name="ppo", directions=("MAXIMIZE",), metric_names=None, stu
         lines.append(operation(4, study_id=study, datetime_start=date(trial.started), **waiting))
         for parameter, value in trial.parameters.items():
             number, kind = stored(value)
-            lines.append(operation(5, trial_id=key, param_name=parameter, param_value_internal=number, distribution=kind))
+            lines.append(
+                operation(5, trial_id=key, param_name=parameter, param_value_internal=number, distribution=kind)
+            )
         lines += [operation(7, trial_id=key, step=n, intermediate_value=v) for n, v in enumerate(trial.reports, 1)]
         if trial.ended is not None:
             state, values = STATES.index(trial.state), trial.values or None

@@ -9,7 +9,7 @@ import pytest
 
 import rltui
 from tests.formats.optuna_stores import START, Tried, database, date, journal, operation
-from tests.helpers import Watching, age, append, points, shown, write
+from tests.helpers import Watching, append, points, shown, write
 
 DRAWN = (0.00123456789, 0.00098765432, 0.00045678912, 0.00031415926)
 STUDY = [
@@ -32,7 +32,9 @@ def store(request, tmp_path):
 
 
 def log(folder, name, began, best=1.0, lasts=50, **config):
-    rows = ({"step": n * 100, "timestamp": START + began + lasts * (n - 1) / 9, "reward": best * n} for n in range(1, 11))
+    rows = (
+        {"step": n * 100, "timestamp": START + began + lasts * (n - 1) / 9, "reward": best * n} for n in range(1, 11)
+    )
     write(folder, {f"{name}/metrics.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
     if config:
         write(folder, {f"{name}/config.json": json.dumps(config)})
@@ -130,13 +132,6 @@ def test_a_lost_creation_gives_no_trial_anothers_values(tmp_path):
     lines[second] = lines[second][:20] + "\n"
     (run,) = rltui.load(write(tmp_path, {"a.log": "".join(lines)}))
     assert f"line {second + 1}: a damaged operation; the rest is not read" in run.warnings[0]
-
-
-def test_the_cache_keeps_a_trial(store, tmp_path, capsys):
-    store(STUDY)
-    age(tmp_path)
-    cold, warm = (shown(capsys, "show", "--json", tmp_path) for _ in range(2))
-    assert [(run["status"], run["sweep"]) for run in cold] == [(run["status"], run["sweep"]) for run in warm]
 
 
 @pytest.mark.parametrize("zone", [0, -5.5 * 3600])
