@@ -14,7 +14,7 @@ from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
 from rltui.analysis.wording import count, duration
 from rltui.model import End, Job, Outcome, Run, Writer, printable
-from rltui.model.process import FROM_COMMAND, FROM_SCRIPT
+from rltui.model.process import FROM_COMMAND, FROM_MODEL, FROM_SCRIPT
 from rltui.vocabulary import Kind, kind_of
 
 # An exit that nobody watched is believed only after these seconds of silence, since a run that goes on writing is
@@ -197,7 +197,7 @@ def _has_trained(run: Run) -> bool:
 def _may_go_on(run: Run, over: bool) -> bool:
     """A budget that was read off a living process may be only a part of what it will do."""
     source, alive = run.total_source or "", run.writer is not None and run.writer.state != "exited"
-    return alive and (source.startswith(FROM_SCRIPT) or (source.startswith(FROM_COMMAND) and not over))
+    return alive and (source.startswith((FROM_SCRIPT, FROM_MODEL)) or (source.startswith(FROM_COMMAND) and not over))
 
 
 def _is_last_point(run: Run, short: float, total: float) -> bool:
