@@ -37,6 +37,7 @@ MAKERS: dict[str, tuple[str, str, tuple[float, ...]]] = {
     "rllib/experiences": ("records", "sample_batches", ()),
     "jsonl/dreamer_crafter": ("records", "dreamer", ()),
     "tensorboard/ppo_breakout": ("binary", "cleanrl", ()),
+    "sacred/hover": ("edited", "hover", ()),
     "wandb/td3_ant": ("binary", "wandb", ()),
 }
 
