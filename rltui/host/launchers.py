@@ -155,7 +155,7 @@ def _is_at_work(process: psutil.Process) -> bool:
             child = psutil.Process(pid)
             if at_prompt and os.getpgid(pid) != linux.foreground(process.pid):
                 continue
-            if (not ours or _came_after(child, ours)) and not _has_prompt(child):
+            if (not ours or _came_after(child, ours)) and not _has_prompt(child) and _name(child) != "rltui":
                 return True
     return not ours and process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 

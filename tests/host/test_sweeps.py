@@ -1,0 +1,142 @@
+"""Real launchers, each in a session of its own, whose trainings end when a file tells them to."""
+
+import os
+import pty
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import rltui
+from tests.helpers import until, write
+from tests.host.conftest import watching
+from tests.host.test_slurm import console, slurm  # noqa: F401
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+TRAIN = """
+import os, sys, time
+def pause(name):
+    while not os.path.exists(name):
+        time.sleep(0.05)
+for seed in sys.argv[1:]:
+    if seed.startswith("gap"):
+        pause(seed)
+        continue
+    os.makedirs(f"runs/{seed}")
+    with open(f"runs/{seed}/progress.csv", "w", buffering=1) as file:
+        file.write("step,reward\\n" + "".join(f"{n},{n * int(seed)}\\n" for n in range(5)))
+        pause(f"end{seed}")
+"""
+PYTHON = shlex.quote(sys.executable)
+LOOP = f"for s in 1 2; do {PYTHON} train.py $(echo $s); {PYTHON} train.py gap$s; done"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    write(tmp_path, {"train.py": TRAIN})
+    (tmp_path / "runs").mkdir()
+    started = []
+
+    def start(*words, **streams):
+        started.append(subprocess.Popen(words, cwd=tmp_path, start_new_session=True, **streams))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with suppress(psutil.Error):
+            for one in (process, *psutil.Process(process.pid).children(recursive=True)):
+                one.send_signal(signal.SIGKILL)
+        process.wait()
+
+
+@pytest.fixture
+def prompt(launch):
+    keyboard, terminal = pty.openpty()
+    own_terminal = "import fcntl, os, termios; fcntl.ioctl(0, termios.TIOCSCTTY); os.execlp('bash', 'bash', '--norc')"
+    launch(sys.executable, "-c", own_terminal, stdin=terminal, stdout=terminal, stderr=terminal)
+    yield lambda line: os.write(keyboard, f"{line}\n".encode())
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def activity(runs):
+    return [run.sweep and run.sweep.active for run in runs()]
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        (["bash", "sweep.sh"], "sweep.sh"),
+        (["xargs", "-a", "seeds", "-n1", "timeout", "600", sys.executable, "train.py"], "xargs"),
+        ([sys.executable, "sweep.py"], "sweep.py"),
+        ([sys.executable, "train.py", "1", "gap1", "2", "gap2"], "train.py"),
+    ],
+)
+def test_a_launcher_is_active_between_its_runs_and_remembered_afterwards(tmp_path, launch, words, name):
+    each = "[subprocess.run([sys.executable, 'train.py', word]) for word in open('seeds').read().split()]"
+    write(tmp_path, {"sweep.sh": LOOP, "seeds": "1 gap1 2 gap2", "sweep.py": f"import subprocess, sys\n{each}"})
+    with watching(tmp_path / "runs") as runs:
+        launch(*words)
+        until(lambda: activity(runs) == [True])
+        (tmp_path / "end1").touch()
+        until(lambda: name == "train.py" or runs()[0].writer.state == "exited")
+        assert [run.sweep.active for run in rltui.load(tmp_path / "runs")] == [True]
+        (tmp_path / "gap1").touch()
+        until(lambda: activity(runs) == [True, True])
+        write(tmp_path, {"end2": "", "gap2": ""})
+        until(lambda: activity(runs) == [False, False])
+    first, second = (run.sweep for run in rltui.load(tmp_path / "runs"))
+    assert first == second and (first.name, first.active, first.total) == (name, False, None)
+
+
+def test_a_loop_at_a_prompt_is_a_sweep_until_the_prompt_returns(tmp_path, prompt):
+    with watching(tmp_path / "runs") as runs:
+        prompt(LOOP.replace("$(echo $s)", "$s"))
+        until(lambda: activity(runs) == [True])
+        (tmp_path / "end1").touch()
+        until(lambda: runs()[0].writer.state == "exited")
+        assert [run.sweep.active for run in rltui.load(tmp_path / "runs")] == [True]
+        (tmp_path / "gap1").touch()
+        until(lambda: activity(runs) == [True, True])
+        write(tmp_path, {"end2": "", "gap2": ""})
+        until(lambda: activity(runs) == [False, False])
+        assert runs()[0].sweep == runs()[1].sweep
+
+
+def test_runs_typed_by_hand_are_no_sweep(tmp_path, prompt):
+    with watching(tmp_path / "runs") as runs:
+        prompt(f"{PYTHON} train.py 1")
+        until(lambda: activity(runs) == [True])
+        (tmp_path / "end1").touch()
+        until(lambda: activity(runs) == [False])
+        prompt(f"{PYTHON} train.py 2")
+        until(lambda: activity(runs) == [False, True])
+        first, second = (run.sweep for run in runs())
+        assert first.key != second.key and not first.sure and not second.sure
+
+
+@pytest.mark.parametrize("ending", ["", " | cat"])
+def test_a_script_that_waits_for_rltui_is_not_waited_for(tmp_path, launch, ending):
+    wait = f"{PYTHON} -m rltui wait runs --until-found --total 4{ending}"
+    script = launch("bash", "-c", f"set -o pipefail; {PYTHON} train.py 1 & {wait}; exit $?")
+    until(lambda: any(run.sweep for run in rltui.load(tmp_path / "runs")))
+    (tmp_path / "end1").touch()
+    assert script.wait(60) == 0
+
+
+def test_an_array_counts_its_pending_tasks_after_all_that_began_have_ended(slurm, tmp_path):  # noqa: F811
+    write(tmp_path, {"slurm-4812340_1.out": console()})
+    ended = {"task": "1", "state": "COMPLETED", "ended": 0}
+    slurm.lists(ended, {"id": "4812340", "task": "[2,4-10:2%2]", "state": "PENDING"})
+    (run,) = rltui.load(tmp_path)
+    sweep = run.sweep
+    assert (sweep.name, sweep.total, sweep.started, sweep.at_once, sweep.active) == ("array 4812340", 6, 1, 2, True)
+    os.utime(tmp_path / "slurm-4812340_1.out", (time.time() - 3600,) * 2)
+    slurm.lists()
+    (run,) = rltui.load(tmp_path)
+    assert (run.sweep.total, run.sweep.active) == (6, False)
