@@ -14,6 +14,7 @@ from rltui.host.consoles import Consoles, LastLines, Output
 from rltui.host.followed import Followed
 from rltui.host.probe import JOBS, Probe
 from rltui.host.sighting import written_at
+from rltui.host.sweeps import Sweeps
 from rltui.host.writers import Writers
 from rltui.model import DATED, End, Outcome, Run, Writer
 from rltui.model.run import gravest
@@ -34,6 +35,7 @@ class Observer:
         """`files_of` gives the real paths of a run's logs, and `store` reads the consoles."""
         self._files_of, self._store, self._guard, self._probe = files_of, GuardedStore(store), guard, probe
         self._writers, self._consoles = Writers(probe), Consoles(self._store)
+        self._sweeps = Sweeps(self._writers.followed)
         self._slurm = slurm
         self._answer: jobs.Listing | None = None  # the last good one of squeue
         self._listing: jobs.Listing | None = None  # the one that `look` has taken in
@@ -47,7 +49,8 @@ class Observer:
         changed = self._writers.poll(now)
         self._unshown |= changed
         exited = [key for key in changed if not self._writers.followed[key].trainer]
-        return bool(changed) or self._answer is not self._listing, exited
+        self._unshown |= (launched := self._sweeps.poll(now))
+        return bool(changed or launched) or self._answer is not self._listing, exited
 
     def ask(self, now: float) -> None:
         """Hand the probe a look that is due, if it is free. The answer comes with a later `poll`."""
@@ -71,6 +74,7 @@ class Observer:
         self._link_jobs()
         changed, writers.changed = writers.changed, set()
         self._unshown |= changed
+        self._unshown |= self._sweeps.look(changed, self._listing, now)
         self._follow_consoles(changed, now)
         return self._consoles.links
 
@@ -98,7 +102,7 @@ class Observer:
         if code := one.own_code:
             shown = replace(shown, code=kept_code(code.digest))
         one.save(shown, shown.end if run.key in self._outputs else None)
-        return shown
+        return self._sweeps.with_sweep(shown, one)
 
     def _ask_slurm(self, now: float) -> bool:
         """Have squeue called, if it is time and some run may have a job. True if so."""
