@@ -19,7 +19,7 @@ Tint = tuple[tuple[int, int], ...]
 
 
 _ROLES: tuple[Ink, ...] = get_args(Ink)
-_TO_ASCII = str.maketrans("░×↑↓▲▼«◆─│┤┬└═┊━…●", ":x@@^v<o-|+++=|-~*")
+_TO_ASCII = str.maketrans("░×↑↓▲▼«◆─│┤┬└═┊━…●□■", ":x@@^v<o-|+++=|-~*'#")
 
 
 class Stroke(NamedTuple):

@@ -14,6 +14,7 @@ from rltui.analysis.compare.groups import Curve, Group, curve, is_timed, timed_c
 from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.compare.statistics import INTERVAL_NAMES, Statistic
 from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
 from rltui.analysis.wording import config_text, number
@@ -26,6 +27,9 @@ GROUP_AXES = ("step", "elapsed")
 MOST_VALUES = 8  # numbers with a colour each; a random search has more, and is cut into ranges
 RANGES = 4
 NOT_SET = "not set"
+
+
+CHECKPOINT, BEST_CHECKPOINT = "checkpoint", "best checkpoint"
 
 
 class Band(NamedTuple):
@@ -85,10 +89,21 @@ def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), col
     if run.track and on_track:  # a resume whose steps simply carry on leaves no trace in the series
         done = run.track.done
         marks += tuple(Mark(float(done[at]), "restart") for at in run.track.launches if done[at] >= done[at - 1])
+    if run.checkpoints and run.primary and run.metrics[run.primary].unit == series.unit:
+        marks += _checkpoint_marks(run, of_the_run=run.primary not in panel.members)
     dates = [float(one.time[0]) for one in (series, run.track) if one is not None and one.time[0] >= DATED]
     band = Band(std, low, high) if std or low or high else None
     phases = run.phases if on_track else ()
     return Line(panel.title, series, colour, band, marks, phases, run.metrics, min(dates, default=None))
+
+
+def _checkpoint_marks(run: Run, of_the_run: bool) -> tuple[Mark, ...]:
+    best = best_checkpoint(run)
+    return tuple(
+        Mark(one.step, BEST_CHECKPOINT if best and one == best.checkpoint else CHECKPOINT, of_the_run=of_the_run)
+        for one in run.checkpoints
+        if one.step is not None
+    )
 
 
 def overlay(

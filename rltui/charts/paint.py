@@ -10,6 +10,7 @@ from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
 from rltui.charts.canvas import Canvas, Entry, Ink, Stroke
 from rltui.charts.layers import UNCROWDED, Layer, Piece, Scale
+from rltui.charts.lines import BEST_CHECKPOINT, CHECKPOINT
 from rltui.charts.raster import BRAILLE, DOTS_ACROSS, in_cells, level, trace_crowd, trace_in_panel, trace_line
 from rltui.charts.view import View
 from rltui.model import Floats
@@ -28,6 +29,7 @@ SYMBOL_EVERY = 36
 _SYMBOL_REACH = 12  # how far one moves left to find a free cell
 _NAME_REACH = 3  # a line that ends this near to its name needs no letter of its own
 _SHARING = 12  # lines up to which a cell has the dots of all that pass through it; more would fill the chart
+_GLYPHS = {"restart": "«", CHECKPOINT: "□", BEST_CHECKPOINT: "■"}
 _EDGE = 1e-9  # rounding in a share that is meant to be 0 or 1
 
 
@@ -251,9 +253,9 @@ class Plot:
             for flags, row, glyph, role, meaning in flagged:
                 if (flags & inside).any():
                     self._mark(row, piece.cut.position[flags & inside].astype(int) // DOTS_ACROSS, glyph, role, meaning)
-        for x, mark in sorted(one.placed.marks(), key=lambda pair: pair[1].warning):
+        for x, mark in sorted(one.placed.marks(), key=lambda pair: (pair[1].warning, pair[1].label != CHECKPOINT)):
             if (column := self.column(x)) is not None and not (mark.of_the_run and self._view.compact):
-                glyph = "!" if mark.warning else "«" if mark.label == "restart" else "◆"
+                glyph = "!" if mark.warning else _GLYPHS.get(mark.label, "◆")
                 self._mark(-1, column, glyph, "warning" if mark.warning else "mark", mark.label)
 
     def _mark(self, row: int, columns: object, glyph: str, role: Ink, meaning: str) -> None:

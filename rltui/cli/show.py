@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import time
 
-from rltui.cli.common import add_options, print_json, print_table, read, runs_in
+from rltui.analysis.findings.checkpoints import best_checkpoint, why_none
+from rltui.cli.common import Failure, add_options, load_runs, note, print_json, print_table, read, runs_in
 from rltui.cli.reports import load_reports
 from rltui.model import printable
 from rltui.present.describe import as_json
@@ -16,9 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "--json")
     why = "say what became of each file, and why each run has its headline, step and budget"
     parser.add_argument("--explain", action="store_true", help=why)
+    parser.add_argument("--best-checkpoint", action="store_true", help="print only the path of a run's best checkpoint")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.best_checkpoint:
+        return print_best_checkpoint(args)
     if args.explain:
         return explain(args)
     now = time.time()
@@ -31,6 +35,22 @@ def run(args: argparse.Namespace) -> int:
             print()
         print(printable(f"{report.run.name}  ({', '.join(report.run.formats)})"))
         print("\n\n".join(as_text(*table, indent="  ") for table in detail_tables(report, now, args.ascii)))
+    return 0
+
+
+def print_best_checkpoint(args: argparse.Namespace) -> int:
+    if args.json or args.explain:
+        raise Failure("--best-checkpoint prints only a path, so it takes neither --json nor --explain", 2)
+    runs = load_runs(args)
+    saved = [run for run in runs if run.checkpoints]
+    if len(saved) > 1:
+        raise Failure(f"{len(saved)} runs here have checkpoints; name one, or choose it with --filter", 2)
+    if not (saved and (best := best_checkpoint(saved[0]))):
+        raise Failure(f"no best checkpoint: {why_none((saved or runs)[0]) if runs else 'no run matches'}", 1)
+    if printable(path := best.checkpoint.path) != path:
+        raise Failure(f"the best checkpoint has control characters in its path: {path}", 1)
+    note("; ".join(filter(None, (f"{saved[0].name}: {best.reason}", best.caution))))
+    print(path)
     return 0
 
 

@@ -19,6 +19,7 @@ from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.traces import fraction
 from rltui.charts import ticks
 from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, lay_out, place_all, span_of
+from rltui.charts.lines import BEST_CHECKPOINT, CHECKPOINT
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
 from rltui.model import Floats, printable
@@ -162,7 +163,7 @@ def _marks(axes: Axes, one: Layer, span: tuple[float, float], remarks: Remarks) 
         broken = piece.raw.nan | piece.raw.plus_inf | piece.raw.minus_inf
         found += [(_BROKEN, x) for x in trace.x[piece.cut.starts[broken]] - trace.origin]
     for label in dict(found):
-        marker = {"restart": "<", _BROKEN: "x"}.get(label, "D")
+        marker = {"restart": "<", _BROKEN: "x", CHECKPOINT: "|", BEST_CHECKPOINT: "s"}.get(label, "D")
         x = fraction(np.array([at for own, at in found if own == label]), span)
         if len(x := x[(x >= 0) & (x <= 1)]):
             (drawn,) = axes.plot(x, np.full(len(x), -_MARGIN), marker, color="0.2", markersize=3, clip_on=False)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.frameworks import classic, language, robotics
-from rltui.frameworks.entry import BudgetRule, Framework, Logged, Metrics, Names, Total, names_of
+from rltui.frameworks.entry import BudgetRule, Framework, Logged, Metrics, Names, Saves, Total, names_of
 from rltui.model import Budget, Config, Run, Series
 from rltui.model.choice import Choice
+from rltui.model.text import regex
 from rltui.vocabulary import Kind, is_held_out, is_training_result, kind_of, varies
 from rltui.vocabulary.config_keys import loads_checkpoint
 from rltui.vocabulary.signals import Signal, one_for_each_data_set, signals_among
@@ -39,6 +40,11 @@ _USUAL: tuple[BudgetRule, ...] = (
     *(Total(name, unit) for unit, names in USUAL_NAMES.items() for name in names),
     *(Total(name, above=LONGEST_EPISODE) for name in ("steps", "max_steps")),  # smaller ones may cap an episode
 )
+_WHEN, _WHAT = "(?:best|last|latest|final)", "(?:model|checkpoint|ckpt|agent|policy|snapshot)"
+# The names of any script's checkpoints. What a number in them counts is not known.
+_USUAL_SAVES = Saves(rf"(?:{_WHEN}|(?:{_WHEN}[-_])?{_WHAT})(?:[-_]{_WHEN}|[-_]?\d+)?\.(?:pt|pth|ckpt|zip)")
+_ALL_SAVES = (*(rule for entry in FRAMEWORKS for rule in entry.checkpoints), _USUAL_SAVES)
+_CHECKPOINT = regex(f"/(?:{'|'.join(dict.fromkeys(rule.pattern for rule in _ALL_SAVES))})$")
 
 
 class Recognised(NamedTuple):
@@ -133,6 +139,16 @@ def whichever_first(budgets: Iterable[Budget | None]) -> Budget | None:
 def signals_of(run: Run) -> Mapping[Signal, Sequence[str]]:
     """For each signal the names that its framework's entry gives, or else those that the vocabulary knows."""
     return _signals(tuple(run.metrics), tuple(run.config))
+
+
+def is_checkpoint(path: str) -> bool:
+    """Whether it is named like one of any framework."""
+    return bool(_CHECKPOINT.search("/" + "/".join(path.rsplit("/", 3)[1:])))
+
+
+def saves_of(run: Run) -> list[Saves]:
+    recognised = recognise(tuple(run.metrics), tuple(run.config), ())
+    return [*(rule for framework, _ in recognised for rule in framework.checkpoints), _USUAL_SAVES]
 
 
 def starts_trained(run: Run) -> bool:

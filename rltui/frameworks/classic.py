@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.frameworks.entry import Counting, Framework, Metrics, Total, names_of
+from rltui.frameworks.entry import Counting, Framework, Metrics, Saves, Total, names_of
 from rltui.model import Budget, Config
 from rltui.model.config import lookup
 from rltui.vocabulary.signals import Signal
@@ -32,6 +32,7 @@ _BASELINES = ("EpRewMean", "ep_reward_mean", "mean 100 episode reward")
 _RLLIB = ("env_runners/episode_return_mean", "episode_reward_mean")
 _RLLIB_STEPS = ("timesteps_total", "num_env_steps_sampled_lifetime")
 _RLPYT = ("GameScoreAverage", "GameScore/Average", "ReturnAverage", "Return/Average")
+_SNAPSHOTS = (Saves(r"itr_(\d+)\.pkl", "iterations", ("Iteration", "Epoch")), Saves(r"params\.pkl"))
 _TUNE_STEP = Counting(
     names=_steps(*_RLLIB_STEPS),
     counters={
@@ -62,6 +63,7 @@ RLLIB = Framework(
         *(Total(f"stop/{name}", "episodes") for name in ("episodes_total", "env_runners/num_episodes_lifetime")),
         Total("stop/time_total_s", "seconds"),
     ),
+    checkpoints=(Saves(r"checkpoint_\d{6}"),),  # the iteration, or in newer versions only a serial number
 )
 ENTRIES = (
     Framework(
@@ -73,12 +75,14 @@ ENTRIES = (
         budgets=(Total("args/n_timesteps"), Total("hyperparameters/n_timesteps")),
         running_means={"rollout/ep_rew_mean": 100},
         single_writer_formats=("sb3",),
+        checkpoints=(Saves(r"[^/]+_(\d+)_steps\.zip"), Saves(r"best_model\.zip", metrics=("eval/mean_reward",))),
     ),
     Framework(
         "OpenAI baselines",
         signs=_BASELINES,
         step=Counting(names=_steps("misc/total_timesteps", "TimestepsSoFar")),
         headline=_BASELINES,
+        checkpoints=(Saves(r"checkpoints/(\d{5})", "updates", ("nupdates",)),),
     ),
     Framework(
         "CleanRL",
@@ -86,6 +90,7 @@ ENTRIES = (
         headline=("charts/episodic_return", "episodic_return"),
         budgets=(Total("total_timesteps"),),
         event_names={"episodic_return": "charts/episodic_return", "SPS": "charts/SPS"},
+        checkpoints=(Saves(r"[^/]+\.cleanrl_model"),),
     ),
     RLLIB,
     Framework(
@@ -95,6 +100,7 @@ ENTRIES = (
         headline=("Metrics/EpRet",),
         budgets=(Total("train_cfgs/total_steps"),),
         leading=("Metrics/EpCost", "Metrics/TestEpRet", "Metrics/EpLen"),
+        checkpoints=(Saves(r"epoch-\d+\.pt"),),
     ),
     Framework(
         "Spinning Up",
@@ -103,6 +109,7 @@ ENTRIES = (
         step=Counting(names=_steps("TotalEnvInteracts")),
         headline=("AverageTestEpRet", "AverageEpRet", "TestEpRet", "EpRet", "*EpRet/Mean", "Average*EpRet*"),
         budgets=(Total("epochs", times="steps_per_epoch"), Total("epochs", "epochs", unless="steps_per_epoch")),
+        checkpoints=(Saves(r"pyt_save/model(\d+)\.pt", "epochs", ("Epoch",)), Saves(r"(?:tf1|simple)_save\d*")),
     ),
     Framework(
         "rlpyt",
@@ -111,6 +118,7 @@ ENTRIES = (
         step=Counting(names=_steps("Diagnostics/CumSteps")),
         headline=_RLPYT,
         budgets=(Total("runner/n_steps"),),
+        checkpoints=_SNAPSHOTS,
     ),
     Framework(
         "rlkit, garage or rllab",
@@ -121,6 +129,7 @@ ENTRIES = (
             *("Average/AverageReturn", "AverageReturn", "*AverageReturn", "AverageReturn*"),  # garage: over all tasks
         ),
         budgets=(Total("num_epochs", "epochs"), Total("n_epochs", "epochs"), Total("n_itr", "iterations")),
+        checkpoints=_SNAPSHOTS,
     ),
     Framework(
         "Coach",
@@ -129,6 +138,7 @@ ENTRIES = (
         headline=("Training Reward", "Shaped Training Reward", "Total reward"),
         zero_if_unused=("Training Reward", "Shaped Training Reward"),
         empty_nan_formats=("coach",),
+        checkpoints=(Saves(r"\d+_Step-(\d+)\.ckpt\.index"),),
     ),
     Framework(
         "JoyRL",
@@ -158,6 +168,7 @@ ENTRIES = (
         headline=("Environment/Cumulative Reward", "Mean Reward"),
         budgets=(Total("max_steps"),),
         event_names={"Mean Reward": "Environment/Cumulative Reward"},
+        checkpoints=(Saves(r"[^/]+-(\d+)\.(?:onnx|pt)"),),
     ),
     Framework(
         "Dreamer",
@@ -178,6 +189,7 @@ ENTRIES = (
         config_signs=("mpc + num_elites",),
         headline=("train/episode_reward",),
         budgets=(Total("steps"),),
+        checkpoints=(Saves(r"models/(\d+)\.pt"),),
     ),
     Framework("MAPPO", signs=("average_episode_rewards",), headline=("average_episode_rewards",)),
     Framework(
@@ -185,6 +197,7 @@ ENTRIES = (
         signs=("mean + median + stdev + episodes", "eval/mean + eval/median + eval/stdev"),
         headline=("eval/mean", "mean"),
         budgets=(Total("steps"),),
+        checkpoints=(Saves(r"(\d+)_(?:checkpoint|finish|except)"),),
     ),
     Framework(
         "PyMARL",
@@ -195,6 +208,7 @@ ENTRIES = (
         budgets=(Total("t_max"),),
         leading=("test_battle_won_mean", "return_mean", "battle_won_mean"),
         console_warning="PyMARL's console shows the mean of each metric's last five points, so these values lag",
+        checkpoints=(Saves(r"models/[^/]+/(\d+)"),),
     ),
     Framework(
         "Sample Factory",
@@ -203,17 +217,20 @@ ENTRIES = (
         headline=("reward/reward", "Avg episode reward"),
         budgets=(Total("train_for_env_steps", below=NO_LIMIT),),
         event_names={"Avg episode reward": "reward/reward"},
+        checkpoints=(Saves(r"(?:checkpoint|best)_\d{9}_(\d+)(?:_[^/]+)?\.pth"),),
     ),
     Framework(
         "d3rlpy",
         signs=("time_algorithm_update", "time_sample_batch"),
         config_signs=("observation_shape + action_size",),
         headline=("environment", "evaluation", "rollout_return"),
+        checkpoints=(Saves(r"model_(\d+)\.(?:d3|pt)"),),
     ),
     Framework(
         "Keras",
         # Scripts have an `epoch_loss` of their own too, and log it at any step.
         signs=("validation/epoch_loss", "epoch_learning_rate", "epoch_lr + epoch_loss", "*_vs_iterations"),
         step=Counting("epochs", from_zero=True, others={"*_vs_iterations": "iterations", "batch_*": "iterations"}),
+        checkpoints=(Saves(r"[^/]+\.(?:keras|weights\.h5)"),),
     ),
 )

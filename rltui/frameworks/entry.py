@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -128,6 +129,19 @@ class Counting:
     instead: Callable[[Config, Metrics], Counting | None] | None = None  # for runs that are set up to count otherwise
 
 
+@dataclass(frozen=True)
+class Saves:
+    """A name that a framework gives its checkpoints, be they files or folders."""
+
+    pattern: str  # of the end of the path; its one group, if it has any, is a count of `unit`
+    unit: str = "steps"
+    # With a group: those that log the same count beside other steps. Without: it is saved at their record highs.
+    metrics: tuple[str, ...] = ()
+
+    def match(self, path: str) -> re.Match[str] | None:
+        return re.search(f"/(?:{self.pattern})$", path)
+
+
 @dataclass(frozen=True, eq=False)
 class Framework:
     """Names are matched as `names.Names` says. Any one sign is enough, and `a + b` asks for both names."""
@@ -147,6 +161,7 @@ class Framework:
     console_warning: str = ""  # shown when the headline comes from its console
     # Metrics that are the mean return of its latest episodes, and of how many. They tie it to its file of episodes.
     running_means: Mapping[str, int] = field(default_factory=dict)
+    checkpoints: tuple[Saves, ...] = ()
     dump_folders: tuple[str, ...] = ()  # config keys that name a folder of its samples
     # Formats in which it writes each step once, from one process, so that a step which comes twice shows two trainings.
     single_writer_formats: tuple[str, ...] = ()

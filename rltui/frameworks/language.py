@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.frameworks.entry import Counting, Framework, Logged, Metrics, Share, Total, positive
+from rltui.frameworks.entry import Counting, Framework, Logged, Metrics, Saves, Share, Total, positive
 from rltui.model import Budget, Config
 from rltui.model.config import lookup
 from rltui.vocabulary.signals import Signal
@@ -15,6 +15,8 @@ _VERL_PANELS = (
     "response_length/mean",
 )
 _TRL = ("reward", "rewards/margins", "objective/scores", "rewards/accuracies")
+_VERL_SAVES = (Saves(r"global_step_(\d+)"),)
+_TRAINER_SAVES = (Saves(r"checkpoint-(\d+)"),)
 _SLIME_STEP = Counting(from_zero=True, others={"train/*": "updates"}, names={"rollout/step": "steps"})
 
 
@@ -50,6 +52,7 @@ ENTRIES = (
             Signal.HELD_OUT_SCORE: ("val/reward_score",),
         },
         tunes_language_models=True,
+        checkpoints=_VERL_SAVES,
     ),
     # With GRPO, verl's `critic/returns/mean` is the normalised advantage, and slime's `rollout/rewards` is centred.
     Framework(
@@ -63,6 +66,7 @@ ENTRIES = (
         signals={Signal.HELD_OUT_SCORE: ("val-core/*/mean@*", "val/test_score/*")},
         dump_folders=("trainer/rollout_data_dir", "trainer/validation_data_dir"),
         tunes_language_models=True,
+        checkpoints=_VERL_SAVES,
     ),
     Framework(
         "slime",
@@ -77,6 +81,7 @@ ENTRIES = (
         ),
         signals={Signal.HELD_OUT_SCORE: ("eval/*",)},
         tunes_language_models=True,
+        checkpoints=(Saves(r"iter_(\d{7})"),),
     ),
     # Any actor-critic script may log the first sign, so only a response length shows that it tunes a language model.
     Framework(
@@ -89,6 +94,7 @@ ENTRIES = (
             Signal.GROUP_SPREAD: ("group_reward_std",),
             Signal.HELD_OUT_SCORE: ("eval_*_pass1",),
         },
+        checkpoints=(Saves(r"global_step(\d+)_hf"), Saves(r"_actor/global_step(\d+)")),
     ),
     Framework(
         "tinker",
@@ -112,6 +118,7 @@ ENTRIES = (
         headline=("reward", "accuracy", "rewards/margins", "loss"),
         budgets=(Logged("total_steps"),),
         tunes_language_models=True,
+        checkpoints=_TRAINER_SAVES,
     ),
     Framework(
         "TRL",
@@ -127,6 +134,7 @@ ENTRIES = (
             Signal.HELD_OUT_SCORE: ("eval_reward", "eval/reward", "eval_rewards/accuracies", "eval/rewards/accuracies")
         },
         tunes_language_models=True,
+        checkpoints=_TRAINER_SAVES,
     ),
     Framework(
         "the Hugging Face Trainer",
@@ -135,5 +143,6 @@ ENTRIES = (
         headline=("loss", "Training Loss"),
         budgets=(Total("max_steps", needs="per_device_train_batch_size"),),
         leading=("eval_loss | eval/loss | Validation Loss",),
+        checkpoints=_TRAINER_SAVES,
     ),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rltui.frameworks.entry import Counting, Framework, Total
+from rltui.frameworks.entry import Counting, Framework, Saves, Total
 from rltui.vocabulary.signals import Signal
 
 _RSL_RL = ("Train/mean_reward", "Training/mean_reward", "Mean reward", "Mean total reward")
@@ -22,6 +22,7 @@ ENTRIES = (
         leading=("mean_episode_length | Mean episode length",),
         # The sign of `Loss/entropy` depends on the version.
         signals={Signal.ACTION_NOISE: ("Policy/mean_std",), Signal.ENTROPY_LOSS: ("Loss/entropy",)},
+        checkpoints=(Saves(r"model_(\d+)\.pt", "iterations"),),
     ),
     Framework(
         "rl_games",
@@ -34,6 +35,11 @@ ENTRIES = (
         ),
         headline=("rewards/step", "rewards/frame", "best reward", "checkpoint reward"),
         budgets=(Total("max_frames", "frames"), Total("max_epochs", "epochs")),
+        checkpoints=(
+            Saves(r"[^/]+_ep_(\d+)_rew_[^/]+\.pth", "epochs", ("info/epochs",)),
+            Saves(r"[^/]+_frame_(\d+)_rew_[^/]+\.pth", "frames"),
+            Saves(r"nn/[^/]+\.pth"),
+        ),
     ),
     Framework(
         "skrl",
@@ -43,6 +49,7 @@ ENTRIES = (
         budgets=(Total("trainer/timesteps"),),
         leading=("Episode / Total timesteps (mean)",),
         signals={Signal.ACTION_NOISE: ("Policy / Standard deviation",)},
+        checkpoints=(Saves(r"agent_(\d+)\.pt"),),
     ),
     Framework(
         "Brax",
@@ -51,6 +58,7 @@ ENTRIES = (
         budgets=(Total("num_timesteps"),),
         leading=("eval/avg_episode_length",),
         signals={Signal.ACTION_NOISE: ("policy_dist_mean_std",), Signal.HELD_OUT_SCORE: ("eval/episode_reward",)},
+        checkpoints=(Saves(r"checkpoints/(\d+)"),),
     ),
     Framework(
         "LeRobot",
@@ -59,5 +67,6 @@ ENTRIES = (
         headline=("loss",),
         budgets=(Total("steps"),),
         leading=("pc_success", "avg_sum_reward", "grad_norm | grdn"),
+        checkpoints=(Saves(r"checkpoints/(\d+)"),),
     ),
 )

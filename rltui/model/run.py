@@ -152,6 +152,14 @@ class Checkpoint:
     path: str  # in the form of `Run.path`
     step: float | None  # in the unit of the run's headline
 
+    @staticmethod
+    def ordered(found: Iterable[Checkpoint]) -> tuple[Checkpoint, ...]:
+        """By step, and those with none last. Each path comes once, with a step if any has one."""
+        by_path: dict[str, Checkpoint] = {}
+        for one in sorted(found, key=lambda one: (one.step is None, one.step or 0, one.path)):
+            by_path.setdefault(one.path, one)
+        return tuple(by_path.values())
+
 
 @dataclass(frozen=True)
 class RunPiece:

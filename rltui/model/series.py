@@ -37,6 +37,11 @@ class Series:
     def __len__(self) -> int:
         return len(self.step)
 
+    def last_pass(self) -> tuple[Floats, Floats, Floats]:
+        """The steps, values and times, without the points that a restart has gone back over."""
+        kept = self.step <= np.minimum.accumulate(self.step[::-1])[::-1]
+        return self.step[kept], self.value[kept], self.time[kept]
+
     def copy(self) -> Series:
         """With arrays of its own. The metrics of one table share their steps and times."""
         return Series(self.step.copy(), self.time.copy(), self.value.copy(), self.unit)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rltui.analysis.findings import Finding
+from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
 from rltui.analysis.wording import amount, count, percent
@@ -73,6 +74,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "process": process_json(run),
         "job": job_json(run, time.time()),
         "sweep": sweep_json(report.sweep, time.time()),
+        "best_checkpoint": best.checkpoint.path if (best := best_checkpoint(run)) else None,
         **(_details(run) if whole else {}),
         "findings": list(map(_finding, report.findings)),
         "warnings": list(run.warnings),
@@ -88,6 +90,7 @@ def _details(run: Run) -> dict[str, Any]:
     return {
         "metrics": {name: _figures(series) for name, series in run.metrics.items()},
         "config": dict(run.config),
+        "checkpoints": [{"path": one.path, "step": whole_step(one.step)} for one in run.checkpoints],
         "media": {name: stream_json(stream) for name, stream in run.media.items()},
     }
 

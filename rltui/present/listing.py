@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rltui.analysis.compare.names import titled
+from rltui.analysis.findings.checkpoints import best_checkpoint, why_none
 from rltui.analysis.metrics import panels, summary
 from rltui.analysis.report import Report
 from rltui.analysis.shortening import elide, short_names
@@ -130,6 +131,11 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
         yield "learning", f"{report.learning.state}: {report.learning.evidence}"
     if report.seeds_ended:
         yield "seeds", report.seeds_ended
+    if best := best_checkpoint(one):
+        yield "best checkpoint", best.checkpoint.path
+        yield "", "; ".join(filter(None, (best.reason, best.caution)))
+    elif one.checkpoints:
+        yield "checkpoints", why_none(one)
     for finding in report.findings:
         is_verdict = finding.severity == "note" and finding.message == report.learning.evidence
         if not (is_verdict or finding.kind in ("crash", "stall")):  # those have been said above

@@ -15,6 +15,7 @@ from rltui.formats.schema.inference import word_on_file
 from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
 from rltui.runs.assembly.assemble import Assembler, launch_of
+from rltui.runs.assembly.checkpoints import Checkpoints, with_checkpoints
 from rltui.runs.assembly.media import Library
 from rltui.runs.assembly.saved_code import code_of
 from rltui.runs.cutting.launches import LaunchFiles, cut
@@ -65,6 +66,7 @@ class Root:
             self.path = os.path.abspath(typed_path)
         self.store = GuardedStore(store or LocalStore())
         self._library = Library(store or LocalStore())
+        self._checkpoints = Checkpoints()
         self.scanner: Scanner | None = None
         self.planned: dict[Place, Planned] = {}
         self.runs: dict[str, Run] = {}  # by key, as of the last `refresh`
@@ -141,12 +143,13 @@ class Root:
             stale |= self._regroup()
         stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
         stale |= self._take_saved({*changed, *(self._model_files if regrouped else ())})
+        stale |= self._checkpoints.update(scanner.tree, (one.plan for one in self.planned.values()), regrouped)
         for place in stale & self.planned.keys():
             planned = self.planned[place]
             if latest := _next_copy(scanner.tree.files[path] for path in planned.paths):
                 latest.wanted, latest.loaded = True, False
                 scanner.touch([latest.path])
-            planned.runs = self._runs_of(planned)
+            planned.runs = self._with_checkpoints(planned, self._runs_of(planned))
         runs = {run.key: run for planned in self.planned.values() for run in planned.runs}
         self.runs = self._models.added_to(runs, list(self._model_files.values()))
 
@@ -282,6 +285,15 @@ class Root:
                 partial(self._run, planned, launch),
             )
             for launch in launches
+        ]
+
+    def _with_checkpoints(self, planned: Planned, runs: list[Run]) -> list[Run]:
+        tree = self.open().tree
+        saved = self._checkpoints.around(tree, planned.plan.place, len(runs))
+        for one in saved:
+            tree.list_again(one.folder)  # a file that is written over leaves its folder's time as it was
+        return [
+            planned.built.get(run.key, (run, saved), partial(with_checkpoints, run, saved, self._shown)) for run in runs
         ]
 
     def _run(self, planned: Planned, launch: LaunchFiles) -> Run:

@@ -129,8 +129,8 @@ class Scanner:
         queue.popleft()
 
     def _list_again(self, path: str, now: float) -> None:
-        if folder := self.tree.folders.get(parent := posixpath.dirname(path)):
-            folder.listed_at = folder.changed_at
+        if (parent := posixpath.dirname(path)) in self.tree.folders:
+            self.tree.list_again(parent)
             self.agenda.put(parent, now + schedule.ACTIVE)
 
     def _attempt(self, path: str, action: Callable[[str, float], bool], now: float) -> None:
@@ -179,6 +179,7 @@ class Scanner:
             self.tree.drop(posixpath.join(path, name))
         if denied:
             self.tree.media_folders.drop(path)
+            self.tree.saved_models.take(path, {})
         folder.fault = reason
         return None
 
@@ -187,7 +188,7 @@ class Scanner:
         fault = folder.fault
         for found in self.tree.look(path, now, self._folders[path]):
             (self._links if found[1].link else self._new).append(found)
-        if fault or known != len(self.tree.files) or self.tree.media_folders.changed:
+        if fault or known != len(self.tree.files) or self.tree.media_folders.changed or self.tree.saved_models.changed:
             self.changed.add(path)
         return False
 

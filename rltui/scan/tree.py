@@ -19,6 +19,7 @@ from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
+from rltui.scan.saved_models import SavedModels
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -54,6 +55,7 @@ class Tree:
         self.files: dict[str, Followed] = {}
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
+        self.saved_models = SavedModels(store)
         self._setup, self._cache = Setup(store, formats, once, None, overrides), cache
         self._real: dict[Hashable, str] = {}
         self.use(formats)
@@ -81,6 +83,7 @@ class Tree:
         if skip.contents_reason(entries) and path != self.top:
             entries = {}
         media = {} if self.only else self.media_folders.take(path, entries)
+        self.saved_models.take(path, {} if self.only else entries)
         for name in [name for name in folder.names if name not in entries or name in media]:
             self.drop(posixpath.join(path, name))
         new = [
@@ -129,6 +132,7 @@ class Tree:
         self.linked.discard(path)
         if folder:
             self.media_folders.drop(path)
+            self.saved_models.take(path, {})
         if path == self.top and folder:
             folder.info = None
             return
@@ -136,6 +140,11 @@ class Tree:
         if parent := self.folders.get(posixpath.dirname(path)):
             parent.names.discard(posixpath.basename(path))
             parent.info = None if parent.info is None else parent.info._replace(version=None)  # list it again
+
+    def list_again(self, path: str) -> None:
+        """At its next poll, whatever its time says."""
+        if folder := self.folders.get(path):
+            folder.listed_at = folder.changed_at
 
     def identify(self, file: Followed, info: Info) -> None:
         """Keep track of which real file a path leads to."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rltui.analysis.findings.checkpoints import way_back
 from rltui.analysis.findings.course import FALLEN, Scaled, scaled_of
 from rltui.analysis.findings.curve import curve_of
 from rltui.analysis.findings.finding import Finding, finding
@@ -43,7 +44,7 @@ def headline_findings(run: Run) -> Iterator[Finding]:
             message = f"{name} is {number(figures.min)} at all {count(figures.count)} points"
             yield _graver_when_late(run, finding("constant", name, figures.first_step, message))
     elif learning.state == "collapsed":
-        yield finding("collapse", name, since, learning.evidence)
+        yield finding("collapse", name, since, learning.evidence + way_back(run, since))
     elif learning.state in ("plateaued", "flat") and figures.count >= PLATEAU_POINTS and long:
         yield _graver_when_late(run, finding("plateau", name, since, learning.evidence))
     if scaled is None or run.kind == "evaluation" or is_record_highs(run, name):

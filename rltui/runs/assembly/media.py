@@ -40,6 +40,8 @@ _WORD = (
     r"|dumps?|samples|data|dir|logs?|outputs?|checkpoints?)"
 )
 _PLAIN = regex(rf"{_WORD}(?:[-_]{_WORD}){{0,3}}", re.IGNORECASE)
+_SAVED = rf"(?:{_WORD}|models?|ckpts?|best|saved?|weights|nn|milestones|actor|results?|trained|pyt|torch|p0)"
+_PLAIN_SAVED = regex(rf"_?{_SAVED}(?:[-_]{_SAVED}){{0,3}}", re.IGNORECASE)
 _PLAIN_END = regex(rf"[-_]{_WORD}$", re.IGNORECASE)  # as in videos/<run>-eval
 
 
@@ -72,6 +74,14 @@ class Owners:
             if len(fitting) == 1:
                 return fitting[0], way
         return None
+
+    def around(self, folder: Place) -> tuple[list[Place], Place, bool]:
+        """The runs whose checkpoints may lie there, the way from them, and whether that has no name but theirs."""
+        depth = next((depth for depth in range(len(folder), -1, -1) if folder[:depth] in self._below), 0)
+        common, way = folder[:depth], folder[depth:]
+        names = [name for name in way if not _PLAIN_SAVED.fullmatch(name)]
+        namesakes = sorted(self._namesakes(common, names))
+        return namesakes or self._below.get(common, []), way, bool(namesakes or not names)
 
     def _stating(self, folder: Place) -> list[Place]:
         return sorted(place for place, paths in self._stated.items() if any(_is_path_of(one, folder) for one in paths))

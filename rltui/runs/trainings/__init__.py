@@ -7,14 +7,14 @@ finds those that carry each other on. `uniting` makes one run of either. `trials
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 from rltui.formats.base import Join
 from rltui.memo import Memo
-from rltui.model import Run, RunPiece
+from rltui.model import Checkpoint, Run, RunPiece
 from rltui.runs.assembly.joining import Joiner
 from rltui.runs.trainings.copies import Copies
 from rltui.runs.trainings.mixed import MIXED, is_mixed
@@ -64,14 +64,24 @@ class Trainings:
         self._chains: list[Chain] = []
         self._joiners = Memo[defaultdict[str, Joiner]]()  # so that a training's metrics grow in place
         self._joined = Memo[list[Run]]()
+        self._disputed = Memo[set[str]]()
+        self._settled = Memo[Run]()
         self._records = RecordReader()
 
     def of(self, runs: Sequence[Run]) -> list[Run]:
-        for memo in (self._candidates, self._joiners, self._joined):
+        for memo in (self._candidates, self._joiners, self._joined, self._settled):
             memo.next_round()
         candidates = [self._candidates.get(run, None, partial(_Candidate, run)) for run in runs if not run.trial]
         trainings = self._with_resumes_joined(self._with_copies_united(candidates))
-        return self._trials.tied([run for run in runs if run.trial], trainings)
+        return self._trials.tied([run for run in runs if run.trial], self._with_own_checkpoints(trainings))
+
+    def _with_own_checkpoints(self, runs: list[Run]) -> list[Run]:
+        """One that two trainings may have written is given to neither."""
+        claims = [run.checkpoints for run in runs if run.checkpoints]
+        disputed = self._disputed.get(None, claims, partial(_disputed, claims))
+        if not disputed:
+            return runs
+        return [self._settled.get(run.key, (run, disputed), partial(_without, disputed, run)) for run in runs]
 
     def _with_copies_united(self, candidates: list[_Candidate]) -> list[_Candidate]:
         try:
@@ -101,6 +111,15 @@ class Trainings:
         if joined:
             self._records.refresh()
         return [*shown.values(), *self._records.apply(joined)]
+
+
+def _disputed(claims: list[tuple[Checkpoint, ...]]) -> set[str]:
+    return {path for path, runs in Counter(one.path for claim in claims for one in claim).items() if runs > 1}
+
+
+def _without(paths: set[str], run: Run) -> Run:
+    own = tuple(one for one in run.checkpoints if one.path not in paths)
+    return run if own == run.checkpoints else replace(run, checkpoints=own)
 
 
 def _united(group: Sequence[Traits]) -> _Candidate:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rltui.formats.base import Rank
-from rltui.model import DATED, Code, End, Interpretation, Record, Run, RunPiece, Series, Track
+from rltui.model import DATED, Checkpoint, Code, End, Interpretation, Record, Run, RunPiece, Series, Track
 from rltui.model.media import joined_media
 from rltui.model.recording import LOG_LINES
 from rltui.model.run import gravest
@@ -47,6 +47,7 @@ def united(group: Sequence[Traits]) -> Run:
         note="; ".join(dict.fromkeys(run.note for run in runs if run.note)) or None,
         record=_record(runs),
         media={name: stream for run in reversed(runs) for name, stream in run.media.items()},
+        checkpoints=_checkpoints(runs, _interpretation(runs, track), resumed=False),
         **known,
     )
 
@@ -67,6 +68,16 @@ def _pooled(ranked: Sequence[Run], runs: Sequence[Run]) -> Run:
 def _code(codes: Sequence[Code]) -> Code | None:
     """What was seen of a process comes before what a tracker saved, and texts before a bare commit."""
     return max(codes, key=lambda code: (code.source == "process", bool(code.files)), default=None)
+
+
+def _checkpoints(runs: Sequence[Run], chosen: Interpretation, resumed: bool) -> tuple[Checkpoint, ...]:
+    """One has no place on the curve if its steps are of another unit, or a later piece went back behind it."""
+    found = []
+    for at, run in enumerate(runs):
+        later = [one.metrics[one.primary].step[0] for one in runs[at + 1 :] if resumed and one.primary]
+        end = min(later, default=np.inf) if run.interpretation.unit.value == chosen.unit.value else -np.inf
+        found += [one if (one.step or 0) <= end else replace(one, step=None) for one in run.checkpoints]
+    return Checkpoint.ordered(found)
 
 
 def _standing(one: Traits, most: int) -> tuple[bool, bool, bool, int]:
@@ -182,6 +193,7 @@ def stitched(pieces: list[RunPiece], joiners: Mapping[str, Joiner]) -> Run:
         code=next((run.code for run in reversed(runs) if run.code), None),
         mixed=any(run.mixed for run in runs),
         pieces=tuple(pieces),
+        checkpoints=_checkpoints(runs, _of_pieces(runs, track), resumed=True),
         media=joined_media([run.media for run in runs]),
     )
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from rltui.analysis.findings import Finding
+from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.report import Report
 from rltui.analysis.status.progress import throughput
 from rltui.analysis.wording import amount, clock_time, count, duration, pace, pace_unit, percent
@@ -220,6 +221,17 @@ def sweep_line(context: Context, report: Report, width: int) -> Row:
     return join([words, [span(sweep.name, "muted")], [span(f"from {sweep.source}", "muted")]], width=width)
 
 
+def checkpoint_line(context: Context, report: Report, width: int) -> Row:
+    if (best := best_checkpoint(report.run)) is None:
+        return []
+    name = [("best checkpoint ", "muted"), span(best.checkpoint.path.rpartition("/")[2])]
+    whole = join([name, [span(best.reason, "muted")], [span(best.caution, "muted")] if best.caution else []])
+    if width_of(whole) <= width:
+        return whole
+    short = [span(f"by {best.basis}{', which flatters' if best.caution else ''}", "muted")] if best.basis else []
+    return cut(join([name, short]), width)
+
+
 def media_line(context: Context, report: Report, width: int) -> Row:
     streams = report.run.media
     if not streams:
@@ -262,6 +274,7 @@ RUN_LINES: tuple[Callable[[Context, Report, int], Row], ...] = (
     job_line,
     sweep_line,
     annotation_line,
+    checkpoint_line,
     usage_line,
     pieces_line,
     media_line,

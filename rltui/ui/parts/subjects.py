@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from rltui.analysis.compare import names
+from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.metrics import Panel, panels, scores
 from rltui.analysis.wording import number
 from rltui.charts.lines import Line, by_setting, overlay, run_line
@@ -131,7 +132,13 @@ class OneRun(Subject):
     def data(self, panel: Panel, metric: str) -> Hashable:
         report = self.context.run_list.reports[self.context.run_list.current]
         marks = tuple((finding.kind, finding.step) for finding in report.findings)
-        return marks, *(report.run.metrics.get(name) for name in panel.members)
+        best = best_checkpoint(report.run)
+        return (
+            marks,
+            report.run.checkpoints,
+            best and best.checkpoint,
+            *(report.run.metrics.get(name) for name in panel.members),
+        )
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         report = self.context.run_list.reports[self.context.run_list.current]
