@@ -9,7 +9,7 @@ import rltui
 from benchmarks.encoding import event, simple, tfrecord, version_event
 from rltui.cli.main import main
 from rltui.storage.store import LocalStore
-from tests.helpers import Watching, shown, write
+from tests.helpers import Watching, age, shown, write
 from tests.media_logs import T0
 
 REWARD, EVALUATION = "rollout/ep_rew_mean", "eval/mean_reward"
@@ -82,6 +82,13 @@ def test_one_with_no_number_stands_where_the_run_was_when_it_was_written(tmp_pat
     assert [(os.path.basename(one.path), one.step) for one in run.checkpoints] == [("last.pt", 730)]
 
 
+def test_times_that_an_archive_has_reset_place_none(tmp_path):
+    log(tmp_path, {"reward": float})
+    save(tmp_path, "last.pt", 0)
+    (run,) = rltui.load(age(tmp_path))
+    assert [one.step for one in run.checkpoints] == [None]
+
+
 def test_another_frameworks_name_is_no_checkpoint(tmp_path):
     log(tmp_path, {"episode_reward_mean": float})
     save(tmp_path, "params.pkl", 500)
@@ -132,7 +139,8 @@ def test_a_resumed_training_has_those_of_both_launches(tmp_path):
         "b/model_900.pt": 1100,
     }.items():
         save(tmp_path, name, at)
-    write(tmp_path, {"b/config.yaml": "resume: true\nload_run: a\ncheckpoint: a/model_500.pt\n"})
+    settings = "seed: 1\ngamma: 0.9\nlam: 0.9\nclip: 0.2\nlr: 0.1\n"
+    write(tmp_path, {"a/config.yaml": settings, "b/config.yaml": settings})
     assert steps_of(rltui.load(tmp_path)) == {"a": [400, 500, 900, None]}
 
 
