@@ -86,7 +86,7 @@ class Writers:
             finish(USAGE)
             time.sleep(_GLANCE)
             finish(USAGE)
-        if thorough and self._without_code and self._probe.wait(0):
+        if thorough and self._without_code:
             deadline = time.monotonic() + _CODE_PATIENCE
             finish(CODE)
 
@@ -133,6 +133,7 @@ class Writers:
                 # The first sighting stands: the script may have been edited since.
                 one.sighting = seen if seen and seen.is_same(new) else new
                 one.exit, one.unsaved = None, one.trainer.own
+                one.trainer.code = one.trainer.code or one.own_code
                 if one.trainer.start and not one.own_code:
                     self._without_code[one.run.key] = one.trainer
             case CodeSighting():
@@ -186,8 +187,13 @@ class Writers:
         capture = cache(Capture)
         for key, trainer in trainers.items():
             with suppress(OSError):  # with nowhere to write, its code stays unknown
-                digest = capture(trainer.start).keep(trainer.sighting.started + TICK)
-                self._found.append((key, CodeSighting(trainer.sighting.pid, trainer.sighting.started, digest)))
+                seen = trainer.sighting
+                # A process that runs a whole sweep read its files once, while a notebook's kernel goes on reading.
+                if not (trainer.code and trainer.start and trainer.start.program):
+                    trainer.code = CodeSighting(
+                        seen.pid, seen.started, capture(trainer.start).keep(seen.started + TICK)
+                    )
+                self._found.append((key, trainer.code))
 
     def _search_successors(self, staying: Sequence[Followed]) -> None:
         for one in staying:

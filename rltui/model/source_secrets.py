@@ -31,6 +31,7 @@ _NAMINGS = (
 _NAMED = [regex(rf"(?<!\w){naming}[\s(\\]*[rbfuRBFU]{{0,2}}\Z") for naming in _NAMINGS]
 _SIGN = regex(r"key|token|pass|pwd|secret|credential|auth|hook|dsn|bearer|cookie|login|sig")
 _FIELD = regex(r"(\{[\w.\[\]()!:]*\}|%(?:\(\w+\))?s)")  # filled in when the program runs
+_NO_SECRET = regex(rf"^(?:Bearer|Basic|Token) |^\s+|\s+$|{_FIELD.pattern}")
 _PRIVATE_KEY = regex(r"(?<=PRIVATE KEY-----)(?:[\s\"']|\\n)*[\w+/=]{40}[^-]*")
 _KEY_LINE = regex(r"[A-Za-z0-9+/=]{8,}")
 
@@ -56,9 +57,7 @@ def _masked_literal(found: re.Match[str]) -> str:
     if found["number"]:
         return f'"{MASK}"' if any(map(is_secret_name, names)) else found[0]
     quote, value = found["long"] or found["short"], found["lines"] or found["line"] or ""
-    if any(
-        is_secret(name, _FIELD.sub("", value).removeprefix("Bearer").strip()) for name in names
-    ) and not value.startswith("-"):
+    if any(is_secret(name, _NO_SECRET.sub("", value)) for name in names) and not value.startswith("-"):
         shown = MASK + ("\n" if found["long"] else "\\\n") * value.count("\n")
     else:
         shown = _masked_prose(value)

@@ -192,3 +192,22 @@ def test_a_damaged_store_is_said_and_the_run_still_shows(start, tmp_path, own_ho
     next(own_home.glob(f"data/**/{script.digest}.json")).write_text('{"version": 1, "text": "other"}')
     with pytest.raises(OSError, match="damaged"):
         code_in(tmp_path).files["train.py"].read()
+
+
+def test_the_later_runs_of_one_process_have_the_code_that_it_began_with(start, tmp_path):
+    lay(tmp_path, PROJECT)
+    trainer = start(more=IMPORTS)
+    with watching(tmp_path / "runs") as runs:
+        until(lambda: runs() and runs()[0].code)
+        lay(tmp_path, {"envs/rewards.py": "later = 1\n"})
+        trainer.do("begin('runs/PPO_2'); train(3, loss=2.0)")
+        until(lambda: len(runs()) == 2 and runs()[1].code)
+        assert runs()[1].code.files["envs/rewards.py"].read() == REWARD
+
+
+def test_modules_beyond_the_limit_are_named(start, tmp_path, monkeypatch):
+    lay(tmp_path, PROJECT)
+    monkeypatch.setattr(modules, "MOST_FILES", 1)
+    start(more=IMPORTS)
+    code = code_in(tmp_path)
+    assert list(code.files) == ["train.py"] and "further modules: more than 1 files" in code.left_out[0]

@@ -36,9 +36,8 @@ class Capture:
         self._patch = keep_text(self._checkout.patch) if self._checkout and self._checkout.patch else None
         if self._checkout and (outside := [modules[path].name for path in own if path not in inside]):
             self._left_out.append(f"the commit of the modules outside its repository, such as {outside[0]}")
-        self._folder = os.path.relpath(
-            start.folder, root or (start.folder if start.is_module or not own else own[0].parent)
-        )
+        imported_from = start.folder if start.is_module or not own else own[0].parent
+        self._folder = os.path.relpath(start.folder, root or imported_from)
         self._files: dict[str, tuple[CodeFile, float]] = {}
         for path, module in modules.items():
             name = str(path.relative_to(root)) if root and path in inside else module.name

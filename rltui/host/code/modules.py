@@ -18,8 +18,9 @@ from rltui.model.source_secrets import is_secret_file, masked_source
 from rltui.model.text import regex
 from rltui.vocabulary.fingerprint import fingerprint
 
-MOST_FILES, MOST_BYTES = 300, 4 << 20  # of one run; a library that is installed from its source can have thousands
-_ENTRY_POINT = regex(r"(\.?[A-Za-z_][\w.]*):[A-Za-z_][\w.-]*")  # as in Gymnasium's `register` and `make`
+MOST_FILES, MOST_BYTES = 300, 2 << 20  # of one run; a library that is installed from its source can have thousands
+# As in Gymnasium's `register` and `make`. With neither a dot nor a capital, it is as likely a label, like "eval:loss".
+_ENTRY_POINT = regex(r"(?=\w*\.|\w+:[A-Z])(\.?[A-Za-z_][\w.]*):[A-Za-z_][\w.-]*")
 
 
 class Module(NamedTuple):
@@ -32,13 +33,15 @@ class Module(NamedTuple):
 def own_modules(start: Start, sites: Sequence[Path], left_out: list[str]) -> dict[Path, Module]:
     """By real path: the script first, and the others by how near to it they are."""
     script = (start.folder / start.program).resolve()
-    folders = [start.folder if start.is_module else script.parent, *start.python_path]
-    places = [*(("", folder) for folder in folders), *editable_in(sites)]
-    places = [(name, place) for name, place in places if set(SITES).isdisjoint(place.parts)]
+    folders = list(filter(_is_own, [start.folder if start.is_module else script.parent, *start.python_path]))
+    places = [("", folder) for folder in folders]
+    places += [(name, place) for name, place in editable_in(sites) if _is_own(place)]
     if start.is_module:
         queue = list(_find(f"{start.program}.__main__", places))[::-1]
     else:
-        queue = [(script, script.name)] if start.program and set(SITES).isdisjoint(script.parts) else []
+        queue = [(script, script.name)] if start.program and _is_own(script) else []
+    if not queue:
+        left_out.append("its modules: it runs a notebook, `-c` or an installed package, and no script of a project")
     found: dict[Path, Module] = {}
     seen, asked, room = set(), set(), MOST_BYTES
     for path, name in queue:  # it grows meanwhile
@@ -62,10 +65,15 @@ def own_modules(start: Start, sites: Sequence[Path], left_out: list[str]) -> dic
         for wanted in imports:
             if wanted.startswith("."):
                 queue += _find_relative(wanted, path, name)
-            elif wanted not in asked and wanted.partition(".")[0] not in sys.builtin_module_names:
+            elif wanted not in asked:
                 asked.add(wanted)
-                queue += _find(wanted, places)
+                is_standard = wanted.partition(".")[0] in sys.stdlib_module_names  # only the first folders hide those
+                queue += _find(wanted, places[: len(folders)] if is_standard else places)
     return found
+
+
+def _is_own(path: Path) -> bool:
+    return set(SITES).isdisjoint(path.parts)
 
 
 def changed_at(path: Path) -> float:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import difflib
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from rltui.model.source_secrets import is_secret_file, masked_source
 
 LONGEST_PATCH = 1 << 20  # characters
 LONGEST_FILE = 64 << 20  # bytes that are read to see whether a file with a new time has changed
+_LFS_POINTER = re.compile(rb"version https://git-lfs.*\noid .*\nsize (\d+)")  # committed in place of a large file
 
 
 class Checkout(NamedTuple):
@@ -48,11 +50,14 @@ def checkout_of(root: Path, used: Sequence[Path], left_out: list[str]) -> Checko
             if old and _is_untouched(path, old, index.get(key)):
                 continue
             try:
-                before, after = repo[old.sha].as_raw_string() if old else None, _content(path)
+                before = repo[old.sha].as_raw_string() if old else None
+                if (pointer := _LFS_POINTER.match(before or b"")) and int(pointer[1]) == path.stat().st_size:
+                    continue
+                after = _content(path)
                 if before == after or (after and before == after.replace(b"\r\n", b"\n")):
                     continue
                 patch += _patch(name, before, after, LONGEST_PATCH - len(patch), left_out)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, KeyError) as error:
                 left_out.append(f"the edits to {name}: {getattr(error, 'strerror', None) or error}")
             edits.append(changed_at(next(one for one in (path, *path.parents) if os.path.lexists(one))))
         logs = [Path(repo.controldir(), name) for name in ("HEAD", "logs/HEAD")]
@@ -60,7 +65,7 @@ def checkout_of(root: Path, used: Sequence[Path], left_out: list[str]) -> Checko
 
 
 def _is_untouched(path: Path, committed: TreeEntry, staged: IndexEntry | None) -> bool:
-    """By its size and time, as git judges it. That also holds for a file that a filter such as LFS has rewritten."""
+    """By its size and time, as git judges it. That also holds for a file that a filter has rewritten."""
     if S_ISGITLINK(committed.mode) or (staged and staged.skip_worktree):
         return True
     if not (staged and staged.sha == committed.sha and os.path.lexists(path)):
