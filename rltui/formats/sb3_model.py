@@ -53,7 +53,7 @@ def _read(data: bytes, out: Recording, start: int, packed: int) -> None:
         step=step,
         total=total,
         complete=step >= total and remaining <= 0,
-        config=flatten({name: value for name, value in settings.items() if value is not None and value != {}}),
+        config=flatten({name: value for name, value in settings.items() if value not in (None, {}, [])}),
         log_folder=str(tree.get("tensorboard_log") or ""),
         pace="time/fps",
     )

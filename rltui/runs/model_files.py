@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from rltui.model.saved import SavedModel
 
 _POINTS = 5  # the first of a pace; later ones date the start less closely
 _WRITING = 0.1  # seconds from measuring the pace to logging it
+_HELD_UP = 5.0  # the same on a machine that is overloaded; such a run is only a rival to one that fits
 _FIRST_POINT = 120  # seconds in which a training is taken to reach its first point
 _ROUNDING = 3  # seconds; the error of a date that is counted back from a file's time
 
@@ -76,26 +78,35 @@ def _owners(openings: Sequence[_Opening], files: Sequence[ModelFile]) -> dict[st
         beside[opening.folder].append(opening)
     for file in files:
         started, steps = file.model.started, step - file.model.first_step
-        fits = (steps / (pace + 1) <= date - started) & (date - started <= steps / pace + _WRITING)
-        found = [paced[at] for at in np.flatnonzero(fits)]
+        delay = np.where(date - started >= steps / (pace + 1), date - started - steps / pace, np.inf)
+        found = [(paced[at], bool(delay[at] <= _WRITING)) for at in np.flatnonzero(delay <= _HELD_UP)]
         latest = min(started + _FIRST_POINT, file.mtime + _ROUNDING)
         neighbours = beside.get(posixpath.normpath(posixpath.dirname(file.path)), ())
-        found += [opening for opening in neighbours if started - _ROUNDING <= opening.date <= latest]
-        nearness = {opening.key: _nearness(opening, file) for opening in found}
-        best = max(nearness.values(), default=None)
-        if len(nearest := [key for key in nearness if nearness[key] == best]) == 1:
-            owners[nearest[0]].append(file)
+        found += [(opening, True) for opening in neighbours if started - _ROUNDING <= opening.date <= latest]
+        if owner := _only_nearest(found, file):
+            owners[owner].append(file)
     return dict(owners)
+
+
+def _only_nearest(found: Sequence[tuple[_Opening, bool]], file: ModelFile) -> str | None:
+    """Each run comes with whether it fits, or is only a rival."""
+    runs = {opening.key: opening for opening, _ in found}
+    nearness = {key: _nearness(opening, file) for key, opening in runs.items()}
+    best = max(nearness.values(), default=None)
+    fitting = {opening.key for opening, fits in found if fits and nearness[opening.key] == best}
+    return fitting.pop() if len(fitting) == 1 else None
 
 
 def _nearness(run: _Opening, file: ModelFile) -> tuple[bool, int]:
     """Among runs that started together: whether the model names its folder, and how much of their paths is the same."""
     named = f"/{posixpath.dirname(run.folder)}".endswith("/" + posixpath.basename(file.model.log_folder.rstrip("/")))
-    return named, len(posixpath.commonpath([f"/{run.folder}", f"/{file.path}"]))
+    return named, len(commonprefix([run.folder.split("/"), posixpath.normpath(file.path).split("/")]))
 
 
 def _completed(run: Run, files: Sequence[ModelFile]) -> Run:
     """Models that started at different times are of several trainings, so none is known to be this one's."""
+    first_step = min(file.model.first_step for file in files)
+    files = [file for file in files if file.model.first_step == first_step]  # others are of its later calls
     path, _, model = max(files, key=lambda file: (file.model.complete, file.model.step))
     if any(file.model.started != model.started for file in files):
         return run
