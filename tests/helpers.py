@@ -100,7 +100,7 @@ class Watching:
 
     @property
     def runs(self):
-        return sorted((run for one in self.root.planned.values() for run in one.runs), key=lambda run: run.name)
+        return sorted(self.root.runs.values(), key=lambda run: run.name)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +99,7 @@ def _only_nearest(found: Sequence[tuple[_Opening, bool]], file: ModelFile) -> st
 def _nearness(run: _Opening, file: ModelFile) -> tuple[bool, int]:
     """Among runs that started together: whether the model names its folder, and how much of their paths is the same."""
     named = f"/{posixpath.dirname(run.folder)}".endswith("/" + posixpath.basename(file.model.log_folder.rstrip("/")))
-    return named, len(commonprefix([run.folder.split("/"), posixpath.normpath(file.path).split("/")]))
+    return named, len(posixpath.commonpath([f"/{run.folder}", f"/{file.path}"]))
 
 
 def _completed(run: Run, files: Sequence[ModelFile]) -> Run:

@@ -13,7 +13,8 @@ from rltui.formats.saved_code import too_large
 from rltui.formats.text.lines import Decoder
 from rltui.model import Code, CodeFile, limits
 from rltui.model.saved import SavedCode, SavedText
-from rltui.model.secrets import masked_text
+from rltui.model.saved_patch import masked_patch
+from rltui.model.source_secrets import is_secret_file, masked_source
 from rltui.model.text import regex
 from rltui.runs.grouping import Part
 from rltui.scan.tree import Tree
@@ -61,7 +62,8 @@ def code_of(parts: Sequence[Part], tree: Tree, store: Store) -> Code | None:
 
 def _code(source: str, told: Sequence[tuple[str, SavedCode]], tree: Tree, store: Store) -> Code | None:
     said = [saved for _, saved in told]
-    files = {text.name: _file(folder, text, tree, store) for folder, saved in told for text in saved.texts}
+    texts = [(folder, text) for folder, saved in told for text in saved.texts if not is_secret_file(text.name)]
+    files = {text.name: _file(folder, text, tree, store) for folder, text in texts}
     commit = next((saved.commit for saved in said if saved.commit), None)
     edited = next((saved.edited for saved in said if saved.edited is not None), None)
     listed = "\n".join(saved.requirements for saved in said)
@@ -76,16 +78,18 @@ def _code(source: str, told: Sequence[tuple[str, SavedCode]], tree: Tree, store:
 def _file(folder: str, text: SavedText, tree: Tree, store: Store) -> CodeFile:
     path = text.place and posixpath.normpath(posixpath.join(folder, text.place))
     # A copy that several runs share is followed by itself.
-    copy = tree.files.get(path)
-    if not text.fingerprint and text.name and copy and copy.content and (saved := copy.content.recording.code):
-        text = next(iter(saved.texts), text)
-    return CodeFile(text.digest, partial(_masked, store, path, text.start), fingerprint=text.fingerprint)
+    copy, known = tree.files.get(path), text
+    if copy and copy.content and (saved := copy.content.recording.code):
+        known = next(iter(saved.texts), text)
+    return CodeFile(known.digest, partial(_masked, store, path, text), fingerprint=known.fingerprint)
 
 
-def _masked(store: Store, path: str, start: int) -> str:
+def _masked(store: Store, path: str, saved: SavedText) -> str:
     if not path:
         raise OSError("its tracker kept no copy of the text")
-    return masked_text(_text(store, path, start).removesuffix("\n") + "\n")
+    text = _text(store, path, saved.start)
+    # GitPython drops the end of a patch's last line, without which git refuses it.
+    return masked_source(text, saved.name) if saved.name else masked_patch(text.removesuffix("\n") + "\n")
 
 
 def _text(store: Store, path: str, start: int = 0) -> str:
