@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.memo import Memo
-from rltui.model import DATED, Budget, BudgetRank, End, Run
+from rltui.model import DATED, Budget, BudgetRank, Checkpoint, End, Run
 from rltui.model.process import FROM_MODEL
 from rltui.model.saved import SavedModel
 
@@ -115,6 +115,9 @@ def _completed(run: Run, files: Sequence[ModelFile]) -> Run:
     track, name = run.track, posixpath.basename(path)
     if not track or track.unit != "steps" or not model.total > 0:
         return run
+    stated = {file.path: Checkpoint(file.path, file.model.step) for file in files if run.kind == "training"}
+    by_name = (one for one in run.checkpoints if one.path not in stated)
+    run = replace(run, checkpoints=Checkpoint.ordered([*stated.values(), *by_name]))
     # A script may train in several calls, and the budget is that of one. Its last rollout may end past the budget.
     rollout = np.diff(track.done[:_POINTS], prepend=model.first_step).max()
     if track.done[0] < model.first_step or track.reached > (model.step if model.complete else model.total + rollout):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rltui.formats.base import Format, Probe
+from rltui.formats.base import Claim, Format, Probe, Role
 from rltui.formats.registry import Claimed, first_claim
 from rltui.model import limits
 from rltui.model.choice import Overrides
@@ -33,10 +33,19 @@ class Folder:
     listed_at: float = 0.0
     names: set[str] = field(default_factory=set)  # of the entries that are followed
     results: dict[str, str] = field(default_factory=dict)  # why each file that is named like results is not followed
+    samples: dict[str, str] = field(default_factory=dict)  # the one that is read of each series of saved models
     has_folders: bool = False
     misses: Counter[str | None] = field(default_factory=Counter)  # by family of names; negative once one is claimed
     fault: str | None = None
     only_videos: bool = False  # no file at or below it is taken for a log
+
+    def reads(self, name: str, claim: Claim, siblings: Collection[str]) -> bool:
+        """The checkpoints of one series all have the same settings, and there may be thousands."""
+        if claim.role is not Role.SAVED or not claim.kin:
+            return True
+        if self.samples.get(claim.kin) not in siblings:
+            self.samples[claim.kin] = name
+        return self.samples[claim.kin] == name
 
 
 class Tree:
@@ -226,7 +235,9 @@ class Tree:
         reason = skip.file_reason(path)
         if self.folders[folder].only_videos:
             return reason or "in a folder of videos"
-        if reason and reason not in ("media", "source code") and self._marker(path):
+        if reason and reason not in ("media", "source code") and (marker := self._marker(path)):
+            if not self.folders[folder].reads(entry.name, marker[1], siblings):
+                return reason
             return "part of a replay buffer" if skip.in_replay_buffer(entry.name, siblings) else None
         return reason
 

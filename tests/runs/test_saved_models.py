@@ -76,6 +76,7 @@ def test_the_last_model_gives_settings_budget_and_ending(tmp_path, capsys, metho
     run = one_run(tmp_path, files)
     assert run.config == {"gamma": 0.9, "clip_range": 0.2, "policy_kwargs/net_arch": [8, 8]}
     assert (run.total, run.total_source) == (10_000, "saved model: final.zip")
+    assert [(one.path, one.step) for one in run.checkpoints] == [(str(tmp_path / "final.zip"), 10_000)]
     age(tmp_path)
     for _ in ("fresh", "cached"):
         assert [one["status"] for one in shown(capsys, "ls", "--json", tmp_path)] == ["finished"]
