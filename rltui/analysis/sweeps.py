@@ -62,7 +62,7 @@ def _sweep(members: Sequence[Report], now: float) -> Sweep:
     else:
         patience = max(SLOW_START if owed else GRACE, MISSED_POINTS * max(gaps, default=0.0))
         open_until = max(report.run.active_at or 0.0 for report in members) + min(patience, GIVE_UP_SECONDS)
-    unstarted = total - started if total and known.started and seen >= started else 0
+    unstarted = total - started if total and seen >= started else 0
     sweep = Sweep(known.key, known.name, known.source, started, total, len(live), open_until, unstarted)
     # The runs that are seen speak for the rest only if each job has one, but for those that may be starting up.
     if sweep.is_over(now) or (sweep.is_open(now) and not (total and 0 <= started - seen <= at_once)):

@@ -49,8 +49,9 @@ def test_it_lasts_until_the_launcher_is_done(through, words):
 
 
 @pytest.mark.parametrize("words", COMMANDS)
-def test_a_sweep_whose_launcher_died_is_no_success(through, words):
-    moments = ([ended("a", total=6, started=1, active=active)] for active in (True, False))
+@pytest.mark.parametrize("started", [1, None])
+def test_a_sweep_whose_launcher_died_is_no_success(through, words, started):
+    moments = ([ended("a", total=6, started=started, active=active)] for active in (True, False))
     assert "sweep grid: 1 of 6, over, cut short" in through(words, *moments, status=3)
 
 
@@ -66,6 +67,10 @@ def test_a_pruned_trial_is_no_failure(through, words, pruned, status):
 def test_a_failed_trial_may_be_restored(through, words):
     failed = [ended("a", total=1, restarts=True, end=CRASH)]
     through(words, failed, failed, [ended("a", total=1, restarts=True)])
+
+
+def test_runs_that_started_out_of_view_are_not_missed(through):
+    through(["wait"], [ended("a", total=6, started=6, active=False)])
 
 
 def test_the_first_run_of_a_loop_is_waited_beyond(through):
