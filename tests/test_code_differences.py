@@ -1,5 +1,6 @@
 """Runs that differ in code: their groups, the changed lines, and the commands that run one again."""
 
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,8 +9,10 @@ import pytest
 
 from rltui.analysis.compare.differences import sameness
 from rltui.analysis.compare.groups import group
+from rltui.cli.main import main
 from rltui.model import Code, CodeFile
 from rltui.present.code import code_diff, code_json
+from rltui.resources import shipped
 from rltui.vocabulary.fingerprint import fingerprint
 from tests.helpers import write
 from tests.ui.world import make_run, opened
@@ -84,10 +87,36 @@ def test_a_text_that_is_gone_is_said_to_be():
     assert "# train.py differs, but its text cannot be read: No such file" in code_diff(coded(1), lost)
 
 
+def test_the_command_line_on_the_samples(capsys):
+    first, second = (str(shipped("sample_logs") / "sacred/hover" / name) for name in "12")
+    assert main(["diff", "--code", second, first]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert {"-    wobble = 0.5 * tilt**2", "# package gymnasium: 1.1.1 -> 1.0.0"} <= set(lines)
+    assert main(["diff", first, second]) == 0
+    assert "code:reward.py" in capsys.readouterr().out
+    assert main(["diff", "--code", first]) == 2
+    assert main(["diff", "--code", first, str(shipped("sample_logs") / "sb3/crashed")]) == 1
+    assert "is unknown" in capsys.readouterr().err
+    assert main(["ls", "--json", first, second]) == 0
+    codes = [run["code"] for run in json.loads(capsys.readouterr().out)]
+    assert ({code["source"] for code in codes}, len({code["fingerprint"] for code in codes})) == ({"sacred"}, 2)
+    assert main(["show", first]) == 0
+    assert "train.py and 1 more, from sacred" in capsys.readouterr().out
+
+
+async def test_the_tab_has_the_commit_and_the_groups_a_doubt():
+    async with opened([coded(1, commit="a" * 40, edited=True), coded(2, NEW, unsure=True)], size=(120, 40)) as user:
+        await user.press("enter")
+        assert "code commit aaaaaaa with edits · train.py and 1 more" in user.screen
+        await user.press("g")
+        assert "code may differ" in user.screen
+
+
 async def test_d_shows_lines_packages_and_unsure_files_as_text():
     hostile = NEW + "s = '[bold]\x1b[2J'\n"
     runs = [coded(1, packages={"torch": "2.1"}), coded(2, hostile, unsure=True, packages={"torch": "2.2"})]
     async with opened(runs, size=(100, 40)) as user:
+        user.session.picture_state.patience = None
         await user.press("d")
         for _ in ("beneath the table", "in full"):
             for text in ("-    return -abs(x)", r"+s = '[bold]\x1b[2J'", "torch: 2.1 -> 2.2", "reward.py is unsure"):
@@ -97,6 +126,7 @@ async def test_d_shows_lines_packages_and_unsure_files_as_text():
 
 async def test_the_row_of_a_file_opens_its_changes():
     async with opened([coded(1), coded(2), coded(3, NEW)]) as user:
+        user.session.picture_state.patience = None
         await user.press("d")
         assert "code:envs/reward.py" in user.screen
         assert "settings are the same" not in user.screen
@@ -112,6 +142,14 @@ async def copied(run):
 
 def shell(commands, folder):
     return subprocess.run(["sh", "-c", commands], cwd=folder, capture_output=True, text=True, check=True)
+
+
+async def test_the_copied_commands_import_the_old_package_and_not_the_installed_one(tmp_path, monkeypatch):
+    write(tmp_path, {"src/arena/__init__.py": "print('today')"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
+    files = {"train.py": kept("import arena"), "src/arena/__init__.py": kept("print('then')")}
+    commands, _ = await copied(make_run("run", code=Code("process", files=files), command=(sys.executable, "train.py")))
+    assert shell(commands, tmp_path).stdout == "then\n"
 
 
 @pytest.mark.parametrize("as_patch", [True, False])

@@ -88,10 +88,17 @@ def _pairs(before: Code, after: Code) -> list[tuple[str, str]]:
     """The paths to compare. A module that one lacks counts as added or removed only where both were kept whole."""
     if not (before.files and after.files):
         return []
-    scripts = next(iter(before.files)), next(iter(after.files))
+    first, second = next(iter(before.files)), next(iter(after.files))
+    renamed = [(first, second)] if first not in after.files and second not in before.files else []
     whole = before.source == after.source and not (before.left_out or after.left_out)
-    modules = [path for path in {**before.files, **after.files} if path not in scripts]
-    return [scripts, *((path, path) for path in modules if whole or (path in before.files and path in after.files))]
+    paths = [path for path in {**before.files, **after.files} if not (renamed and path in (first, second))]
+    pairs = [(path, path) for path in paths if whole or (path in before.files and path in after.files)]
+
+    def does_the_same(pair: tuple[str, str]) -> bool:
+        was, now = before.files.get(pair[0]), after.files.get(pair[1])
+        return bool(was and now and was.fingerprint == now.fingerprint)
+
+    return sorted(renamed + pairs, key=does_the_same)
 
 
 def _lines(file: CodeFile | None) -> list[str]:
@@ -121,4 +128,5 @@ def _edits(name: str, code: Code, other: Code, compared: set[str]) -> list[str]:
         return [f"# the edits of {name} cannot be compared: {error.strerror or error}"]
     parts = [part for part in own if part not in theirs and part.partition("\n")[0].split(" b/")[-1] not in compared]
     text = "\n".join(parts)
-    return [f"# uncommitted edits that only {name} had:", *text.split("\n")] if text else []
+    doubt = f" ({UNSURE})" if code.patch.unsure else ""
+    return [f"# uncommitted edits that only {name} had{doubt}:", *text.split("\n")] if text else []

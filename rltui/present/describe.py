@@ -12,6 +12,7 @@ from rltui.analysis.metrics import summary
 from rltui.analysis.report import Report
 from rltui.analysis.wording import amount, count, percent
 from rltui.model import Run, RunPiece, Series, printable
+from rltui.present.code import code_json
 from rltui.present.machine import job_json, process_json
 from rltui.present.media import stream_json, whole_step
 from rltui.present.sweeps import sweep_json
@@ -72,6 +73,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         },
         "doubts": [{"about": doubt.about, "message": doubt.with_remedy} for doubt in run.doubts],
         "process": process_json(run),
+        "code": code_json(run),
         "job": job_json(run, time.time()),
         "sweep": sweep_json(report.sweep, time.time()),
         "best_checkpoint": best.checkpoint.path if (best := best_checkpoint(run)) else None,

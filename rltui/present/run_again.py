@@ -7,12 +7,12 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from rltui.model import Code, Run, printable
+from rltui.model import Code, CodeFile, Run, printable
 from rltui.model.secrets import MASK
 
 
 def run_again(run: Run) -> tuple[str, list[str]]:
-    """The commands, which print the caveats first, and those caveats. Raises OSError if a text cannot be read."""
+    """The commands, which print the caveats first, and those caveats."""
     code, command = run.code, list(run.command)
     caveats = [] if command else ["the command is unknown"]
     steps = []
@@ -44,26 +44,39 @@ def _commit(code: Code) -> str:
 def _restoring(code: Code, caveats: list[str]) -> Iterator[str]:
     commit = _commit(code)
     by_git = bool(commit) and (code.patch is not None or code.edited is False)
-    if commit:
-        yield f"git worktree add --detach . {commit}"
-    else:
+    if not commit:
         caveats.append("no commit is known, so only the files that were kept are restored")
-    if by_git and code.patch and (patch := code.patch.read()).strip():
+    else:
+        yield f"git worktree add --detach . {commit}"
+        if not by_git:
+            caveats.append("edits to files that were not kept are unknown")
+    if commit and code.patch and (patch := _text("the patch", code.patch, caveats)).strip():
         yield f"{_printing(patch)} | git apply"
-    elif not by_git and commit:
-        caveats.append("edits to files that were not kept are unknown")
     for path, file in code.files.items():
-        if file.unsure:
-            caveats.append(f"{path} changed after the run began, so the run may have had another text")
+        text, target = _text(path, file, caveats), _word(f"./{path}")
         if not _is_inside(path):
             caveats.append(f"{path} lies outside the project and is not restored")
-        elif not by_git or code.source != "process":
+        elif (not by_git or code.source != "process") and (text or path.endswith("__init__.py")):
             if folder := posixpath.dirname(path):
                 yield f"mkdir -p {_word('./' + folder)}"
             # A tracker's patch leaves out the files that git does not know.
-            guard = f"test -e {_word('./' + path)} || " if by_git else f"rm -f {_word('./' + path)}; "
-            yield f"{guard}{_printing(file.read())} > {_word('./' + path)}"
+            guard = f"test -e {target} ||" if by_git else f"rm -f {target};"
+            yield f"{guard} {_printing(text)} > {target}"
+    # An editable install would otherwise supply its packages as they are now.
+    packages = {posixpath.dirname(path) for path in code.files if path.endswith("/__init__.py") and _is_inside(path)}
+    for root in sorted(set(map(posixpath.dirname, packages)) - packages):
+        yield f'export PYTHONPATH="$PWD"{_word("/" + root)}"${{PYTHONPATH:+:$PYTHONPATH}}"'
     caveats += code.left_out
+
+
+def _text(name: str, file: CodeFile, caveats: list[str]) -> str:
+    if file.unsure:
+        caveats.append(f"{name} changed after the run began, so the run may have had another text")
+    try:
+        return file.read()
+    except OSError as error:
+        caveats.append(f"{name} cannot be restored: {error.strerror or error}")
+        return ""
 
 
 def _is_inside(path: str) -> bool:

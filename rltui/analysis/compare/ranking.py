@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rltui.analysis.compare.code import code_doubt
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.rivals import NO_METRIC, NOT_FINITE, SHORT, Rivals, StateOf, find_rivals
 from rltui.analysis.compare.statistics import Statistic, centre, interval
@@ -210,6 +211,8 @@ def _standing(group: Group, rivals: Rivals, state: StateOf, statistic: Statistic
     notes = [*warning_note(group.runs), *(f"{count} {what}" for what, count in counts.items() if count)]
     if uneven(last_steps(scored, rivals.metric)):
         notes.append("lengths differ")
+    if group.runs[1:] and code_doubt(group.runs):
+        notes.append("code may differ")
     mean, iqm = (float(centre(values, kind)) if len(values) else None for kind in ("mean", "iqm"))
     low, high = interval(values, statistic).tolist() if len(values) > 1 else (None, None)
     seeds = len(diverged.union(ranked))

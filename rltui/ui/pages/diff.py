@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from rltui.analysis.metrics import scores
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import config_text, number
-from rltui.model import Run
+from rltui.model import DATED, Run
 from rltui.present.code import code_diff, not_compared
 from rltui.ui.looks import STATES, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
@@ -101,6 +102,7 @@ class DiffPage(ListPage[str]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._by_run: bool | None = None  # settled when first drawn, so that no update turns the table over
+        self._background = context.picture_state.background()
 
     def _compared(self) -> _Compared:
         runs, frame_cache = self.run_list.compared(), self.context.frame_cache
@@ -156,41 +158,47 @@ class DiffPage(ListPage[str]):
         title = f"{plural(len(found), 'difference')} in {len(runs)} runs" + ("; * unlike the best" if found else "")
         return [self.heading(width, title, across, self.position), *rows, *notes]
 
-    def _code_pair(self, compared: _Compared) -> tuple[Run, Run] | None:
-        """The run under the cursor, or else the first whose code is unlike the best's; and that best run."""
-        best, *others = [run for run in compared.runs if run.code] or [None]
-        if not (best and others):
-            return None
+    def _code_pair(self, compared: _Compared) -> list[Run]:
+        """The best run, and the one under the cursor or else the next with other code; the older first."""
         changed = next((one for one in compared.found if one.key == self.chosen and one.key.startswith(CODE)), None)
-        if changed:
-            best, *others = [run for run in compared.runs if run.name in changed.values]
-            return next(run for run in others if changed.values[run.name] != changed.values[best.name]), best
-        other = min(
-            others, key=lambda run: (run.key != self.chosen, versions(run) == versions(best), run.code == best.code)
-        )
-        return other, best
+        known = [run for run in compared.runs if run.code and (not changed or run.name in changed.values)]
+        if len(known) < 2:
+            return []
 
-    def _code_diff(self, old: Run, new: Run) -> list[str]:
-        inputs = old.name, old.code, new.name, new.code
-        return self.context.frame_cache.get("code", inputs, lambda: code_diff(old, new))
+        def traits(run: Run) -> tuple[object, ...]:
+            version = changed.values[run.name] if changed else versions(run)
+            return version, run.code and (run.code.files, run.code.patch, run.code.commit)
+
+        best = traits(known[0])
+        other = min(known[1:], key=lambda run: (run.key != self.chosen, *map(operator.eq, traits(run), best)))
+        return sorted([known[0], other], key=lambda run: (_began(run), run.name))
+
+    def _code_lines(self, pair: list[Run]) -> tuple[list[str], list[str]]:
+        """The diff, and what it could not look at. Off this thread, since the texts may be on another host."""
+        if not pair:
+            return [], []
+        inputs = [(run.name, run.code) for run in pair]
+        done = self._background.now("code", inputs, lambda: (code_diff(*pair), list(not_compared(*pair))))
+        return done.value if done and done.value else ([f"# {done.fault if done else 'reading their code'}"], [])
 
     def _code_rows(self, compared: _Compared, width: int, most: int) -> list[Row]:
         pair = self._code_pair(compared)
-        if not pair or most < 2 or not (lines := self._code_diff(*pair)):
+        whole, _ = self._code_lines(pair)
+        if not whole or most < 2:
             return []
-        if len(lines) >= most:  # the unchanged lines around each edit are the first to go
-            lines = [line for line in lines if not line.startswith((" ", "@@", "--- ", "diff ", "index "))]
+        # The unchanged lines around each edit are the first to go.
+        brief = [line for line in whole if not line.startswith((" ", "@@", "--- ", "diff ", "index "))]
+        lines = whole if len(whole) < most else brief
         shown = lines[: most - 1]
         old, new = (self._names(pair, width // 4)[run.name] for run in pair)
-        title = [("Code", "bold"), (f" - {old}", "bad"), (f" + {new}", "good")]
+        title = [("Code ", "bold"), (f" -{old}", "bad"), (f"  +{new}", "good")]
         hidden = len(lines) - len(shown)
         more = [(self.key("report"), "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
         return [rule(width, title, more), *(cut(changed_row(line), width) for line in shown)]
 
     def _code_in_full(self) -> list[str]:
-        pair = self._code_pair(self._compared())
-        lines = self._code_diff(*pair) if pair else []
-        return [*lines, *(f"# {line}" for line in not_compared(*pair))] if pair and lines else []
+        lines, gaps = self._code_lines(self._code_pair(self._compared()))
+        return [*lines, *(f"# {gap}" for gap in gaps)] if lines else []
 
     def _names(self, runs: Sequence[Run], width: int) -> dict[str, str]:
         """What the table calls each run, in this width, by its name."""
@@ -305,6 +313,10 @@ class DiffPage(ListPage[str]):
 
     def do_filter(self) -> None:
         self.ask_search("keys with", lambda: plural(len(self._compared().found), "key"))
+
+
+def _began(run: Run) -> float:
+    return float(run.track.time[0]) if run.track and run.track.time[0] >= DATED else 0.0
 
 
 def _rankings_said(rivals: dict[Run, Rivals]) -> list[str]:

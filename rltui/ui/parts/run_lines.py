@@ -12,6 +12,7 @@ from rltui.analysis.status.progress import throughput
 from rltui.analysis.wording import amount, clock_time, count, duration, pace, pace_unit, percent
 from rltui.charts.sparkline import meter, sparkline
 from rltui.model import Run
+from rltui.present.code import code_words
 from rltui.present.machine import gauges, job_words
 from rltui.present.sweeps import sweep_words
 from rltui.ui.looks import STATES, finding_sign, from_to, is_gamed, state_span, verdict_span
@@ -232,6 +233,14 @@ def checkpoint_line(context: Context, report: Report, width: int) -> Row:
     return cut(join([name, short]), width)
 
 
+def code_line(context: Context, report: Report, width: int) -> Row:
+    if (code := report.run.code) is None:
+        return []
+    key = [(context.key("run_again"), "accent bold"), (" copies how to run it again", "muted")]
+    first, *rest = code_words(code)
+    return join([[("code ", "muted"), span(first)], *([span(words, "muted")] for words in rest), key], width=width)
+
+
 def media_line(context: Context, report: Report, width: int) -> Row:
     streams = report.run.media
     if not streams:
@@ -278,6 +287,7 @@ RUN_LINES: tuple[Callable[[Context, Report, int], Row], ...] = (
     usage_line,
     pieces_line,
     media_line,
+    code_line,
 )
 
 

@@ -16,6 +16,7 @@ from rltui.analysis.wording import count, parse_amount
 from rltui.model import printable
 from rltui.present.run_again import run_again
 from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
+from rltui.ui.data.pictures import BackgroundWork
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
 from rltui.ui.pages.config import NO_CONFIG
@@ -28,6 +29,9 @@ from rltui.ui.shell.annotating import OF_CHOSEN, ask_to_join, pool_seeds
 from rltui.ui.shell.output import screen_svg
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
+
+
+_CODE_SECONDS = 5.0  # for which a key waits for texts that may lie on another host
 
 
 class Host(Protocol):
@@ -220,11 +224,11 @@ class Commands:
         if not (report and (report.run.code or report.run.command)):
             self._session.say("Neither the code nor the command of this run is known.")
             return
-        try:
-            text, caveats = run_again(report.run)
-        except OSError as error:
-            self._session.say(f"Its code cannot be read: {error.strerror or error}", "bad")
+        done = BackgroundWork(lambda: None, _CODE_SECONDS).now("code", None, lambda: run_again(report.run))
+        if not (done and done.value):
+            self._session.say(f"Its code cannot be read: {done.fault if done else 'no answer'}", "bad")
             return
+        text, caveats = done.value
         self._copy(text)
         if caveats:
             more = f" (and {len(caveats) - 1} more)" if caveats[1:] else ""
