@@ -79,6 +79,11 @@ def test_commits_and_patches_alone_give_the_smaller_claim():
     assert [line for line in code_diff(*runs) if line[0] == "+"] == ["+reward edited"]
 
 
+def test_hashes_alone_give_the_smaller_claim():
+    runs = [make_run(n, code=Code("trackio", files={"a.py": CodeFile(n, str)})) for n in "ab"]
+    assert sameness(runs).endswith("their saved files differ, so their code may too")
+
+
 def test_a_text_that_is_gone_is_said_to_be():
     def gone():
         raise FileNotFoundError(2, "No such file")
@@ -92,7 +97,7 @@ def test_the_command_line_on_the_samples(capsys):
     assert main(["diff", "--code", second, first]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert {"-    wobble = 0.5 * tilt**2", "# package gymnasium: 1.1.1 -> 1.0.0"} <= set(lines)
-    assert main(["diff", first, second]) == 0
+    assert main(["diff", str(shipped("sample_logs") / "sacred")]) == 0
     assert "code:reward.py" in capsys.readouterr().out
     assert main(["diff", "--code", first]) == 2
     assert main(["diff", "--code", first, str(shipped("sample_logs") / "sb3/crashed")]) == 1

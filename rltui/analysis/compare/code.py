@@ -53,6 +53,11 @@ def code_doubt(runs: Sequence[Run]) -> str:
     codes = [run.code for run in runs if run.code]
     if any(file.unsure for code in codes for file in code.files.values()):
         return "a file changed after a run began, so their code may differ"
+    texts = {
+        (code.source, path, file.digest) for code in codes for path, file in code.files.items() if not file.fingerprint
+    }
+    if len(texts) > len({text[:2] for text in texts}):
+        return "their saved files differ, so their code may too"
     if all(map(versions, runs)) and len({code.source for code in codes}) == 1:
         return ""
     if len({code.commit for code in codes if code.commit}) > 1:

@@ -30,7 +30,6 @@ from rltui.ui.shell.output import screen_svg
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
 
-
 _CODE_SECONDS = 5.0  # for which a key waits for texts that may lie on another host
 
 
