@@ -100,7 +100,9 @@ def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), col
 def _checkpoint_marks(run: Run, of_the_run: bool) -> tuple[Mark, ...]:
     best = best_checkpoint(run)
     return tuple(
-        Mark(one.step, BEST_CHECKPOINT if best and one == best.checkpoint else CHECKPOINT, of_the_run=of_the_run)
+        Mark(one.step, BEST_CHECKPOINT, of_the_run=of_the_run)
+        if best and one == best.checkpoint
+        else Mark(one.step, CHECKPOINT, of_the_run=True)
         for one in run.checkpoints
         if one.step is not None
     )

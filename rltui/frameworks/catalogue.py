@@ -41,9 +41,13 @@ _USUAL: tuple[BudgetRule, ...] = (
     *(Total(name, above=LONGEST_EPISODE) for name in ("steps", "max_steps")),  # smaller ones may cap an episode
 )
 _WHEN, _WHAT = "(?:best|last|latest|final)", "(?:model|checkpoint|ckpt|agent|policy|snapshot)"
-# The names of any script's checkpoints. What a number in them counts is not known.
-_USUAL_SAVES = Saves(rf"(?:{_WHEN}|(?:{_WHEN}[-_])?{_WHAT})(?:[-_]{_WHEN}|[-_]?\d+)?\.(?:pt|pth|ckpt|zip)")
-_ALL_SAVES = (*(rule for entry in FRAMEWORKS for rule in entry.checkpoints), _USUAL_SAVES)
+# The names of any script's checkpoints. Only the first two say what their number counts.
+_USUAL_SAVES = (
+    Saves(r"[^/]+_(\d+)_steps\.zip"),
+    Saves(r"global_step_(\d+)"),
+    Saves(rf"(?:{_WHEN}|(?:{_WHEN}[-_])?{_WHAT})(?:[-_]{_WHEN}|[-_]?\d+)?\.(?:pt|pth|ckpt|zip)"),
+)
+_ALL_SAVES = (*(rule for entry in FRAMEWORKS for rule in entry.checkpoints), *_USUAL_SAVES)
 _CHECKPOINT = regex(f"/(?:{'|'.join(dict.fromkeys(rule.pattern for rule in _ALL_SAVES))})$")
 
 
@@ -148,7 +152,7 @@ def is_checkpoint(path: str) -> bool:
 
 def saves_of(run: Run) -> list[Saves]:
     recognised = recognise(tuple(run.metrics), tuple(run.config), ())
-    return [*(rule for framework, _ in recognised for rule in framework.checkpoints), _USUAL_SAVES]
+    return [*(rule for framework, _ in recognised for rule in framework.checkpoints), *_USUAL_SAVES]
 
 
 def starts_trained(run: Run) -> bool:

@@ -61,6 +61,7 @@ def best(capsys, *words):
         (["critic/score/mean"], "checkpoints/global_step_500/actor.pt", 500),
         (["reward", "frac_reward_zero_std"], "checkpoint-500/model.pt", 500),
         (["episode_reward_mean"], "checkpoint_000050/state.pkl", None),
+        (["reward"], "sac_500_steps.zip", 500),
         (["reward"], "model_500.pt", None),
         (["reward"], "last.pt", None),
     ],

@@ -45,7 +45,10 @@ def best_checkpoint(run: Run) -> Best | None:
             at = max(reversed(scored), key=lambda index: -scores[index] if lower else scores[index])
             place = f"{headline.unit.removesuffix('s')} {count(steps[at])}"
             caution = f"the best of {len(scored)} noisy scores flatters" if scored[1:] else ""
-            return Best(placed[at], f"at {place}, {what} is {number(scores[at])}", basis, caution)
+            reason = f"at {place}, {what} is {number(scores[at])}"
+            if unscored := len(run.checkpoints) - len(scored):
+                reason += f" ({unscored} of {len(run.checkpoints)} have no such score)"
+            return Best(placed[at], reason, basis, caution)
     return Best(run.checkpoints[0], "it is the only one") if len(run.checkpoints) == 1 else None
 
 

@@ -128,7 +128,7 @@ def _step_by_name(run: Run, headline: Series, rule: Saves, path: str) -> float |
     series = next((one for one in logged if one.unit == headline.unit), None)
     if match and match.lastindex:
         number = float(match[1])
-        if headline.unit == rule.unit:
+        if headline.unit == rule.unit and not run.counts_calls:
             return number
         at = np.flatnonzero(series.value == number) if series else ()
         return float(series.step[at[-1]]) if series and len(at) else None
