@@ -125,6 +125,8 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
         yield "time left", _time_left(report, now)
     if sweep := report.sweep:
         yield "sweep", f"{sweep.name}: {sweep_words(sweep, now)} (from {sweep.source})"
+    if one.trial and one.trial.tie:
+        yield "trial", f"{one.trial.number} of {one.trial.study}, by the time of its logs and {one.trial.tie}"
     if one.doubts:
         yield from (("in doubt", doubt.with_remedy) for doubt in one.doubts)
     else:

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 import rltui
+from rltui.cli.main import main
 from tests.formats.optuna_stores import START, Tried, database, date, journal, operation
 from tests.helpers import Watching, append, points, shown, write
 
@@ -135,7 +136,7 @@ def test_a_lost_creation_gives_no_trial_anothers_values(tmp_path):
 
 
 @pytest.mark.parametrize("zone", [0, -5.5 * 3600])
-def test_a_trial_is_tied_by_its_number(store, tmp_path, zone):
+def test_a_trial_is_tied_by_its_number(store, tmp_path, zone, capsys):
     store(STUDY)
     for number in range(3):
         log(tmp_path, f"trial_{number}_1", 100 * number + 5 + zone, best=number + 1)
@@ -144,6 +145,8 @@ def test_a_trial_is_tied_by_its_number(store, tmp_path, zone):
     runs = {run.name: run for run in rltui.load(tmp_path)}
     tied = runs["trial_2_1"]
     assert (len(runs), tied.primary, tied.config, tied.end.outcome) == (5, "reward", {"lr": DRAWN[2]}, "stopped")
+    main(["show", str(tmp_path)])
+    assert "2 of ppo, by the time of its logs and its number in the name" in capsys.readouterr().out
 
 
 def test_parallel_trials_are_tied_by_their_drawn_values(store, tmp_path):
@@ -153,11 +156,11 @@ def test_parallel_trials_are_tied_by_their_drawn_values(store, tmp_path):
     assert ties(tmp_path) == {"a": 1, "b": 0, "c": None}
 
 
-@pytest.mark.parametrize(("count", "wanted"), [(2, [None, None]), (3, [0, 1, 2])])
+@pytest.mark.parametrize(("count", "wanted"), [(2, [0, None]), (3, [0, 1, 2])])
 def test_numbered_logs_are_tied_once_they_keep_step(store, tmp_path, count, wanted):
     store(STUDY)
     for number in range(count):
-        log(tmp_path, f"run_{number + 1}", 100 * number + 5, best=number + 1)
+        log(tmp_path, f"run_{number + 1}", 100 * number + 5, best=number + 1, **({} if number else {"lr": DRAWN[0]}))
     assert list(ties(tmp_path).values()) == wanted
 
 

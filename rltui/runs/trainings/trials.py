@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from rltui.memo import Memo
 from rltui.model import DATED, Membership, Run, Trial
 from rltui.model.text import regex
@@ -72,7 +74,7 @@ def _side(run: Run) -> _Side:
     began = trial.started if trial else traits.dates[0] if traits.dates else run.active_at
     floats = [value for value in (*run.config.values(), *traits.constants.values()) if isinstance(value, float)]
     drawn = (value for value in floats if not math.isclose(value, float(f"{value:.4g}"), rel_tol=1e-6))
-    name, study = f"{run.key}\n{run.title or ''}", _study_key(run)
+    name, study = f"{run.name}\n{run.title or ''}", _study_key(run)
     return _Side(run.key, name, began or 0.0, frozenset(as_float32(list(drawn))), traits.settings, trial, study)
 
 
@@ -91,9 +93,9 @@ def _ties(trials: Sequence[_Side], logs: Sequence[_Side]) -> dict[str, _Tie]:
     marked: defaultdict[Hashable, list[tuple[_Side, str]]] = defaultdict(list)
     for log in logs:
         for number in _TRIAL_NUMBER.findall(log.name)[-1:]:
-            marked["number", int(number)].append((log, "its number in their name"))
+            marked["number", int(number)].append((log, "its number in the name"))
         for value in log.drawn:
-            marked["value", value].append((log, "its parameters in them"))
+            marked["value", value].append((log, "a parameter's value"))
     studies: defaultdict[str, list[_Side]] = defaultdict(list)
     for trial in trials:
         studies[trial.study].append(trial)
@@ -101,8 +103,8 @@ def _ties(trials: Sequence[_Side], logs: Sequence[_Side]) -> dict[str, _Tie]:
     for own in studies.values():
         pairs = [(trial, *log) for trial in own for mark in _marks(trial) for log in marked.get(mark, ())]
         shift = _zone_shift(pairs)
-        pairs = [pair for pair in pairs if _fits(pair[0], pair[1], shift)] or list(_in_series(own, logs))
-        for trial, log, why in pairs:
+        pairs = [pair for pair in pairs if _fits(pair[0], pair[1], shift)]
+        for trial, log, why in (*pairs, *_in_series(own, logs)):
             found[log.key].setdefault(trial.key, _Tie(trial.key, why, _until(trial, shift)))
     return {key: next(iter(ties.values())) for key, ties in found.items() if len(ties) == 1}
 
@@ -132,15 +134,15 @@ def _zone_shift(pairs: Sequence[tuple[_Side, _Side, str]]) -> float:
 def _in_series(trials: Sequence[_Side], logs: Sequence[_Side]) -> Iterator[tuple[_Side, _Side, str]]:
     """Logs such as PPO_1, PPO_2 and PPO_3, whose numbers keep step with those of trials that ran one at a time."""
     series: defaultdict[Hashable, list[tuple[_Side, _Side]]] = defaultdict(list)
-    first, last = min(trial.began for trial in trials), max(_until(trial, 0) for trial in trials)
-    for log in (log for log in logs if first <= log.began <= last):
-        during = [one for one in trials if one.began <= log.began <= _until(one, -_SLACK) and _fits(one, log, 0)]
-        if len(during) == 1 and (trial := during[0].trial):
+    starts, ends = np.array([(one.began, _until(one, -_SLACK)) for one in trials]).T
+    for log in logs:
+        during = [trials[at] for at in np.flatnonzero((starts <= log.began) & (log.began <= ends))[:2]]
+        if len(during) == 1 and (trial := during[0].trial) and _fits(during[0], log, 0):
             for place, number in enumerate(_NUMBER.findall(log.key)):
                 series[_NUMBER.sub("#", log.key), place, int(number) - trial.number].append((during[0], log))
     for pairs in series.values():
         if len({trial.key for trial, _ in pairs}) >= _PATTERN:
-            yield from ((trial, log, "a number in their name that rises with each trial") for trial, log in pairs)
+            yield from ((trial, log, "a number in the name that rises with each trial") for trial, log in pairs)
 
 
 def _member(run: Run) -> Run:
