@@ -127,6 +127,11 @@ def test_a_killed_trial_does_not_live_on_by_the_others_writes(store, tmp_path, c
     assert [run["status"] for run in shown(capsys, "ls", "--json", tmp_path)] == ["inactive", "finished", "running"]
 
 
+def test_a_remark_in_a_journal_costs_nothing(tmp_path):
+    runs = rltui.load(write(tmp_path, {"a.jsonl": "# copied from the cluster\n" + journal(STUDY)}))
+    assert [run.config for run in runs] == [trial.parameters for trial in STUDY]
+
+
 def test_a_lost_creation_gives_no_trial_anothers_values(tmp_path):
     lines = journal(STUDY).splitlines(keepends=True)
     second = [at for at, line in enumerate(lines) if '"op_code":4' in line][1]

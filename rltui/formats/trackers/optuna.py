@@ -32,8 +32,8 @@ _UTC_SINCE = 5  # the version from which a database's dates are in UTC, and not 
 
 _NEW_STUDY, _DELETE_STUDY, _STUDY_NOTE, _NEW_TRIAL, _PARAMETER, _STATE, _REPORT = 0, 1, 3, 4, 5, 6, 7
 _MINIMIZE = 1
-_JOURNAL_START = regex(r'\s*\{(?=.*"op_code": ?0\b)(?=.*"study_name":)')
-_CREATES_NOTHING = regex(r'\{"op_code": ?[235-9],(?!.*"op_code")')
+_JOURNAL_START = regex(r'(?:[^{\n]*\n){0,3}\{(?=.*"op_code": ?0\b)(?=.*"study_name":)')
+_CREATES_NOTHING = regex(r'[^{}]*$|\{"op_code": ?[235-9],(?!.*"op_code")')
 
 
 @dataclass
