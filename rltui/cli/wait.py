@@ -12,7 +12,7 @@ from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from rltui.analysis.report import Report, assess
-from rltui.analysis.status.state import ENDED
+from rltui.analysis.status.state import ENDED, LEAST_SILENCE
 from rltui.analysis.sweeps import SLOW_START, sweeps_in, with_sweeps
 from rltui.cli.common import checking, note, query_of, runs_in
 from rltui.live import Watcher
@@ -128,7 +128,7 @@ def run(args: argparse.Namespace) -> int:
             following.next(min(left, _TICK))
         choice = _Choice(args, following.latest)
         reports: dict[str, Report] = {}
-        said = ""
+        said = 0  # how many runs there were when it last said what it waits for
         while True:
             now = time.time()
             everyone = with_awaited_sweeps((assess(one, now) for one in following.latest.runs), args.paths, now)
@@ -142,9 +142,10 @@ def run(args: argparse.Namespace) -> int:
             if (left := deadline - time.monotonic()) <= 0:
                 note("; ".join([f"timed out with {going} of {len(reports)} runs not ended", *awaited]))
                 return TIMED_OUT
-            # Once for each pause between runs, in which it would seem to hang.
-            if awaited and not going and said != (pause := "".join(reports)):
-                said = pause
+            # Once for each pause between runs that is long enough to look like a hang.
+            last = max((report.run.active_at or 0.0 for report in reports.values()), default=0.0)
+            if awaited and not going and now - last > LEAST_SILENCE and said != len(reports):
+                said = len(reports)
                 note(f"still waiting: {'; '.join(awaited)}")
             following.next(min(left, _TICK))
 
