@@ -102,7 +102,7 @@ def test_the_command_line_on_the_samples(capsys):
     assert main(["diff", "--code", first]) == 2
     assert main(["diff", "--code", first, str(shipped("sample_logs") / "sb3/crashed")]) == 1
     assert "is unknown" in capsys.readouterr().err
-    assert main(["ls", "--json", first, second]) == 0
+    assert main(["ls", "--json", str(shipped("sample_logs") / "sacred")]) == 0
     codes = [run["code"] for run in json.loads(capsys.readouterr().out)]
     assert ({code["source"] for code in codes}, len({code["fingerprint"] for code in codes})) == ({"sacred"}, 2)
     assert main(["show", first]) == 0
