@@ -101,10 +101,11 @@ def test_a_sweep_is_read_once_and_a_relaunch_has_its_own_code(start, tmp_path, o
 
 @needs_git
 def test_the_commit_and_the_patch_give_the_files_back(start, tmp_path, tmp_path_factory):
-    lay(tmp_path, PROJECT | {"gone.txt": "x\n", "task.yaml": "size: 1"})
+    task = "password: hunter2\nname: maze\nsize: "
+    lay(tmp_path, PROJECT | {"gone.txt": "x\n", "task.yaml": task + "1"})
     head = commit(tmp_path, "envs/maze.py", "envs/rewards.py", "plot.py", "gone.txt", "task.yaml")
     git(tmp_path, "gc")
-    lay(tmp_path, {"envs/rewards.py": REWARD.replace("-x", "x"), "task.yaml": "size: 2", "notes.txt": "mine"})
+    lay(tmp_path, {"envs/rewards.py": REWARD.replace("-x", "x"), "task.yaml": task + "2", "notes.txt": "mine"})
     (tmp_path / "gone.txt").unlink()
     start(more=IMPORTS)
     code = code_in(tmp_path)

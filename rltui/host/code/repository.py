@@ -108,5 +108,9 @@ def _diff(name: str, before: bytes | None, after: bytes | None) -> Iterator[str]
     if before is None or after is None:
         yield f"{'new' if before is None else 'deleted'} file mode 100644\n"
     names = "/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}"
-    for line in difflib.unified_diff(old, new, *names):
+    for context in (3, 2, 1):  # with a masked line in the context, the patch would not apply
+        lines = list(difflib.unified_diff(old, new, *names, n=context))
+        if not any(MASK in line for line in lines):
+            break
+    for line in lines:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
