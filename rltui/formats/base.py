@@ -71,7 +71,7 @@ class Role(Enum):
     MEMBER = auto()  # a name that the framework fixes: the file makes its folder a run
     SOLO = auto()  # a name that the user chose: a run of its own where it has siblings of its kind
     COMPANION = auto()  # config or an error report: read only beside a run
-    INDEX = auto()  # speaks of the runs one folder below, in parts named by a piece of each folder's name
+    INDEX = auto()  # speaks of the runs below, in parts named by a piece of each folder's name, or "" for any
     SAVED = auto()  # a model, or code that runs share: what it holds tells whose it is, and its place does not
 
 

@@ -10,19 +10,24 @@ from rltui.formats.text.arguments import swept_values
 from rltui.model import Membership, Recording, Value
 from rltui.model.config import flatten
 
+INDEX = "multirun.yaml"
 _TRIALS = ("n_trials", "optim/budget", "ax_config/max_trials")  # of the sweepers for Optuna, Nevergrad and Ax
 
 
 def claim(probe: Probe) -> Claim | None:
-    if probe.name != "multirun.yaml":
+    if probe.name != INDEX:
         return None
-    return Claim(DocumentReader, (_read, "/".join(probe.folders), "/".join(probe.folders[-2:])), Role.INDEX, whole=True)
+    return Claim(DocumentReader, (_read, "/".join(probe.folders)), Role.INDEX, whole=True)
 
 
-def _read(data: bytes, out: Recording, folder: str, name: str) -> None:
+def _read(data: bytes, out: Recording, folder: str) -> None:
+    out.part("").sweep = multirun(data, folder)
+
+
+def multirun(data: bytes, folder: str) -> Membership | None:
     tree = load_yaml(data)
     if not (isinstance(tree, dict) and isinstance(hydra := tree.get("hydra"), dict)):
-        return
+        return None
     sweeper, overrides = hydra.get("sweeper"), hydra.get("overrides")
     sweeper = sweeper if isinstance(sweeper, dict) else {}
     if str(sweeper.get("_target_")).endswith(".BasicSweeper"):
@@ -30,7 +35,8 @@ def _read(data: bytes, out: Recording, folder: str, name: str) -> None:
     else:
         total = next(filter(None, (_count(flatten(sweeper).get(key)) for key in _TRIALS)), None)
     at_once = 1 if "BasicLauncher" in str(hydra.get("launcher")) else None
-    out.part("").sweep = Membership(f"hydra:{folder}", name, "Hydra's multirun.yaml", total, at_once=at_once)
+    name = "/".join(folder.split("/")[-2:])
+    return Membership(f"hydra:{folder.strip('/')}", name, "Hydra's multirun.yaml", total, at_once=at_once)
 
 
 def _count(value: Value) -> int | None:

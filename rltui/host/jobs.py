@@ -36,6 +36,7 @@ _SKEW = 60.0  # seconds by which the clocks of the file server and of SLURM may 
 _LISTED_AFTER_END = 300.0  # seconds for which squeue lists a job that has ended, by default
 _RECENT = 7 * 86400.0  # seconds; SLURM is not asked on behalf of runs that have been silent for longer
 _KILL_WAIT = 60.0  # seconds for which a job may go on writing after SLURM has told it to end
+BY_QUEUE = "SLURM"  # the source of an array's sweep
 LEFT = "ENDED"  # the state of a job that has left the queue unseen
 _OVER = "COMPLETED FAILED CANCELLED PREEMPTED TIMEOUT OUT_OF_MEMORY NODE_FAIL BOOT_FAIL DEADLINE"
 
@@ -172,7 +173,7 @@ def may_have_job(one: Followed, now: float) -> bool:
     unended = one.job_sighting is not None and one.job_sighting.ended_at is None
     array = one.job_sighting and kept(one.run, JobArray)
     recent = _LISTED_AFTER_END if one.run.end else _RECENT  # an ended run's array may have tasks to come
-    return unended or bool(array and not array.over) or now - (one.run.active_at or 0) < recent
+    return unended or bool(array and array.started is None) or now - (one.run.active_at or 0) < recent
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,7 @@ class JobArray:
     id: str
     total: int = 0
     at_once: int | None = None
-    over: bool = False
+    started: int | None = None  # once it is over
 
 
 def array_of(one: Followed, listing: Listing | None) -> Membership | None:
@@ -193,18 +194,23 @@ def array_of(one: Followed, listing: Listing | None) -> Membership | None:
         return None
     id, stored = seen.id.partition("_")[0], kept(one.run, JobArray)
     array = stored if stored and stored.id == id else JobArray(id)
-    started, active = None, False if array.over else None
+    started = array.started
     if listing and seen.cluster == _cluster() and seen.seen_at <= listing.asked_at:
         rows = listing.arrays.get(id, [])
-        active = any(row.state not in _OVER.split() for row in rows)
+        total = max(array.total, sum(map(_tasks, rows)))
         limit = next((int(found[1]) for row in rows if (found := re.search(r"%(\d+)", row.id))), array.at_once)
-        array = JobArray(id, max(array.total, sum(map(_tasks, rows))), limit, not active)
-        if rows:
-            started = array.total - sum(_tasks(row) for row in rows if row.state == "PENDING" or "[" in row.id)
+        if rows or started is None:
+            started = total - sum(_tasks(row) for row in rows if row.state == "PENDING" or "[" in row.id)
+        over = all(row.state in _OVER.split() for row in rows)
+        array = JobArray(id, total, limit, started if over else None)
         if array != stored and one.run.metrics:
             keep(one.run, array)
-    key = f"slurm:{seen.cluster}:{id}"
-    return Membership(key, f"array {id}", "SLURM's queue", array.total or None, started, array.at_once, active)
+    active = None if started is None else array.started is None
+    return replace(array_sweep(id, array.total), started=started or None, at_once=array.at_once, active=active)
+
+
+def array_sweep(id: str, total: int) -> Membership:
+    return Membership(f"slurm:{_cluster()}:{id}", f"array {id}", BY_QUEUE, total or None)
 
 
 def _tasks(row: Listed) -> int:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import ClassVar
+from pathlib import Path
 
 import psutil
 
+from rltui.formats import hydra
 from rltui.formats.text.arguments import is_python, program_of
 from rltui.host import linux
-from rltui.host.sighting import SAME_START, Sighting
-from rltui.host.trainer import UNSEEN, children_of, started_at
+from rltui.host.jobs import array_sweep
+from rltui.host.script import LONGEST_SCRIPT
+from rltui.host.sighting import BY_PROCESS, SAME_START, Launcher, Sighting
+from rltui.host.trainer import UNSEEN, TrainerProcess, children_of, started_at
+from rltui.model import Membership
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
 
@@ -23,68 +27,71 @@ _SHELL = regex(r"-?(?:ba|da|a|z|k|mk|t?c|fi)?sh")
 _RUNNER = regex(r"xargs|parallel|g?make")
 _LASTING = regex(r"|-|ipy.*|colab.*|jupyter.*")  # Python's prompts and servers, which live on whatever they have run
 _TAKES_A_WORD = ("-o", "-O", "--rcfile", "--init-file")  # a shell's options
-_TERMINAL_CLOCK = 8  # seconds, in whole multiples of which Linux notes when a terminal was last read
-_FEWEST_KEYS = 4  # reads for a command at a prompt, as for the up arrow and Enter; `$(date)` in a loop takes two
+_LOOP = regex(r"^[^#\n]*\b(?:for|foreach|while|until|xargs|parallel)\s", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Launcher:
-    """A training's own process, which may train seeds in turn, and those above it. The last names the sweep."""
-
-    KEY: ClassVar[str] = "launcher"
-
-    pid: int  # of the training
-    key: str
-    name: str
-    pids: list[int]
-    starts: list[float]
-    typed_at: int = 0  # where the last is a shell with a prompt: when its terminal was last read
-    reads: int = 0  # and how often that shell had read anything
-
-    def is_of(self, sighting: Sighting) -> bool:
-        return self.pid == sighting.pid and len(self.pids) == len(self.starts) > bool(self.typed_at)
-
-    def continues(self, other: Launcher) -> bool:
-        """Whether it comes from the same launcher and, at a prompt, nothing was typed in between."""
-        same = self.pids[-1] == other.pids[-1] and abs(self.starts[-1] - other.starts[-1]) < SAME_START
-        would_show = self.starts[-2 if self.typed_at else 0] > (self.typed_at // _TERMINAL_CLOCK + 1) * _TERMINAL_CLOCK
-        return same and self.typed_at == other.typed_at and (would_show or abs(self.reads - other.reads) < _FEWEST_KEYS)
-
-    @property
-    def is_script(self) -> bool:
-        """A program whose job is to start others, as opposed to a prompt or the training itself."""
-        return len(self.pids) > (2 if self.typed_at else 1)
-
-    def is_active(self) -> bool:
-        """Whether one of them may still start a run."""
-        for pid, start in zip(self.pids, self.starts, strict=True):
-            with suppress(*UNSEEN):
-                process = psutil.Process(pid)
-                if abs(started_at(process) - start) > SAME_START or process.status() == psutil.STATUS_ZOMBIE:
-                    continue
-                if self.typed_at and pid == self.pids[-1] and linux.typed_at(pid) != self.typed_at:
-                    continue
-                if _is_at_work(process) or _is_at_work(process):  # the first look may fall between two children
-                    return True
-        return False
-
-
-def launcher_of(sighting: Sighting) -> Launcher | None:
-    """None for a notebook's kernel and the like, unless a launcher started it."""
-    with suppress(*UNSEEN):
-        own = psutil.Process(sighting.pid)
-        chain = [own] if sighting.command and not _is_lasting(own.cmdline()) else []
-        if chain := chain + list(_above(own)):
-            starts = [round(started_at(process), 2) for process in chain]
-            top, at_prompt = chain[-1], _has_prompt(chain[-1])
-            named = chain[-2] if at_prompt and len(chain) > 2 else top
-            key = f"{sighting.host}:{own.pid}:{sighting.started}"
-            found = Launcher(own.pid, key, masked_text(_name(named)), [process.pid for process in chain], starts)
-            if not at_prompt:
-                return found
-            if len(chain) > 1:
-                return replace(found, typed_at=linux.typed_at(top.pid), reads=linux.reads(top.pid))
+def launcher_of(trainer: TrainerProcess) -> Launcher | None:
+    """None for a notebook's kernel and the like. It reads scripts, so it may hang on a dead mount."""
+    seen = trainer.sighting
+    with suppress(*UNSEEN, ValueError):
+        own = psutil.Process(seen.pid)
+        above = list(_above(own))
+        prompt = above[-1] if above and _has_prompt(above[-1]) else None
+        chain = [own, *above] if seen.command and not _is_lasting(own.cmdline()) else above
+        if not (programs := [process for process in chain if process is not prompt]):
+            return None
+        first = programs[-1]
+        sure = any(_repeats(process, seen) for process in programs if process is not own)
+        sweep = _stated(trainer.files, own.environ()) or Membership(
+            f"{seen.host}:{first.pid}:{first.create_time()}", masked_text(_name(first)), BY_PROCESS, sure=sure
+        )
+        pids, starts = [one.pid for one in chain], [round(started_at(one), 2) for one in chain]
+        typed = (linux.typed_at(prompt.pid), linux.reads(prompt.pid)) if prompt else (0, 0)
+        return Launcher(
+            own.pid, pids, starts, *typed, sweep.key, sweep.name, sweep.source, sweep.total, sweep.at_once, sweep.sure
+        )
     return None
+
+
+def _stated(files: Iterable[str], environment: Mapping[str, str]) -> Membership | None:
+    """A job of Hydra's keeps a log open below its sweep's folder, wherever its metrics go."""
+    for folder in (folder for path in files for folder in Path(path).parents):
+        if (index := folder / hydra.INDEX).is_file():
+            return hydra.multirun(_text(index).encode(), str(folder))
+    if array := environment.get("SLURM_ARRAY_JOB_ID"):
+        return array_sweep(array, int(environment.get("SLURM_ARRAY_TASK_COUNT", 0)))
+    return None
+
+
+def _text(path: Path) -> str:
+    with path.open(errors="replace") as file:
+        return file.read(LONGEST_SCRIPT)
+
+
+def _repeats(process: psutil.Process, seen: Sighting) -> bool:
+    """Most scripts start one training. One with a loop, or that names the program twice, shows that more may follow."""
+    command = process.cmdline()
+    if not _is_shell(command):
+        return True
+    text = _script(command)
+    if os.path.isfile(path := Path(process.cwd(), text)):
+        text = _text(path)
+    program = posixpath.basename(program_of(seen.command).name)
+    return bool(_LOOP.search(text) or (program and text.count(program) > 1))
+
+
+def is_active(launcher: Launcher) -> bool:
+    """Whether one of its processes may still start a run."""
+    for pid, start in zip(launcher.pids, launcher.starts, strict=True):
+        with suppress(*UNSEEN):
+            process = psutil.Process(pid)
+            if abs(started_at(process) - start) > SAME_START or process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            if launcher.typed_at and pid == launcher.pids[-1] and linux.typed_at(pid) != launcher.typed_at:
+                continue
+            if _is_at_work(process) or _is_at_work(process):  # the first look may fall between two children
+                return True
+    return False
 
 
 def _above(child: psutil.Process) -> Iterator[psutil.Process]:

@@ -12,6 +12,9 @@ from rltui.model import Run
 from rltui.userdata.typed import restored
 
 SAME_START = 2.0  # seconds by which two readings of one process's start may differ, as the clock is adjusted
+BY_PROCESS = "its launcher's process"  # the source of a sweep that nothing states
+_TERMINAL_CLOCK = 8  # seconds, in whole multiples of which Linux notes when a terminal was last read
+_FEWEST_KEYS = 4  # reads for a command at a prompt, as for the up arrow and Enter; `$(date)` in a loop takes two
 T = TypeVar("T")
 
 
@@ -87,6 +90,36 @@ class JobSighting:
     errors: str
     ended_at: float | None = None
     seen_at: float = field(default=0.0, compare=False)  # an answer from before this cannot know of the job
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """A training's own process, which may train seeds in turn, and those above it that may start another."""
+
+    KEY: ClassVar[str] = "launcher"
+
+    pid: int  # of the training
+    pids: list[int]  # from the training upwards
+    starts: list[float]
+    typed_at: int  # where the last is a shell with a prompt: when its terminal was last read
+    reads: int  # and how often that shell had read anything
+    key: str  # this and the rest are as in `Membership`
+    name: str
+    source: str
+    total: int | None
+    at_once: int | None
+    sure: bool
+
+    def is_of(self, sighting: Sighting) -> bool:
+        return self.pid == sighting.pid and len(self.pids) == len(self.starts) > bool(self.typed_at)
+
+    def continues(self, other: Launcher) -> bool:
+        """Whether both come from one process and, at a prompt, nothing was typed in between."""
+        same = self.pids[-1] == other.pids[-1] and abs(self.starts[-1] - other.starts[-1]) < SAME_START
+        if not (same and self.source == other.source == BY_PROCESS and self.typed_at == other.typed_at):
+            return False
+        typing_would_show = self.starts[0] > (self.typed_at // _TERMINAL_CLOCK + 1) * _TERMINAL_CLOCK
+        return typing_would_show or abs(self.reads - other.reads) < _FEWEST_KEYS
 
 
 def written_at(run: Run) -> float:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from rltui.host.followed import Followed
-from rltui.host.jobs import Listing, array_of
-from rltui.host.launchers import Launcher, launcher_of
-from rltui.host.sighting import Sighting, keep, kept, this_host
+from rltui.host.jobs import BY_QUEUE, Listing, array_of
+from rltui.host.launchers import is_active
+from rltui.host.sighting import Launcher, keep, kept, this_host
 from rltui.model import Membership, Run
 
 _LINGERING = 120.0  # seconds; a process that outlives its only run for longer may be stuck on its way out
@@ -18,24 +18,22 @@ class Sweeps:
     def __init__(self, followed: Mapping[str, Followed]) -> None:
         self._followed = followed
         self._listing: Listing | None = None
-        self._launchers: dict[str, Launcher] = {}  # by run key, as are the next two
-        self._sighted: dict[str, Sighting | None] = {}
-        self._unsaved: set[str] = set()
+        self._launchers: dict[str, Launcher] = {}  # by run key
+        self._unsaved: set[str] = set()  # run keys
         self._active: dict[str, bool | None] = {}  # by the launcher's key, for those of this host
         self._watched: dict[str, dict[str, Launcher]] = {}  # the same, while they may be active: each of their runs
 
     def look(self, changed: Iterable[str], listing: Listing | None, now: float) -> set[str]:
         """Take in the runs that have changed. Returns the keys of those whose sweep has."""
-        followed = self._followed
-        seen = {key: followed[key].sighting if key in followed else None for key in changed}
-        new = [key for key in seen if seen[key] != self._sighted.get(key)]
+        followed, new = self._followed, False
         # A living run takes its key from the records of those before it.
-        for key in sorted(new, key=lambda key: bool(seen[key] and followed[key].trainer)):
-            self._sighted[key] = sighting = seen[key]
-            self._launchers.pop(key, None)
-            if sighting and (launcher := self._launcher(followed[key], sighting)):
-                self._launchers[key] = launcher
-                if sighting.host == this_host():
+        for key in sorted(changed, key=lambda key: bool(key in followed and followed[key].trainer)):
+            launcher = self._launcher(followed[key]) if key in followed else None
+            if launcher is None:
+                self._launchers.pop(key, None)
+            elif launcher != self._launchers.get(key):
+                self._launchers[key], new = launcher, True
+                if (seen := followed[key].sighting) and seen.host == this_host():
                     self._watched.setdefault(launcher.key, {})[key] = launcher
         stale = self.poll(now) if new else set()
         if listing is not self._listing:
@@ -43,10 +41,14 @@ class Sweeps:
             stale |= {key for key, one in followed.items() if one.job_sighting and "_" in one.job_sighting.id}
         return stale
 
-    def _launcher(self, one: Followed, sighting: Sighting) -> Launcher | None:
-        if (stored := kept(one.run, Launcher)) and stored.is_of(sighting):
-            return stored
-        if not (one.trainer and (found := launcher_of(sighting))):
+    def _launcher(self, one: Followed) -> Launcher | None:
+        """The record's word holds, so that all who watch agree."""
+        if not (seen := one.sighting):
+            return None
+        for known in (kept(one.run, Launcher), self._launchers.get(one.run.key)):
+            if known and known.is_of(seen):
+                return known
+        if not (one.trainer and (found := one.trainer.launcher)):
             return None
         self._unsaved.add(one.run.key)
         elder = next((other for other in self._launchers.values() if found.continues(other)), found)
@@ -56,7 +58,7 @@ class Sweeps:
         """The keys of the runs whose launcher has come to rest, or gone on."""
         changed: set[str] = set()
         for sweep, members in list(self._watched.items()):
-            active: bool | None = any(launcher.is_active() for launcher in reversed(members.values()))
+            active: bool | None = any(is_active(launcher) for launcher in reversed(members.values()))
             if not active:
                 del self._watched[sweep]
             elif self._lingers(members, now):
@@ -69,7 +71,7 @@ class Sweeps:
     def _lingers(self, members: Mapping[str, Launcher], now: float) -> bool:
         key, launcher = next(iter(members.items()))
         one = self._followed.get(key)
-        alone = len(members) == 1 and not launcher.is_script
+        alone = len(members) == 1 and not launcher.sure
         return bool(alone and one and one.trainer and not one.moved_on and now > one.last_write + _LINGERING)
 
     def with_sweep(self, run: Run, one: Followed) -> Run:
@@ -79,9 +81,17 @@ class Sweeps:
             if run.key in self._unsaved and not one.unsaved:  # with its process, since only then has it a record
                 keep(run, launcher)
                 self._unsaved.discard(run.key)
-            active, sure = self._active.get(launcher.key), launcher.is_script
-            found.append(Membership(launcher.key, launcher.name, "its launcher's process", active=active, sure=sure))
+            found.append(self._membership(launcher))
         if not (known := [membership for membership in found if membership]):
             return run
         active = max((membership.active for membership in known if membership.active is not None), default=None)
-        return replace(run, sweep=replace(known[0], active=active))
+        alike = [membership for membership in known if membership.key == known[0].key]
+        total = max((membership.total for membership in alike if membership.total), default=None)
+        return replace(run, sweep=replace(known[0], total=total, active=active))
+
+    def _membership(self, launcher: Launcher) -> Membership:
+        active = self._active.get(launcher.key)
+        if launcher.source == BY_QUEUE:  # the end of one task says nothing of those that are pending
+            active = active or None
+        about = launcher.key, launcher.name, launcher.source, launcher.total
+        return Membership(*about, at_once=launcher.at_once, active=active, sure=launcher.sure)

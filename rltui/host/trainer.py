@@ -16,7 +16,7 @@ from rltui.host import linux
 from rltui.host.code.environment import Start, start_of
 from rltui.host.gpus import Device, gpus_of
 from rltui.host.script import LONGEST_SCRIPT, script_budget
-from rltui.host.sighting import CodeSighting, Sighting, this_host
+from rltui.host.sighting import CodeSighting, Launcher, Sighting, this_host
 from rltui.model import Usage, Writer
 from rltui.model.process import SAMPLES
 from rltui.model.text import regex
@@ -39,6 +39,7 @@ class TrainerProcess:
         self._exit = linux.ExitWatch(pid) if self.own else None
         self.sighting = _sighted(process)
         self.code: CodeSighting | None = None
+        self.launcher: Launcher | None = None
         self.start: Start | None = None
         with suppress(*UNSEEN):
             self.start = start_of(process, _command(process), _environment(process)) if self.own else None

@@ -12,6 +12,7 @@ from functools import cache, partial
 from rltui.host.code.capture import Capture
 from rltui.host.followed import LAST_WORDS, Followed, is_replaced
 from rltui.host.gpus import devices
+from rltui.host.launchers import launcher_of
 from rltui.host.probe import CODE, FIRST_USAGE, SEARCH, SUCCESSORS, USAGE, Look, Probe
 from rltui.host.search import Clues, Succession, in_event_files, search
 from rltui.host.sighting import CodeSighting, Departure, Exit, Sighting
@@ -180,8 +181,10 @@ class Writers:
             self._probe.start(look, now, partial(_measure, list(self._living.values())))
 
     def _search(self, wanted: Mapping[str, Clues]) -> None:
-        for answer in search(wanted):  # one by one, since a later one may hang
-            self._found.append(answer)
+        for key, found in search(wanted):  # one by one, since a later one may hang
+            if isinstance(found, TrainerProcess) and found.own:
+                found.launcher = launcher_of(found)
+            self._found.append((key, found))
 
     def _keep_code(self, trainers: Mapping[str, TrainerProcess]) -> None:
         capture = cache(Capture)

@@ -423,7 +423,7 @@ def _part(file: Followed, claimed: Claimed, plan: Plan) -> Part:
     recording = _recording(file)
     if claimed.claim.role is Role.INDEX:
         names = (name for name in recording.parts if re.search(rf"(?<![^_]){re.escape(name)}(?![^_])", plan.home[-1]))
-        recording = next((recording.parts[name] for name in names), Recording())
+        recording = recording.parts.get(next(filter(None, names), "")) or Recording()
     inside = claimed.place[: len(plan.home)] == plan.home
     name = "/".join(claimed.place[len(plan.home) :] if inside else claimed.place)
     info = file.info

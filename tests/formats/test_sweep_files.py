@@ -5,6 +5,7 @@ import json
 import pytest
 
 import rltui
+from benchmarks.encoding import block_log, field, history_record
 from rltui.formats.text.arguments import settings_of
 from tests.helpers import write
 
@@ -31,6 +32,13 @@ def test_hydras_multirun(tmp_path, sweeper, overrides, total):
     first, second, other = rltui.load(write(tmp_path, {"a/multirun.yaml": index, **logs}))
     assert first.sweep == second.sweep and first.sweep.total == total
     assert other.sweep is None and not first.config
+
+
+def test_a_wandb_sweep(tmp_path):
+    for id, sweep in (("a", "x7"), ("b", "x7"), ("c", "")):
+        records = [field(17, field(1, id), field(12, sweep)), history_record(0, {"reward": ord(id)})]
+        write(tmp_path, {f"{id}/run-{id}.wandb": block_log(records)})
+    assert [run.sweep and run.sweep.name for run in rltui.load(tmp_path)] == ["x7", "x7", None]
 
 
 def test_a_tune_experiment(tmp_path):

@@ -94,6 +94,24 @@ def test_a_launcher_is_active_between_its_runs_and_remembered_afterwards(tmp_pat
     assert first == second and (first.name, first.active, first.total) == (name, False, None)
 
 
+@pytest.mark.parametrize(("script", "sure"), [(LOOP, True), (f"# for now\n{PYTHON} train.py 1\necho done", False)])
+def test_only_a_script_that_repeats_shows_a_sweep_by_its_first_run(tmp_path, launch, script, sure):
+    write(tmp_path, {"go.sh": script})
+    with watching(tmp_path / "runs") as runs:
+        launch("bash", "go.sh")
+        until(lambda: activity(runs) == [True])
+        assert runs()[0].sweep.sure is sure
+
+
+def test_hydras_total_is_known_where_the_metrics_lie_outside_its_folder(tmp_path, launch):
+    index = "hydra:\n  sweeper: {_target_: a.BasicSweeper}\n  overrides:\n    task:\n    - seed=1,2,3\n"
+    write(tmp_path, {"m/multirun.yaml": index, "m/0/x.log": "", "train.py": "log = open('m/0/x.log', 'a')" + TRAIN})
+    with watching(tmp_path / "runs") as runs:
+        launch(sys.executable, "train.py", "1")
+        until(lambda: activity(runs) == [True])
+        assert runs()[0].sweep.total == 3
+
+
 def test_a_loop_at_a_prompt_is_a_sweep_until_the_prompt_returns(tmp_path, prompt):
     with watching(tmp_path / "runs") as runs:
         prompt(LOOP.replace("$(echo $s)", "$s"))

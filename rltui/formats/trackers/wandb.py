@@ -23,7 +23,7 @@ from rltui.formats.grammars.documents import DocumentReader, companion, ignored,
 from rltui.formats.saved_code import commit_in, read_patch, read_source, text_claim
 from rltui.formats.text.arguments import without_secrets
 from rltui.formats.trackers.wandb_history import History
-from rltui.model import End, Gpu, Launch, Recording, Usage, limits
+from rltui.model import End, Gpu, Launch, Membership, Recording, Usage, limits
 from rltui.model.process import MEMORY, SAMPLES, UTILISATION
 from rltui.model.saved import SavedCode
 from rltui.model.text import regex
@@ -186,6 +186,8 @@ class RunReader(RecordReader):
                 self._history.started = note.child(17).integer(1) or self._history.started
                 self.recording.title = note.text(8)[: limits.NAME] or self.recording.title
                 self.recording.tags = tuple(note.texts(10))
+                if sweep := note.text(12)[: limits.NAME]:
+                    self.recording.sweep = Membership(f"wandb:{sweep}", sweep, "W&B's sweep id")
                 self._launch.read_host(self.recording, note.text(13))
                 _note_commit(self.recording, note.child(21).text(2))
                 note = note.child(4)
