@@ -145,7 +145,7 @@ class DiffPage(ListPage[str]):
         if not found and bare < len(runs):
             notes += paragraph("No key matches." if self.search else f"{sameness(runs).capitalize()}.", width, "muted")
         notes += mattered_rows(self._effects(), width, height // 4, self.key("report"))
-        spare = height - len(notes) - len(self.items()) - _TABLE_HEAD
+        spare = height - len(notes) - max(len(self.items()), 4) - _TABLE_HEAD
         notes += self._code_rows(compared, width, max(spare, height // 4))
         room = height - 1 - len(notes)
         if self._by_run:
@@ -159,6 +159,10 @@ class DiffPage(ListPage[str]):
         return [self.heading(width, title, across, self.position), *rows, *notes]
 
     def _code_pair(self, compared: _Compared) -> list[Run]:
+        inputs = self.chosen, [(run.name, run.code) for run in compared.runs]
+        return self.context.frame_cache.get("code", inputs, lambda: self._choose_pair(compared))
+
+    def _choose_pair(self, compared: _Compared) -> list[Run]:
         """The best run, and the one under the cursor or else the next with other code; the older first."""
         changed = next((one for one in compared.found if one.key == self.chosen and one.key.startswith(CODE)), None)
         known = [run for run in compared.runs if run.code and (not changed or run.name in changed.values)]
