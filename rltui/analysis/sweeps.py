@@ -47,7 +47,8 @@ def _is_evident(members: Sequence[Report]) -> bool:
 def _sweep(members: Sequence[Report], now: float) -> Sweep:
     known = _merged([report.run.sweep for report in members if report.run.sweep])
     seen = len(members)
-    started = known.started or seen  # one job may log several runs, or none
+    # One job may log several runs, or none. A queue's count may be older than the latest job's first point.
+    started = max(known.started or seen, len({report.run.job.id for report in members if report.run.job}))
     total = known.total if known.total and known.total >= started else None
     live = [report for report in members if report.status.state not in ENDED]
     spans = [span for report in members if (span := _span(report))]

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from rltui.analysis.peers import assess_all
-from rltui.model import End, Membership
+from rltui.model import End, Job, Membership
 from rltui.present.describe import as_json
 from rltui.present.sweeps import outlook, sweep_words
 from tests.analysis.made_up import NOW, timed
@@ -50,6 +50,13 @@ def test_the_end_of_an_even_sweep_is_foretold_once_a_gap_has_been_seen(seed):
 def test_a_run_that_is_starting_up_is_counted_and_timed():
     sweep = sweep_of(in_turn(NOW - 110, 2, total=3, started=3, active=True))
     assert (sweep.started, sweep.is_over(NOW), sweep.ends_at) == (3, False, NOW + 110)
+
+
+@pytest.mark.parametrize(("runs_a_job", "started"), [(1, 4), (2, 2)])
+def test_jobs_that_began_since_the_queue_was_asked_have_started(runs_a_job, started):
+    runs = in_turn(NOW - 50, 4, total=6, started=2)
+    runs = [replace(run, job=Job(f"7_{at // runs_a_job}", "RUNNING")) for at, run in enumerate(runs)]
+    assert sweep_of(runs).started == started
 
 
 def test_a_run_with_no_budget_lasts_as_long_as_the_others_until_it_outlasts_them():
