@@ -31,7 +31,11 @@ def read_source(data: bytes, out: Recording, file: str, name: str) -> None:
     if len(data) > limits.SAVED_TEXT:
         out.code = SavedCode(left_out=(too_large(name),))
     else:
-        out.code = SavedCode(texts=(SavedText(name, sha256(data).hexdigest(), file, _fingerprint(data)),))
+        out.code = SavedCode(texts=(source_of(data, file, name),))
+
+
+def source_of(data: bytes, file: str, name: str) -> SavedText:
+    return SavedText(name, sha256(data).hexdigest(), file, _fingerprint(data))
 
 
 def read_patch(data: bytes, out: Recording, file: str, start: int = 0, commit: str | None = None) -> None:

@@ -26,7 +26,8 @@ class SavedCode:
     edited: bool | None = None
     texts: tuple[SavedText, ...] = ()
     requirements: str = ""  # lines of the form name==version
-    requirements_at: str = ""  # or the place of a file of such lines, in which a `*` stands for any folder
+    # Or the places of files of such lines. The first `*` stands for any folder, and a further one repeats its name.
+    requirements_at: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
 
 

@@ -117,10 +117,16 @@ def test_sacred_gives_the_sources_that_its_runs_share(tmp_path):
         ("env.py", SCRIPT),
     ]
     assert all(file.fingerprint for file in code.files.values())
+    assert rltui.load(tmp_path / "1")[0].code.files == code.files
 
 
-def test_mlflows_folder_gives_commit_and_requirements(tmp_path):
-    files = {"tags/mlflow.source.git.commit": COMMIT, "artifacts/model/requirements.txt": "mlflow==2.9.2"}
+@pytest.mark.parametrize("model", ["artifacts/model", "../models/m-1/artifacts"])
+def test_mlflows_folder_gives_commit_and_requirements(tmp_path, model):
+    files = {
+        "tags/mlflow.source.git.commit": COMMIT,
+        "outputs/m-1/meta.yaml": "",
+        f"{model}/requirements.txt": "mlflow==2.9.2",
+    }
     files = {f"mlruns/1/{stores.RUN}/{name}": text for name, text in files.items()}
     run = one_run(tmp_path, {**stores.mlruns(RECORDS, {}), **files})
     assert (run.code.commit, run.code.edited, dict(run.code.packages)) == (COMMIT, None, {"mlflow": "2.9.2"})

@@ -45,6 +45,7 @@ _RUNS = (
     " FROM runs LEFT JOIN experiments USING (experiment_id) ORDER BY runs.rowid"
 )
 _COMMIT, _DIRTY = "mlflow.source.git.commit", "mlflow.source.git.dirty"
+_MODELS = ("artifacts/*", "outputs/*/../../../models/*/artifacts")  # from a run's folder, before version 3 and since
 _TAGS = (
     "SELECT run_uuid, key, value FROM tags"
     f" WHERE key NOT LIKE 'mlflow.%' OR key IN ('mlflow.runName', '{_COMMIT}', '{_DIRTY}')"
@@ -56,11 +57,11 @@ def _tags(tags: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _code(tags: Mapping[str, str], run_folder: str) -> SavedCode | None:
-    """A model that is logged as an artifact brings its requirements."""
+    """A logged model brings its requirements."""
     commit, edited = commit_in(tags.get(_COMMIT)), {"true": True, "false": False}.get(tags.get(_DIRTY, ""))
     if commit is None and edited is None:
         return None
-    return SavedCode(commit, edited, requirements_at=f"{run_folder}/artifacts/*/requirements.txt")
+    return SavedCode(commit, edited, requirements_at=tuple(f"{run_folder}/{at}/requirements.txt" for at in _MODELS))
 
 
 class MetricFile(LineReader):

@@ -57,7 +57,7 @@ def _command(program: object, arguments: Iterable[object]) -> tuple[str, ...]:
 
 def _note_commit(out: Recording, commit: object, requirements_at: str = "files/requirements.txt") -> None:
     known = out.code.commit if out.code else None
-    out.code = SavedCode(commit_in(commit) or known, requirements_at=requirements_at)
+    out.code = SavedCode(commit_in(commit) or known, requirements_at=(requirements_at,))
 
 
 class LaunchNotes:

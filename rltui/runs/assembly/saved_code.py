@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
-from rltui.formats.saved_code import too_large
+from rltui.formats.saved_code import source_of, too_large
 from rltui.formats.text.lines import Decoder
 from rltui.model import Code, CodeFile, limits
 from rltui.model.saved import SavedCode, SavedText
@@ -26,15 +26,15 @@ _PINNED = regex(r"(?m)^(\w[\w.-]{0,100})(?:\[[\w,-]*\])? ?== ?([\w.+!-]{1,100})"
 @dataclass(frozen=True)
 class _Packages(Mapping[str, str]):
     listed: str
-    path: str
+    patterns: tuple[str, ...]
     store: Store = field(compare=False, repr=False)
 
     @cached_property
     def _versions(self) -> dict[str, str]:
         text = self.listed
-        for path in _matches(self.store, self.path) if self.path else ():
+        for path in (path for pattern in self.patterns for path in _matches(self.store, pattern)):
             with suppress(OSError):
-                text += "\n" + _text(self.store, path)
+                text += "\n" + Decoder().decode(_bytes(self.store, path))
         return dict(_PINNED.findall(text))
 
     def __getitem__(self, name: str) -> str:
@@ -69,38 +69,47 @@ def _code(source: str, told: Sequence[tuple[str, SavedCode]], tree: Tree, store:
     listed = "\n".join(saved.requirements for saved in said)
     if not (files or commit or edited or listed.strip()):
         return None
-    path = next((posixpath.join(folder, one.requirements_at) for folder, one in told if one.requirements_at), "")
+    patterns = tuple(dict.fromkeys(f"{folder}/{place}" for folder, saved in told for place in saved.requirements_at))
     left_out = tuple(line for saved in said for line in saved.left_out)
     patch = files.pop("", None)
-    return Code(source, commit, edited, files, patch, _Packages(listed, path, store), left_out)
+    return Code(source, commit, edited, files, patch, _Packages(listed, patterns, store), left_out)
 
 
 def _file(folder: str, text: SavedText, tree: Tree, store: Store) -> CodeFile:
     path = text.place and posixpath.normpath(posixpath.join(folder, text.place))
-    # A copy that several runs share is followed by itself.
+    # A copy that several runs share is followed by itself, unless it lies above the folder that was opened.
     copy, known = tree.files.get(path), text
     if copy and copy.content and (saved := copy.content.recording.code):
         known = next(iter(saved.texts), text)
+    elif path and not text.fingerprint and (tree.only or not path.startswith(tree.top.rstrip("/") + "/")):
+        with suppress(OSError):
+            known = _shared(tree.store, path)
     return CodeFile(known.digest, partial(_masked, store, path, text), fingerprint=known.fingerprint)
+
+
+@lru_cache(maxsize=256)  # such a copy is named after its content, and never changes
+def _shared(store: Store, path: str) -> SavedText:
+    return source_of(_bytes(store, path), "", "")
 
 
 def _masked(store: Store, path: str, saved: SavedText) -> str:
     if not path:
         raise OSError("its tracker kept no copy of the text")
-    text = _text(store, path, saved.start)
+    text = Decoder().decode(_bytes(store, path)[saved.start :])
     # GitPython drops the end of a patch's last line, without which git refuses it.
     return masked_source(text, saved.name) if saved.name else masked_patch(text.removesuffix("\n") + "\n")
 
 
-def _text(store: Store, path: str, start: int = 0) -> str:
+def _bytes(store: Store, path: str) -> bytes:
     size = store.stat(path).size
     if size > limits.SAVED_TEXT:
         raise OSError(too_large(posixpath.basename(path)))
-    return Decoder().decode(store.read(path, start, size))
+    return store.read(path, 0, size)
 
 
 def _matches(store: Store, pattern: str) -> list[str]:
-    folder, star, rest = pattern.rpartition("/*/")
+    folder, star, _ = pattern.partition("/*/")
     with suppress(OSError):
-        return sorted(f"{folder}/{entry.name}/{rest}" for entry in store.list(folder)) if star else [pattern]
+        names = sorted(entry.name for entry in store.list(posixpath.normpath(folder))) if star else [""]
+        return [posixpath.normpath(pattern.replace("/*/", f"/{name}/")) for name in names]
     return []
