@@ -11,6 +11,7 @@ from rltui.analysis.wording import duration
 from rltui.charts.sparkline import meter
 from rltui.model import Job, Run, Usage, printable
 from rltui.model.process import MEMORY, UTILISATION
+from rltui.present.code import code_facts
 
 _METER = 20
 
@@ -95,6 +96,7 @@ def job_json(run: Run, now: float) -> dict[str, Any] | None:
 def process_facts(run: Run, now: float, ascii: bool) -> Iterator[tuple[str, str]]:
     if run.command:
         yield "command", command_line(run)
+    yield from code_facts(run)
     words = [f"pid {run.writer.pid}"] if run.writer and run.writer.state != "exited" else []
     for one in gauges(run.usage):
         history = meter(one.history, one.full, _METER, ascii).rstrip() if len(one.history) > 2 else ""
