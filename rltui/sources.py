@@ -71,7 +71,7 @@ class Source:
                 self.snapshot = Snapshot(loaded=scanner.share_done())
             elif self._rereading and scanner.loading:
                 self._told = self.links, self.splits, self.explain
-            elif scanner.changed or self.error or self.snapshot.loaded < 1 or self._has_news:
+            elif scanner.has_news or self.error or self.snapshot.loaded < 1 or self._has_news:
                 self._rereading = False
                 self.snapshot = self._assemble(scanner)
         except Exception as error:  # whatever it is, the user must hear of it, and the other paths go on

@@ -41,6 +41,11 @@ class Scanner:
         return bool(self._folders or self._files or self._new or self._links)
 
     @property
+    def has_news(self) -> bool:
+        """A new checkpoint is not among `changed`, where a folder has all the files grouped anew."""
+        return bool(self.changed or self.tree.saved_models.changed)
+
+    @property
     def loading(self) -> bool:
         """Whether anything waits for its first reading. Beside live runs on a slow machine, `busy` may never end."""
         files, folders = self.tree.files, self.tree.folders
@@ -188,7 +193,7 @@ class Scanner:
         fault = folder.fault
         for found in self.tree.look(path, now, self._folders[path]):
             (self._links if found[1].link else self._new).append(found)
-        if fault or known != len(self.tree.files) or self.tree.media_folders.changed or self.tree.saved_models.changed:
+        if fault or known != len(self.tree.files) or self.tree.media_folders.changed:
             self.changed.add(path)
         return False
 

@@ -9,7 +9,7 @@ import rltui
 from benchmarks.encoding import event, simple, tfrecord, version_event
 from rltui.cli.main import main
 from rltui.storage.store import LocalStore
-from tests.helpers import Watching, age, shown, write
+from tests.helpers import Watching, age, following, shown, until, write
 from tests.media_logs import T0
 
 REWARD, EVALUATION = "rollout/ep_rew_mean", "eval/mean_reward"
@@ -161,6 +161,15 @@ def test_they_are_followed_as_they_come_and_go_and_never_opened(tmp_path):
     periodic(tmp_path / "a", steps=[300])
     assert steps_of(watching.settled()) == {"a": [200, 300], "b": []}
     assert watching.runs[1] is other
+
+
+def test_one_that_comes_with_no_new_point_shows(tmp_path):
+    log(tmp_path)
+    with following(tmp_path) as latest:
+        until(lambda: latest().runs and not latest().runs[0].loading)
+        write(tmp_path, {"last.pt": b""})
+        (found,) = until(lambda: latest().runs[0].checkpoints)
+    assert found.path == f"{tmp_path}/last.pt"
 
 
 def test_the_held_out_score_chooses(tmp_path, capsys):

@@ -30,7 +30,7 @@ class Best(NamedTuple):
 @np.errstate(all="ignore")
 def best_checkpoint(run: Run) -> Best | None:
     """Of equal scores the latest wins, since it has trained longest."""
-    if not run.checkpoints or run.primary not in run.metrics or run.doubts or run.mixed:
+    if not run.checkpoints or not run.primary or run.doubts or run.mixed:
         return None
     placed = [one for one in run.checkpoints if one.step is not None]
     steps, headline = np.array([one.step for one in placed], dtype=float), run.metrics[run.primary]

@@ -104,7 +104,7 @@ class _Timetable:
 
 def with_checkpoints(run: Run, folders: list[SavedIn], shown: Callable[[str], str]) -> Run:
     """With all that nothing speaks against. Those that another training gets too are later taken from both."""
-    if not (folders and run.primary in run.metrics and run.kind == "training" and run.origins):
+    if not (folders and run.primary and run.kind == "training" and run.origins):
         return run
     headline, rules = run.metrics[run.primary], saves_of(run)
     timetable = _Timetable(headline, max(origin.mtime for origin in run.origins))
@@ -130,8 +130,8 @@ def _step_by_name(run: Run, headline: Series, rule: Saves, path: str) -> float |
         number = float(match[1])
         if headline.unit == rule.unit and not run.counts_calls:
             return number
-        at = np.flatnonzero(series.value == number) if series else ()
-        return float(series.step[at[-1]]) if series and len(at) else None
+        steps = series.step[series.value == number].tolist() if series else []
+        return float(steps[-1]) if steps else None
     # A resumed training forgets its best score so far.
     if series is None or (np.diff(series.step) < 0).any() or (run.track and run.track.launches):
         return None
