@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -55,6 +56,15 @@ class Sweep:
         return not (self.live or self.is_open(now))
 
 
+class Standing(NamedTuple):
+    """A run's place by its headline, among the rivals in its sweep that have come as far as `step`."""
+
+    place: int
+    among: int
+    step: float
+    unit: str
+
+
 @dataclass(frozen=True)
 class Report:
     run: Run
@@ -63,6 +73,16 @@ class Report:
     findings: tuple[Finding, ...]  # warnings first
     seeds_ended: str | None = None  # where the finished seeds of its setting ended; see seeds.py
     sweep: Sweep | None = None  # see sweeps.py
+    placed: Standing | None = None  # see standing.py
+
+    @property
+    def standing(self) -> Standing | None:
+        """Only while its sweep runs. After that, the final scores say more."""
+        return self.placed if self.sweep and (self.sweep.live or self.sweep.open_until == math.inf) else None
+
+    @property
+    def total_source(self) -> str | None:
+        return self.progress.lent_by or self.run.total_source
 
     @property
     def was_pruned(self) -> bool:
@@ -92,7 +112,7 @@ def _examine(run: Run) -> Examination:
     timeline = lay_out(run.track) if run.track else None
     scaled = scaled_of(run, run.primary) if run.primary and run.primary in run.metrics else None
     return Examination(
-        progress=measure(run, timeline),
+        progress=measure(run, timeline, run.total),
         cadence=timeline.cadence if timeline else None,
         findings=examine(run, timeline),
         learning=learning_of(run),
@@ -105,10 +125,16 @@ def recall(run: Run, examination: Examination) -> None:
     _examinations[run] = examination
 
 
-def assess(run: Run, now: float, sweep: Sweep | None = None) -> Report:
-    """What does not depend on `now` is worked out once for each Run object."""
+def assess(run: Run, now: float, sweep: Sweep | None = None, helped: Progress | None = None) -> Report:
+    """What does not depend on `now` is worked out once for each Run object.
+
+    `helped` is its progress with what its siblings tell. That gives the time left, but never the state.
+    """
     progress, cadence, findings, *_ = examination_of(run)
-    status = judge(run, progress, cadence, now)
+    timed = replace(progress, remaining_seconds=helped.remaining_seconds) if helped else progress
+    status = judge(run, timed, cadence, now)
+    if helped and status.state not in ENDED:
+        progress = helped
     if cut := time_limit(run, progress, status):
         findings = (cut, *findings)
     return Report(run, progress, status, with_status(findings, status, progress.done), sweep=sweep)

@@ -33,15 +33,15 @@ class Seeds:
     """Keeps the groups and what was said of them, so that a change to one run costs only its own group."""
 
     def __init__(self) -> None:
+        self.groups: list[list[int]] = []  # of the last reports: the places of each setting's seeds
         self._groups = Memo[list[list[int]]]()
         self._compared = Memo[list[Report]]()
 
     def compare(self, reports: Sequence[Report]) -> list[Report]:
         """The same reports, with a `lagging` note and `seeds_ended` where they apply."""
         result, runs = list(reports), [report.run for report in reports]
-        if len(runs) < 2 or any(run.loading for run in runs):
-            return result
-        for places in self._groups.get((), list(map(grounds, runs)), partial(_places, runs)):
+        self.groups = self._groups.get((), list(map(grounds, runs)), partial(_places, runs))
+        for places in self.groups:
             members = [reports[place] for place in places]
             compared = self._compared.get(members[0].run.name, members, partial(_compared, members))
             for place, report in zip(places, compared, strict=True):

@@ -131,10 +131,12 @@ class Progress:
     remaining_high: float | None = None
     fraction: float | None = None  # 0 to 1
     interval_seconds: float | None = None  # the usual time from one point to the next
+    lent_by: str | None = None  # where `total` is from, if the run has none of its own; see siblings.py
+    shaped_by: str | None = None  # the runs whose shape is in `remaining_*`, such as "3 finished seeds"
 
 
-def measure(run: Run, timeline: Timeline | None) -> Progress:
-    track, total = run.track, run.total
+def measure(run: Run, timeline: Timeline | None, total: float | None) -> Progress:
+    track = run.track
     if track is None or timeline is None:
         return Progress(total=total, unit=run.total_unit)
     done = float(track.reached)
