@@ -23,6 +23,7 @@ MAKERS: dict[str, tuple[str, str, tuple[float, ...]]] = {
         for seed in (1, 2, 3)
     },
     "study": ("study", "study", ()),
+    "multirun/pendulum": ("multirun", "pendulum", ()),
     "verdicts": ("troubled", "verdicts", ()),
     "llmrl/grpo_gamed": ("troubled", "gamed", ()),
     "simplelog/dqn_cartpole": ("consoles", "simplelog", ()),

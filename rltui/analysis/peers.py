@@ -64,7 +64,8 @@ def _lenders(groups: Sequence[Sequence[Report]]) -> dict[Run, list[Lender]]:
         if live := [report.run for report in group if _is_live(report)]:
             ended = [one.run for one in group if one.status.state in ("finished", "ended") and not one.was_pruned]
             ended.sort(key=lambda run: run.active_at or 0.0)
-            found |= dict.fromkeys(live, list(filter(None, map(lender_of, ended))))
+            lenders = list(filter(None, map(lender_of, ended)))
+            found |= dict.fromkeys(live, lenders)
     return found
 
 

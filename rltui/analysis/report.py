@@ -18,6 +18,7 @@ from rltui.analysis.runs import per_run
 from rltui.analysis.status.progress import Progress, measure
 from rltui.analysis.status.state import ENDED, Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
+from rltui.analysis.wording import amount
 from rltui.model import Run
 
 
@@ -63,6 +64,16 @@ class Standing(NamedTuple):
     among: int
     step: float
     unit: str
+
+    @property
+    def rank(self) -> str:
+        """As in "2nd of 5"."""
+        suffix = "th" if self.place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(self.place % 10, "th")
+        return f"{self.place}{suffix} of {self.among}"
+
+    @property
+    def words(self) -> str:
+        return f"{self.rank} at {amount(self.step, self.unit)}"
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,10 @@ def _dated_lines(log: bytes) -> Ends:
     return ((log.index(b"\n", found.end()) + 1, _seconds(found[0])) for found in _DATE.finditer(log))
 
 
+def _at_start(log: bytes) -> Ends:
+    yield len(log), 0.0
+
+
 def _seconds(date: bytes, layout: str = _LAYOUT) -> float:
     return datetime.strptime(date.decode(), layout).replace(tzinfo=timezone.utc).timestamp() - SAMPLES_START
 
@@ -79,6 +83,14 @@ LIVE: dict[str, tuple[int, dict[str, Callable[[bytes], Ends]]]] = {
     "rllib/tune/PPO_lander_3f2a1_00000": (300, {"result.json": partial(_records, rb'"time_total_s": ([\d.]+).*?\n')}),
     "rslrl/quadruped": (300, {"train.log": partial(_records, rb"Total time: ([\d.]+).*?\n\n")}),
     "spinup/sac_hopper": (300, {"progress.txt": partial(_rows, b"Time", b"\t")}),
+    # A sweep's jobs take 120 s each, with 5 s between them. Three have ended, and two have not begun.
+    **{
+        f"multirun/pendulum/{job}": (
+            75 + 125 * (job - 3),
+            {"progress.csv": partial(_rows, b"time/time_elapsed", b","), ".hydra/config.yaml": _at_start},
+        )
+        for job in range(6)
+    },
 }
 
 
@@ -131,7 +143,7 @@ def stage(folder: Path, now: float) -> deque[Piece]:
         }
         start = round(now + to_come - max(log[-1][0] for log in logs.values()))
         for path, log in logs.items():
-            path.write_bytes(b"")
+            path.unlink()
             pieces += [Piece(start + seconds, path, _redated(data, start)) for seconds, data in log]
     waiting = deque(sorted(pieces, key=lambda piece: piece.due))
     write_due(waiting, now)

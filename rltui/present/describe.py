@@ -57,13 +57,14 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         "progress": {
             "done": whole_step(progress.done),
             "total": whole_step(progress.total),
-            "total_source": run.total_source,
+            "total_source": report.total_source,
             "unit": progress.unit,
             "rate": progress.rate,
             "elapsed_seconds": progress.elapsed_seconds,
             "remaining_seconds": progress.remaining_seconds,
             "remaining_low": progress.remaining_low,
             "remaining_high": progress.remaining_high,
+            "remaining_source": progress.shaped_by,
         },
         "primary": run.primary,
         "learning": {

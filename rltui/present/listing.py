@@ -119,12 +119,14 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
     if progress.rate:
         words.append(pace(progress.rate, progress.unit))
     yield "progress", ", ".join(words)
-    if one.total_source:
-        yield "budget", one.total_source
+    if report.total_source:
+        yield "budget", report.total_source
     if status.state not in ("finished", "ended") and (progress.total or one.kind == "training"):
         yield "time left", _time_left(report, now)
     if sweep := report.sweep:
         yield "sweep", f"{sweep.name}: {sweep_words(sweep, now)} (from {sweep.source})"
+    if report.standing:
+        yield "standing", report.standing.words
     if one.trial and one.trial.tie:
         yield "trial", f"{one.trial.number} of {one.trial.study}, by the time of its logs and {one.trial.tie}"
     if one.doubts:
@@ -156,7 +158,8 @@ def _time_left(report: Report, now: float) -> str:
         return "unknown: the log has too few timed points"
     left, low, high = map(duration, (progress.remaining_seconds, progress.remaining_low, progress.remaining_high))
     ends = f", ends {clock_time(status.ends_at, now)}" if status.ends_at else ""
-    return f"{left} ({low} to {high}) from the last point{ends}"
+    shape = f"; shaped by {progress.shaped_by}" if progress.shaped_by else ""
+    return f"{left} ({low} to {high}) from the last point{ends}{shape}"
 
 
 def _metrics(one: Run, ascii: bool) -> Iterator[tuple[str, ...]]:

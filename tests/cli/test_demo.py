@@ -5,6 +5,7 @@ import pytest
 
 import rltui
 from rltui.analysis.findings.verdict import LEARNING_STATES
+from rltui.analysis.peers import assess_all
 from rltui.analysis.report import assess
 from rltui.cli.demo import placed, replay, stage, write_due
 from rltui.resources import shipped
@@ -12,7 +13,7 @@ from tests.helpers import until
 
 CRASHES, FINISHES = "cartpole/crashed", "more/simplelog/dqn_cartpole"
 LIVE = {CRASHES, FINISHES, "cartpole/unfinished", "more/rlpyt/ppo_pong", "more/rslrl/quadruped"}
-LIVE |= {"more/spinup/sac_hopper", "more/rllib/tune/PPO_lander_3f2a1_00000"}
+LIVE |= {"more/spinup/sac_hopper", "more/rllib/tune/PPO_lander_3f2a1_00000", "more/multirun/pendulum/3"}
 
 
 def reports(folder, now):
@@ -45,6 +46,19 @@ def test_in_the_first_minute_one_run_crashes_and_one_finishes(tmp_path, zone):
         assert len(before.run.metrics[before.run.primary]) >= 20
         assert after.status.silent_seconds < 20
         assert (after.progress.done - before.progress.done) / 60 == pytest.approx(after.progress.rate, rel=0.3)
+
+
+def test_a_sweep_is_under_way_and_ends_when_it_was_foretold(tmp_path):
+    start = time.time() - 400
+    pieces = stage(tmp_path, start)
+    *_, live = assess_all(rltui.load(tmp_path / "more/multirun"), start)
+    assert (live.sweep.started, live.sweep.total, live.standing.among) == (4, 6, 4)
+    assert live.progress.shaped_by == "3 finished siblings"
+    assert live.sweep.ends_at - start == pytest.approx(325, abs=10)
+    write_due(pieces, start + 345)
+    ended = assess_all(rltui.load(tmp_path / "more/multirun"), start + 345)
+    assert [report.status.state for report in ended] == ["finished"] * 6
+    assert ended[0].sweep.is_over(start + 345)
 
 
 def test_a_whole_replay_gives_the_samples_back(tmp_path):

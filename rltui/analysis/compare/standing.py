@@ -15,7 +15,7 @@ from rltui.model import Floats, Run
 
 # Runs are compared at round steps, so that each is measured once and its place does not change with every point.
 STEPS = np.outer(10.0 ** np.arange(13), (10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)).ravel() / 10
-STEPS = STEPS[STEPS == STEPS.round()]
+STEPS = STEPS[STEPS % 1 == 0]
 RECENT = 0.8  # a level is the mean over the last fifth of the steps
 
 

@@ -1,4 +1,4 @@
-"""What the runs that have finished say of one like them: its budget and its time left. docs/status.md has the method."""
+"""What finished runs say of one like them: its budget and its time left. docs/status.md has the method."""
 
 from __future__ import annotations
 

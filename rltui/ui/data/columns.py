@@ -52,6 +52,10 @@ def _written(report: Report) -> Span:
     return _NOTHING if at is None else (clock_time(at, at + (report.status.silent_seconds or 0)), "muted")
 
 
+def _standing(report: Report) -> Span:
+    return _NOTHING if (found := report.standing) is None else (f"{found.rank} at {count(found.step)}", "")
+
+
 def _figure(name: str, title: str, width: int, value: Callable[[Report], float | None]) -> Column:
     def cell(report: Report) -> Span:
         found = value(report)
@@ -91,6 +95,7 @@ def _weight(report: Report) -> tuple[int, int]:
 # In the order of the table. The settings in which runs differ and the added metrics stand before those in LAST.
 # A column that is empty for all runs is left out. `pages.table_layout` says which come first on a narrow screen.
 LAST = ("headline", "last written")
+OPTIONAL = ("standing",)  # shown only once the user adds them
 FIXED = {
     one.name: one
     for one in (
@@ -116,6 +121,7 @@ FIXED = {
         Column("time left", "left", 8, _left, lambda report: report.status.ends_at),
         Column("sparkline", "headline", 12, lambda report: _NOTHING, lambda report: None, right=False),
         *map(_score, ("last", "best", "final")),
+        Column("standing", "standing", 18, _standing, lambda report: report.standing and report.standing.place),
         _words("tags", "accent", lambda run: " ".join(run.tags)),
         _words("note", "muted", lambda run: " ".join((run.note or "").split())),
         Column(

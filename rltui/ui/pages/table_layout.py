@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import short_keys
-from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, Column, column
+from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, OPTIONAL, Column, column
 from rltui.ui.looks import STATES, verdict_sign
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
@@ -36,8 +36,8 @@ def wanted_columns(context: Context) -> list[str]:
     """In the table's order, but for the run's name."""
     state = context.state
     found = [CONFIG + key for key in context.run_list.update.config_columns]
-    own = [name for name in (*state.columns, state.sort) if name.startswith((CONFIG, METRIC))]
-    names = [*(name for name in FIXED if name not in (*LAST, "name")), *own, *found, *LAST]
+    own = [name for name in (*state.columns, state.sort) if name.startswith((CONFIG, METRIC)) or name in OPTIONAL]
+    names = [*(name for name in FIXED if name not in (*LAST, *OPTIONAL, "name")), *own, *found, *LAST]
     return [name for name in dict.fromkeys(names) if name not in state.hidden_columns or name == state.sort]
 
 

@@ -115,8 +115,8 @@ def _writer(run: Run) -> Row:
     return [(f"pid {writer.pid}", "muted")] if writer and writer.state != "exited" else []
 
 
-def _total_source(run: Run) -> Row:
-    source = run.total_source
+def _total_source(report: Report) -> Row:
+    source = report.total_source
     return (
         [span(f"total {source}" if source.startswith("typed") else f"total from {source}", "muted")] if source else []
     )
@@ -152,7 +152,10 @@ def status_box(context: Context, report: Report, width: int, *, framed: bool) ->
         status, body = status[:1], paragraph(report.status.evidence, width - 2)[:2] + body
     if run.loading:
         status = [*status, DOT, ("still reading", "accent")]
-    notes = join([_total_source(run), _cadence(report), *_phases(run)], width=width - width_of(corner) - 7)
+    shape = [span(f"ETA shaped by {report.progress.shaped_by}", "muted")] if report.progress.shaped_by else []
+    total = _total_source(report)
+    sources = [total, shape] if report.progress.lent_by else [shape, total]  # the less certain one keeps its place
+    notes = join([*sources, _cadence(report), *_phases(run)], width=width - width_of(corner) - 7)
     return box(body, width, (status, cut(writer, width // 2)), (notes, corner))
 
 
@@ -219,7 +222,8 @@ def sweep_line(context: Context, report: Report, width: int) -> Row:
     if (sweep := report.sweep) is None:
         return []
     words = [("sweep ", "muted"), span(sweep_words(sweep, context.clock()))]
-    return join([words, [span(sweep.name, "muted")], [span(f"from {sweep.source}", "muted")]], width=width)
+    standing = [span(report.standing.words)] if report.standing else []
+    return join([words, standing, [span(sweep.name, "muted")], [span(f"from {sweep.source}", "muted")]], width=width)
 
 
 def checkpoint_line(context: Context, report: Report, width: int) -> Row:

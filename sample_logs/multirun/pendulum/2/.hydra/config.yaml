@@ -1,0 +1,5 @@
+algo: sac
+env_id: Pendulum-v1
+learning_rate: 0.0003
+seed: 3
+total_timesteps: 20000

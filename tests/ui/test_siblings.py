@@ -1,0 +1,45 @@
+import time
+
+import pytest
+
+import rltui
+from rltui.analysis.peers import assess_all
+from rltui.cli.demo import stage
+from rltui.model import End, Membership
+from rltui.present.describe import as_json
+from rltui.present.listing import detail_tables
+from tests.ui.world import make_run, opened
+
+GRID = Membership("key", "grid", "a launcher", total=4)
+
+
+def three_runs():
+    done = {"end": End("finished"), "silent": 1004, "sweep": GRID, "total": None}
+    return [make_run("a", seed=3, points=50, sweep=GRID, total=None), make_run("b", **done), make_run("c", **done)]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)])
+async def test_the_tab_has_the_standing_and_names_who_lent_the_budget(size):
+    async with opened(three_runs(), size) as user:
+        await user.press("enter")
+        await user.waits(2)
+        assert " of 3 at " in user.line("sweep 3 of 4")
+        assert "total from the end of 2 finished s" in user.screen
+
+
+async def test_the_standing_is_a_column_once_it_is_asked_for():
+    async with opened(three_runs(), (160, 45)) as user:
+        assert "standing" not in user.screen
+        await user.press("|", *"standing", "enter", "escape")
+        assert "standing" in user.screen
+        assert user.screen.count("1st of 3 at") >= 2
+
+
+def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
+    now = time.time()
+    stage(tmp_path, now)
+    *_, live = assess_all(rltui.load(tmp_path / "more/multirun"), now)
+    facts = dict(next(detail_tables(live, now, ascii=True))[1])
+    assert facts["standing"] == "1st of 4 at 9000 steps" or facts["standing"] == "1st of 4 at 8000 steps"
+    assert facts["time left"].endswith("; shaped by 3 finished siblings")
+    assert as_json(live, whole=False)["progress"]["remaining_source"] == "3 finished siblings"
