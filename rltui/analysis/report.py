@@ -47,7 +47,7 @@ class Sweep:
     total: int | None
     live: int  # of the runs that are seen, those that have not ended
     open_until: float  # the Unix time up to which another run may start
-    unstarted: int  # by its launcher's own count, and only if all the started runs are seen
+    unstarted: int  # runs of its total that never appeared; 0 where some have started out of view
     ends_at: float | None = None
 
     def is_open(self, now: float) -> bool:

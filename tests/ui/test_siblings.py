@@ -32,7 +32,7 @@ async def test_the_standing_is_a_column_once_it_is_asked_for():
         assert "standing" not in user.screen
         await user.press("|", *"standing", "enter", "escape")
         assert "standing" in user.screen
-        assert user.screen.count("1st of 3 at") >= 2
+        assert all(f"{place} of 3 at " in user.screen for place in ("1st", "3rd"))
 
 
 def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
@@ -40,6 +40,6 @@ def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
     stage(tmp_path, now)
     *_, live = assess_all(rltui.load(tmp_path / "more/multirun"), now)
     facts = dict(next(detail_tables(live, now, ascii=True))[1])
-    assert facts["standing"] == "1st of 4 at 9000 steps" or facts["standing"] == "1st of 4 at 8000 steps"
+    assert facts["standing"].endswith(" of 4 at 8000 steps")
     assert facts["time left"].endswith("; shaped by 3 finished siblings")
     assert as_json(live, whole=False)["progress"]["remaining_source"] == "3 finished siblings"

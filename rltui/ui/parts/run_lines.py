@@ -233,7 +233,7 @@ def checkpoint_line(context: Context, report: Report, width: int) -> Row:
     whole = join([name, [span(best.reason, "muted")], [span(best.caution, "muted")] if best.caution else []])
     if width_of(whole) <= width:
         return whole
-    short = [span(f"by {best.basis}{', which flatters' if best.caution else ''}", "muted")] if best.basis else []
+    short = [span(f"top {best.basis}{', which flatters' if best.caution else ''}", "muted")] if best.basis else []
     return cut(join([name, short]), width)
 
 
