@@ -61,7 +61,7 @@ def _sweep(members: Sequence[Report], now: float) -> Sweep:
     elif known.active or live:
         open_until = math.inf
     else:
-        patience = max(SLOW_START if owed else GRACE, MISSED_POINTS * max(gaps, default=0.0))
+        patience = max(SLOW_START if owed or retried else GRACE, MISSED_POINTS * max(gaps, default=0.0))
         open_until = max(report.run.active_at or 0.0 for report in members) + min(patience, GIVE_UP_SECONDS)
     unstarted = total - started if total and seen >= started else 0
     sweep = Sweep(known.key, known.name, known.source, started, total, len(live), open_until, unstarted)

@@ -95,7 +95,7 @@ def test_an_unknown_end_stays_unknown(runs):
         (30, {}, False),
         (90, {}, True),
         (5, {"total": 2, "end": CRASH}, True),
-        (5, {"total": 2, "end": CRASH, "restarts": True}, False),
+        (200, {"total": 2, "end": CRASH, "restarts": True}, False),
         (5, {"total": 2, "end": CRASH, "restarts": True, "active": False}, True),
         (400, {"total": 2, "end": CRASH, "restarts": True}, True),
     ],
