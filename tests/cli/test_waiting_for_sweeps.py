@@ -1,3 +1,5 @@
+import json
+import os
 import time
 from contextlib import nullcontext
 from dataclasses import replace
@@ -111,3 +113,20 @@ def test_a_number_of_runs(through, words, last):
 @pytest.mark.parametrize("text", ["0", "-1", "1.5", "many"])
 def test_a_wrong_number_of_runs(call, text):
     assert "whole number above zero" in call("wait", "--runs", text, status=2).err
+
+
+@pytest.mark.parametrize(("age", "status"), [(10, 124), (3600, 1)])
+def test_a_tune_trials_failure_is_final_only_when_no_restore_follows(call, tmp_path, age, status):
+    then, trial = time.time() - age, tmp_path / "PPO_ab12c_00000_0"
+    trial.mkdir()
+    state = {"trial_data": [[json.dumps({"trial_id": "ab12c_00000", "status": "RUNNING"}), "{}"]]}
+    (tmp_path / "experiment_state-2025.json").write_text(json.dumps(state))
+    rows = (
+        {"reward": at, "training_iteration": at, "time_this_iter_s": 1, "timestamp": then - 9 + at} for at in (1, 2)
+    )
+    (trial / "result.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    date = time.strftime("%Y-%m-%d_%H-%M-%S", time.localtime(then))
+    (trial / "error.txt").write_text(f"Failure # 1 (occurred at {date})\nRuntimeError: the worker died\n")
+    for path in tmp_path.rglob("*.*"):
+        os.utime(path, (then, then))
+    assert "crashed" in call("wait", tmp_path, "--timeout", 0, status=status).err

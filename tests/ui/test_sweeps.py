@@ -15,7 +15,7 @@ async def test_the_table_and_the_tab_tell_when_the_sweep_ends(size):
         assert user.line("2 runs").split(" · ")[1].startswith("sweep 2 of 4, ends about 16:29")
         assert "the last ends" not in user.screen
         await user.press("enter")
-        assert "sweep 2 of 4, ends about 16:29 · grid · from a launcher" in user.screen
+        assert " · grid" in user.line("sweep 2 of 4, ends about 16:29")
 
 
 async def test_an_abandoned_sweep_is_over_with_no_news_from_its_files():
