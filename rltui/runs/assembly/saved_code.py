@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
+from typing import cast
 
 from rltui.formats.saved_code import source_of, too_large
 from rltui.formats.text.lines import Decoder
@@ -83,7 +84,7 @@ def _file(folder: str, text: SavedText, tree: Tree, store: Store) -> CodeFile:
         known = next(iter(saved.texts), text)
     elif path and not text.fingerprint and (tree.only or not path.startswith(tree.top.rstrip("/") + "/")):
         with suppress(OSError):
-            known = _shared(tree.store, path)
+            known = _shared(cast(Hashable, tree.store), path)
     return CodeFile(known.digest, partial(_masked, store, path, text), fingerprint=known.fingerprint)
 
 
