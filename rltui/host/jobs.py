@@ -190,7 +190,9 @@ class JobArray:
 
 def array_of(one: Followed, listing: Listing | None) -> Membership | None:
     """Where its job is a task of an array. News goes to its record."""
-    if not ((seen := one.job_sighting) and "_" in seen.id):
+    if not ((seen := one.job_sighting) and "_" in seen.id) or _outlived(seen, one.run):
+        return None
+    if one.sighting and seen.seen_at < one.sighting.started:  # the job of an earlier launch
         return None
     id, stored = seen.id.partition("_")[0], kept(one.run, JobArray)
     array = stored if stored and stored.id == id else JobArray(id)

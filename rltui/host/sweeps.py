@@ -58,7 +58,9 @@ class Sweeps:
         """The keys of the runs whose launcher has come to rest, or gone on."""
         changed: set[str] = set()
         for sweep, members in list(self._watched.items()):
-            active: bool | None = any(is_active(launcher) for launcher in reversed(members.values()))
+            # A training that lives may go on to its next seed, and asking the system is then needless.
+            living = any((one := self._followed.get(key)) and one.trainer for key in members)
+            active: bool | None = living or any(map(is_active, reversed(members.values())))
             if not active:
                 del self._watched[sweep]
             elif self._lingers(members, now):
@@ -87,11 +89,13 @@ class Sweeps:
         active = max((membership.active for membership in known if membership.active is not None), default=None)
         alike = [membership for membership in known if membership.key == known[0].key]
         total = max((membership.total for membership in alike if membership.total), default=None)
-        return replace(run, sweep=replace(known[0], total=total, active=active))
+        started = max((membership.started for membership in alike if membership.started), default=None)
+        return replace(run, sweep=replace(known[0], total=total, started=started, active=active))
 
     def _membership(self, launcher: Launcher) -> Membership:
-        active = self._active.get(launcher.key)
-        if launcher.source == BY_QUEUE:  # the end of one task says nothing of those that are pending
-            active = active or None
-        about = launcher.key, launcher.name, launcher.source, launcher.total
-        return Membership(*about, at_once=launcher.at_once, active=active, sure=launcher.sure)
+        active, started = self._active.get(launcher.key), None
+        if launcher.source == BY_QUEUE:
+            active = active or None  # the end of one task says nothing of those that are pending
+            started = len({other.pids[-1] for other in self._launchers.values() if other.key == launcher.key})
+        about = launcher.key, launcher.name, launcher.source, launcher.total, started
+        return Membership(*about, launcher.at_once, active, sure=launcher.sure)

@@ -147,6 +147,16 @@ def test_a_script_that_waits_for_rltui_is_not_waited_for(tmp_path, launch, endin
     assert script.wait(60) == 0
 
 
+def test_the_tasks_of_an_array_are_known_before_the_queue_lists_them(tmp_path, launch):
+    environment = os.environ | {"SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_COUNT": "6"}
+    with watching(tmp_path / "runs") as runs:
+        for seed in "12":
+            launch(sys.executable, "train.py", seed, env=environment)
+        until(lambda: activity(runs) == [True, True])
+        assert {(run.sweep.name, run.sweep.total) for run in runs()} == {("array 7", 6)}
+        assert max(run.sweep.started for run in runs()) == 2
+
+
 def test_an_array_counts_its_pending_tasks_after_all_that_began_have_ended(slurm, tmp_path):  # noqa: F811
     write(tmp_path, {"slurm-4812340_1.out": console()})
     ended = {"task": "1", "state": "COMPLETED", "ended": 0}

@@ -81,7 +81,7 @@ def swept_values(text: str) -> int:
     if call[1] != "range" or len(items) > 3 or not all(map(_NUMBER.fullmatch, items)):
         return 0
     numbers = [*map(Fraction, items)]
-    start, stop, step = (0, numbers[0], 1) if len(numbers) == 1 else (*numbers, 1)[:3]
+    start, stop, step = [Fraction(0), *numbers, Fraction(1)] if len(numbers) == 1 else [*numbers, Fraction(1)][:3]
     return max(math.ceil((stop - start) / step), 0) if step else 0
 
 
