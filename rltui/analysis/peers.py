@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -45,7 +45,7 @@ class Peers:
             memo.next_round()
         return reports
 
-    def _standings_of(self, key: str | None, members: Sequence[Report]) -> dict[Run, Standing]:
+    def _standings_of(self, key: Hashable, members: Sequence[Report]) -> dict[Run, Standing]:
         runs = [report.run for report in members]
         if not (any(map(_is_live, members)) or any(run.sweep and run.sweep.active for run in runs)):
             return {}

@@ -32,7 +32,8 @@ async def test_the_standing_is_a_column_once_it_is_asked_for():
         assert "standing" not in user.screen
         await user.press("|", *"standing", "enter", "escape")
         assert "standing" in user.screen
-        assert all(f"{place} of 3 at " in user.screen for place in ("1st", "3rd"))
+        assert "1st of 3 at 100k" in user.line("● running")
+        assert user.screen.count("1st of 2 at 200k") == 2  # equal scores share a place
 
 
 def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
