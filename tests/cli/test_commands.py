@@ -43,6 +43,7 @@ def test_show_json_keeps_the_contract(runs, capsys):
     progress = run["progress"]
     assert progress.pop("remaining_low") < 70 < progress.pop("remaining_high")
     assert progress.pop("total_source") == "--total"
+    assert progress.pop("remaining_source") is None
     assert progress == pytest.approx(
         {"done": 300, "total": 1000, "unit": "steps", "rate": 10, "elapsed_seconds": 30, "remaining_seconds": 70}
     )
@@ -50,7 +51,7 @@ def test_show_json_keeps_the_contract(runs, capsys):
 
 def test_ls_json_is_show_without_metrics_and_config(runs, capsys):
     (full,), (short,) = shown(capsys, "show", "--json", runs), shown(capsys, "ls", "--json", runs)
-    assert set(full) - set(short) == {"metrics", "config", "media"}
+    assert set(full) - set(short) == {"metrics", "config", "media", "checkpoints"}
     assert (short["progress"]["total"], short["progress"]["remaining_seconds"]) == (None, None)
 
 

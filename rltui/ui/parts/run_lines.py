@@ -153,9 +153,9 @@ def status_box(context: Context, report: Report, width: int, *, framed: bool) ->
     if run.loading:
         status = [*status, DOT, ("still reading", "accent")]
     shape = [span(f"ETA shaped by {report.progress.shaped_by}", "muted")] if report.progress.shaped_by else []
-    total = _total_source(report)
-    sources = [total, shape] if report.progress.lent_by else [shape, total]  # the less certain one keeps its place
-    notes = join([*sources, _cadence(report), *_phases(run)], width=width - width_of(corner) - 7)
+    if shape and not plot:  # there is no room for both
+        corner = []
+    notes = join([_total_source(report), shape, _cadence(report), *_phases(run)], width=width - width_of(corner) - 7)
     return box(body, width, (status, cut(writer, width // 2)), (notes, corner))
 
 
