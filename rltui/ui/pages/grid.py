@@ -1,31 +1,27 @@
-"""A scrolling grid of panels, of which only those in view are drawn; and the page that overlays runs on one."""
+"""A scrolling grid of panels, of which only those in view are drawn."""
 
 from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
 from functools import partial
 
-from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.metrics import Panel, PanelFolder, is_figure
 from rltui.charts.view import View
-from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, panels_of
-from rltui.ui.parts.metric_page import MetricPage, explanation_height
+from rltui.ui.parts.metric_page import MetricPage
 from rltui.ui.parts.panels import (
     CHART_HEIGHT,
     DENSITIES,
     ask_for_figure,
-    chart_rows,
     face,
     framed,
     grid,
     last_value,
     view_of,
 )
-from rltui.ui.parts.subjects import ManyRuns, OneRun, Subject
+from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, Scroll, beside, fill, paragraph, position, span, spread
 
 # With more lines than this, a screen of this width has fewer and larger panels, which are easier to read.
@@ -190,42 +186,3 @@ class GridPage(MetricPage):
 
     def do_zoom_out(self) -> None:
         self.state.density = max(min(self.state.density, len(DENSITIES) - 1) - 1, 0)
-
-
-class OverlayPage(GridPage):
-    """Several runs on every metric."""
-
-    name = "overlay_all"
-    subject: ManyRuns
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, ManyRuns(context, context.metric_in_view()))
-
-    def draw(self, width: int, height: int) -> list[Row]:
-        from rltui.charts.canvas import Drawing, Entry
-        from rltui.charts.caption import SYMBOLS, legend_rows
-
-        subject = self.subject
-        entries = [Entry(*parts) for parts in zip(subject.labels(), SYMBOLS, subject.colours(), strict=False)]
-        legend = legend_rows(entries, width - 2, height // 5, self.context.ascii)
-        below = [[(" ", ""), *row] for row in chart_rows(Drawing(tuple(legend)))]
-        below += self.colour_key(width)
-        below += [[span(f" {note}", "warning")] for note in comparability(subject.runs(), None, self.run_list.tasks)]
-        explained = min(explanation_height(width, height), 1)
-        rows = self.grid_rows(1, width, max(height - 1 - explained - len(below), 3))
-        title = f"{plural(len(subject.every_panel()), 'metric')} of {subject.title()}"
-        return [self.heading(width, title), *rows, *below, *self.last_rows(width, explained)]
-
-    def hints(self) -> Sequence[str]:
-        return (
-            "back",
-            "open chart",
-            "filter",
-            "smooth_more/smooth_less",
-            "zoom_in/zoom_out size",
-            "colour_by",
-            "figures" if self.state.figures_open else "",
-            "pin",
-            "groups",
-            "diff",
-        )
