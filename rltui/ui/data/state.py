@@ -46,6 +46,8 @@ class ViewState:
     hidden_columns: list[str] = field(default_factory=list)
     shared_scale: bool = False  # of the table's sparklines
     common_step: bool = False  # whether groups are scored at the last step that all have reached
+    baseline: str = ""  # the key of the run that the others are held against
+    baseline_name: str = ""  # what to call that run once it has gone
     first_opened: float = 0.0  # news from before then counts as read
     news_read: dict[str, float] = field(default_factory=dict)  # by run key, when its last read event was noticed
 
