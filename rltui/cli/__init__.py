@@ -6,6 +6,6 @@ import os
 
 # numpy's BLAS starts a thread for each core as it loads. rltui needs none, and shares its machine with a training.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# Neither modules nor runs hold many cycles. Collecting less often, and not at exit, saves a tenth of a warm `show`.
-gc.set_threshold(50_000)
+# Neither modules nor runs hold many cycles. Collecting seldom, and not at exit, saves a tenth of a warm `show`.
+gc.set_threshold(500_000)
 atexit.register(gc.freeze)

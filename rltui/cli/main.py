@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -33,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else None
     command = importlib.import_module(f"rltui.cli.{name or 'browse'}")
+    if name in ("wait", "alert"):  # they run for days, in which garbage adds up
+        gc.set_threshold(50_000)
     parser = _parser(name)
     command.add_arguments(parser)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -5,9 +5,8 @@ from __future__ import annotations
 import glob
 import json
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
 from rltui.formats.grammars.console import ConsoleReader
@@ -22,8 +21,7 @@ from rltui.model import Budget, Recording
 _KEYS = ("files", "pattern", "step", "time", "total", "unit", "headline", "finished")
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     patterns: tuple[re.Pattern[str], ...]
     step: str
     time: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rltui.model.config import Value
 from rltui.model.series import Series
@@ -20,8 +21,7 @@ class Evidence:
     depth: int = 0  # of a numbered copy of one history, as in a checkpoint: folders between it and the run's
 
 
-@dataclass(frozen=True)
-class FileSort:
+class FileSort(NamedTuple):
     """What kind of file a log is. One training may write the same points to several kinds."""
 
     format: str = ""

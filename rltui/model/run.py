@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -78,8 +78,7 @@ class Budget:
     rank: BudgetRank = BudgetRank.FILES
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(NamedTuple):
     """A check that a run's reading has failed. Such a run shows its curves, but gets no verdict and no rank."""
 
     about: Literal["headline", "step", "values"]
@@ -111,8 +110,7 @@ class Interpretation:
         return replace(self, budget=Choice(budget, budget.source, _BASIS[budget.rank]))
 
 
-@dataclass(frozen=True)
-class Phase:
+class Phase(NamedTuple):
     """A named stretch of steps, such as Coach's heat-up."""
 
     name: str
@@ -161,8 +159,7 @@ class Checkpoint:
         return tuple(by_path.values())
 
 
-@dataclass(frozen=True)
-class RunPiece:
+class RunPiece(NamedTuple):
     """One launch of a training that was resumed into other files."""
 
     run: Run  # as its own files give it

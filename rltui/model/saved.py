@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rltui.model.config import Config
 
 
-@dataclass(frozen=True)
-class SavedText:
+class SavedText(NamedTuple):
     """A source file or a patch. The text itself stays on disk until it is asked for."""
 
     name: str  # its path in the project; empty for the patch

@@ -219,8 +219,9 @@ class Root:
         typed_path = typed_path or self.typed_path
         if path == self.path:
             return typed_path
-        base = posixpath.dirname(typed_path) if self.open().tree.only else typed_path
-        below = path.removeprefix(self.open().tree.top).lstrip("/")
+        tree = self.open().tree
+        base = posixpath.dirname(typed_path) if tree.only else typed_path
+        below = path.removeprefix(tree.top).lstrip("/")
         return below if base in ("", ".") else posixpath.join(base, below)
 
     def _claim_changed(self, path: str) -> bool:
@@ -304,15 +305,20 @@ class Root:
         last = launch.turn is None or launch.turn.last
         try:
             parts = launch.own_parts()
+            overrides = self._overrides_of(planned.plan, launch)
             run = replace(
-                run, origins=tuple(self._origins(launch, parts)), launch=launch_of(launch.parts if last else parts)
+                run,
+                origins=tuple(self._origins(launch, parts)),
+                launch=launch_of(launch.parts if last else parts),
+                overrides=overrides,
+                pool=overrides.seeds or None,
+                hidden=bool(overrides.hidden),
             )
             # Whoever has a file of independent runs open need not be training any one of them.
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
             self._files[run.key] = tuple(map(self._real_path, written)) if last else ()
-            run = replace(run, code=code_of(parts, self.open().tree, self.store.unguarded))
-            overrides = self._overrides_of(planned.plan, launch)
-            run = replace(run, overrides=overrides, pool=overrides.seeds or None, hidden=bool(overrides.hidden))
+            if code := code_of(parts, self.open().tree, self.store.unguarded):
+                run = replace(run, code=code)
             # A folder of videos beside several runs is not known to be any one's.
             whole = launch.turn.source if launch.turn else launch.key_suffix
             alone = planned.plan if last and not (launch.label or whole) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rltui.formats.base import Format
 from rltui.model import Run
@@ -24,8 +25,7 @@ class Options:
     newer: Callable[[], Options | None] = lambda: None  # once the settings are edited; ValueError for a fault in them
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """What became of one file or folder."""
 
     path: str

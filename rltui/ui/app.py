@@ -44,12 +44,11 @@ def run_app(
     state_file = StateFile(paths) if remember else None
     state = state_file.load() if state_file else ViewState()
     state.filter = query or state.filter
-    gc.disable()  # imports make many objects and no garbage, so collecting would only slow the start
     from rltui.ui.shell.session import Session
     from rltui.ui.terminal.window import Window
 
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # imports make many objects and no garbage
+    gc.set_threshold(50_000)  # lower than for the other commands, since widgets and their messages do hold cycles
     sys.setswitchinterval(SWITCH_SECONDS)
     feed = Feed(partial(Watcher, paths, settings.reading(total), on_tick=lambda: session.watch.step()))
     session: Session = Session(

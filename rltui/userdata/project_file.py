@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides
@@ -29,8 +29,7 @@ KEYS = ("match", "headline", "better", "step", "lines", "total", "kind", "seeds"
 _CARRIES_ON = regex(r"""\s*(?:["'\]{}#,]|$)""")  # an array, or is no statement
 
 
-@dataclass(frozen=True)
-class ProjectFile:
+class ProjectFile(NamedTuple):
     tables: tuple[tuple[str, Overrides], ...] = ()  # each with its glob
     problems: tuple[str, ...] = ()
 

@@ -120,7 +120,8 @@ _VARIES = SeriesMemo[bool]()
 
 def varies(series: Series) -> bool:
     def extend(known: bool, _: int) -> bool:
-        return known or bool(np.fmax.reduce(series.value) > np.fmin.reduce(series.value))
+        first, last = series.value.item(0), series.value.item(-1)
+        return known or abs(last - first) > 0 or bool(np.fmax.reduce(series.value) > np.fmin.reduce(series.value))
 
     return _VARIES.extended(series, (), False, extend)
 

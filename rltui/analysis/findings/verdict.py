@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -38,8 +37,7 @@ MUCH_OF_GAIN, MOST_OF_GAIN = 0.4, 0.6
 CLEAR = 3.0  # times the noise
 
 
-@dataclass(frozen=True)
-class Learning:
+class Learning(NamedTuple):
     state: LearningState = "unknown"
     since_step: float | None = None  # on the headline's axis
     evidence: str = "not judged"  # safe to show

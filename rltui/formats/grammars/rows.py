@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from rltui.model import Choice, Schema
 from rltui.model.text import regex
@@ -35,8 +36,7 @@ def twice(name: str) -> str:
     return f"{name.rpartition(' (')[0]} is there more than once; the later one is read as {name}"
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The parts that the names of one record play."""
 
     step: str | None

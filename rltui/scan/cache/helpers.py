@@ -37,7 +37,7 @@ _SLICE = 2 * MIB  # read between two looks at whether rltui is still there
 _DYING = 0.05  # seconds to wait for a killed helper, which at its priority can take long on a busy machine
 # With `-m`, the current folder would come first in the search for modules, and it may be a run's.
 _START = """import gc, sys
-gc.set_threshold(50_000)  # as in the commands
+gc.set_threshold(500_000)  # as in the commands
 sys.path[:] = sys.argv[1:]
 from rltui.scan.cache.helpers import serve
 serve()"""
