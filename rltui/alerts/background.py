@@ -41,17 +41,22 @@ class NewsAudience(Audience):
         super().__init__(Ledger(paths, SCREEN, complain), (*ALERT_EVENTS, "new", "best"))
         self._leaders: dict[str, str] = {}  # by run key, the words for its lead
         self._ranked_at, self._moved = -math.inf, False
+        self._at_start: set[str] = set()  # the keys of the runs that were there when the interface opened
 
     def events(self, report: Report, told: Sequence[Event], now: float) -> Iterator[Event]:
         run, said = report.run, {one.event for one in told}
         if not told and not self.ledger.knew(run) and (self.ledger.whole or report.status.state == "running"):
-            elapsed = report.progress.elapsed_seconds or 0
-            yield stamped(report, "new", "a new run", now, (run.active_at or now) - elapsed)
+            if run.key in self._at_start:
+                elapsed = report.progress.elapsed_seconds or 0
+                yield stamped(report, "new", "a new run", now, (run.active_at or now) - elapsed)
+            elif report.status.state == "running":  # no news to someone who is watching, nor on their next visit
+                yield stamped(report, RESUMED, "", now)
         yield from super().events(report, told, now)
         if run.key in self._leaders and "best" not in said:
             yield stamped(report, "best", self._leaders[run.key], now)
 
     def begin(self, reports: Mapping[str, Report], whole: bool, now: float) -> None:
+        self._at_start = set(reports)
         self._rank(reports, now)
         super().begin(reports, whole, now)
 

@@ -94,11 +94,11 @@ def test_ended_runs_are_filtered_and_noted_in_a_ranking(capsys, tmp_path):
     assert (table.count("1 not known to have finished"), table.count("1 unfinished")) == (1, 1)
 
 
-def test_an_ending_gets_a_toast():
+def test_an_ending_gets_a_message():
     run = training(50)
     before, after = (assess(one, run.active_at) for one in (run, replace(run, end=End("closed"))))
-    (toast,) = News(0).between(before, after, run.active_at, loading=False)
-    assert toast.title == "□ a ended"
+    (message,) = News(0).between(before, after, run.active_at, loading=False)
+    assert message.title == "□ a ended"
 
 
 def test_an_ending_is_told_once():

@@ -80,7 +80,7 @@ async def test_news_is_told_once_and_never_for_what_was_already_so(monkeypatch):
         bells = []
         monkeypatch.setattr(user.window, "bell", lambda: bells.append(1))
         await user.waits(1)
-        assert user.session.toasts == []
+        assert user.session.messages == []
         first, *rest = sweep()
         for _ in range(2):
             await user.sees([replace(first, end=End("crashed", "killed by the OOM killer")), *rest])
@@ -106,7 +106,7 @@ async def test_a_run_that_is_still_being_read_makes_no_news():
         await user.sees([make_run("a", points=60, loading=True)], loaded=0.4)
         assert "loading 40%" in user.lines[0]
         await user.sees([make_run("a")])
-        assert user.session.toasts == []
+        assert user.session.messages == []
 
 
 async def test_a_config_that_is_read_after_its_log_makes_no_news():
@@ -114,7 +114,7 @@ async def test_a_config_that_is_read_after_its_log_makes_no_news():
         await user.sees([make_run("a", total=None)], loaded=0.5)
         await user.sees([make_run("a")])
         assert "finished" in user.screen
-        assert user.session.toasts == []
+        assert user.session.messages == []
 
 
 async def test_an_unreachable_source_is_shown_as_such():

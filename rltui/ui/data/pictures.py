@@ -124,7 +124,7 @@ class PictureState:
     wanted: bool = False  # there is a picture to show
     playing: bool = False
     placed: list[Placement] = field(default_factory=list)
-    covered: bool = False  # by a dialog or a message, which graphics would hide
+    covered: bool = False  # by a dialog, which graphics would hide
 
     def begin_frame(self, covered: bool) -> None:
         self.wanted, self.playing, self.placed, self.covered = False, False, [], covered

@@ -1,8 +1,8 @@
-"""What surrounds every page: the tab strip, the footer, and short messages in the corner."""
+"""What surrounds every page: the tab strip, the footer, and the messages that take its place."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from rltui.ui.actions import ACTIONS
 from rltui.ui.looks import STATES
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
-from rltui.ui.rows import Row, Span, box, cut, join, lay_over, paragraph, shorten, spread, tint, width_of
+from rltui.ui.rows import DOT, Row, Span, cut, join, paragraph, shorten, span, spread, tint, width_of
 
 _BAR: Span = ("│", "border")
 _AROUND_A_NAME = 5  # cells of a tab for its bar, sign and spaces
@@ -21,7 +21,7 @@ _MORE = 6  # cells kept at each end of the strip for the number of tabs beyond i
 
 REPLY_SECONDS = 5.0  # an answer to a key press
 NEWS_SECONDS = 60.0  # long, since the user may be in another window; any key clears it
-MOST, WIDTH, LINES = 3, 60, 4
+MOST = 3  # messages at once
 
 
 class TabStrip:
@@ -120,7 +120,7 @@ def footer(context: Context, page: Page, width: int, y: int) -> Row:
     return cut(row, width, "")
 
 
-class Toast(NamedTuple):
+class Message(NamedTuple):
     title: str
     text: str
     role: str
@@ -134,7 +134,7 @@ class News:
         self._started = started
         self._told: dict[str, set[tuple[str, str | None]]] = {}
 
-    def between(self, old: Report | None, new: Report, now: float, loading: bool) -> Iterator[Toast]:
+    def between(self, old: Report | None, new: Report, now: float, loading: bool) -> Iterator[Message]:
         """`loading` says that the first reading is under way, in which any of a run's files may still be unread."""
         run, state = new.run, new.status.state
         warnings = {(one.kind, one.metric): one for one in new.findings if one.severity == "warning"}
@@ -149,18 +149,17 @@ class News:
             state = "running"
         if state in ("finished", "crashed", "stalled", "stopped", "ended"):
             sign, role = STATES[state]
-            yield Toast(f"{sign} {run.name} {state}", new.status.evidence, role, now + NEWS_SECONDS)
+            yield Message(f"{sign} {run.name} {state}", new.status.evidence, role, now + NEWS_SECONDS)
         for finding in untold:
-            yield Toast(f"! {run.name}", finding.message, "warning", now + NEWS_SECONDS)
+            yield Message(f"! {run.name}", finding.message, "warning", now + NEWS_SECONDS)
 
 
-def draw_toasts(toasts: list[Toast], screen: list[Row], width: int) -> None:
-    bottom, most = len(screen) - 1, min(WIDTH, width)
-    for toast in reversed(toasts):
-        title = [(shorten(toast.title, most - 4), f"{toast.role} bold")] if toast.title else []
-        body = paragraph(toast.text, most - 2)[:LINES] if toast.text else []
-        size = min(most, max([width_of(title) + 4, *(width_of(row) + 3 for row in body)]))
-        block = box(body, size, (title, ()), role=toast.role)
-        bottom -= len(block)
-        if bottom >= 0:
-            lay_over(screen, block, width - size, bottom)
+def message_rows(messages: Sequence[Message], width: int) -> list[Row]:
+    """News of a run is cut to one row, since its page has it whole."""
+    rows: list[Row] = []
+    for one in messages:
+        if one.title:
+            rows.append([span(f" {shorten(one.title, width * 2 // 3)}", f"{one.role} bold"), DOT, span(one.text)])
+        else:
+            rows += paragraph(one.text, width, one.role)
+    return rows

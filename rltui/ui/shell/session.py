@@ -9,7 +9,6 @@ from pathlib import Path
 from rltui.alerts.background import Watch
 from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
-from rltui.model import printable
 from rltui.ui.actions import ACTIONS, OF_A_RUN, Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FrameCache
@@ -24,7 +23,7 @@ from rltui.ui.parts.dialogs import Dialog, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.shell.commands import Commands, Host
-from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, News, TabStrip, Toast, draw_toasts, footer
+from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, TabStrip, footer, message_rows
 from rltui.ui.shell.output import Saver, suggested
 from rltui.ui.theme import TRUE_COLOUR, Theme
 
@@ -63,7 +62,7 @@ class Session:
         self.table, self.run_page = TablePage(self), RunPage(self)
         self.pages: list[Page] = [self.table]
         self._dialog: Dialog | None = None
-        self.toasts: list[Toast] = []
+        self.messages: list[Message] = []
         self.zones: list[Zone] = []
         self.size = (80, 24)
         self._tabs, self._news = TabStrip(self), News(self.clock())
@@ -129,10 +128,12 @@ class Session:
         self.zones.append(zone)
 
     def say(self, text: str, role: str = "accent") -> None:
-        self._add_toasts(Toast("", text, role, self.clock() + REPLY_SECONDS))
+        self._tell(Message("", text, role, self.clock() + REPLY_SECONDS))
 
-    def _add_toasts(self, *new: Toast) -> None:
-        self.toasts = [*self.toasts, *new][-MOST:]
+    def _tell(self, *new: Message) -> None:
+        """A plain reply, such as that a file is being written, gives way to whatever follows it."""
+        kept = [one for one in self.messages if one.role != "accent"]
+        self.messages = [*kept, *new][-MOST:]
 
     def catch_up(self) -> None:
         """Take in what the feed has found, and how the files being written have fared."""
@@ -160,19 +161,18 @@ class Session:
     def tick(self) -> None:
         self.run_list.tick()
         while self.watch.complaints:
-            toast = Toast("! alerts", printable(self.watch.complaints.popleft()), "bad", self.clock() + NEWS_SECONDS)
-            self._add_toasts(toast)
-        self.toasts = [toast for toast in self.toasts if toast.until > self.clock()]
+            self._tell(Message("", f"! alerts: {self.watch.complaints.popleft()}", "bad", self.clock() + NEWS_SECONDS))
+        self.messages = [one for one in self.messages if one.until > self.clock()]
 
     def _run_changed(self, old: Report | None, new: Report) -> None:
         if news := list(self._news.between(old, new, self.clock(), self.run_list.loading)):
-            self._add_toasts(*news)
+            self._tell(*news)
             if self._bell:
                 self.host.bell()
 
     def press(self, key: str) -> bool:
         """Act on a key. False if it is left to the open dialog."""
-        self._opening, self.toasts = False, []
+        self._opening, self.messages = False, []
         action = self.keymap.action(self.page.name, key)
         if key == "ctrl+c":
             self.host.exit()
@@ -201,7 +201,7 @@ class Session:
             handler()
 
     def click(self, x: int, y: int) -> None:
-        self._opening, self.toasts = False, []
+        self._opening, self.messages = False, []
         if self.dialog:
             self.dialog.click(x, y)
         elif zone := next((zone for zone in reversed(self.zones) if x in zone.columns and y in zone.lines), None):
@@ -219,22 +219,22 @@ class Session:
         width, height = self.size
         self.zones = []
         self.frame_cache.begin_frame(seconds)
-        self.picture_state.begin_frame(covered=bool(self.dialog or self.toasts))
+        self.picture_state.begin_frame(covered=bool(self.dialog))
         problems = self.run_list.update.snapshot.problems if self.run_list.reports and height > 8 else ()
         problems = (*self.feed.faults.tracebacks, *self.run_list.task_problems, *problems)
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         banner = [[span(f" ! {problem}{more}", "warning")] for problem in problems[:1]]
-        page, room = self.page, max(height - 2 - len(banner), 1)
+        told = message_rows(self.messages, width)[: max(height // 4, 1)]
+        page, room = self.page, max(height - 1 - len(banner) - max(len(told), 1), 1)
         page.place(1 + len(banner), room)
         body = fill(page.draw(max(width, 10), room), room)
         rows = [
             self._tabs.draw(page, width, self.feed.behind_by),
             *banner,
             *body,
-            footer(self, page, width, height - 1),
+            *(told or [footer(self, page, width, height - 1)]),
         ]
         rows = [fit(row, width) for row in rows[: max(height, 1)]]
-        draw_toasts(self.toasts, rows, width)
         if self.dialog:
             self.dialog.draw(rows, width)
         self.feed.source.focus(self.run_list.current or None)

@@ -165,9 +165,9 @@ class Window(App[None], inherit_bindings=False):
 
     def tick(self) -> None:
         session = self.session
-        moving = bool(session.run_list.live or session.toasts)
+        moving = bool(session.run_list.live or session.messages)
         session.tick()
-        if moving or session.toasts or abs(session.clock() - self._drawn_at) >= STILL_SECONDS:
+        if moving or session.messages or abs(session.clock() - self._drawn_at) >= STILL_SECONDS:
             self._frame()
         self._remember()
 
