@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -130,6 +131,26 @@ def overlay(
         if (name := metric or run.primary or "") in run.metrics
     ]
     return lines, comparability(runs, metric, tasks) + _lacking(len(runs) - len(lines), metric)
+
+
+def together(run: Run, metrics: Sequence[str], x: str = "step") -> dict[str, list[Line]]:
+    """A line for each of a run's metrics, under the title of its chart.
+
+    Metrics whose steps count different things share no axis but time, so each unit has a chart of its own.
+    """
+    by_unit: dict[str, list[str]] = {}
+    for name in metrics:
+        by_unit.setdefault("" if x in ("elapsed", "clock") else run.metrics[name].unit, []).append(name)
+    charts = {}
+    for unit, alike in by_unit.items():
+        folder = posixpath.commonprefix(alike).rpartition("/")[0]
+        title = f"{len(alike)} metrics" + (f" in {folder}" if folder else "") if alike[1:] else alike[0]
+        lines = [run_line(run, name, colour=index) for index, name in enumerate(alike)]
+        started = min((line.started for line in lines if line.started is not None), default=None)
+        charts[f"{title}, by {unit}" if len(by_unit) > 1 else title] = [
+            replace(line, label=line.label.removeprefix(f"{folder}/"), started=started) for line in lines
+        ]
+    return charts
 
 
 def group_lines(

@@ -33,6 +33,11 @@ class View:
     trend: bool = False  # with no `smoothing`, smooth each line as much as its noise asks for
     tint: bool = False  # shade by the cells' background, not with characters; for 256 colours or more
 
+    @property
+    def narrowed(self) -> bool:
+        """Whether it is about a part of the x axis, by a zoom or a cursor."""
+        return self.x_range is not None or self.cursor is not None
+
     def smoother(self, notches: int = 1) -> View:
         """Along SMOOTHINGS, also from between two of them; negative for less."""
         at = bisect_right(SMOOTHINGS, self.smoothing) - 1 if notches > 0 else bisect_left(SMOOTHINGS, self.smoothing)

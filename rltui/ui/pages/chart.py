@@ -7,18 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rltui.charts.canvas import Drawing
-from rltui.charts.view import AXES, View
+from rltui.charts.view import View
 from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
 from rltui.ui.parts.panels import ask_for_figure, view_of
-from rltui.ui.parts.subjects import ManyRuns, Subject
+from rltui.ui.parts.subjects import Subject, Together
 from rltui.ui.rows import Row, fill, paragraph
 
 ZOOM, WHEEL_ZOOM = 2.0, 1.25
-PAN = 0.25  # of what is in view
 MARGIN = 1  # cells at each side, which line the legend up with the text under it
 LEAP = 10  # cursor stops for a page key
 
@@ -29,8 +27,8 @@ class ChartPage(MetricPage):
 
     def __init__(self, context: Context, subject: Subject, cursor: float | None = None) -> None:
         super().__init__(context, subject)
-        self._view = View(cursor=cursor, legend=self.legend)
-        self._drawing = Drawing(())
+        if cursor is not None:
+            subject.set_view(View(cursor=cursor))
 
     def draw(self, width: int, height: int) -> list[Row]:
         found, chosen = self.subject.panels(), self.subject.chosen()
@@ -38,15 +36,15 @@ class ChartPage(MetricPage):
             return [self.heading(width, self.subject.title()), [], *paragraph("No metric to draw.", width, "muted")]
         panel, metric = chosen
         below = self.below(metric, width, height)
-        self._drawing, rows = self.chart(panel, metric, self._view, width - 2 * MARGIN, max(height - 1 - len(below), 1))
+        view = replace(self._view, legend=self.legend)
+        self._drawing, rows = self.chart(panel, metric, view, width - 2 * MARGIN, max(height - 1 - len(below), 1))
         rows = [[(" " * MARGIN, ""), *row] for row in rows]
         pin = "◆ " if panel.metric in self.state.pins else ""
         title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
         place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
-        front = f"{self._view.highlight} in front" if self._view.highlight and not self.of_a_run else ""
-        heading = self.heading(
-            width, title, *self.settings(metric), front, "zoomed" if self._view.x_range else "", place
-        )
+        front = f"{self._view.highlight} in front" if view.highlight and self._drawing.legend[1:] else ""
+        zoomed = f"zoomed, {self.key('zoom_reset')} for all" if view.x_range else ""
+        heading = self.heading(width, title, zoomed, *self.settings(metric), front, place)
         return [heading, *fill(rows, height - 1 - len(below)), *below]
 
     def below(self, metric: str, width: int, height: int) -> list[Row]:
@@ -90,7 +88,8 @@ class ChartPage(MetricPage):
         readings = self._drawing.readout
         if not readings:
             return super().copied()
-        return "\n".join(repr(one.value) + ("" if self.of_a_run else f"  {one.entry.label}") for one in readings)
+        named = readings[1:] or not self.of_a_run
+        return "\n".join(repr(one.value) + (f"  {one.entry.label}" if named else "") for one in readings)
 
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         runs, chosen = self.subject.runs(), self.subject.chosen()
@@ -106,42 +105,30 @@ class ChartPage(MetricPage):
     def wheel(self, x: int, direction: int) -> None:
         self._view = self._view.zoom(self._drawing, WHEEL_ZOOM**-direction, self._drawing.x_at(x - MARGIN))
 
-    def _step(self, stops: int) -> None:
-        self._view = self._view.move_cursor(self._drawing, stops)
-
     def do_left(self) -> None:
-        self._step(-1)
+        self.move_cursor(-1)
 
     def do_right(self) -> None:
-        self._step(1)
+        self.move_cursor(1)
 
     def do_page_up(self) -> None:
-        self._step(-LEAP)
+        self.move_cursor(-LEAP)
 
     def do_page_down(self) -> None:
-        self._step(LEAP)
+        self.move_cursor(LEAP)
 
     def do_first(self) -> None:
         if self._drawing.stops:
             self._view = replace(self._view, cursor=self._drawing.stops[0])
 
     def do_last(self) -> None:
-        self._step(sys.maxsize)
+        self.move_cursor(sys.maxsize)
 
     def do_zoom_in(self) -> None:
         self._view = self._view.zoom(self._drawing, ZOOM)
 
     def do_zoom_out(self) -> None:
         self._view = self._view.zoom(self._drawing, 1 / ZOOM)
-
-    def do_pan_left(self) -> None:
-        self._view = self._view.pan(self._drawing, -PAN)
-
-    def do_pan_right(self) -> None:
-        self._view = self._view.pan(self._drawing, PAN)
-
-    def do_zoom_reset(self) -> None:
-        self._view = self._view.along(self._view.x)
 
     def do_highlight(self) -> None:
         self._view = self._view.next_highlight(self._drawing)
@@ -150,15 +137,6 @@ class ChartPage(MetricPage):
         if chosen := self.subject.chosen():
             subject, view = self.subject, view_of(self.context, chosen[1], self._view)
             ask_for_figure(self.context, [[subject.subplot(*chosen, view)]], subject.caption(chosen[1]))
-
-    def do_x_axis(self) -> None:
-        def along(axis: str) -> None:
-            self._view = self._view.along(axis)
-
-        axes = [*AXES, *(name for panel in self.subject.every_panel() for name in panel.members if name)]
-        notes = dict(zip(AXES, ("", "time since the start", "time of day"), strict=True))
-        choices = [Choice(axis, notes.get(axis, "metric"), partial(along, axis)) for axis in axes]
-        self.context.ask(Picker("The x axis", choices, axes.index(self._view.x) if self._view.x in axes else 0))
 
     def do_filter(self) -> None:
         def choose(name: str) -> None:
@@ -172,13 +150,39 @@ class ChartPage(MetricPage):
         self.context.ask(Picker("Metric", choices))
 
 
-class OverlayChartPage(ChartPage):
-    """The selected runs on one chart."""
+class TogetherPage(ChartPage):
+    """Several metrics of a run on one chart. It takes the cursor and zoom of the run's panels, and hands them back."""
 
-    name = "overlay"
+    subject: Together
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, ManyRuns(context, context.metric_in_view()))
+    def __init__(self, context: Context, source: Subject, metrics: Sequence[str]) -> None:
+        super().__init__(context, Together(context, metrics))
+        self._source = source
+        self.subject.view, self.subject.unit = source.view, source.unit
 
-    def below(self, metric: str, width: int, height: int) -> list[Row]:
-        return self.colour_key(width) + super().below(metric, width, height)
+    def hints(self) -> Sequence[str]:
+        return (
+            "back",
+            "up/down chart" if self.subject.panels()[1:] else "",
+            "left/right cursor",
+            "highlight",
+            "zoom_in/zoom_out",
+            "log_scale log",
+            "figure",
+            "next_run",
+        )
+
+    def metric_in_view(self) -> str | None:
+        return self._source.metric
+
+    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
+        return self.subject.runs(), self.subject.selected
+
+    def do_back(self) -> None:
+        self._source.view, self._source.unit = replace(self.subject.view, highlight=None), self.subject.unit
+        super().do_back()
+
+    def do_pin(self) -> None:
+        self.context.say("That is for one metric, and this chart has several.")
+
+    do_headline = do_member = do_expression = do_pin

@@ -10,7 +10,7 @@ from rltui.analysis.compare.differences import differences
 from rltui.analysis.metrics import Panel
 from rltui.analysis.wording import config_text
 from rltui.charts.canvas import Drawing
-from rltui.charts.view import View
+from rltui.charts.view import AXES, View
 from rltui.model import Run
 from rltui.present.glossary import explain
 from rltui.ui.data.state import toggle
@@ -23,6 +23,7 @@ from rltui.ui.parts.panels import chart_rows, drawn, smoothing_note, view_of
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, fill, wrap
 
+PAN = 0.25  # of what is in view
 ONE_LINE_FROM = 130  # columns in which an explanation needs no second row
 
 
@@ -36,6 +37,16 @@ class MetricPage(Page):
         self.subject = subject
         self.of_a_run = isinstance(subject, OneRun)
         self.smoothing_in_view = 0.0  # of the chosen chart, as in `Drawing`
+        self._drawing = Drawing(())  # of the chosen chart
+
+    @property
+    def _view(self) -> View:
+        chosen = self.subject.chosen()
+        return self.subject.view_on(chosen[1]) if chosen else self.subject.view
+
+    @_view.setter
+    def _view(self, view: View) -> None:
+        self.subject.set_view(view)
 
     def chart(self, panel: Panel, metric: str, base: View, width: int, height: int) -> tuple[Drawing, list[Row]]:
         drawing, rows = drawn(self.subject, panel, metric, view_of(self.context, metric, base), width, height)
@@ -99,6 +110,27 @@ class MetricPage(Page):
             self.subject.metric = members[(members.index(chosen[1]) + 1) % len(members)]
             if len(members) == 1:
                 self.context.say("This metric has no Std, Min or Max beside it.")
+
+    def move_cursor(self, stops: int) -> None:
+        self._view = self._view.move_cursor(self._drawing, stops)
+
+    def do_pan_left(self) -> None:
+        self._view = self._view.pan(self._drawing, -PAN)
+
+    def do_pan_right(self) -> None:
+        self._view = self._view.pan(self._drawing, PAN)
+
+    def do_zoom_reset(self) -> None:
+        self._view = self._view.along(self._view.x)
+
+    def do_x_axis(self) -> None:
+        def along(axis: str) -> None:
+            self._view = self._view.along(axis)
+
+        axes = [*AXES, *(name for panel in self.subject.every_panel() for name in panel.members if name)]
+        notes = dict(zip(AXES, ("", "time since the start", "time of day"), strict=True))
+        choices = [Choice(axis, notes.get(axis, "metric"), partial(along, axis)) for axis in axes]
+        self.context.ask(Picker("The x axis", choices, axes.index(self._view.x) if self._view.x in axes else 0))
 
     def do_smooth_more(self) -> None:
         self._smooth(View(self.state.smoothing or self.smoothing_in_view).smoother(1).smoothing)

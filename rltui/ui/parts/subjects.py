@@ -11,14 +11,14 @@ from rltui.analysis.compare import names
 from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.metrics import Panel, panels, scores
 from rltui.analysis.wording import number
-from rltui.charts.lines import Line, by_setting, overlay, run_line
+from rltui.charts.lines import Line, by_setting, overlay, run_line, together
+from rltui.charts.view import View
 from rltui.model import Run
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 
 if TYPE_CHECKING:
     from rltui.charts.subplots import Subplot
-    from rltui.charts.view import View
 
 HEADLINE = Panel("headline", "", None, None, None, ("",))  # each run's own, where they differ
 MOST_UNCHOSEN = 20  # lines, when the user has selected none: more cannot be told apart
@@ -31,6 +31,9 @@ class Subject:
         self.context = context
         self.metric = metric  # any member of a family
         self.search = ""
+        self.selected: list[str] = []  # metrics, to be drawn together
+        self.view = View()  # the x axis, cursor and zoom of all its panels
+        self.unit = ""  # what the steps of that cursor and zoom count
 
     def runs(self) -> Sequence[Run]:
         raise NotImplementedError
@@ -44,6 +47,23 @@ class Subject:
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         """The lines of a panel's member, and the notes to go under them."""
         raise NotImplementedError
+
+    def unit_of(self, metric: str) -> str:
+        """What a panel's steps count. A panel that is no metric, such as a task, has steps of its own."""
+        found = (run.metrics.get(metric or run.primary or "") for run in self.runs())
+        return next((series.unit for series in found if series is not None), metric)
+
+    def view_on(self, metric: str) -> View:
+        """Step 100 is not episode 100, so a cursor and a zoom hold only for the panels that count alike."""
+        view = self.view
+        if view.x == "step" and view.narrowed and self.unit_of(metric) != self.unit:
+            return view.along("step")
+        return view
+
+    def set_view(self, view: View) -> None:
+        """As seen on the chosen panel."""
+        chosen = self.chosen()
+        self.view, self.unit = view, self.unit_of(chosen[1]) if chosen else ""
 
     def subplot(self, panel: Panel, metric: str, view: View) -> Subplot:
         """What the screen and a figure both draw."""
@@ -143,6 +163,34 @@ class OneRun(Subject):
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         report = self.context.run_list.reports[self.context.run_list.current]
         return [run_line(report.run, panel if metric == panel.metric else metric, report.findings)], []
+
+
+class Together(OneRun):
+    """Several metrics of the current run on one chart; or on one for each thing that their steps count."""
+
+    def __init__(self, context: Context, metrics: Sequence[str]) -> None:
+        super().__init__(context)
+        self.selected = list(metrics)
+
+    def _charts(self) -> dict[str, list[Line]]:
+        [run], x = self.runs(), self.view.x
+        present = [name for name in self.selected if name in run.metrics]
+        return self.context.frame_cache.get("together", (run, present, x), lambda: together(run, present, x))
+
+    def every_panel(self) -> Sequence[Panel]:
+        return [Panel(title, title, None, None, None, (title,)) for title in self._charts()]
+
+    def unit_of(self, metric: str) -> str:
+        return self._charts()[metric][0].series.unit
+
+    def data(self, panel: Panel, metric: str) -> Hashable:
+        return tuple((line.series, line.marks) for line in self._charts()[metric])
+
+    def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
+        charts = self._charts()
+        others = [f"On another chart, as the steps count something else: {one}." for one in charts if one != metric]
+        lacking = [f"The run has no {name}." for name in self.selected if name not in self.runs()[0].metrics]
+        return charts[metric], others + lacking
 
 
 class ManyRuns(Subject):
