@@ -19,7 +19,10 @@ Tint = tuple[tuple[int, int], ...]
 
 
 _ROLES: tuple[Ink, ...] = get_args(Ink)
-_TO_ASCII = str.maketrans("░×↑↓▲▼«◆─│┤┬└═┊━…●□■", ":x@@^v<o-|+++=|-~*'#")
+_TO_ASCII = str.maketrans("░×↑↓▲▼«◆─│┤┬└═┊━…●□■┄", ":x@@^v<o-|+++=|-~*'#~")
+
+BASELINE = "┄"  # the symbol of a line of the baseline run, which is dotted and lies behind the others
+GREY = -1  # its colour, unless it has to be told from other such lines
 
 
 class Stroke(NamedTuple):
@@ -38,6 +41,12 @@ class Entry(NamedTuple):
     label: str
     symbol: str
     colour: int
+
+    @property
+    def ink(self) -> Ink:
+        if self.symbol != BASELINE:
+            return "line"
+        return "label" if self.colour == GREY else "envelope"
 
 
 class Reading(NamedTuple):

@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 
 from rltui.analysis.shortening import short_names
 from rltui.analysis.wording import count, duration, number
-from rltui.charts.canvas import DrawnRow, Entry, Reading, Stroke
+from rltui.charts.canvas import DrawnRow, Entry, Reading, Stroke, in_ascii
 from rltui.charts.ticks import LAST_DATE
 from rltui.model import DATED, printable
 
@@ -97,7 +97,7 @@ def _table(entries: Sequence[Entry], tails: list[str], width: int, most: int, as
     labels = [short[entry.label] for entry in entries]
     cells = [
         [
-            Stroke(entry.symbol, "line", entry.colour),
+            Stroke(in_ascii(entry.symbol) if ascii else entry.symbol, entry.ink, entry.colour),
             Stroke(f" {set_cell_size(label, size)}{tail}{' ' * _BETWEEN}", "text"),
         ]
         for entry, label, tail in zip(entries, labels, tails, strict=True)

@@ -11,8 +11,9 @@ from itertools import cycle
 import numpy as np
 from rich.cells import cell_len
 
+from rltui.analysis.shortening import elide
 from rltui.charts import axes
-from rltui.charts.canvas import Canvas, Drawing, DrawnRow, Entry, Reading, Stroke, in_ascii
+from rltui.charts.canvas import BASELINE, Canvas, Drawing, DrawnRow, Entry, Reading, Stroke, in_ascii
 from rltui.charts.caption import SYMBOLS, fitted, legend_rows, margin_for_names, names_at_ends, readout_rows
 from rltui.charts.layers import Layer, automatic_smoothing, extent_of, fit, lay_out, needed_for, place_all, span_of
 from rltui.charts.lines import Line
@@ -38,7 +39,8 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     """
     if width < 1 or height < 1:
         return Drawing(((),) * max(height, 0))
-    lettered = len(lines) > 1 or any(line.symbol for line in lines)
+    own = [line for line in lines if line.symbol != BASELINE]
+    lettered = len(own) > 1 or any(line.symbol for line in own)
     dash = "-" if view.ascii else "━"
     symbols = cycle(SYMBOLS if lettered else dash)
     lines = [replace(line, symbol=line.symbol or symbol) for line, symbol in zip(lines, symbols, strict=False)]
@@ -54,15 +56,17 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     wanted = span_of(extent, view)
 
     left = GUTTER + (view.compact and width >= _WIDE_PANEL) if width >= GUTTER + _MIN_COLUMNS else 0
-    legend = [one.line.entry for one in placed]
-    named = lettered and not view.compact
+    legend = [one.line.entry for one in placed if one.line.symbol != BASELINE]
+    named = lettered and bool(legend) and not view.compact
     right = margin_for_names(legend, width - left, height - _FURNITURE - len(notes)) if named else 0
     span, columns, x_labels = axes.x_labels(wanted, view, width - left - right)
     layers = lay_out(placed, view, span, columns * DOTS_ACROSS)
     scale, on_scale = fit(layers, view)
     notes += on_scale
     readout = [] if view.cursor is None else [one.reading(view.cursor, span) for one in layers]
-    readout.sort(key=lambda one: math.inf if math.isnan(one.smoothed) else -one.smoothed)
+    readout.sort(
+        key=lambda one: (one.entry.symbol == BASELINE, math.inf if math.isnan(one.smoothed) else -one.smoothed)
+    )
     listed = legend if lettered and view.legend and not right else []
     caption = [] if view.compact else _caption(listed, readout, notes, view, width, height)
 
@@ -91,6 +95,9 @@ def draw(lines: Sequence[Line], view: View, width: int, height: int, notes: Sequ
     drawn = [(*row, *fitted(beside.get(y, ()), rest)) for y, row in enumerate(drawn)]
     smoothing = view.smoothing or automatic_smoothing(layers)
     signs: Key = {Stroke(dash, "label"): ["smoothed"]} if smoothing else {}
+    for one in placed:
+        if one.line.symbol == BASELINE:
+            signs = {Stroke(BASELINE, "label"): [elide(one.line.label, width // 2)]} | signs
     key = [_key_row(signs | plot.key, layers, view, left, rest, width)] if keyed else []
     whole = *drawn, *key, *caption
     return Drawing(whole, (*legend,), (*readout,), (*notes,), extent, span, left, columns, _stops(layers), smoothing)

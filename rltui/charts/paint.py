@@ -8,7 +8,7 @@ import numpy as np
 
 from rltui.analysis.reduce import Flags, Indices
 from rltui.analysis.traces import fraction
-from rltui.charts.canvas import Canvas, Entry, Ink, Stroke
+from rltui.charts.canvas import BASELINE, Canvas, Entry, Ink, Stroke
 from rltui.charts.layers import UNCROWDED, Layer, Piece, Scale
 from rltui.charts.lines import BEST_CHECKPOINT, CHECKPOINT
 from rltui.charts.raster import BRAILLE, DOTS_ACROSS, in_cells, level, trace_crowd, trace_in_panel, trace_line
@@ -30,6 +30,7 @@ _SYMBOL_REACH = 12  # how far one moves left to find a free cell
 _NAME_REACH = 3  # a line that ends this near to its name needs no letter of its own
 _SHARING = 12  # lines up to which a cell has the dots of all that pass through it; more would fill the chart
 _GLYPHS = {"restart": "«", CHECKPOINT: "□", BEST_CHECKPOINT: "■"}
+_LEFT_DOTS = 0b01000111  # of a braille cell
 _EDGE = 1e-9  # rounding in a share that is meant to be 0 or 1
 
 
@@ -152,18 +153,22 @@ class Plot:
 
     def paint(self, layers: Sequence[Layer], scale: Scale | None, named: bool) -> None:
         """`named` says that the lines have their names beside the right edge."""
-        front = [one for one in layers if one.line.symbol == self._view.highlight] or list(layers)
+        own = [one for one in layers if one.line.symbol != BASELINE]
+        front = [one for one in own if one.line.symbol == self._view.highlight] or own
         if scale:
             self.key = shade(self.canvas, self._height, front, scale, self._view)
         self._phases(layers)
         if self._view.cursor is not None and (column := self.column(self._view.cursor)) is not None:
             self.canvas.put((slice(self._height), column), "│", "cursor")
         if scale:
-            self._lines([one for one in layers if one not in front], scale, dim=True)
+            for one in layers:
+                if one not in own:
+                    self._dotted(one, scale)
+            self._lines([one for one in own if one not in front], scale, dim=True)
             paths = self._lines(front, scale, dim=False)
             if not (self._view.compact and self._view.tint and len(paths) > UNCROWDED):
                 self._symbols([path for path in paths if path[0].symbol.isalnum()], named)
-        for one in layers:
+        for one in own:
             self._marks(one, scale)
         if scale is None:
             some = any(piece.cut.inside.any() for one in layers for piece in one.pieces)
@@ -174,6 +179,15 @@ class Plot:
 
     def _shows(self, sign: Stroke) -> bool:
         return bool(sign.tint or (self.canvas.codes == ord(sign.text)).any())
+
+    def _dotted(self, one: Layer, scale: Scale) -> None:
+        entry, trace = one.line.entry, trace_in_panel if self._view.compact else trace_line
+        for piece in one.pieces:
+            dots = trace(_unclipped(piece.cut.spread(scale.share(piece.smoothed))), self._height)
+            where = np.nonzero(dots)
+            left = dots[where] & _LEFT_DOTS
+            glyphs = BRAILLE + np.where(left, left, dots[where]).astype(int)
+            self.canvas.put(where, BASELINE if self._view.ascii else glyphs, entry.ink, entry.colour)
 
     def _lines(self, layers: Sequence[Layer], scale: Scale, dim: bool) -> list[tuple[Entry, Indices, Indices]]:
         """Returns the cells that each passes through."""

@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from rltui.analysis.shortening import elide, short_names
 from rltui.analysis.traces import fraction
 from rltui.charts import ticks
+from rltui.charts.canvas import BASELINE, GREY
 from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, lay_out, place_all, span_of
 from rltui.charts.lines import BEST_CHECKPOINT, CHECKPOINT
 from rltui.charts.subplots import Estimates, Subplot
@@ -109,7 +110,8 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
     for one in layers:
         _line(axes, one, span, scale, remarks, dim=one not in front)
         _band(axes, one, scale, view, remarks)
-        _marks(axes, one, span, remarks)
+        if one.line.symbol != BASELINE:
+            _marks(axes, one, span, remarks)
     remarks.named |= len(lines) > 1 or any(line.symbol for line in lines)
     if view.smoothing:
         remarks.smoothing = f"Smoothed with a moving average of weight {view.smoothing:g}."
@@ -129,6 +131,9 @@ def _x_ticks(axes: Axes, span: tuple[float, float], x: str, inches: float) -> No
 
 def _line(axes: Axes, one: Layer, span: tuple[float, float], scale: Scale, remarks: Remarks, *, dim: bool) -> None:
     trace, style = one.placed.trace, pen(one.line.colour)
+    if one.line.symbol == BASELINE:
+        colour = "0.5" if one.line.colour == GREY else style["color"]
+        style = {"color": colour, "linestyle": ":", "linewidth": 1.0, "zorder": 1.9}
     for piece in one.pieces:
         cut = piece.cut
         middles = trace.x[cut.starts] / 2 + trace.x[cut.stops - 1] / 2 - trace.origin
