@@ -29,7 +29,7 @@ from rltui.analysis.wording import parse_amount
 from rltui.charts.canvas import DrawnRow
 from rltui.charts.caption import SYMBOLS
 from rltui.charts.chart import draw
-from rltui.charts.lines import GROUP_AXES, by_setting, group_lines, overlay, run_line
+from rltui.charts.lines import GROUP_AXES, by_setting, group_lines, overlay, run_line, together
 from rltui.charts.subplots import PARTS, Estimates, Subplot, caption, study_rows
 from rltui.charts.view import AXES, View
 from rltui.cli.common import (
@@ -76,6 +76,7 @@ def _position(text: str) -> float:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--metric", metavar="GLOB", action="append", help="a chart for each match (default: the headline)")
+    add("--together", action="store_true", help="draw the matches of --metric on one chart for each run")
     weight = _within(float, 0, 0.999)
     add("--smoothing", metavar="W", type=weight, help="TensorBoard's weight, from 0 to 0.999 (default: automatic)")
     add("--log", action="store_true", help="a logarithmic y axis")
@@ -107,6 +108,10 @@ def run(args: argparse.Namespace) -> int:
         raise Failure("groups share only the step axis and elapsed time; give --x one of those")
     if args.colour_by and (args.group or args.group_by or across):
         raise Failure("--colour-by is for runs; each group has a colour of its own")
+    if args.together and not args.metric:
+        raise Failure("--together needs --metric, such as --metric 'train/*loss'")
+    if args.together and (args.group or args.group_by or across or args.colour_by or args.common_step):
+        raise Failure("--together draws the metrics of one run at a time, so it does not go with comparing runs")
     check_figure(args)
     runs = load_runs(args)
     note_readings(runs, bool(args.metric))
@@ -193,12 +198,13 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
     }
     if not wanted:
         raise missing_metric(runs, args.metric and args.metric[0])
+    if args.together:
+        yield from _together(runs, list(wanted), view)
+        return
     groups = grouped(runs, args) if args.group or args.group_by else None
     if args.group and not args.group_by:
         note(*repeats_note(runs))
-    letters = SYMBOLS[: len(groups or runs)]
-    if args.highlight and args.highlight not in list(letters):
-        raise Failure(f"--highlight: {args.highlight} is none of the legend's letters, {letters}")
+    _check_highlight(view, len(groups or runs))
     names, tasks = labels(runs), tasks_of(runs, args)
     colours = _colours(runs, args.colour_by) if args.colour_by else None
     for metric in wanted if args.metric else [None]:
@@ -214,6 +220,22 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
         else:
             line = run_line(runs[0], wanted[title], assess(runs[0], time.time()).findings)
             yield Subplot(title if args.output else f"{runs[0].name}: {title}", [line], view)
+
+
+def _check_highlight(view: View, lines: int) -> None:
+    if view.highlight and view.highlight not in list(SYMBOLS[:lines]):
+        raise Failure(f"--highlight: {view.highlight} is none of the legend's letters, {SYMBOLS[:lines]}")
+
+
+def _together(runs: list[Run], metrics: list[str], view: View) -> Iterator[Subplot]:
+    _check_highlight(view, len(metrics))
+    for one in runs:
+        if lacking := [name for name in metrics if name not in one.metrics]:
+            note(f"{one.name} has no {', '.join(lacking)}")
+        charts = together(one, [name for name in metrics if name in one.metrics], view.x)
+        if len(charts) > 1:
+            note(f"{one.name}: the steps of these metrics count different things, so they are on {len(charts)} charts")
+        yield from (Subplot(f"{one.name}: {title}", lines, view) for title, lines in charts.items())
 
 
 def _by_ranking(title: str, groups: list[Group], metric: str | None, tasks: Tasks) -> list[tuple[str, list[Group]]]:

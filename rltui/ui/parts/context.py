@@ -48,7 +48,7 @@ class Context(Protocol):
         """Carry out an action, as its key would."""
 
     def say(self, text: str, role: str = "accent") -> None:
-        """Show a short message in the corner."""
+        """Show a short message in the footer's place."""
 
     def ask(self, dialog: Dialog) -> None:
         """Open a `Prompt` or a `Picker`."""
