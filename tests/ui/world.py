@@ -3,13 +3,14 @@
 import math
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from textual import events
 
 from rltui.model import End, Origin, Run, Series, Track, Writer
 from rltui.runs.snapshot import Snapshot
-from rltui.ui.actions import Keymap
+from rltui.ui.actions import ACTIONS, COMMANDS, LISTED_IN, Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
 from rltui.ui.shell.session import Session
@@ -132,8 +133,20 @@ class User:
         self.pilot = None
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """A key, or the id of an entry in one of the lists."""
+        for listed, some in groupby(keys, LISTED_IN.__contains__):
+            if listed:
+                for entry in some:
+                    await self.do(entry)
+            else:
+                await self.pilot.press(*some)
         await self.pilot.pause(None if self.feed.source.notice_records() else 0)
+
+    async def do(self, entry):
+        """Choose it from the list that has it."""
+        await self.press(ACTIONS[LISTED_IN[entry]].keys)
+        place = [choice.text for choice in self.session.dialog.choices].index(COMMANDS[entry].help)
+        await self.press(*["down"] * place, "enter")
 
     async def types_ahead(self, *keys):
         """All the keys arrive before the program has drawn anything."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from rltui.model import Run
 from rltui.ui.parts.context import Context, Zone
@@ -13,6 +13,11 @@ from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.parts.subjects import finds
 from rltui.ui.rows import Row, Span, fit, join, rule, span, thumb_of, width_of
 
+if TYPE_CHECKING:
+    from rltui.analysis.study.results import Study
+    from rltui.charts.subplots import Estimates, Subplot
+
+Figure = tuple[Sequence[Sequence["Subplot | Estimates"]], Sequence[str]]
 TITLE_KEPT = 18  # cells of a title that its notes leave to it, at the least
 
 
@@ -63,6 +68,17 @@ class Page:
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         """The runs in view, and their metrics in view or else none for all."""
         return [self.run] if self.of_a_run else self.run_list.compared(), ()
+
+    def figure(self) -> Figure:
+        """For a page with charts: their sections and the caption, as `save_figure` takes them."""
+        return (), ()
+
+    def study_in_view(self) -> Study | None:
+        return None
+
+    def item_in_view(self) -> tuple[str, str, Callable[[], bytes]] | None:
+        """What was logged as a file of its own: its ending, what to call it, and its content."""
+        return None
 
     def zone(self, x: int, y: int, width: int, height: int, take: Callable[[], object]) -> None:
         self.context.add_zone(Zone(range(x, x + width), range(self.top + y, self.top + y + height), take))

@@ -70,7 +70,7 @@ def _toggle_hidden(context: Context, runs: Sequence[Run]) -> None:
     if hide and not run_list.shows_hidden:
         gone = {run.key for run in runs}
         context.state.selection[:] = [key for key in context.state.selection if key not in gone]
-    key = context.keymap.first("show_hidden", "table")
+    key = context.keymap.told("show_hidden", "table")
     undo = "" if run_list.shows_hidden else f"; {key} on the table shows them"
     return context.say(
         f"Hid {plural(len(runs), 'run')}{undo}." if hide else f"Brought back {plural(len(runs), 'run')}."

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import importlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Protocol
 
 from rltui import userdata
@@ -15,7 +13,7 @@ from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
 from rltui.model import printable
 from rltui.present.run_again import run_again
-from rltui.ui.actions import ACTIONS, COMPARING, OF_A_RUN, PAGES, STUDY
+from rltui.ui.actions import COMMANDS, COMPARING, LISTS, OF_A_RUN, PAGES, STUDY, Action
 from rltui.ui.data.pictures import BackgroundWork
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
@@ -26,7 +24,7 @@ from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row
 from rltui.ui.shell.annotating import OF_CHOSEN, ask_to_join, pool_seeds
-from rltui.ui.shell.output import screen_svg
+from rltui.ui.shell.output import Saver, screen_svg
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
 
@@ -47,6 +45,7 @@ class Shell(Context, Protocol):
 
     host: Host
     theme: Theme
+    saver: Saver
     pages: list[Page]  # the table of runs first, and the one in view last
 
     @property
@@ -114,15 +113,26 @@ class Commands:
         """With no run to explain, the list of what was not read."""
         self._open_page("reading" if self._current() else "unread")
 
+    def _choices(self, actions: Sequence[Action]) -> list[Choice]:
+        """Those that apply to the page in view. The note has the id, as hints and settings name it, and the key."""
+        session, choices = self._session, []
+        for action in actions:
+            if session.handler(action.id):
+                note = f"{action.id}  {session.keymap.first(action.id, session.page.name)}"
+                choices.append(Choice(action.help, note, partial(session.act, action.id)))
+        return choices
+
+    def do_switches(self) -> None:
+        self._session.ask(Picker("Switches", self._choices(LISTS["switches"])))
+
+    def do_manage(self) -> None:
+        if self._run_list.keys or self._current():
+            self._session.ask(Picker("Do with the runs", self._choices(LISTS["manage"])))
+
     def do_palette(self) -> None:
-        session, page = self._session, self._session.page.name
-        choices = [
-            Choice(
-                action.help, f"{action.id}  {session.keymap.first(action.id, page)}", partial(session.act, action.id)
-            )
-            for action in sorted(ACTIONS.values(), key=lambda action: action.pages >= COMPARING | {"log"})
-            if action.id != "palette" and session.handler(action.id)
-        ]
+        session = self._session
+        special_first = sorted(COMMANDS.values(), key=lambda action: action.pages >= COMPARING | {"log"})
+        choices = self._choices([action for action in special_first if action.id != "palette"])
         if session.page.of_a_run and (report := self._current()):
             choices += [Choice(name, "metric", partial(self._open_metric, name)) for name in report.run.metrics]
         choices += [
@@ -234,21 +244,15 @@ class Commands:
             self._session.say(f"Sent to the clipboard, but {caveats[0]}{more}", "warning")
 
     def do_export(self) -> None:
-        from rltui.present.export import write_points
+        from rltui.ui.shell.saving import ask_to_save
 
-        session = self._session
-        runs, metrics = session.page.exported()
-        what = f"{plural(len(metrics), 'metric') if metrics else 'all metrics'} of {plural(len(runs), 'run')}"
-
-        def write(path: Path) -> None:
-            globs = [glob.escape(metric) for metric in metrics] or ["*"]
-            with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                write_points(runs, file, metrics=globs, format="csv" if path.suffix == ".csv" else "jsonl")
-
-        if runs:
-            session.ask_to_save("export to", (".csv", ".jsonl"), what, write)
+        ask_to_save(self._session, self._session.page, self._session.saver, self._screen())
 
     def do_screenshot(self) -> None:
-        session = self._session
-        picture = screen_svg(session.draw(), session.theme)
-        session.ask_to_save("screenshot to", (".svg",), "the screen", lambda path: path.write_text(picture, "utf-8"))
+        from rltui.ui.shell.saving import ask_to_save
+
+        ask_to_save(self._session, self._session.page, self._session.saver, self._screen(), screenshot=True)
+
+    def _screen(self) -> Callable[[], str]:
+        """As it is before a dialog covers it."""
+        return partial(screen_svg, self._session.draw(), self._session.theme)

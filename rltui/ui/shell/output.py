@@ -51,13 +51,8 @@ class Saver:
         self._threads: list[threading.Thread] = []
         self._drafts: list[Path] = []
 
-    def start(
-        self, name: str, suffixes: Sequence[str], runs: Sequence[Run], what: str, write: Callable[[Path], object]
-    ) -> None:
+    def start(self, path: Path, runs: Sequence[Run], what: str, write: Callable[[Path], object]) -> None:
         """ValueError says why no file of that name can be written."""
-        path = Path(os.path.expanduser(name.strip()))
-        if path.suffix not in suffixes:
-            raise ValueError(f"the name must end in {' or '.join(suffixes)}")
         if owner := _owner(path, runs):
             raise ValueError(f"that is inside the run {owner.name}, and rltui only reads runs")
         try:
