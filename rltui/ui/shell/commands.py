@@ -19,6 +19,7 @@ from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
 from rltui.ui.pages.config import NO_CONFIG
 from rltui.ui.pages.text import EndingPage, TextPage
+from rltui.ui.parts.baseline import mark_baseline
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.page import Page
@@ -127,7 +128,7 @@ class Commands:
 
     def do_manage(self) -> None:
         if self._run_list.keys or self._current():
-            self._session.ask(Picker("Do with the runs", self._choices(LISTS["manage"])))
+            self._session.ask(Picker("Do with the run, or those selected", self._choices(LISTS["manage"])))
 
     def do_palette(self) -> None:
         session = self._session
@@ -184,6 +185,10 @@ class Commands:
             OF_CHOSEN[action](self._session, [self._run_list.reports[key].run for key in keys])
         elif report:
             OF_CHOSEN[action](self._session, [report.run])
+
+    def do_baseline(self) -> None:
+        if report := self._current():
+            mark_baseline(self._session, report.run)
 
     def do_join(self) -> None:
         if report := self._current():

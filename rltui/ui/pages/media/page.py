@@ -6,7 +6,6 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from rltui.analysis.media import opening
 from rltui.model import MediaStream, Run
@@ -99,7 +98,7 @@ class MediaPage(Page):
             self._held = None
         self._name, self._search = name, None
 
-    def do_next_stream(self, by: int = 1) -> None:
+    def do_next_view(self, by: int = 1) -> None:
         if chosen := self._chosen():
             names = list(self.run.media)
             self._show_stream(names[(names.index(chosen[0]) + by) % len(names)])
@@ -192,11 +191,11 @@ class MediaPage(Page):
             "left/right step",
             searching if self.search else "",
             *self.view.hints(),
-            "previous_stream/next_stream stream" if len(self.run.media) > 1 else "",
+            "previous_view/next_view stream" if len(self.run.media) > 1 else "",
             searching if self.view.searches and not self.search else "",
-            "beside" if self.view.pairs and len(self.run_list.reports) > 1 else "",
+            "overlay two runs" if self.view.pairs and len(self.run_list.reports) > 1 else "",
             "last follow" if self._held else "",
-            "streams" if len(self.run.media) > 1 else "",
+            "metric streams" if len(self.run.media) > 1 else "",
             "next_run",
         )
 
@@ -220,18 +219,16 @@ class MediaPage(Page):
     do_right = _passed_on("right", lambda page: page._step(1))
     do_first = _passed_on("first", lambda page: page._go_to(0))
     do_last = _passed_on("last", lambda page: page._go_to(sys.maxsize))
-    do_open, do_sort, do_reverse, do_extremes, do_two_steps, do_play = map(
-        _passed_on, ("open", "sort", "reverse", "extremes", "two_steps", "play")
-    )
+    do_open, do_sort, do_reverse, do_best, do_play = map(_passed_on, ("open", "sort", "reverse", "best", "play"))
     do_next_part, do_previous_part = map(_passed_on, ("next_part", "previous_part"))
 
-    def do_previous_stream(self) -> None:
-        self.do_next_stream(-1)
+    def do_previous_view(self) -> None:
+        self.do_next_view(-1)
 
     def do_search_back(self) -> None:
         self.do_search_on(-1)
 
-    def do_streams(self) -> None:
+    def do_metric(self) -> None:
         if chosen := self._chosen():
             choices = [
                 Choice(name, f"{len(one):,} × {one.kind}", partial(self._show_stream, name))
@@ -244,9 +241,9 @@ class MediaPage(Page):
             self.hold()
             self.ask_search("search", lambda: f"then {self.key('search_on')} goes on through the other steps")
         else:
-            self.do_streams()
+            self.do_metric()
 
-    def do_beside(self) -> None:
+    def _beside(self) -> None:
         def take(key: str) -> None:
             self._other = key
 
@@ -259,16 +256,12 @@ class MediaPage(Page):
             choices = [Choice(run.name, span_words(run.media[chosen[0]]), partial(take, run.key)) for run in runs]
             self.context.ask(Picker("The run to stand beside this one", choices))
         elif self.view:
-            self.context.say("No other run has this stream." if self.view.pairs else "A table is shown for one run.")
+            self.context.say("No other run has this stream.")
 
-    def do_export(self) -> None:
+    do_overlay = _passed_on("overlay", _beside)
+
+    def item_in_view(self) -> tuple[str, str, Callable[[], bytes]] | None:
         if not self._panes or (content := self._panes[0].logged) is None:
-            return self.context.say("There is no item to save.")
+            return None
         index = min(self.view.picked if self.view else 0, len(suffixes(content)) - 1)
-
-        def write(path: Path) -> None:
-            path.write_bytes(as_files(content)[index][1])
-
-        return self.context.ask_to_save(
-            "save to", (suffixes(content)[index],), f"the {self._panes[0].stream.kind}", write
-        )
+        return suffixes(content)[index], f"the {self._panes[0].stream.kind}", lambda: as_files(content)[index][1]
