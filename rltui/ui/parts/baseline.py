@@ -37,13 +37,14 @@ def baseline_note(context: Context) -> str:
 def with_baseline(context: Context, chart: Subplot, metrics: Sequence[str]) -> Subplot:
     """The chart with the baseline's line of each metric, where its steps count the same.
 
-    `metrics` is the one that the chart shows, or one for each of its lines.
+    `metrics` is the one that the chart shows, or one for each of its lines. An empty name stands for the headline.
     """
     run = baseline_of(context)
     if run is None:
         return replace(chart, notes=[*chart.notes, gone]) if (gone := baseline_gone(context)) else chart
     lines, units = list(chart.lines), {line.series.unit for line in chart.lines}
     for index, name in enumerate(metrics):
+        name = name or run.primary or ""
         series = run.metrics.get(name)
         if not series or series.unit not in units:
             continue
