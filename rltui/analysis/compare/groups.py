@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rltui.analysis.compare.code import CODE, changed_files
 from rltui.analysis.compare.differences import differences, find_key, short_keys, telling
 from rltui.analysis.compare.names import MAX_LABEL_KEYS, label, stem
 from rltui.analysis.compare.pooling import pools, split
@@ -32,7 +33,8 @@ class Group:
 def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
     """Runs that are known to differ only in their seed; or, with `by`, that agree on those config keys.
 
-    A key is named as in the filter language. ValueError if no run has it.
+    A key is named as in the filter language, or as a diff names a file of code that differs.
+    ValueError if no run has it.
     """
     if by:
         return _by_keys(runs, by)
@@ -72,6 +74,9 @@ def _by_keys(runs: Sequence[Run], by: Sequence[str]) -> list[Group]:
     configs = {
         run: {**run.config, **dict.fromkeys(tagged if run.tags else (), ",".join(sorted(run.tags)))} for run in runs
     }
+    for key, versions in changed_files(runs) if any(name.startswith(CODE) for name in by) else ():
+        for run in runs:
+            configs[run][key] = versions.get(run.name, "unknown")
     keys = {run: [find_key(configs[run], name) for name in by] for run in runs}
     for index, name in enumerate(by):
         if runs and all(found[index] is None for found in keys.values()):
