@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 from rich.cells import cell_len
 
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.caveats import UNRELATED
+from rltui.analysis.study.results import Study
 from rltui.charts import subplots
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.charts.view import View
@@ -26,7 +26,8 @@ from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.folds import Folded
 from rltui.ui.parts.grouped import GroupActions
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.parts.panels import ask_for_figure, view_of
+from rltui.ui.parts.page import Figure
+from rltui.ui.parts.panels import view_of
 from rltui.ui.parts.studied import OVERALL, Studied, letter, ranking_rows
 from rltui.ui.rows import Row, paragraph, plain, span, table
 
@@ -88,17 +89,10 @@ class StudyActions(GroupActions):
     def do_x_axis(self) -> None:
         self.ask_axis(self.subject.x, partial(setattr, self.subject, "x"))
 
-    def do_typeset(self) -> None:
-        found = self.subject.study()
+    def study_in_view(self) -> Study | None:
+        return self.subject.study()
 
-        def write(path: Path) -> None:
-            path.write_text(
-                (rankings.as_latex if path.suffix == ".tex" else rankings.as_markdown)(found) + "\n", "utf-8"
-            )
-
-        self.context.ask_to_save("table to", (".tex", ".md"), "the study's table", write)
-
-    def do_figure(self) -> None:
+    def figure(self) -> Figure:
         subject = self.subject
         made = {
             one.metric: subject.subplot(one, one.metric, view_of(self.context, one.metric, View()))
@@ -108,7 +102,7 @@ class StudyActions(GroupActions):
         charts: list[list[Subplot | Estimates]] = [[*made.values()]]
         if overall:
             charts.append([subplots.ranking(subject.study()), *overall])
-        ask_for_figure(self.context, charts, subplots.caption(subject.study()))
+        return charts, subplots.caption(subject.study())
 
     def open_task(self) -> None:
         if self.subject.chosen():
@@ -135,10 +129,10 @@ class StudyPage(StudyActions, GridPage):
     def hints(self) -> Sequence[str]:
         return (
             "back",
-            "scores",
+            "next_view table",
             "open chart",
             "report",
-            "figure",
+            "export",
             "common_step",
             "metric",
             "groups raw scores",
@@ -168,7 +162,16 @@ class TaskChartPage(GroupActions, ChartPage):
         return self.subject.exported()
 
     def hints(self) -> Sequence[str]:
-        return "back", "up/down task", "left/right cursor", "figure", "highlight", "x_axis", "centre", "log_scale log"
+        return (
+            "back",
+            "up/down task",
+            "left/right cursor",
+            "export",
+            "next_part next line",
+            "x_axis",
+            "centre",
+            "log_scale log",
+        )
 
     def move(self, by: int) -> None:
         """Tasks have steps of their own, and a profile has none."""
@@ -216,7 +219,17 @@ class ScoresPage(StudyActions, ListPage[str]):
         return [*self.above(width, height, self.position), *body, *below]
 
     def hints(self) -> Sequence[str]:
-        return "back", "study", "open chart", "report", "typeset", "centre", "common_step", "metric", "group_by"
+        return (
+            "back",
+            "previous_view charts",
+            "open chart",
+            "report",
+            "export",
+            "centre",
+            "common_step",
+            "metric",
+            "group_by",
+        )
 
     def do_open(self) -> None:
         self.subject.metric = self.chosen
