@@ -37,7 +37,7 @@ PAGES: dict[str, tuple[str, str]] = {
     "scores": ("study:ScoresPage", "compare"),
     "task": ("study:TaskChartPage", "compare chart"),
     "news": ("news:NewsPage", ""),
-    "help": ("text:HelpPage", ""),
+    "help": ("help:HelpPage", ""),
 }
 
 _NAMED_KEY = re.compile(
@@ -62,7 +62,7 @@ STUDY = on("study", "scores")
 _OF_GROUPS, _METRIC_GRIDS = GROUPS | STUDY | {"task"}, GRIDS - STUDY
 _OVERLAYS, _GROUPING, _FAMILIES = on("overlay", "overlay_all"), GROUPS | STUDY, _METRIC_GRIDS | PLAIN_CHARTS
 MEDIA, VIEWS, _WITH_RUNS = on("media"), COMPARING - OF_A_RUN, OF_A_RUN | COMPARING
-_OPENING = EVERYWHERE - PLAIN_CHARTS - {"log", "help", "task"}
+_OPENING = EVERYWHERE - PLAIN_CHARTS - {"log", "task"}
 
 
 class Action(NamedTuple):

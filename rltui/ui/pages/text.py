@@ -1,4 +1,4 @@
-"""Pages of plain text: a long value, the traceback that ended a run, the tail of the console log, and the help."""
+"""Pages of plain text: a long value, the traceback that ended a run, and the tail of the console log."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from rltui.model import End, Run
-from rltui.ui.actions import EVERYWHERE, SECTIONS, Action
-from rltui.ui.looks import STATES, VERDICTS, plural, state_span
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
-from rltui.ui.rows import Row, TextScroll, beside, fit, flow, paragraph, plain, position, span, wrap
+from rltui.ui.rows import Row, TextScroll, paragraph, position, span
 
 _ALARM = re.compile(r"^Traceback|^[\w.]*(?:Error|Exception)\b|\b(?:ERROR|CRITICAL|CANCELLED|Killed)\b")
 _CHANGES = {"+": "good", "-": "bad", "@": "muted", "#": "warning"}
@@ -145,60 +144,3 @@ def _around_cause(run: Run, end: End) -> tuple[list[str], int]:
         return lines, 0
     start = max(0, at - _LINES_BEFORE)
     return list(run.log[start:]), at - start
-
-
-class HelpPage(TextPage):
-    name = "help"
-    KEYS, COLUMN = 16, 74  # cells for an action's keys, and for the whole of its line
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, "Keys")
-        self.of_a_run = False
-        self._first_section = max(SECTIONS, key=lambda title: _fit_for(context.page.name, SECTIONS[title]))
-
-    def found(self) -> list[str]:
-        return [plain(row) for section in self._sections(self.COLUMN) for row in section[1:-1]]
-
-    def _sections(self, width: int) -> list[list[Row]]:
-        sections = []
-        for title, actions in sorted(SECTIONS.items(), key=lambda section: section[0] != self._first_section):
-            rows: list[Row] = []
-            for action in actions:
-                keys = " ".join(self.context.keymap.keys[action.id]) or "(palette)"
-                if self.finds(f"{keys} {action.help} {action.id}"):
-                    for line in wrap(action.help, width - self.KEYS - 3):
-                        rows.append([*fit([(f"  {keys}", "accent bold")], self.KEYS + 3), (line, "")])
-                        keys = ""
-            if rows:
-                sections.append([[(f" {title}", "bold")], *rows, []])
-        return sections
-
-    def body(self, width: int) -> list[Row]:
-        count = max(1, width // self.COLUMN)
-        sections = self._sections(width // count)
-        sections += [] if self.search else _signs_and_mouse(width // count)
-        share = sum(map(len, sections)) / count
-        blocks: list[list[Row]] = [[]]
-        for section in sections:
-            if len(blocks[-1]) + len(section) / 2 > share and len(blocks) < count:
-                blocks.append([])
-            blocks[-1] += section
-        return beside(blocks, [width // count] * count)
-
-    def hints(self) -> Sequence[str]:
-        return "back", "up/down scroll", "filter", "palette"
-
-
-def _fit_for(page: str, actions: Sequence[Action]) -> float:
-    """How many of these actions work on this page. One that works on few others counts for more."""
-    return sum(1 / len(action.pages) for action in actions if page in action.pages and action.pages != EVERYWHERE)
-
-
-def _signs_and_mouse(width: int) -> list[list[Row]]:
-    signs = [[state_span(state)] for state in STATES]
-    signs += [[(f"{sign} {verdict}", role)] for verdict, (sign, role) in VERDICTS.items() if sign]
-    signs += [[("!", "warning bold"), (" warning", "")], [("i", "accent"), (" note", "")], [("× NaN", "")]]
-    signs += [[("◆ selected or pinned", "")], [("• unread news", "")], [("↑→↓ recent trend", "")]]
-    legend = [[("  ", ""), *row] for row in flow(signs, width - 3, ("   ", ""))]
-    mouse = "Click to choose and again to open. The wheel scrolls, and on a chart it zooms. Shift selects text."
-    return [[[(" Signs", "bold")], *legend, []], [[(" Mouse", "bold")], *paragraph(mouse, width, indent=2)]]
