@@ -12,7 +12,8 @@ from rltui.model import Run
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
-from rltui.ui.parts.panels import ask_for_figure, view_of
+from rltui.ui.parts.page import Figure
+from rltui.ui.parts.panels import view_of
 from rltui.ui.parts.subjects import Subject, Together
 from rltui.ui.rows import Row, fill, paragraph
 
@@ -66,13 +67,13 @@ class ChartPage(MetricPage):
             "x_axis" if self._view.x != "step" else "",  # the way back from an axis that has nothing to show
             "left/right cursor",
             "up/down metric",
-            "" if self.of_a_run else "highlight",
-            "" if self.of_a_run else "colour_by",
+            "" if self.of_a_run else "next_part next line",
+            "" if self.of_a_run else "group_by colour by",
             "smooth_more/smooth_less",
             "zoom_in/zoom_out",
             "pan_left/pan_right" if self._view.x_range else "",
             "log_scale log",
-            "member" if chosen and chosen[0].members[1:] else "",
+            "metric member" if chosen and chosen[0].members[1:] else "",
             "x_axis" if self._view.x == "step" else "",
             "outliers",
             "next_run" if self.of_a_run else "groups",
@@ -130,13 +131,14 @@ class ChartPage(MetricPage):
     def do_zoom_out(self) -> None:
         self._view = self._view.zoom(self._drawing, 1 / ZOOM)
 
-    def do_highlight(self) -> None:
+    def do_next_part(self) -> None:
         self._view = self._view.next_highlight(self._drawing)
 
-    def do_figure(self) -> None:
+    def figure(self) -> Figure:
         if chosen := self.subject.chosen():
             subject, view = self.subject, view_of(self.context, chosen[1], self._view)
-            ask_for_figure(self.context, [[subject.subplot(*chosen, view)]], subject.caption(chosen[1]))
+            return [[subject.subplot(*chosen, view)]], subject.caption(chosen[1])
+        return (), ()
 
     def do_filter(self) -> None:
         def choose(name: str) -> None:
@@ -165,10 +167,10 @@ class TogetherPage(ChartPage):
             "back",
             "up/down chart" if self.subject.panels()[1:] else "",
             "left/right cursor",
-            "highlight",
+            "next_part next line",
             "zoom_in/zoom_out",
             "log_scale log",
-            "figure",
+            "export",
             "next_run",
         )
 
@@ -185,4 +187,4 @@ class TogetherPage(ChartPage):
     def do_pin(self) -> None:
         self.context.say("That is for one metric, and this chart has several.")
 
-    do_headline = do_member = do_expression = do_pin
+    do_headline = do_metric = do_expression = do_pin

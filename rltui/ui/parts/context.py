@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
 from rltui.ui.actions import Keymap
@@ -52,9 +51,6 @@ class Context(Protocol):
 
     def ask(self, dialog: Dialog) -> None:
         """Open a `Prompt` or a `Picker`."""
-
-    def ask_to_save(self, label: str, suffixes: Sequence[str], what: str, write: Callable[[Path], object]) -> None:
-        """Ask for a file's name, and have `write` fill the file on a thread. Its ending is one of `suffixes`."""
 
     def add_zone(self, zone: Zone) -> None:
         """Until the next frame. Where zones overlap, the last one takes the click."""

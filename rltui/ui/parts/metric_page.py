@@ -104,7 +104,7 @@ class MetricPage(Page):
         if chosen := self.subject.chosen():
             make_headline(self.context, Target.of(self.run), chosen[1])
 
-    def do_member(self) -> None:
+    def do_metric(self) -> None:
         if chosen := self.subject.chosen():
             members = chosen[0].members
             self.subject.metric = members[(members.index(chosen[1]) + 1) % len(members)]
@@ -146,7 +146,7 @@ class MetricPage(Page):
         self.state.smoothing, self.state.auto_smoothing, self.smoothing_in_view = weight, automatic, weight
         self.settings_changed()
 
-    def do_colour_by(self) -> None:
+    def do_group_by(self) -> None:
         def choose(key: str) -> None:
             self.state.colour_by = key
 
