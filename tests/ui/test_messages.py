@@ -27,7 +27,7 @@ async def test_a_long_message_is_whole_and_the_page_makes_way():
         user.session.say(" ".join(words), "bad")
         await user.waits(1)
         assert " ".join(user.lines[-3:]).split() == words
-        assert "Mean return" in user.lines[-4]
+        assert "1-6 of 7" in user.lines[-4]
         assert "outdated" not in user.screen
 
 

@@ -6,10 +6,10 @@ import math
 import sys
 from functools import partial
 
-from rltui.analysis.metrics import Panel, PanelFolder, is_figure
+from rltui.analysis.metrics import Panel, PanelFolder
 from rltui.charts.view import View
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, panels_of
+from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, folds, panels_of
 from rltui.ui.parts.metric_page import MetricPage
 from rltui.ui.parts.panels import (
     CHART_HEIGHT,
@@ -43,6 +43,8 @@ class GridPage(MetricPage):
         while True:
             found = folded(self.subject, self._folders[-1] if self._folders else "")
             place = found.place(self.subject.metric)
+            if self.subject.metric is None and found.tiles and self.subject.panels()[0] in found.figures:
+                self._choose(found.tiles[0])  # or else the keys would act on a figure
             if place is not None or not self._folders:
                 return found, place or 0
             self._folders.pop()
@@ -50,12 +52,16 @@ class GridPage(MetricPage):
     def grid_rows(self, y: int, width: int, height: int) -> list[Row]:
         found, place = self.tiles()
         tiles, self._position, self.smoothing_in_view = found.tiles, "", 0.0
+        run = self.run if self.of_a_run else None
+        if found.figures and not tiles:
+            self.zone(0, y, width, height, self.do_figures)
+            heading: Row = [(" Each metric has one point:", "muted")]
+            return fill([heading, *figure_rows(found.figures, run, self.key("figures"), width, height - 1)], height)
         if not tiles:
             nothing = "No metric matches." if self.search else "No metric has been logged yet."
             return fill([[], *paragraph(nothing, width, "muted")], height)
         crowded = len(self.subject.runs()) > _CROWD and width >= _WIDE and len(tiles) > _FEW
         density = self.state.density + crowded
-        run = self.run if self.of_a_run else None
         figures = figure_rows(found.figures, run, self.key("figures"), width, 2 if height > 24 else int(height > 3))
         layout = grid(width, height - len(figures), len(tiles), density, charts=not self.of_a_run)
         self._charts = not self.of_a_run or (layout.height >= CHART_HEIGHT and not self.state.sparklines)
@@ -164,7 +170,7 @@ class GridPage(MetricPage):
         if self.state.figures_open:
             self.state.figures_open = False
             chosen = self.subject.chosen()
-            if chosen and is_figure(chosen[0], self.subject.runs()):
+            if chosen and folds(chosen[0], self.subject.runs()):
                 self.subject.metric = None
         elif figures:
             self.state.figures_open = True

@@ -2,58 +2,59 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
-from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.report import Report
 from rltui.model import Config
-from rltui.ui.looks import value_span
-from rltui.ui.pages.config import config_row, in_sections, key_width
 from rltui.ui.pages.findings import jump
 from rltui.ui.pages.grid import GridPage
+from rltui.ui.parts.config_tree import Block, Line, block, tree
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.metric_page import explanation_height
-from rltui.ui.parts.panels import CHART_HEIGHT
+from rltui.ui.parts.panels import CHART_HEIGHT, DENSITIES, NARROWEST, USUAL_DENSITY
 from rltui.ui.parts.run_lines import finding_row, run_lines, status_box
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.rows import Row, beside, box, cut, fill, flow, paragraph, span, spread, width_of
+from rltui.ui.rows import Row, beside, fill, paragraph, rule, span, spread, width_of
 
-_LONGEST = 48  # cells of one setting on a line
-_NARROWEST, _WIDEST = 20, 42  # of the pane
+_NARROWEST, _WIDEST = 26, 42  # of the config beside the grid, when it takes room from the panels
+_FEWEST_KEYS = 6  # of a longer config; fewer would be a haphazard pick
 
-CONFIG_FROM = 120  # the screen's width from which the config shows
+CONFIG_FROM = 120  # the screen's width from which the config shows even if some panels are then out of view
 FRAMED_FROM = 14  # rows from which the status gets a frame
 TALL = 30  # rows from which a metric's explanation may take a second one from the grid
 SIX_PANELS = 2 * CHART_HEIGHT + 1  # rows that the rest leaves to the grid and its line of figures
 
 
-def config_lines(config: Config, differing: Sequence[str], width: int, most: int) -> list[Row]:
-    """The whole config as `key=value`, or nothing if that takes more than `most` rows."""
-    if len(config) > most * width // 8:
-        return []
-    names = short_keys(sorted(config, key=lambda key: key not in differing))
-    settings = (
-        cut([span(f"{name}=", "bold" if key in differing else "muted"), value_span(config[key])], _LONGEST)
-        for key, name in names.items()
-    )
-    rows = [[(" ", ""), *row] for row in flow(settings, width - 2, ("  ", ""))]
-    return rows if len(rows) <= most else []
+def config_places(
+    config: Config, differing: Sequence[str], key: str, under: tuple[int, int], aside: tuple[int, int]
+) -> tuple[list[Row], list[Row]]:
+    """The rows to go under the grid and those to go beside it, given the width and height that each may have.
 
+    The place that shows more keys gets them. If not all fit, those in which the runs differ come first.
+    """
 
-def config_pane(config: Config, differing: Sequence[str], height: int, key: str) -> list[Row]:
-    """No larger than what it holds. If not all keys fit, those in which the runs differ come first."""
-    lines = in_sections(config)
-    fits = len(lines) <= height - 2
-    if not fits and differing:
-        lines = [("Differs between runs", None), *((name.rpartition("/")[0], name) for name in differing), *lines]
-    lines = lines[: height - 2]
-    names = key_width(lines, _WIDEST // 2)
-    body = [[(" ", ""), *config_row(config, section, name, names, differing)] for section, name in lines]
-    # One long path or list is cut, and does not widen the pane for all.
-    usual = sorted(map(width_of, body))[len(body) * 9 // 10] if body else 0
-    more = [] if fits else [(f"{key} for all {len(config)}", "muted")]
-    return box(body, min(max(usual + 3, _NARROWEST), _WIDEST), ([("Config", "")], ()), ((), more))
+    def titled(shown: Block, width: int) -> list[Row]:
+        more = [(f"{key} for all {len(config)}", "muted")] if shown.keys < len(config) else []
+        return [rule(width, [("Config", "")], more), *shown.rows] if shown.keys else []
+
+    def both(lines: Sequence[Line]) -> tuple[Block, Block]:
+        lowest = Block([], 0)
+        for height in range(1, under[1]):
+            if lowest.keys < len(config):
+                lowest = block(config, lines, under[0], height, differing)
+        return lowest, block(config, lines, aside[0] - 1, aside[1] - 1, differing)
+
+    below, pane = both(tree(config))
+    if differing and max(below.keys, pane.keys) < len(config):
+        below, pane = both([*tree(differing), *tree(name for name in config if name not in differing)])
+    if below.keys < min(_FEWEST_KEYS, len(config)) and pane.keys < _FEWEST_KEYS:
+        below = Block([], 0)
+    if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= aside[1] // 4):
+        return titled(below, under[0]), []
+    width = max(_NARROWEST, *map(width_of, pane.rows), 0)
+    return [], [[(" ", ""), *row] for row in titled(pane, min(width, aside[0] - 1))]
 
 
 class RunPage(GridPage):
@@ -66,8 +67,9 @@ class RunPage(GridPage):
         context = self.context
         report = self.run_list.fresh(self.run_list.current)
         rows = status_box(context, report, width, framed=height >= FRAMED_FROM)
-        rows += run_lines(context, report, width, height // 7)
         explained = min(explanation_height(width, height), 1 if height < TALL else 2)
+        left = height - len(rows) - explained - SIX_PANELS - bool(report.findings or report.run.warnings)
+        rows += run_lines(context, report, width, min(max(left, 1), height // 7))
         spare = height - len(rows) - explained
         most = max(min(spare - SIX_PANELS, height // 7), int(spare > 4))
         found = self._findings(report, width, most)
@@ -111,15 +113,23 @@ class RunPage(GridPage):
     def _config(self, report: Report, width: int, height: int) -> tuple[list[Row], list[Row]]:
         """The rows to go under the grid, and those to go beside it."""
         config = report.run.config
-        if width < CONFIG_FROM or not config:
-            return [], []
         differing = [key for key in self.run_list.update.config_columns if key in config]
+        rows, columns = self._spare(width, height)
+        if width >= CONFIG_FROM:
+            rows, columns = max(rows, height // 10), max(columns, _WIDEST)
+        room = (width, rows), (min(columns, width // 2 if width < CONFIG_FROM else width // 3), height)
+        make = partial(config_places, config, differing, self.key("config"), *room)
+        return self.context.frame_cache.get("config", (config, differing, room), make)
 
-        def make() -> tuple[list[Row], list[Row]]:
-            under = config_lines(config, differing, width, height // 10)
-            return under, [] if under else config_pane(config, differing, height, self.key("config"))
-
-        return self.context.frame_cache.get("config", (config, differing, width, height), make)
+    def _spare(self, width: int, height: int) -> tuple[int, int]:
+        """The rows, or else the columns, that the grid can give up and still show every panel as a chart."""
+        found = self.tiles()[0]
+        if self.search or self.state.density > USUAL_DENSITY or (self.run.log and not self.run.metrics):
+            return 0, 0
+        wide, high = (NARROWEST, CHART_HEIGHT) if width < CONFIG_FROM else DENSITIES[USUAL_DENSITY][:2]
+        panels, height = max(len(found.tiles), 1), height - bool(found.figures)
+        across, down = max(width // wide, 1), max(height // high, 1)
+        return height - high * math.ceil(panels / across), width - wide * math.ceil(panels / down)
 
     def settings_changed(self) -> None:
         if not self._charts and (chosen := self.subject.chosen()):
@@ -135,6 +145,7 @@ class RunPage(GridPage):
             "open chart",
             "filter",
             "config",
+            "media" if report.run.media else "",
             "log",
             "findings" if report.findings or report.run.warnings else "",
             "member" if chosen and chosen[0].members[1:] else "",

@@ -1,9 +1,10 @@
-"""What is folded on a grid: a line of figures for the bookkeeping, and a tile for each folder of metrics."""
+"""What is folded on a grid: a line of figures for single points and bookkeeping, and a tile for each folder of metrics."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rltui.analysis.metrics import Panel, PanelFolder, fold, is_figure, summary
@@ -35,6 +36,15 @@ def panels_of(tile: Panel | PanelFolder) -> Sequence[Panel]:
     return tile.panels if isinstance(tile, PanelFolder) else [tile]
 
 
+def is_one_point(panel: Panel, runs: Sequence[Run]) -> bool:
+    """Of several runs, single points are still worth a chart: it compares them."""
+    return len(runs) == 1 and all(len(runs[0].metrics.get(name, ())) == 1 for name in panel.members)
+
+
+def folds(panel: Panel, runs: Sequence[Run]) -> bool:
+    return is_one_point(panel, runs) or is_figure(panel, runs)
+
+
 def folded(subject: Subject, within: str = "") -> Folded:
     """The subject's panels under a prefix. What is searched for, pinned, chosen or warned about is never a figure."""
     context, runs = subject.context, subject.runs()
@@ -48,12 +58,11 @@ def folded(subject: Subject, within: str = "") -> Folded:
         found = [one for one in subject.panels() if one.metric.startswith(within)]
         if subject.search:
             return Folded(list(found), [])
-        figures = {
-            one: None for one in found if not unfolded and wanted.isdisjoint(one.members) and is_figure(one, runs)
-        }
+        figures = {one: None for one in found if not unfolded and wanted.isdisjoint(one.members) and folds(one, runs)}
         if len(figures) == len(found):
-            figures = {}
-        return Folded(fold([one for one in found if one not in figures], within, pins), list(figures))
+            figures = {one: None for one in figures if is_one_point(one, runs)}
+        results_first = sorted(figures, key=partial(is_figure, runs=runs))
+        return Folded(fold([one for one in found if one not in figures], within, pins), results_first)
 
     inputs = runs, subject.every_panel(), subject.search, within, unfolded, pins, wanted
     return context.frame_cache.get("folded", inputs, make)

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.cells import cell_len
 
 from rltui import figures
-from rltui.analysis.metrics import Panel, Summary, summary, trend
+from rltui.analysis.metrics import Panel, summary, trend
 from rltui.analysis.wording import count, number
 from rltui.charts.canvas import Drawing
 from rltui.charts.sparkline import sparkline
 from rltui.charts.view import AXES, View
 from rltui.model import Series, printable
-from rltui.ui.looks import from_to, plural
+from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, box, cut, fill, shorten, width_of
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 # For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
 DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))
+USUAL_DENSITY = 1
 NARROWEST, LOWEST = 26, 3
 CHART_HEIGHT = 6  # a line needs four rows inside its frame; a lower panel has a sparkline
 _SHAPE = 4  # columns to a row in a panel that looks right: cells are twice as high as wide
@@ -130,7 +131,7 @@ class Face(NamedTuple):
     """What is inside a panel's frame."""
 
     body: list[Row]
-    reach: str = ""  # what the picture spans and has no label for: a chart's steps, or a sparkline's values
+    reach: str = ""  # the steps that the picture spans
     smoothing: float = 0.0  # as in `Drawing`
     remark: str = ""  # the subject's, on a chart
 
@@ -141,28 +142,34 @@ def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -
     if isinstance(subject, OneRun) and (context.state.sparklines or height < CHART_HEIGHT):
         [run] = subject.runs()
         series = run.metrics[metric]
-        return context.frame_cache.get(
-            ("sparkline", metric), (series, width, rows), lambda: _blocks(series, width, rows, context.ascii)
+        body = context.frame_cache.get(
+            ("sparkline", metric), (series, width, rows), lambda: _blocks(series, width - 2, rows, context.ascii)
+        )
+        return Face(
+            body, _reach((summary(series).first_step, summary(series).last_step)), remark=subject.remark(metric)
         )
     # A family's band is often many times as wide as its mean moves, and would flatten the line. The large chart has it.
     base = View(compact=True, band="none" if isinstance(subject, OneRun) else "std")
     drawing, body = drawn(subject, panel, metric, view_of(context, metric, base), width - 2, rows)
-    ends = dict.fromkeys(map(count, drawing.span or ()))
-    return Face(fill(body, rows), " … ".join(ends), drawing.smoothing, subject.remark(metric))
+    return Face(fill(body, rows), _reach(drawing.span or ()), drawing.smoothing, subject.remark(metric))
 
 
-def _blocks(series: Series, width: int, rows: int, ascii: bool) -> Face:
-    tall = rows if summary(series).moves else 1  # a thin line says "flat" better than a slab
-    lines = [""] * ((rows - tall + 1) // 2) + sparkline(series, width - 4, tall, ascii=ascii)
-    return Face(fill([[(" ", ""), *spark_row(line, "run0 soft")] for line in lines], rows), _reach(summary(series)))
+def _blocks(series: Series, width: int, rows: int, ascii: bool) -> list[Row]:
+    """A sparkline, with its highest and lowest value on the left as a chart has them."""
+    figures = summary(series)
+    tall = rows if figures.moves else 1  # a thin line says "flat" better than a slab
+    labels = [number(figures.max), *[""] * (tall - 2), number(figures.min)] if tall > 1 else [""]
+    margin = max(map(len, labels)) + 1
+    lines = sparkline(series, width - margin - 1, tall, ascii=ascii)
+    body = [
+        [(f"{label} ".rjust(margin), "muted"), *spark_row(line, "run0 soft")]
+        for label, line in zip(labels, lines, strict=True)
+    ]
+    return fill(fill([], (rows - tall + 1) // 2) + body, rows)
 
 
-def _reach(figures: Summary) -> str:
-    if figures.count == 1:
-        return f"one point, at {count(figures.last_step)}"
-    if figures.moves:
-        return from_to(figures.min, figures.max)
-    return "no finite value" if math.isnan(figures.min) else f"always {number(figures.min)}"
+def _reach(steps: Sequence[float]) -> str:
+    return " … ".join(dict.fromkeys(map(count, steps)))
 
 
 def last_value(subject: OneRun, metric: str) -> Row:

@@ -16,6 +16,7 @@ from rltui.present.code import code_words
 from rltui.present.machine import gauges, job_words
 from rltui.present.sweeps import sweep_words
 from rltui.ui.looks import STATES, finding_sign, from_to, is_gamed, state_span, verdict_span
+from rltui.ui.parts.baseline import baseline_note, baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.rows import DOT, Row, beside, box, cut, join, paragraph, span, width_of
 
@@ -183,6 +184,15 @@ def doubt_line(context: Context, report: Report, width: int) -> Row:
     return [*cut([span(f"? {doubts[0].message}", "warning")], max(width - width_of(ending), 1)), *ending]
 
 
+def baseline_line(context: Context, report: Report, width: int) -> Row:
+    baseline = baseline_of(context)
+    if baseline and baseline.key == report.run.key:
+        return [("this run is the baseline", "muted")]
+    if not (note := baseline_note(context)):
+        return []
+    return cut([span(f"dotted: {note}", "muted") if baseline else span(note, "warning")], width)
+
+
 def annotation_line(context: Context, report: Report, width: int) -> Row:
     run = report.run
     parts = [
@@ -284,16 +294,20 @@ def pieces_line(context: Context, report: Report, width: int) -> Row:
 RUN_LINES: tuple[Callable[[Context, Report, int], Row], ...] = (
     doubt_line,
     verdict_line,
+    baseline_line,
     job_line,
-    sweep_line,
     annotation_line,
+    sweep_line,
     checkpoint_line,
-    usage_line,
     pieces_line,
+    usage_line,
     media_line,
     code_line,
 )
 
 
 def run_lines(context: Context, report: Report, width: int, most: int) -> list[Row]:
-    return [[(" ", ""), *row] for line in RUN_LINES if (row := line(context, report, width - 2))][:most]
+    """Where not all fit, those that warn of something are kept before the rest."""
+    rows = [row for line in RUN_LINES if (row := line(context, report, width - 2))]
+    kept = sorted(rows, key=lambda row: not any(role.startswith(("warning", "bad")) for _, role in row))[:most]
+    return [[(" ", ""), *row] for row in rows if row in kept]

@@ -20,6 +20,7 @@ from rltui.ui.pages.media.view import ItemView, Pane, Steps, StepSearch
 from rltui.ui.rows import Row, paragraph, span
 
 _Mode = Literal["list", "sample", "extremes", "steps"]
+_READER_FROM = 12  # rows from which the chosen sample gets half of them, under the list
 
 
 class _TwoSteps:
@@ -95,8 +96,13 @@ class CompletionsView(ItemView):
             why = "Nothing matches at this step." if samples.rows else "The table has no rows."
             return [*warnings, [], *paragraph("Loading…" if self._list.searching else why, width, "muted")]
         if self._mode == "list":
-            self._list.place(top + len(warnings), height)
-            return warnings + self._list.rows(samples, width, height)
+            most = height // 2 if height >= _READER_FROM else height
+            self._list.place(top + len(warnings), most)
+            listed = self._list.rows(samples, width, most)
+            if (room := height - len(listed)) < _READER_FROM // 2:
+                return warnings + listed
+            chosen = [_answer(samples, row, "")]
+            return warnings + listed + self._reader.draw((pane.item, row), _prompt(samples, row), chosen, width, room)
         if self._two:
             row, columns = self._two.row, self._two.columns()
         else:

@@ -1,0 +1,102 @@
+"""A config drawn as a tree, for a run's tab and the config page. Values are cut to fit, and names are not."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from rltui.model import Config
+from rltui.ui.looks import type_name, value_span
+from rltui.ui.rows import Row, beside, fit, span, width_of
+
+_INDENT = 2
+_DEEPEST = 8  # levels; what lies deeper keeps its slashes
+_GAP = 2  # cells between a name and its value, and between columns
+_SHORTEST_VALUE = 8  # cells that a column must have left for its values
+_LONGEST_VALUE = 24  # cells for which a column is widened; a path or a list would crowd out the next one
+
+
+class Line(NamedTuple):
+    """A setting, or with no key the heading of a branch."""
+
+    name: str
+    key: str | None = None
+    above: tuple[str, ...] = ()  # the names of the branches that it is in
+
+    @property
+    def label_width(self) -> int:
+        return _INDENT * len(self.above) + cell_len(self.name)
+
+
+class Block(NamedTuple):
+    rows: list[Row]
+    keys: int  # how many it shows
+
+
+def tree(keys: Iterable[str]) -> list[Line]:
+    """In the order given, with each branch's settings before its branches."""
+    return list(_branch([(key.split("/"), key) for key in keys], ()))
+
+
+def _branch(keys: Sequence[tuple[list[str], str]], above: tuple[str, ...]) -> Iterator[Line]:
+    """Each key comes with the parts of its name that lie below `above`."""
+    branches: dict[str, list[tuple[list[str], str]]] = {}
+    for parts, key in keys:
+        if parts[1:] and len(above) < _DEEPEST:
+            branches.setdefault(parts[0], []).append((parts[1:], key))
+        else:
+            yield Line("/".join(parts), key, above)
+    for name, members in branches.items():
+        yield Line(name, None, above)
+        yield from _branch(members, (*above, name))
+
+
+def names_width(lines: Iterable[Line], most: int) -> int:
+    """Where the values begin. A name longer than `most` pushes its own value aside."""
+    return max((line.label_width for line in lines if line.key and line.label_width <= most), default=0)
+
+
+def line_row(config: Config, line: Line, names: int, *, typed: bool = False, marked: Collection[str] = ()) -> Row:
+    indent = " " * (_INDENT * len(line.above))
+    if line.key is None:
+        return [span(indent + line.name, "accent" if line.above else "accent bold")]
+    value = config[line.key]
+    label = [span(indent + line.name, "bold" if line.key in marked else "")]
+    kind = [(f"{type_name(value):<7}", "muted")] if typed else []
+    return [*fit(label, max(names, width_of(label)) + _GAP), *kind, value_span(value)]
+
+
+def columns(lines: Sequence[Line], height: int) -> Iterator[list[Line]]:
+    """None ends in a heading, and one that begins within a branch repeats the headings that it is under."""
+    start = 0
+    while start < len(lines):
+        above = lines[start].above
+        column = [Line(name, None, above[:depth]) for depth, name in enumerate(above)]
+        stop = start + height - len(column)
+        while start < stop < len(lines) and lines[stop - 1].key is None:
+            stop -= 1
+        if stop <= start:
+            return
+        yield column + list(lines[start:stop])
+        start = stop
+
+
+def block(config: Config, lines: Sequence[Line], width: int, height: int, marked: Collection[str]) -> Block:
+    """As many columns as fit."""
+    blocks: list[list[Row]] = []
+    widths: list[int] = []
+    shown = 0
+    for column in columns(lines, height):
+        names = names_width(column, width // 2)
+        rows = [[(" ", ""), *line_row(config, line, names, marked=marked)] for line in column]
+        labels = max(line.label_width for line in column)
+        wide = min(max(map(width_of, rows)), 1 + labels + _GAP + _LONGEST_VALUE)
+        room = width - sum(widths)
+        if min(wide, 1 + labels + _GAP + _SHORTEST_VALUE) > room:
+            break
+        blocks.append([fit(row, min(wide, room)) for row in rows])
+        widths.append(min(wide + _GAP, room))
+        shown += sum(line.key is not None for line in column)
+    return Block(beside(blocks, widths), shown)
