@@ -7,14 +7,16 @@ import sys
 from functools import partial
 
 from rltui.analysis.metrics import Panel, PanelFolder
+from rltui.analysis.wording import number
 from rltui.charts.view import View
+from rltui.ui.data.state import toggle
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, folds, panels_of
 from rltui.ui.parts.metric_page import MetricPage
+from rltui.ui.parts.page import Figure
 from rltui.ui.parts.panels import (
     CHART_HEIGHT,
     DENSITIES,
-    ask_for_figure,
     face,
     framed,
     grid,
@@ -54,15 +56,15 @@ class GridPage(MetricPage):
         tiles, self._position, self.smoothing_in_view = found.tiles, "", 0.0
         run = self.run if self.of_a_run else None
         if found.figures and not tiles:
-            self.zone(0, y, width, height, self.do_figures)
+            self.zone(0, y, width, height, self.do_fold)
             heading: Row = [(" Each metric has one point:", "muted")]
-            return fill([heading, *figure_rows(found.figures, run, self.key("figures"), width, height - 1)], height)
+            return fill([heading, *figure_rows(found.figures, run, self.key("fold"), width, height - 1)], height)
         if not tiles:
             nothing = "No metric matches." if self.search else "No metric has been logged yet."
             return fill([[], *paragraph(nothing, width, "muted")], height)
         crowded = len(self.subject.runs()) > _CROWD and width >= _WIDE and len(tiles) > _FEW
         density = self.state.density + crowded
-        figures = figure_rows(found.figures, run, self.key("figures"), width, 2 if height > 24 else int(height > 3))
+        figures = figure_rows(found.figures, run, self.key("fold"), width, 2 if height > 24 else int(height > 3))
         layout = grid(width, height - len(figures), len(tiles), density, charts=not self.of_a_run)
         self._charts = not self.of_a_run or (layout.height >= CHART_HEIGHT and not self.state.sparklines)
         self._columns = columns = len(layout.slots)
@@ -80,7 +82,7 @@ class GridPage(MetricPage):
                 self.zone(x, y + len(rows), slot, layout.height, partial(self._click, tiles[index], index == place))
                 x += slot
             rows += beside(blocks, layout.slots)
-        self.zone(0, y + height - len(figures), width, len(figures), self.do_figures)
+        self.zone(0, y + height - len(figures), width, len(figures), self.do_fold)
         return fill(self.scrollbar(rows, y, width, shown, lines), height - len(figures)) + figures
 
     def _tile(self, tile: Panel | PanelFolder, width: int, height: int, *, chosen: bool) -> list[Row]:
@@ -90,11 +92,17 @@ class GridPage(MetricPage):
         metric = subject.shown(tile)
         value: Row = []
         signs = [("◆ ", "accent")] if tile.metric in self.state.pins else []
+        if metric in subject.selected:
+            signs.insert(0, ("■ ", "accent bold"))
         if isinstance(subject, OneRun):
             value, findings = last_value(subject, metric), self.run_list.reports[self.run_list.current].findings
             if any(one.severity == "warning" and one.metric in tile.members for one in findings):
                 signs.append(("! ", "warning bold"))
         inside = face(subject, tile, metric, width, height)
+        if chosen:
+            self._drawing = inside.drawing
+        if self.of_a_run and inside.drawing.readout:
+            value = [(number(inside.drawing.readout[0].value), "accent bold")]
         self.smoothing_in_view = max(self.smoothing_in_view, inside.smoothing)
         family = f"{tile.members.index(metric) + 1} of {len(tile.members)}" if tile.members[1:] and chosen else ""
         return framed(inside, metric or tile.title, value, width, signs, family or inside.remark, chosen=chosen)
@@ -105,6 +113,7 @@ class GridPage(MetricPage):
         tile = found.tiles[place] if found.tiles else None
         metric = self.subject.shown(tile) if isinstance(tile, Panel) else ""
         notes = [
+            *self._looking(),
             f"/{self.search}" if self.search else "",
             *(f"in {prefix}" for prefix in self._folders[-1:]),
             *(self.settings(metric) if self._charts else ()),
@@ -116,6 +125,20 @@ class GridPage(MetricPage):
             told = f" {self.key('open')} opens the folder, and {self.key('back')} closes it."
             rows = fill([[(told, "muted")]], height)
         return rows[:-1] + [spread(row, [span(f" {noted} ", "accent")] if noted else [], width) for row in rows[-1:]]
+
+    def _looking(self) -> list[str]:
+        """How the panels differ from the whole run by its steps, and the way back."""
+        view, selected = self.subject.view, self.subject.selected
+        notes = [f"x is {view.x}"] if view.x != "step" else []
+        if view.x_range:
+            notes.append("zoomed")
+        if view.cursor is not None:
+            notes.append("cursor")
+        if notes:
+            notes.append(f"{self.key('back')} for the whole run")
+        if selected:
+            notes.append(f"{self.key('together')} draws {len(selected)} together")
+        return notes
 
     def _choose(self, tile: Panel | PanelFolder) -> None:
         self.subject.metric = self.subject.shown(panels_of(tile)[0])
@@ -158,13 +181,43 @@ class GridPage(MetricPage):
             else:
                 self.context.show(ChartPage(self.context, self.subject))
 
+    def do_select(self) -> None:
+        found, place = self.tiles()
+        for tile in found.tiles[place : place + 1]:
+            for panel in panels_of(tile):
+                toggle(self.subject.selected, self.subject.shown(panel))
+
+    def do_together(self) -> None:
+        """The selected panels; or else those that the search finds, or those of the open folder."""
+        from rltui.ui.pages.chart import TogetherPage
+
+        subject = self.subject
+        tiles = self.tiles()[0].tiles if self.search or self._folders else []
+        if metrics := subject.selected or [subject.shown(panel) for tile in tiles for panel in panels_of(tile)]:
+            self.context.show(TogetherPage(self.context, subject, metrics))
+        else:
+            self.context.say(f"First select panels with {self.key('select')}, or search with {self.key('filter')}.")
+
+    def do_previous_part(self) -> None:
+        self.move_cursor(-1)
+
+    def do_next_part(self) -> None:
+        self.move_cursor(1)
+
     def do_back(self) -> None:
-        if self._folders and not self.search:
+        subject = self.subject
+        if subject.view.narrowed:
+            subject.view = subject.view.along(subject.view.x)
+        elif subject.view.x != "step":
+            subject.view = View()
+        elif subject.selected and not self.search:
+            subject.selected.clear()
+        elif self._folders and not self.search:
             self._folders.pop()
         else:
             super().do_back()
 
-    def do_figures(self) -> None:
+    def do_fold(self) -> None:
         """Unfolding goes to the first of the new panels, which may lie beyond the screen."""
         figures = self.tiles()[0].figures
         if self.state.figures_open:
@@ -178,11 +231,11 @@ class GridPage(MetricPage):
         else:
             self.context.say("No counter, clock or constant is folded here.")
 
-    def do_figure(self) -> None:
+    def figure(self) -> Figure:
         """Of every panel on the grid, in view or not, but for those that are folded."""
         subject = self.subject
         shown = [(tile, subject.shown(tile)) for tile in self.tiles()[0].tiles if isinstance(tile, Panel)]
-        ask_for_figure(self.context, [[subject.subplot(*one, view_of(self.context, one[1], View())) for one in shown]])
+        return [[subject.subplot(*one, view_of(self.context, one[1], subject.view_on(one[1]))) for one in shown]], ()
 
     def do_style(self) -> None:
         self.state.sparklines = not self.state.sparklines

@@ -10,7 +10,7 @@ from rltui.analysis.report import Report
 from rltui.model import Config
 from rltui.ui.pages.findings import jump
 from rltui.ui.pages.grid import GridPage
-from rltui.ui.parts.config_tree import Block, Line, block, tree
+from rltui.ui.parts.config_tree import Block, fitted
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.metric_page import explanation_height
 from rltui.ui.parts.panels import CHART_HEIGHT, DENSITIES, NARROWEST, USUAL_DENSITY
@@ -39,16 +39,8 @@ def config_places(
         more = [(f"{key} for all {len(config)}", "muted")] if shown.keys < len(config) else []
         return [rule(width, [("Config", "")], more), *shown.rows] if shown.keys else []
 
-    def both(lines: Sequence[Line]) -> tuple[Block, Block]:
-        lowest = Block([], 0)
-        for height in range(1, under[1]):
-            if lowest.keys < len(config):
-                lowest = block(config, lines, under[0], height, differing)
-        return lowest, block(config, lines, aside[0] - 1, aside[1] - 1, differing)
-
-    below, pane = both(tree(config))
-    if differing and max(below.keys, pane.keys) < len(config):
-        below, pane = both([*tree(differing), *tree(name for name in config if name not in differing)])
+    below = fitted(config, differing, under[0], under[1] - 1)
+    pane = fitted(config, differing, aside[0] - 1, aside[1] - 1)
     if below.keys < min(_FEWEST_KEYS, len(config)) and pane.keys < _FEWEST_KEYS:
         below = Block([], 0)
     if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= aside[1] // 4):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ from rltui.ui.rows import Row, beside, fit, span, width_of
 
 _INDENT = 2
 _DEEPEST = 8  # levels; what lies deeper keeps its slashes
-_GAP = 2  # cells between a name and its value, and between columns
-_SHORTEST_VALUE = 8  # cells that a column must have left for its values
-_LONGEST_VALUE = 24  # cells for which a column is widened; a path or a list would crowd out the next one
+_GAP = 2  # cells between a name and its value
+_VALUE = 12  # cells of a value for which a narrow screen widens a column; a path would crowd out the next one
+_LEAST_SHARE = 3  # keys of a section, where there are too many sections to show them all
 
 
 class Line(NamedTuple):
@@ -68,7 +69,7 @@ def line_row(config: Config, line: Line, names: int, *, typed: bool = False, mar
     return [*fit(label, max(names, width_of(label)) + _GAP), *kind, value_span(value)]
 
 
-def columns(lines: Sequence[Line], height: int) -> Iterator[list[Line]]:
+def _columns(lines: Sequence[Line], height: int) -> Iterator[list[Line]]:
     """None ends in a heading, and one that begins within a branch repeats the headings that it is under."""
     start = 0
     while start < len(lines):
@@ -83,20 +84,44 @@ def columns(lines: Sequence[Line], height: int) -> Iterator[list[Line]]:
         start = stop
 
 
-def block(config: Config, lines: Sequence[Line], width: int, height: int, marked: Collection[str]) -> Block:
-    """As many columns as fit."""
+def _block(config: Config, lines: Sequence[Line], width: int, height: int, marked: Collection[str]) -> Block:
+    """As many columns as fit. The last one's values may take the rest of the width."""
     blocks: list[list[Row]] = []
     widths: list[int] = []
     shown = 0
-    for column in columns(lines, height):
+    for column in _columns(lines, height):
         names = names_width(column, width // 2)
         rows = [[(" ", ""), *line_row(config, line, names, marked=marked)] for line in column]
-        labels = max(line.label_width for line in column)
-        wide = min(max(map(width_of, rows)), 1 + labels + _GAP + _LONGEST_VALUE)
-        room = width - sum(widths)
-        if min(wide, 1 + labels + _GAP + _SHORTEST_VALUE) > room:
+        labels = 1 + max(line.label_width for line in column) + _GAP
+        wide = min(max(map(width_of, rows)), labels + max(_VALUE, width // 8))
+        if sum(widths) + min(wide, labels + _VALUE // 2) > width:
             break
-        blocks.append([fit(row, min(wide, room)) for row in rows])
-        widths.append(min(wide + _GAP, room))
+        blocks.append(rows)
+        widths.append(wide + 1)
         shown += sum(line.key is not None for line in column)
+    widths[-1:] = [min(max(map(width_of, rows)), width - sum(widths[:-1])) for rows in blocks[-1:]]
     return Block(beside(blocks, widths), shown)
+
+
+def fitted(config: Config, first: Sequence[str], width: int, height: int) -> Block:
+    """All of a config in as few rows as will do; or else the keys `first`, and the start of each section."""
+
+    def laid_out(keys: Sequence[str], rows: int = height, lead: Sequence[str] = ()) -> Block:
+        return _block(config, [*tree(lead), *tree(keys)], width, rows, first)
+
+    keys = list(config)
+    if len(keys) <= width * height // _VALUE and laid_out(keys).keys == len(keys):
+        return laid_out(keys, bisect_left(range(height), len(keys), key=lambda rows: laid_out(keys, rows).keys))
+    sections: dict[str, list[str]] = {}
+    for key in keys:
+        if key not in first:
+            sections.setdefault(key.partition("/")[0] if "/" in key else "", []).append(key)
+
+    def starts(share: int) -> list[str]:
+        return [key for members in sections.values() for key in members[:share]]
+
+    def overflows(share: int) -> bool:
+        return laid_out(starts(share), lead=first).keys < len(first) + len(starts(share))
+
+    too_many = bisect_left(range(width * height // _VALUE), True, lo=_LEAST_SHARE + 1, key=overflows)
+    return laid_out(starts(too_many - 1), lead=first)

@@ -1,4 +1,4 @@
-"""What is folded on a grid: a line of figures for single points and bookkeeping, and a tile for each folder of metrics."""
+"""What is folded on a grid: figures for single points and bookkeeping, and a tile for each folder of metrics."""
 
 from __future__ import annotations
 

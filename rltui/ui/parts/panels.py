@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,12 +13,13 @@ from rich.cells import cell_len
 
 from rltui import figures
 from rltui.analysis.metrics import Panel, summary, trend
-from rltui.analysis.wording import count, number
+from rltui.analysis.wording import count, duration, number
 from rltui.charts.canvas import Drawing
 from rltui.charts.sparkline import sparkline
 from rltui.charts.view import AXES, View
 from rltui.model import Series, printable
 from rltui.ui.looks import plural
+from rltui.ui.parts.baseline import baseline_note, baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, box, cut, fill, shorten, width_of
@@ -77,7 +79,7 @@ def drawn(
 
     cache, slot = subject.context.frame_cache, (type(subject).__name__, view.compact, metric)
     data = subject.data(panel, metric) if view.x in AXES else subject.runs()
-    inputs = subject.look(), view, width, height, data
+    inputs = subject.look(), view, width, height, data, baseline_of(subject.context), baseline_note(subject.context)
     if view.compact:
         return cache.get_in_time(slot, inputs, make, (Drawing(()), list[Row]()))
     return cache.get(slot, inputs, make)
@@ -133,25 +135,48 @@ class Face(NamedTuple):
     body: list[Row]
     reach: str = ""  # the steps that the picture spans
     smoothing: float = 0.0  # as in `Drawing`
-    remark: str = ""  # the subject's, on a chart
+    remark: str = ""  # the subject's
+    drawing: Drawing = Drawing(())  # of a chart
 
 
 def face(subject: Subject, panel: Panel, metric: str, width: int, height: int) -> Face:
-    """A chart; or for one run, a sparkline if the panel is low or the user has chosen those."""
-    context, rows = subject.context, max(height - 2, 1)
-    if isinstance(subject, OneRun) and (context.state.sparklines or height < CHART_HEIGHT):
+    """A chart; or for one run, a sparkline if the panel is low or the user has chosen those.
+
+    A sparkline is always of the whole run by its steps, so with a cursor, a zoom or another axis it gives way.
+    """
+    context, rows, view = subject.context, max(height - 2, 1), subject.view_on(metric)
+    if (
+        isinstance(subject, OneRun)
+        and view.x == "step"
+        and not view.narrowed
+        and (context.state.sparklines or height < CHART_HEIGHT)
+    ):
         [run] = subject.runs()
         series = run.metrics[metric]
         body = context.frame_cache.get(
             ("sparkline", metric), (series, width, rows), lambda: _blocks(series, width - 2, rows, context.ascii)
         )
-        return Face(
-            body, _reach((summary(series).first_step, summary(series).last_step)), remark=subject.remark(metric)
-        )
+        steps = summary(series).first_step, summary(series).last_step
+        return Face(body, _reach(steps, view), remark=subject.remark(metric))
     # A family's band is often many times as wide as its mean moves, and would flatten the line. The large chart has it.
-    base = View(compact=True, band="none" if isinstance(subject, OneRun) else "std")
+    base = replace(view, compact=True, band="none" if isinstance(subject, OneRun) else "std")
     drawing, body = drawn(subject, panel, metric, view_of(context, metric, base), width - 2, rows)
-    return Face(fill(body, rows), _reach(drawing.span or ()), drawing.smoothing, subject.remark(metric))
+    ends = _reach(drawing.span or (), view)
+    # The point nearest to the cursor may lie far from it, so a panel says which one it reads out.
+    read = drawing.readout if isinstance(subject, OneRun) else ()
+    reach = f"at {count(read[0].step)}" if read else ends
+    remark = ends if read and view.x_range else subject.remark(metric)
+    return Face(fill(body, rows), reach, drawing.smoothing, remark, drawing)
+
+
+def _reach(ends: Sequence[float], view: View) -> str:
+    return " … ".join(dict.fromkeys(_place(x, view) for x in ends))
+
+
+def _place(x: float, view: View) -> str:
+    if view.x == "clock":
+        return time.strftime("%H:%M", time.localtime(x))
+    return {"step": count, "elapsed": duration}.get(view.x, number)(x)
 
 
 def _blocks(series: Series, width: int, rows: int, ascii: bool) -> list[Row]:
@@ -166,10 +191,6 @@ def _blocks(series: Series, width: int, rows: int, ascii: bool) -> list[Row]:
         for label, line in zip(labels, lines, strict=True)
     ]
     return fill(fill([], (rows - tall + 1) // 2) + body, rows)
-
-
-def _reach(steps: Sequence[float]) -> str:
-    return " … ".join(dict.fromkeys(map(count, steps)))
 
 
 def last_value(subject: OneRun, metric: str) -> Row:

@@ -190,7 +190,7 @@ def baseline_line(context: Context, report: Report, width: int) -> Row:
         return [("this run is the baseline", "muted")]
     if not (note := baseline_note(context)):
         return []
-    return cut([span(f"dotted: {note}", "muted") if baseline else span(note, "warning")], width)
+    return cut([span(f"dotted on charts: {note}", "muted") if baseline else span(note, "warning")], width)
 
 
 def annotation_line(context: Context, report: Report, width: int) -> Row:

@@ -101,8 +101,9 @@ class CompletionsView(ItemView):
             listed = self._list.rows(samples, width, most)
             if (room := height - len(listed)) < _READER_FROM // 2:
                 return warnings + listed
-            chosen = [_answer(samples, row, "")]
-            return warnings + listed + self._reader.draw((pane.item, row), _prompt(samples, row), chosen, width, room)
+            response, *rest = _answer(samples, row, "")
+            chosen = [response, *_prompt(samples, row), *rest]  # a long prompt would push the response out of view
+            return warnings + listed + self._reader.draw((pane.item, row), (), [chosen], width, room)
         if self._two:
             row, columns = self._two.row, self._two.columns()
         else:
@@ -124,7 +125,7 @@ class CompletionsView(ItemView):
         if self._mode != "list":
             return "up/down scroll", "previous_part/next_part sample" if self._mode == "sample" else "", "copy"
         samples = self._list.samples
-        paired = ("extremes", "two_steps") if samples and samples.prompt is not None else ()
+        paired = ("best best/worst", "overlay two steps") if samples and samples.prompt is not None else ()
         return "open read", "sort", *paired
 
     def move(self, by: int) -> bool:
@@ -183,7 +184,7 @@ class CompletionsView(ItemView):
     def do_reverse(self) -> None:
         self._list.reverse()
 
-    def do_extremes(self) -> None:
+    def do_best(self) -> None:
         if chosen := self._with_prompt():
             samples, row = chosen
             if len(_scored(samples, samples.text(row, samples.prompt))) < 2 and self._mode != "extremes":
@@ -191,7 +192,7 @@ class CompletionsView(ItemView):
             else:
                 self._enter("extremes")
 
-    def do_two_steps(self) -> None:
+    def do_overlay(self) -> None:
         if (chosen := self._with_prompt()) and (pane := self._pane):
             self._enter("steps")
             if self._mode == "steps":
