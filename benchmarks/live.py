@@ -147,7 +147,7 @@ def append_cost(bench: Bench) -> Iterator[Result]:
     costs = {}
     for size in ("small", "long"):
         with _on_a_live_tab(bench, size) as (window, live):
-            window.press("s", "s")  # smoothing on
+            window.press("]", "]")  # smoothing on
             live.append()  # the first append moves the points into arrays with room to grow
             window.wait_until_quiet(PATIENCE)
             costs[size] = _busy(window, live)[0] * 10 / APPENDS_A_SECOND

@@ -28,7 +28,7 @@ PICTURES = {
     "table": (DEMO, ["home", *["down"] * 5], "cartpole/unfinished"),
     "groups": ("sweep", ["g"], "ppo_lr0.001_seed3"),
     "tasks": ("study", ["g"], "ppo_Hopper-v4_seed1"),
-    "video": ("sb3/filmed", ["M", "left", "space", *"." * 40], "filmed"),
+    "video": ("sb3/filmed", ["M", "left", "r", *"." * 40], "filmed"),
     "completions": ("llmrl/grpo_math", ["M", "b"], "grpo_math"),
 }
 

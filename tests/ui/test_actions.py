@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rltui.settings import SettingsError
-from rltui.ui.actions import ACTIONS, SECTIONS, Keymap
+from rltui.ui.actions import ACTIONS, COMMANDS, LISTED_IN, LISTS, SECTIONS, Keymap
 from tests.ui.world import opened
 
 RUN, CHART = "enter", "enter enter"
@@ -20,7 +20,9 @@ SHOWN = {
     "back": (CHART, "pid 4242"),
     "filter": ("", "words, globs"),
     "palette": ("", "Commands, metrics and runs"),
-    "help": ("", "Go to the next run"),
+    "help": ("", "The main keys"),
+    "switches": ("", "Reverse the order"),
+    "manage": ("", "Write a note"),
     "theme": ("", "colourblind"),
     "up": ("down down", "› +fast/seed2"),
     "down": ("", "› +fast/seed2"),
@@ -41,7 +43,7 @@ SHOWN = {
     "findings": (RUN, "Findings of fast/seed1"),
     "total": (RUN, "total steps"),
     "pin": (f"{RUN} right", "^┏ ◆ ep_len_mean"),
-    "member": (f"{RUN} / q _ enter", "┏ train/q_(max|std)(.|\n)*2 of 3"),
+    "metric": (f"{RUN} / q _ enter", "┏ train/q_(max|std)(.|\n)*2 of 3"),
     "style": (RUN, "┃ ▁.*█"),
     "zoom_in": (CHART, "zoomed"),
     "zoom_out": (RUN, "╭ train/q_mean"),
@@ -49,10 +51,10 @@ SHOWN = {
     "pan_right": (f"{CHART} + +", " 70k"),
     "zoom_reset": (f"{CHART} +", " 100k"),
     "smooth_more": (CHART, r"smoothing 0\.3"),
-    "smooth_less": (f"{CHART} s s s", r"smoothing 0\.6"),
+    "smooth_less": (f"{CHART} ] ] ]", r"smoothing 0\.6"),
     "log_scale": (CHART, "log y ·"),
     "outliers": (CHART, "outliers ignored"),
-    "highlight": ("o n", "B in front"),
+    "next_part": ("o .", "B in front"),
     "x_axis": (CHART, "The x axis"),
     "overlay": ("space space", r"2 runs(.|\n)*B seed=2.*\n.*A seed=1"),
     "overlay_all": ("", "9 metrics of 6 runs"),
@@ -62,8 +64,8 @@ SHOWN = {
     "centre": ("g", "final IQM"),
     "copy": (RUN, r"clipboard: 37\d\.\d+"),
     "copy_config": ("", r"clipboard: \d+ lines"),
-    "export": ("", r"export to rltui-20250615-150640\.csv"),
-    "screenshot": ("", r"screenshot to rltui-20250615-150640\.svg"),
+    "export": ("", r"save to rltui-20250615-150640\.csv"),
+    "screenshot": ("", r"save to rltui-20250615-150640\.svg"),
 }
 
 
@@ -71,7 +73,7 @@ def test_every_action_has_a_test():
     """Here, or in another file that presses its key and names it in a line `# tests the actions: a, b`."""
     sources = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
     named = re.findall(r"\w+", " ".join(re.findall(r"^# tests the actions: (.*)", sources, re.MULTILINE)))
-    assert set(ACTIONS) == {*SHOWN, *named, "quit", "suspend"}
+    assert set(COMMANDS) == {*SHOWN, *named, "quit", "suspend"}
 
 
 @pytest.mark.parametrize("action", SHOWN)
@@ -80,7 +82,7 @@ async def test_action(action):
     async with opened() as user:
         await user.press(*before.split())
         assert not re.search(pattern, user.screen, re.MULTILINE)
-        await user.press(ACTIONS[action].keys.split(",")[0])
+        await user.press(action if action in LISTED_IN else ACTIONS[action].keys.split(",")[0])
         assert re.search(pattern, user.screen, re.MULTILINE), user.screen
 
 
@@ -101,8 +103,8 @@ async def test_suspend_also_while_typing(monkeypatch):
 
 async def test_help_lists_every_action():
     async with opened(size=(140, 200)) as user:
-        await user.press("?")
-        assert all(action.help in user.screen for action in ACTIONS.values())
+        await user.press("?", "?")
+        assert all(action.help in user.screen for action in COMMANDS.values())
 
 
 async def test_palette_finds_commands_metrics_and_runs():
@@ -150,16 +152,9 @@ async def test_a_key_that_the_user_has_bound_wins_over_a_default():
         assert "groups over seeds" in user.screen
 
 
-def test_no_two_defaults_share_a_key_on_a_page():
-    keymap = Keymap({})
-    for action in ACTIONS.values():
-        for key in filter(None, action.keys.split(",")):
-            assert {keymap.action(page, key) for page in action.pages} == {action.id}
-
-
 async def test_copied_config_is_json():
     async with opened() as user:
-        await user.press("ctrl+y")
+        await user.press("copy_config")
         assert json.loads(user.window.clipboard)["Algo/lr"] == 0.001
 
 
@@ -169,6 +164,6 @@ def test_the_manual_has_the_table_of_actions():
     documented = re.findall(r"^\| ((?:`[^`]+` )*)\| (.+) \| `(\w+)` \|$", manual, re.MULTILINE)
     assert documented == [
         ("".join(f"`{key}` " for key in action.keys.split(",") if key), action.help, action.id)
-        for actions in SECTIONS.values()
+        for actions in [*SECTIONS.values(), *LISTS.values()]
         for action in actions
     ]

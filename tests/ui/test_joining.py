@@ -13,14 +13,14 @@ async def test_the_key_explains_splits_and_joins(tmp_path):
     write(tmp_path, {"slurm-1.out": job(1, 20), "slurm-2.out": job(21, 40, hour=2)})
     async with opened(rltui.load(tmp_path), size=(120, 30)) as user:
         assert "joined from 2 pieces, last slurm-2.out: steps carry on" in user.screen
-        await user.press("J", "enter")
+        await user.press("join", "enter")
         assert "slurm-2.out: 2100 to 4000 steps, preempted (steps carry on, times do not overlap" in user.screen
         await user.press("escape", "enter")
         assert "restart" in user.screen
-        await user.press("escape", "J", "down", "enter")
+        await user.press("escape", "join", "down", "enter")
     assert len(rltui.load(tmp_path)) == 2
     async with opened(rltui.load(tmp_path)) as user:
-        await user.press("J")
+        await user.press("join")
         assert "Join with slurm-2.out" in user.screen
         await user.press("enter")
     (run,) = rltui.load(tmp_path)

@@ -1,6 +1,6 @@
 """Panels, what is folded, tints and colours, through the real app."""
 
-# tests the actions: figures, smooth_auto, colour_by
+# tests the actions: fold, smooth_auto
 
 import json
 import re
@@ -36,7 +36,7 @@ def backgrounds(user):
     return {segment.style.bgcolor for strip in strips for segment in strip}
 
 
-@pytest.mark.parametrize("keys", ["", "v"])
+@pytest.mark.parametrize("keys", ["", "style"])
 async def test_equal_series_look_equal_wherever_their_panels_are(keys):
     async with opened([with_metrics({f"reward{n}": noise() for n in range(6)})]) as user:
         await user.press(*keys)
@@ -58,7 +58,7 @@ async def test_six_charts_fit_a_small_screen_each_with_its_value_at_the_top_righ
         assert len(re.findall(r" 3\.55 . [╮┓]", user.screen)) == 6
         assert all(part in user.screen for part in ("critic/score", "gsm8k/reward", "val-core", "response_length"))
         assert BRAILLE.search(user.screen)
-        await user.press("v")
+        await user.press("style")
         assert not BRAILLE.search(user.screen)
 
 
@@ -107,13 +107,13 @@ async def test_the_config_takes_only_the_room_that_it_needs():
 async def test_a_noisy_curve_opens_smoothed_and_says_so():
     async with opened([with_metrics({REWARD: noise()})]) as user:
         assert "auto-smoothed" in user.screen
-        await user.press("enter", "a", "a")
+        await user.press("enter", "smooth_auto", "smooth_auto")
         smoothed = user.lines[6:-4]
         assert "auto-smoothed" in user.lines[1]
-        await user.press("a")
+        await user.press("smooth_auto")
         assert "smooth" not in user.lines[1]
         assert user.lines[6:-4] != smoothed
-        await user.press("a", "s")
+        await user.press("smooth_auto", "]")
         assert "smoothing 0.8" in user.lines[1]  # on from as much as it was smoothed
 
 
@@ -138,7 +138,7 @@ async def test_bands_are_characters_on_plain_terminals(options):
 
 async def test_lines_can_be_coloured_by_a_setting():
     async with opened(size=(160, 45)) as user:
-        await user.press("o", "c")
+        await user.press("o", "B")
         await user.type("lr")
         await user.press("enter")
         names = {text[3:].strip(): role for row in user.window.canvas.rows for text, role in row if "seed=" in text}

@@ -1,7 +1,7 @@
 """The page of media, on real files."""
 
-# tests the actions: media, next_stream, previous_stream, streams, search_on, search_back, extremes, two_steps
-# tests the actions: play, next_part, previous_part, beside
+# tests the actions: media, next_view, previous_view, search_on, search_back
+# tests the actions: play, next_part, previous_part
 
 import threading
 from contextlib import asynccontextmanager
@@ -67,7 +67,7 @@ async def test_the_tab_says_what_there_is_and_the_page_opens_on_the_newest(tmp_p
 async def test_a_run_without_media_says_where_they_are_looked_for(tmp_path):
     async with showing(tmp_path, {"progress.csv": PROGRESS}) as user:
         assert "M shows" not in user.screen
-        await user.press("M", *"]mbdnos/", "left", "down", "space", "enter", "E")
+        await user.press("M", *"vmbnos/", "left", "down", "r", "enter", "E")
         assert "rollout_data_dir" in user.screen
 
 
@@ -106,7 +106,7 @@ async def test_samples_sort_and_keep_their_order_at_another_step(tmp_path):
         assert order(user, "no idea", "about four", "Paris") == ["Paris", "about four", "no idea"]
         await user.press("home")
         assert order(user, "maybe", "hacked") == ["hacked", "maybe"]
-        await user.press("S")
+        await user.press("reverse")
         assert order(user, "hacked", "maybe") == ["maybe", "hacked"]
         await user.press("end")
         await user.click("length")
@@ -120,7 +120,7 @@ async def test_a_search_narrows_the_rows_and_goes_on_through_the_steps(tmp_path)
         assert "No other step has paris." in user.screen
         await user.press("escape", "/", *"hacked", "enter")
         assert "Nothing matches at this step." in user.screen
-        await user.press("p")
+        await user.press("ctrl+p", *"search_back", "enter")
         assert ("step 1 " in user.screen, "hacked the grader" in user.screen, "maybe" in user.screen) == (1, 1, 0)
 
 
@@ -148,7 +148,7 @@ async def test_a_prompts_best_and_worst_stand_side_by_side(tmp_path):
 
 
 async def test_one_prompt_at_two_steps_passes_over_those_that_lack_it(tmp_path):
-    async with showing(tmp_path, ROLLOUTS, "M", "d") as user:
+    async with showing(tmp_path, ROLLOUTS, "M", "o") as user:
         assert "step 3" in user.line("─ step 1")
         assert user.line("I hacked the grader").index("hacked") < 40 < user.line("about four").index("about")
         await user.press("left")
@@ -178,13 +178,13 @@ async def test_a_stream_on_another_axis_is_not_passed_off_as_the_cursors(tmp_pat
 async def test_every_kind_is_a_stream_on_any_screen(tmp_path, size):
     weights = [(step, logs.histogram("weights", [step, step + 1, step + 2], [0, 30, 10])) for step in range(5)]
     files = ROLLOUTS | {EVENTS: events(*weights, (1, logs.image("view", logs.png())), (1, logs.text("notes", "hello")))}
-    async with showing(tmp_path, files, "M", "]", size=size) as user:
+    async with showing(tmp_path, files, "M", "v", size=size) as user:
         for _ in range(4):
-            await user.press("down", "pagedown", "]")
+            await user.press("down", "pagedown", "v")
             assert (user.session.page.name, "rltui failed" in user.screen) == ("media", False)
         if size == (80, 24):
             assert colours(user) == [RED]
-            await user.press("[", "m", *"weig", "enter", "end")
+            await user.press("V", "m", *"weig", "enter", "end")
             assert "40 values · median about 4.67" in user.screen
             top, bottom = (user.line(f" {value} │").partition("│")[2] for value in ("5.99", "0.00267"))
             assert (top[0], top[-1] != " ", bottom[0] != " ") == (" ", True, True)
@@ -196,7 +196,7 @@ async def test_a_video_follows_the_clock_pauses_and_steps(tmp_path):
         assert (colours(user), "playing · frame 1 of 3" in user.screen) == ([RED], True)
         await user.waits(2.2)
         assert colours(user) == [BLUE]
-        await user.press("space")
+        await user.press("r")
         await user.waits(1)
         assert (colours(user), "paused" in user.screen) == ([BLUE], True)
         await user.press(",")

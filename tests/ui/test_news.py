@@ -87,12 +87,14 @@ async def test_the_interface_sends_the_alerts_of_the_settings(tmp_path):
 async def test_tags_on_a_selection_and_a_note_and_title_on_one_run():
     runs = sweep()
     async with opened([replace(runs[0], tags=("wandb",)), *runs[1:]], WIDE) as user:
-        await user.press("space", "space", "#")
+        await user.press("space", "space", "tag")
         await user.type("keep, [b]")
         await user.press("enter", "escape")
         assert [run.tags for run in user.session.run_list.runs[:3]] == [("wandb", "keep", "[b]"), ("keep", "[b]"), ()]
         assert "keep [b]" in user.lines[3]
-        await user.press("home", "enter", "#", "ctrl+u", "x", "enter", "A", *"why", "enter", "R", *"Best", "enter")
+        await user.press(
+            "home", "enter", "tag", "ctrl+u", "x", "enter", "note", *"why", "enter", "title", *"Best", "enter"
+        )
         assert "#x · why · fast/seed1" in user.screen
         assert "Best" in user.lines[0]
 
@@ -100,23 +102,23 @@ async def test_tags_on_a_selection_and_a_note_and_title_on_one_run():
 async def test_grouping_by_tag():
     runs = sweep()
     async with opened([replace(runs[0], tags=("keep",)), *runs[1:]], WIDE) as user:
-        await user.press("g", "b", *"tag", "enter", "escape")
+        await user.press("g", "B", *"tag", "enter", "escape")
         assert "tag=keep" in user.screen
         assert "no tag" in user.screen
 
 
 async def test_hiding_and_bringing_back():
     async with opened(size=WIDE) as user:
-        await user.press("down", "H", "up", "down")
+        await user.press("down", "hide", "up", "down")
         assert "fast/seed2" not in user.screen
         assert "1 hidden" in user.screen
         assert len(user.session.run_list.compared()) == 5
-        await user.press(".", "up", "H", ".")
+        await user.press("show_hidden", "up", "hide", "show_hidden")
         assert "fast/seed2" in user.screen
         assert "1 hidden" not in user.screen
 
 
 async def test_hiding_the_last_run_from_its_tab():
     async with opened(sweep()[:1]) as user:
-        await user.press("H", "down")
+        await user.press("hide", "down")
         assert "All runs are hidden" in user.screen

@@ -59,7 +59,7 @@ async def test_a_filter_that_matches_nothing_says_why():
 async def test_sort_by_a_config_key():
     async with opened() as user:
         await user.type("sseed")
-        await user.press("enter", "S")
+        await user.press("enter", "reverse")
         assert "seed▼" in user.lines[1]
         assert [line[3:13][-5:] for line in user.lines[2:8:2]] == ["seed3", "seed2", "seed1"]
 
@@ -130,7 +130,7 @@ async def test_selected_runs_stand_side_by_side_with_the_best_first():
         await user.press("end", "space", "home", "down", "d")
         assert user.line("  run").split() == ["run", "fast/seed2", "slow/seed3"]
         assert user.line("lr").split() == ["›", "lr", "0.001", "0.0001", "*"]
-        await user.press("v", "down", "enter")
+        await user.press("style", "down", "enter")
         assert "Algo/lr: 0.0001" in user.screen
 
 
@@ -267,12 +267,12 @@ async def test_a_term_that_the_filter_leaves_out_is_still_named_after_enter():
         assert "left out lr>: a value must follow" in user.line("6 of 6 match")
 
 
-@pytest.mark.parametrize(("key", "said"), [("s", "smoothing 0.3"), ("y", "log y"), ("i", "outliers ignored")])
+@pytest.mark.parametrize(("key", "said"), [("]", "smoothing 0.3"), ("y", "log y"), ("outliers", "outliers ignored")])
 async def test_a_key_that_only_changes_charts_says_so_among_sparklines(key, said):
     async with opened() as user:
-        await user.press("enter", "v", key)
+        await user.press("enter", "style", key)
         assert f"Charts: {said}." in user.screen
-        await user.press("v", key)
+        await user.press("style", key)
         assert "Charts:" not in user.screen
 
 

@@ -34,7 +34,7 @@ async def test_best_ranks_each_headline_in_its_own_direction_and_says_why_a_run_
 
 async def test_the_diff_has_a_best_run_in_each_ranking():
     async with opened(mixed(), WIDE) as user:
-        await user.press("d", "v")
+        await user.press("d", "style")
         assert re.findall(r"(#1 best|#2|no rank)!? +(\w+)", user.screen) == [
             ("#1 best", "rich"),
             ("#2", "poor"),
@@ -49,5 +49,5 @@ async def test_groups_list_a_short_run_last_until_all_are_cut_at_its_step():
     async with opened(mixed(), WIDE) as user:
         await user.press("g")
         assert re.search(r"- +C +fresh .*too short", user.screen)
-        await user.press("e")
+        await user.press("common_step")
         assert re.search(r"1 +A +fresh", user.screen)

@@ -85,7 +85,7 @@ async def test_markup_and_escapes_stay_text():
 
 async def test_our_own_signs_all_have_an_ascii_form():
     async with opened(ascii=True, size=(160, 45)) as user:
-        for keys in ["space", "enter p", "enter v", "enter enter left", "c", "o", "O", "g", "d", "s"]:
+        for keys in ["space", "enter p", "enter style", "enter enter left", "c", "o", "O", "g", "d", "s"]:
             await user.press("0", *keys.split())
             assert user.screen.isascii()
             assert "?" not in user.screen.replace("? help", "")

@@ -9,7 +9,9 @@ from tests.ui.world import opened
 async def test_the_view_comes_back_in_the_same_folder_only(tmp_path, own_home):
     async with opened(state_file=StateFile(["runs"])) as user:
         await user.type("/fast")
-        await user.press("enter", "space", "home", "enter", "right", "p", "a", "s", "s", "T", "1", "M", "enter")
+        await user.press(
+            "enter", "space", "home", "enter", "right", "p", "smooth_auto", "]", "]", "T", "1", "M", "enter"
+        )
     assert not list(tmp_path.iterdir())
     assert StateFile(["runs"]).path.is_relative_to(own_home)
     assert StateFile(["other"]).load() == ViewState()
@@ -50,7 +52,7 @@ async def test_a_view_of_the_first_release_opens_with_its_filter_order_and_selec
     async with opened(state_file=file) as user:
         assert ("lr▲" in user.lines[1], "slow/seed1" in user.lines[2]) == (True, True)
         assert "5 of 6 match · 1 selected" in user.screen
-        await user.press("=")
+        await user.press("shared_scale")
     assert json.loads(file.path.read_text())["totals"] == {"/runs/gone": 5.0}
 
 

@@ -1,6 +1,6 @@
 """The study's pages, the diff over several tasks, and figures from the interface."""
 
-# tests the actions: common_step, scores, study, metric, report, figure, typeset
+# tests the actions: common_step, metric, report
 
 import re
 import sys
@@ -66,7 +66,7 @@ async def test_the_table_marks_each_task_s_best_and_opens_its_chart():
         assert "─ HalfCheetah-v4" in user.screen
         await user.press("escape", "w")
         assert "chance to beat" in user.screen
-        await user.press("escape", "v")
+        await user.press("escape", "V")
         assert "IQM over all tasks" in user.screen
 
 
@@ -76,9 +76,9 @@ async def test_live_runs_are_followed_and_can_be_cut_at_their_common_step():
         await user.press("g")
         assert re.search(r"1 +A +big", user.screen)
         assert re.search(r"- +B +good .*too short", user.screen)
-        await user.press("e")
+        await user.press("common_step")
         assert re.search(r"1 +B +good", user.screen)
-        await user.press("e")
+        await user.press("common_step")
         await user.sees(benchmark(tops))
         assert re.search(r"1 +B +good", user.screen)
         await user.sees(benchmark(tops)[:1])
@@ -87,7 +87,7 @@ async def test_live_runs_are_followed_and_can_be_cut_at_their_common_step():
 
 async def test_another_metric_and_elapsed_time():
     async with opened(benchmark(), WIDE) as user:
-        await user.press("g", "M", *"value_loss", "enter")
+        await user.press("g", "m", *"value_loss", "enter")
         assert "tasks · train/value_loss" in user.screen
         await user.press("end", "enter", "x", "down", "enter")
         assert re.search(r"10m .* 30m", user.screen)
@@ -119,16 +119,16 @@ async def test_best_in_the_diff_is_within_its_task():
     ("keys", "expected"),
     [
         ("enter", {"rollout/ep_rew_mean", "train/approx_kl"}),
-        ("enter enter s", {"rollout/ep_rew_mean", "moving average"}),
+        ("enter enter ]", {"rollout/ep_rew_mean", "moving average"}),
         ("g", {"Final normalised IQM", "Performance profile", "good", *TOPS}),
         ("g v enter", {"Ant-v4", "big", "95% t interval of the mean"}),
         ("g g", {"Ant-v4: rollout/ep_rew_mean over steps"}),
     ],
 )
-async def test_f_saves_what_is_in_view(tmp_path, keys, expected):
+async def test_a_figure_has_what_is_in_view(tmp_path, keys, expected):
     async with opened(benchmark(), WIDE) as user:
         await user.press(*keys.split())
-        await save(user, "F", tmp_path / "a.svg")
+        await save(user, "E", tmp_path / "a.svg")
     said = " ".join(texts(tmp_path / "a.svg"))
     assert {text for text in expected if text in said} == expected
 
@@ -137,8 +137,8 @@ async def test_the_table_as_latex_and_a_figure_without_matplotlib(tmp_path, monk
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     async with opened(benchmark(), WIDE) as user:
         await user.press("g")
-        await save(user, "L", tmp_path / "a.tex")
-        await user.press("F")
+        await save(user, "E", tmp_path / "a.tex")
+        await user.press("E", "ctrl+u", *"a.png", "enter")
         assert "pip install '.[figures]'" in user.screen
     assert r"task & good & big \\" in (tmp_path / "a.tex").read_text()
 

@@ -54,7 +54,7 @@ async def test_sparklines_leave_a_gap_and_share_a_scale_within_a_task():
     tops = {"a": ("Hopper-v4", 4000), "b": ("Hopper-v4", 400), "c": ("Ant-v4", 40)}
     async with opened([make_run(name, top=top, config={"env_id": env}) for name, (env, top) in tops.items()]) as user:
         assert [max(curve(line)) for line in user.lines[2:5]] == ["▅"] * 3
-        await user.press("=")
+        await user.press("shared_scale")
         assert [max(curve(line)) for line in user.lines[2:5]] == ["▅", "▁", "▅"]
         assert "one scale for each task" in user.screen
 

@@ -97,7 +97,7 @@ def ask_to_save(
     endings: dict[str, list[str]] = {}
     for ending, offer in offers.items():
         endings.setdefault(offer.what, []).append(ending)
-    hint = " · ".join(f"{' '.join(own)} {what}" for what, own in endings.items())
+    hint = " · ".join(f"{' '.join(own)} {what.removeprefix('the ')}" for what, own in endings.items())
 
     def accept(name: str) -> None:
         path = Path(os.path.expanduser(name.strip()))
