@@ -15,7 +15,7 @@ from rltui.settings import SettingsError, settings_path
 
 # Each page's class, as `module:Class` in `rltui.ui.pages`, and its traits, which say what actions work on it:
 #   run      it shows the current run, and follows Tab
-#   compare  it shows the selected runs, and takes the place of another such page
+#   compare  the keys for comparing work on it
 #   grid     it is a grid of panels
 #   chart    it is one large chart
 PAGES: dict[str, tuple[str, str]] = {
@@ -29,16 +29,11 @@ PAGES: dict[str, tuple[str, str]] = {
     "reading": ("reading:ReadingPage", "run"),
     "unread": ("unread:UnreadPage", ""),
     "media": ("media.page:MediaPage", "run"),
-    "overlay": ("overlay:OverlayChartPage", "compare chart"),
-    "overlay_all": ("overlay:OverlayPage", "compare grid"),
-    "diff": ("diff:DiffPage", "compare"),
-    "groups": ("groups:GroupsPage", "compare chart"),
-    "study": ("study:StudyPage", "compare grid"),
-    "scores": ("study:ScoresPage", "compare"),
-    "task": ("study:TaskChartPage", "compare chart"),
     "news": ("news:NewsPage", ""),
     "help": ("help:HelpPage", ""),
 }
+# The views of the one screen for comparing, which `rltui.ui.pages.compare` makes.
+VIEWS = frozenset({"overlay", "overlay_all", "groups", "study", "scores", "task", "diff", "code"})
 
 _NAMED_KEY = re.compile(
     r"(?:(?:alt|ctrl|shift)\+)*(?:up|down|left|right|home|end|pageup|pagedown|enter|escape|tab|space|comma"
@@ -55,14 +50,15 @@ def on(*pages: str) -> frozenset[str]:
     return frozenset(pages)
 
 
-EVERYWHERE = frozenset(PAGES)
-OF_A_RUN, COMPARING, GRIDS, CHARTS = map(_having, ("run", "compare", "grid", "chart"))
+EVERYWHERE = VIEWS.union(PAGES)
+OF_A_RUN, COMPARING = _having("run"), _having("compare") | VIEWS
+GRIDS, CHARTS = _having("grid") | {"overlay_all", "study"}, _having("chart") | {"overlay", "groups", "task"}
 TABLE, GROUPS, PLAIN_CHARTS = on("table"), on("groups"), on("chart", "overlay")
 STUDY = on("study", "scores")
 _OF_GROUPS, _METRIC_GRIDS = GROUPS | STUDY | {"task"}, GRIDS - STUDY
 _OVERLAYS, _GROUPING, _FAMILIES = on("overlay", "overlay_all"), GROUPS | STUDY, _METRIC_GRIDS | PLAIN_CHARTS
-MEDIA, VIEWS, _WITH_RUNS = on("media"), COMPARING - OF_A_RUN, OF_A_RUN | COMPARING
-_OPENING = EVERYWHERE - PLAIN_CHARTS - {"log", "task"}
+MEDIA, _WITH_RUNS = on("media"), OF_A_RUN | COMPARING
+_OPENING = EVERYWHERE - {"chart", "log", "code"}
 
 
 class Action(NamedTuple):
@@ -152,9 +148,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("diff", "d", "diff", "Show what differs in their configs and code, best run first", COMPARING),
         Action("groups", "g", "groups", "Group seeds and rank them; over several tasks, the study", COMPARING),
         Action("group_by", "B", "group by", "Group by config keys, in a ranking or by colour", _GROUPING | _OVERLAYS),
-        Action(
-            "report", "w", "in full", "Show a study in full; on a diff, what mattered and the code", STUDY | {"diff"}
-        ),
+        Action("report", "w", "in full", "Show a study in full; on a diff, what mattered", STUDY | {"diff"}),
     ),
     "Taking things out": (
         Action("copy", "C", "copy", "Copy the value in view (OSC 52)", EVERYWHERE - {"help"}),
@@ -196,6 +190,7 @@ COMMANDS = ACTIONS | {entry.id: entry for entries in LISTS.values() for entry in
 # Names under `[keys]` in settings of version 1 whose action has since been united with another: today's action, and
 # the pages on which the name held. Two names could share a key where their pages differed, so those still count.
 FORMER: dict[str, tuple[str, frozenset[str]]] = {
+    "open": ("open", _OPENING - {"overlay", "task"}),
     "best": ("best", TABLE),
     "extremes": ("best", MEDIA),
     "overlay": ("overlay", COMPARING),

@@ -28,8 +28,10 @@ class FrameCache:
         self._memo = Memo[Any]()
         self._deadline, self._out_of_time = math.inf, False
 
-    def begin_frame(self, seconds: float) -> None:
-        self._memo.next_round()
+    def begin_frame(self, seconds: float, *, keep: bool = False) -> None:
+        """With `keep`, no slot is dropped."""
+        if not keep:
+            self._memo.next_round()
         self._deadline = time.monotonic() + seconds
         self._out_of_time = self.unfinished = False
 

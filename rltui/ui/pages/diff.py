@@ -22,7 +22,7 @@ from rltui.model import DATED, Run
 from rltui.present.code import code_diff, not_compared
 from rltui.ui.looks import STATES, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
-from rltui.ui.pages.text import CodePage, TextPage, changed_row
+from rltui.ui.pages.text import TextPage, changed_row
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.rows import Row, Span, cut, fit, join, paragraph, plain, rule, shorten, span, table
@@ -197,10 +197,10 @@ class DiffPage(ListPage[str]):
         old, new = (self._names(pair, width // 4)[run.name] for run in pair)
         title = [("Code ", "bold"), (f" -{old}", "bad"), (f"  +{new}", "good")]
         hidden = len(lines) - len(shown)
-        more = [(self.key("report"), "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
+        more = [(self.key("next_view"), "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
         return [rule(width, title, more), *(cut(changed_row(line), width) for line in shown)]
 
-    def _code_in_full(self) -> list[str]:
+    def code_in_full(self) -> list[str]:
         lines, gaps = self._code_lines(self._code_pair(self._compared()))
         return [*lines, *(f"# {gap}" for gap in gaps)] if lines else []
 
@@ -279,7 +279,7 @@ class DiffPage(ListPage[str]):
 
     def hints(self) -> Sequence[str]:
         more = "left/right more" if self.is_wider else ""
-        return "back", more, "open in full", "style turn", "groups", "overlay", "filter", "copy"
+        return "back", "next_view", more, "open in full", "style turn", "filter", "copy"
 
     def copied(self) -> str | None:
         """The values in the cursor's row, in full."""
@@ -301,22 +301,39 @@ class DiffPage(ListPage[str]):
         self.show_top()
 
     def do_report(self) -> None:
-        found, code = self._effects(), self._code_in_full()
-        if found.found:
-            self.context.show(CodePage(self.context, "What mattered", mattered_text(found), code))
-        elif code:
-            self.context.show(CodePage(self.context, "Code", "", code))
+        if (found := self._effects()).found:
+            self.context.show(TextPage(self.context, "What mattered", mattered_text(found)))
         else:
             self.context.say("No setting that varies has a value that several scored runs share.")
 
     def do_open(self) -> None:
         if not self._by_run and (self.chosen or "").startswith(CODE):
-            self.context.show(CodePage(self.context, "Code", "", self._code_in_full()))
+            self.context.open_view("code")
         elif text := self.copied():
             self.context.show(TextPage(self.context, "Values in full", text))
 
     def do_filter(self) -> None:
         self.ask_search("keys with", lambda: plural(len(self._compared().found), "key"))
+
+
+class CodePage(TextPage):
+    """The unified diff of the two runs that the cursor of the table of differences picks."""
+
+    name = "code"
+    of_a_run = False
+
+    def __init__(self, context: Context, diff: DiffPage) -> None:
+        super().__init__(context, "Code")
+        self._diff = diff
+
+    def lines(self) -> Sequence[str]:
+        return self._diff.code_in_full() or ["# no difference is known in their code"]
+
+    def body(self, width: int) -> list[Row]:
+        return [row for line in self.found() for row in paragraph(line.expandtabs(4), width, changed_row(line)[0][1])]
+
+    def hints(self) -> Sequence[str]:
+        return "back", "next_view", "up/down scroll", "filter", "copy"
 
 
 def _began(run: Run) -> float:

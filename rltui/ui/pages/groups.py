@@ -24,7 +24,7 @@ from rltui.charts.view import View
 from rltui.model import printable
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
-from rltui.ui.parts.context import Context
+from rltui.ui.parts.baseline import with_baseline
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
 from rltui.ui.rows import Row, Span, paragraph, plain, rule, shorten, span, spread, table, wrap
 
@@ -92,7 +92,7 @@ class SeedGroups(Grouped):
         untimed = len(groups) - len(lines)
         notes = [f"{untimed} of {len(groups)} groups have no times."] if untimed else []
         named = [replace(line, label=line.label.rpartition(" (n=")[0]) for line in lines]
-        return Subplot(metric or panel.title, named, view, notes)
+        return with_baseline(self.context, Subplot(metric or panel.title, named, view, notes), [metric])
 
     def caption(self, metric: str) -> list[str]:
         found = self.rankings(metric)
@@ -118,9 +118,6 @@ class GroupsPage(GroupActions, ChartPage):
     name = "groups"
     legend = False  # the ranking has the letters
     subject: SeedGroups
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, SeedGroups(context, context.metric_in_view()))
 
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         if not (found := self.subject.rankings(metric)):
@@ -203,7 +200,7 @@ class GroupsPage(GroupActions, ChartPage):
         return self.context.frame_cache.get("settings", {one.name for one in groups}, make)
 
     def hints(self) -> Sequence[str]:
-        return "back", "up/down metric", "centre", "group_by", "diff", "open ranking", "left/right cursor", "overlay"
+        return "back", "next_view", "up/down metric", "group_by", "open ranking", "centre", "left/right cursor"
 
     def copied(self) -> str | None:
         chosen = self.subject.chosen()
@@ -234,9 +231,3 @@ class GroupsPage(GroupActions, ChartPage):
                 runs = (f"{_called(one)}: {', '.join(run.name for run in one.group.runs)}" for one in ranking.standings)
                 blocks.append("\n".join(runs))
         return "\n\n".join(filter(None, blocks))
-
-    def do_x_axis(self) -> None:
-        def along(axis: str) -> None:
-            self._view = self._view.along(axis)
-
-        self.ask_axis(self._view.x, along)

@@ -13,7 +13,6 @@ from rltui.analysis.study.caveats import UNRELATED
 from rltui.analysis.study.results import Study
 from rltui.charts import subplots
 from rltui.charts.subplots import Estimates, Subplot
-from rltui.charts.view import View
 from rltui.model import Run
 from rltui.present import rankings
 from rltui.present.typesetting import SIGNS, Datum, Sheet
@@ -21,6 +20,7 @@ from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.pages.grid import GridPage
 from rltui.ui.pages.text import TextPage
+from rltui.ui.parts.baseline import baseline_note
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.folds import Folded
@@ -61,9 +61,6 @@ class StudyActions(GroupActions):
             ]
         return [heading, *rows, *warned]
 
-    def metric_in_view(self) -> str | None:
-        return self.subject.scored
-
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         return self.subject.exported()
 
@@ -86,16 +83,13 @@ class StudyActions(GroupActions):
         choices = [Choice(name, "", partial(choose, name)) for name in self.subject.metrics()]
         self.context.ask(Picker("Score by", [Choice("headline", "as at first", partial(choose, None)), *choices]))
 
-    def do_x_axis(self) -> None:
-        self.ask_axis(self.subject.x, partial(setattr, self.subject, "x"))
-
     def study_in_view(self) -> Study | None:
         return self.subject.study()
 
     def figure(self) -> Figure:
         subject = self.subject
         made = {
-            one.metric: subject.subplot(one, one.metric, view_of(self.context, one.metric, View()))
+            one.metric: subject.subplot(one, one.metric, view_of(self.context, one.metric, subject.view_on(one.metric)))
             for one in subject.panels()
         }
         overall = [made.pop(title) for title in OVERALL if title in made]
@@ -104,17 +98,10 @@ class StudyActions(GroupActions):
             charts.append([subplots.ranking(subject.study()), *overall])
         return charts, subplots.caption(subject.study())
 
-    def open_task(self) -> None:
-        if self.subject.chosen():
-            self.context.show(TaskChartPage(self.context, self.subject))
-
 
 class StudyPage(StudyActions, GridPage):
     name = "study"
     subject: Studied
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, Studied(context, context.metric_in_view()))
 
     def tiles(self) -> tuple[Folded, int]:
         found = self.subject.panels()
@@ -123,30 +110,21 @@ class StudyPage(StudyActions, GridPage):
     def draw(self, width: int, height: int) -> list[Row]:
         y = len(self.above(width, height))
         rows = self.grid_rows(y, width, max(height - y, 3))
-        axis = "against elapsed time" if self.subject.x == "elapsed" else ""
-        return [*self.above(width, height, self._position, axis, *self.settings(self.subject.metric or "")), *rows]
+        axis = "against elapsed time" if self.subject.view.x == "elapsed" else ""
+        notes = self._position, axis, baseline_note(self.context), *self.settings(self.subject.metric or "")
+        return [*self.above(width, height, *notes), *rows]
 
     def hints(self) -> Sequence[str]:
-        return (
-            "back",
-            "next_view table",
-            "open chart",
-            "report",
-            "export",
-            "common_step",
-            "metric",
-            "groups raw scores",
-            "x_axis",
-        )
+        return "back", "next_view", "open chart", "report", "metric", "group_by", "export", "common_step", "x_axis"
 
     def do_open(self) -> None:
-        self.open_task()
+        self.context.open_view("task")
 
     def do_filter(self) -> None:
         self.ask_search("tasks", lambda: plural(len(self.subject.panels()), "chart"))
 
 
-class TaskChartPage(GroupActions, ChartPage):
+class TaskPage(GroupActions, ChartPage):
     """One chart of a study on the whole screen."""
 
     name = "task"
@@ -155,32 +133,14 @@ class TaskChartPage(GroupActions, ChartPage):
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         return paragraph(self.subject.caption(metric)[metric in OVERALL], width, "muted")[: height // 10]
 
-    def metric_in_view(self) -> str | None:
-        return self.subject.scored
-
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         return self.subject.exported()
 
     def hints(self) -> Sequence[str]:
-        return (
-            "back",
-            "up/down task",
-            "left/right cursor",
-            "export",
-            "next_part next line",
-            "x_axis",
-            "centre",
-            "log_scale log",
-        )
+        return "back", "next_view", "up/down task", "left/right cursor", "next_part next line", "export", "x_axis"
 
-    def move(self, by: int) -> None:
-        """Tasks have steps of their own, and a profile has none."""
-        self.do_zoom_reset()
-        super().move(by)
-
-    def do_x_axis(self) -> None:
-        self.do_zoom_reset()
-        self.ask_axis(self.subject.x, partial(setattr, self.subject, "x"))
+    def do_open(self) -> None:
+        self.context.open_view("study")
 
 
 class ScoresPage(StudyActions, ListPage[str]):
@@ -189,9 +149,9 @@ class ScoresPage(StudyActions, ListPage[str]):
     name = "scores"
     of_a_run = False
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, subject: Studied) -> None:
         super().__init__(context)
-        self.subject = Studied(context, context.metric_in_view())
+        self.subject = subject
 
     def items(self) -> list[str]:
         return [task.name for task in self.subject.study().tasks if self.finds(task.name)]
@@ -215,26 +175,23 @@ class ScoresPage(StudyActions, ListPage[str]):
         first = Field[str]("task", max(map(cell_len, ["task", *names.values()])), lambda task: [(names[task], "")])
         below = paragraph(rankings.key(found, SIGNS["best"], SIGNS["close"], "!"), width, "muted")[: height // 10]
         y = len(self.above(width, height))
+        self.choose(self.subject.metric or "")
         body = self.table([first, *map(field, range(1, len(sheet.header)))], y, width, height - y - len(below), gap=2)
         return [*self.above(width, height, self.position), *body, *below]
 
     def hints(self) -> Sequence[str]:
-        return (
-            "back",
-            "previous_view charts",
-            "open chart",
-            "report",
-            "export",
-            "centre",
-            "common_step",
-            "metric",
-            "group_by",
-        )
+        return "back", "next_view", "open chart", "report", "metric", "group_by", "export", "centre", "common_step"
+
+    def cursor_moved(self, item: str) -> None:
+        self.subject.metric = item
+
+    def set_search(self, text: str) -> None:
+        self.search = self.subject.search = text
 
     def do_open(self) -> None:
-        self.subject.metric = self.chosen
         if self.chosen is not None:
-            self.open_task()
+            self.subject.metric = self.chosen
+            self.context.open_view("task")
 
     def do_filter(self) -> None:
         self.ask_search("tasks", lambda: plural(len(self.items()), "task"))

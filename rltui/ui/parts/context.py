@@ -67,6 +67,9 @@ class Context(Protocol):
     def step_in_view(self) -> tuple[float, str] | None:
         """Likewise the step that was pointed at, and what it counts."""
 
+    def open_view(self, name: str) -> None:
+        """Go to a view of the screen for comparing, such as `grid`."""
+
     def close_page(self) -> None:
         """Go back to the page before."""
 

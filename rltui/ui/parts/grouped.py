@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
-from rltui.analysis.compare.code import CODE
+from rltui.analysis.compare.code import CODE, changed_files
 from rltui.analysis.compare.differences import differences
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.wording import config_text
+from rltui.charts.view import View
 from rltui.model import Run
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
@@ -28,6 +29,18 @@ def place_span(place: int | None, runs: Sequence[Run]) -> Span:
     return (f"{place}!", "warning bold") if any(map(warning_kinds, runs)) else (str(place), "muted")
 
 
+def differing_keys(runs: Sequence[Run]) -> dict[str, str]:
+    """What runs can be grouped or coloured by, each with its number of values: config keys, and files of code."""
+    counts = {}
+    for one in differences(runs):
+        values = len(set(map(config_text, one.values.values())))
+        if one.key.startswith(CODE):
+            counts[one.key] = plural(values, "version")
+        elif any(one.key in run.config for run in runs):
+            counts[one.key] = plural(values, "value")
+    return counts
+
+
 class Grouped(ManyRuns):
     def runs(self) -> Sequence[Run]:
         return self.context.run_list.compared()
@@ -40,13 +53,25 @@ class Grouped(ManyRuns):
         """The chosen keys that some run has: the rest were chosen for other runs."""
         runs = self.runs() if runs is None else runs
         chosen = self.context.state.group_keys
-        return [key for key in chosen if any(key in run.config or (key == "tag" and run.tags) for run in runs)]
+        files = dict(changed_files(runs)) if any(key.startswith(CODE) for key in chosen) else {}
+        return [
+            key
+            for key in chosen
+            if key in files or any(key in run.config or (key == "tag" and run.tags) for run in runs)
+        ]
+
+    def view_on(self, metric: str) -> View:
+        """Seeds cannot be averaged along the time of day or a metric. Such an axis waits for the other views."""
+        view = super().view_on(metric)
+        return view if view.x in AXES else view.along("step")
 
     def look(self) -> Hashable:
         return super().look(), tuple(self.keys()), self.statistic, self.context.state.common_step
 
 
 class GroupActions(Page):
+    subject: Grouped
+
     def do_centre(self) -> None:
         self.state.iqm = not self.state.iqm
 
@@ -55,19 +80,16 @@ class GroupActions(Page):
 
     def do_group_by(self) -> None:
         chosen, runs = self.state.group_keys, self.run_list.compared()
-        counts = {
-            one.key: plural(len(set(map(config_text, one.values.values()))), "value")
-            for one in differences(runs)
-            if not one.key.startswith(CODE)
-        }
+        counts = differing_keys(runs)
         if any(run.tags for run in runs):
             counts = {"tag": "your tags", **counts}
         choices = [
             Choice(key, counts.get(key, ""), partial(toggle, chosen, key), partial(chosen.__contains__, key))
-            for key in dict.fromkeys([*Grouped(self.context).keys(), *counts])
+            for key in dict.fromkeys([*self.subject.keys(), *counts])
         ]
         self.context.ask(Picker("Group by", [Choice("all but the seed", "as at first", chosen.clear), *choices]))
 
-    def ask_axis(self, now: str, take: Callable[[str], None]) -> None:
-        choices = [Choice(axis, note, partial(take, axis)) for axis, note in AXES.items()]
-        self.context.ask(Picker("The x axis", choices, list(AXES).index(now)))
+    def do_x_axis(self) -> None:
+        view = self.subject.view
+        choices = [Choice(axis, note, partial(self.subject.set_view, view.along(axis))) for axis, note in AXES.items()]
+        self.context.ask(Picker("The x axis", choices, int(view.x == "elapsed")))

@@ -20,6 +20,7 @@ from rltui.charts.view import View
 from rltui.memo import Memo
 from rltui.model import Run, printable
 from rltui.ui.looks import plural
+from rltui.ui.parts.baseline import baseline_of, with_baseline
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import Grouped, place_span
 from rltui.ui.rows import Row, Span, plain, shorten, table
@@ -33,10 +34,7 @@ _RIGHT = (0, 3, 4)  # the columns of the ranking that hold numbers
 class Studied(Grouped):
     """Here a subject's `metric` is the chosen task, and `scored` is the metric that the study is of."""
 
-    def __init__(self, context: Context, scored: str | None) -> None:
-        super().__init__(context)
-        self.scored = scored
-        self.x = "step"  # of the tasks' charts
+    scored: str | None = None
 
     def study(self) -> Study:
         """While runs arrive, only the user's choices make it anew: that takes longer than a key may wait.
@@ -58,7 +56,7 @@ class Studied(Grouped):
         return self.context.frame_cache.get("study", (chosen, states), make)
 
     def look(self) -> Hashable:
-        return super().look(), self.scored, self.x
+        return super().look(), self.scored
 
     def title(self) -> str:
         found = self.study()
@@ -69,6 +67,17 @@ class Studied(Grouped):
         tasks = found.tasks if found.ranked else sorted(found.tasks, key=lambda task: -len(task.cells))
         titles = [*(OVERALL if found.ranked else ()), *(task.name for task in (*found.counted, *tasks))]
         return [Panel(title, title, None, None, None, (title,)) for title in dict.fromkeys(titles)]
+
+    def unit_of(self, metric: str) -> str:
+        task = next((task for task in self.study().tasks if task.name == metric), None)
+        runs = [run for cell in task.cells.values() for run in cell.group.runs] if task else []
+        found = (run.metrics.get(self.scored or run.primary or "") for run in runs)
+        return next((series.unit for series in found if series), metric)
+
+    def view_on(self, metric: str) -> View:
+        """The charts of all tasks together have axes of their own, whichever the tasks' charts have."""
+        view = super().view_on(metric)
+        return view.along(view.x) if metric != self.unit and OVERALL.keys() & {metric, self.unit} else view
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         found = self.study()
@@ -82,9 +91,12 @@ class Studied(Grouped):
     def subplot(self, panel: Panel, metric: str, view: View) -> Subplot:
         found = self.study()
         task = next((task for task in found.tasks if task.name == metric), None)
-        if task:
-            return subplots.task_subplot(found, task, replace(view, x=self.x))
-        return OVERALL[metric](found, view) if metric in OVERALL else Subplot(metric, [], view)
+        if task is None:
+            return OVERALL[metric](found, replace(view, x="step")) if metric in OVERALL else Subplot(metric, [], view)
+        chart, baseline = subplots.task_subplot(found, task, view), baseline_of(self.context)
+        if baseline and self.context.run_list.tasks.of.get(baseline.name) == task.name:
+            return with_baseline(self.context, chart, [task.metric or ""])
+        return chart
 
     def remark(self, metric: str) -> str:
         """With no ranking above the charts, each names its own best setting."""

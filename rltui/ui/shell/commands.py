@@ -6,14 +6,14 @@ import importlib
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from rltui import userdata
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
 from rltui.model import printable
 from rltui.present.run_again import run_again
-from rltui.ui.actions import COMMANDS, COMPARING, LISTS, OF_A_RUN, PAGES, STUDY, Action
+from rltui.ui.actions import COMMANDS, COMPARING, LISTS, OF_A_RUN, PAGES, Action
 from rltui.ui.data.pictures import BackgroundWork
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
@@ -28,6 +28,9 @@ from rltui.ui.shell.annotating import OF_CHOSEN, ask_to_join, pool_seeds
 from rltui.ui.shell.output import Saver, screen_svg
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
+
+if TYPE_CHECKING:
+    from rltui.ui.pages.compare import Comparison
 
 _CODE_SECONDS = 5.0  # for which a key waits for texts that may lie on another host
 
@@ -51,6 +54,7 @@ class Shell(Context, Protocol):
 
     @property
     def page(self) -> Page: ...
+    def comparing(self) -> Comparison: ...
     def set_theme(self, theme: Theme) -> None: ...
     def handler(self, action: str) -> Callable[[], None] | None: ...
     def draw(self) -> list[Row]: ...
@@ -93,22 +97,32 @@ class Commands:
         del self._session.pages[1:]
 
     def _open_page(self, name: str) -> None:
-        """A page's own key closes it again. One comparing page takes another's place, so Esc leads straight back."""
+        """A page's own key closes it again."""
         session = self._session
         module, _, kind = PAGES[name][0].partition(":")
         page_class = getattr(importlib.import_module(f"rltui.ui.pages.{module}"), kind)
-        if name in COMPARING:
-            if self._run_list.compared():
-                session.pages = [*(one for one in session.pages if one.of_a_run), page_class(session)]
-        elif type(session.page) is page_class:
+        if type(session.page) is page_class:
             session.close_page()
         elif name not in OF_A_RUN or self._current():
             session.show(page_class(session))
 
+    def do_overlay(self) -> None:
+        self._session.open_view("overlay")
+
+    def do_overlay_all(self) -> None:
+        self._session.open_view("grid")
+
     def do_groups(self) -> None:
-        """Where tasks differ, the study comes first, and the same key then leads to the groups' raw scores."""
-        several = self._run_list.tasks.among(self._run_list.compared()).differ
-        self._open_page("study" if several and self._session.page.name not in STUDY else "groups")
+        self._session.open_view(self._session.comparing().ranking())
+
+    def do_diff(self) -> None:
+        self._session.open_view("diff")
+
+    def do_next_view(self) -> None:
+        self._session.open_view(self._session.comparing().beside(1))
+
+    def do_previous_view(self) -> None:
+        self._session.open_view(self._session.comparing().beside(-1))
 
     def do_reading(self) -> None:
         """With no run to explain, the list of what was not read."""

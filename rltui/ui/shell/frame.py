@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.analysis.report import Report
 from rltui.analysis.shortening import differing_parts
@@ -15,7 +15,11 @@ from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import DOT, Row, Span, cut, join, paragraph, shorten, span, spread, tint, width_of
 
+if TYPE_CHECKING:
+    from rltui.ui.pages.compare import Comparison
+
 _BAR: Span = ("│", "border")
+_HERE = "bold accent reverse"
 _AROUND_A_NAME = 5  # cells of a tab for its bar, sign and spaces
 _MORE = 6  # cells kept at each end of the strip for the number of tabs beyond it
 
@@ -29,8 +33,11 @@ class TabStrip:
         self._context = context
         self._first = 0
 
-    def draw(self, page: Page, width: int, behind: float = 0.0) -> Row:
-        """`behind` is the seconds by which the figures lag, where that is worth saying."""
+    def draw(self, page: Page, width: int, behind: float = 0.0, comparison: Comparison | None = None) -> Row:
+        """`behind` is the seconds by which the figures lag, where that is worth saying.
+
+        The views of a comparison come before the runs, which show only if room is left.
+        """
         context, run_list = self._context, self._context.run_list
         on_run = page.of_a_run and page.name != "table"
         counts = self._counts(width, behind)
@@ -42,8 +49,16 @@ class TabStrip:
             row.extend(tab)
 
         title = " All runs " if width >= 60 else " All "
-        add([(title, "" if on_run else "bold accent reverse")], partial(context.act, "all_runs"))
-        room = width - len(title) - width_of(counts) - 1
+        add([(title, "" if on_run or comparison else _HERE)], partial(context.act, "all_runs"))
+        if comparison:
+            row.append(_BAR)
+            for name in _around(comparison.offered(), comparison.current, width - width_of(row)):
+                add(
+                    [(f" {name} ", _HERE if name == comparison.current else "accent")], partial(context.open_view, name)
+                )
+        room = width - width_of(row) - width_of(counts) - 1
+        if comparison and room < 4 * _MORE:
+            return spread(row, counts if room >= -1 else [], width)
         keys = [run_list.current] if on_run and run_list.current not in run_list.keys else run_list.keys
         labels = (run_list.labels[run_list.reports[key].run.name] for key in keys)
         names = run_list.names if len(keys) == len(run_list.names) else tuple(sorted(labels))
@@ -58,7 +73,7 @@ class TabStrip:
             label = [(f" {sign} ", role), (f"{short[run_list.labels[report.run.name]]} ", "")]
             return [
                 _BAR,
-                *(tint(label, "bold accent reverse") if on_run and keys[index] == run_list.current else label),
+                *(tint(label, _HERE) if on_run and keys[index] == run_list.current else label),
             ]
 
         def fitting(first: int) -> range:
@@ -94,6 +109,13 @@ class TabStrip:
         if width_of(row) > most:
             row = join(([(f"{sign}{number}", role)] for _, number, sign, role in counted), (" ", ""), most)
         return [*row, (" ", "")] if width >= 30 else []
+
+
+def _around(names: list[str], current: str, width: int) -> list[str]:
+    """As many of the views next to the current one as fit."""
+    while names[1:] and sum(len(name) + 2 for name in names) > width:
+        names = names[1:] if names.index(current) >= len(names) / 2 else names[:-1]
+    return names
 
 
 def footer(context: Context, page: Page, width: int, y: int) -> Row:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rltui.alerts.background import Watch
 from rltui.alerts.options import Alerts
@@ -26,6 +27,9 @@ from rltui.ui.shell.commands import Commands, Host
 from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, TabStrip, footer, message_rows
 from rltui.ui.shell.output import Saver, suggested
 from rltui.ui.theme import TRUE_COLOUR, Theme
+
+if TYPE_CHECKING:
+    from rltui.ui.pages.compare import Comparison
 
 
 class Session:
@@ -61,6 +65,7 @@ class Session:
         self._commands = Commands(self)
         self.table, self.run_page = TablePage(self), RunPage(self)
         self.pages: list[Page] = [self.table]
+        self._comparison: Comparison | None = None
         self._dialog: Dialog | None = None
         self.messages: list[Message] = []
         self.zones: list[Zone] = []
@@ -92,6 +97,24 @@ class Session:
         self.run_page.set_search("")
         self.run_page.subject.metric = name
         self.show(ChartPage(self, self.run_page.subject, step))
+
+    def _open_comparison(self) -> Comparison | None:
+        """It ends when its view is closed, in whatever way."""
+        if self._comparison and self._comparison.page not in self.pages:
+            self._comparison = None
+        return self._comparison
+
+    def comparing(self) -> Comparison:
+        """The screen for comparing that is open, or else a new one."""
+        from rltui.ui.pages.compare import Comparison
+
+        return self._open_comparison() or Comparison(self)
+
+    def open_view(self, name: str) -> None:
+        if self.run_list.compared():
+            self._comparison = self.comparing()
+            self._comparison.turn_to(name)
+            self.pages = [*(one for one in self.pages if one.of_a_run), self._comparison.page]
 
     def show(self, page: Drawable) -> None:
         """Open a page on top; one of its kind that is open already makes way, with all above it."""
@@ -218,7 +241,8 @@ class Session:
         """After `seconds`, the small charts that are left are put off to the next frame."""
         width, height = self.size
         self.zones = []
-        self.frame_cache.begin_frame(seconds)
+        comparison = self._open_comparison()
+        self.frame_cache.begin_frame(seconds, keep=comparison is not None)  # so that going back to a view is quick
         self.picture_state.begin_frame(covered=bool(self.dialog))
         problems = self.run_list.update.snapshot.problems if self.run_list.reports and height > 8 else ()
         problems = (*self.feed.faults.tracebacks, *self.run_list.task_problems, *problems)
@@ -229,7 +253,7 @@ class Session:
         page.place(1 + len(banner), room)
         body = fill(page.draw(max(width, 10), room), room)
         rows = [
-            self._tabs.draw(page, width, self.feed.behind_by),
+            self._tabs.draw(page, width, self.feed.behind_by, comparison),
             *banner,
             *body,
             *(told or [footer(self, page, width, height - 1)]),
