@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 
-from rltui import figures
 from rltui.analysis.metrics import Panel, summary, trend
 from rltui.analysis.wording import count, duration, number
 from rltui.charts.canvas import Drawing
 from rltui.charts.sparkline import sparkline
 from rltui.charts.view import AXES, View
 from rltui.model import Series, printable
-from rltui.ui.looks import plural
 from rltui.ui.parts.baseline import baseline_note, baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import OneRun, Subject
@@ -26,7 +24,7 @@ from rltui.ui.rows import Row, box, cut, fill, shorten, width_of
 from rltui.ui.theme import role_of
 
 if TYPE_CHECKING:
-    from rltui.charts.subplots import Estimates, Subplot
+    pass
 
 # For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
 DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))
@@ -83,23 +81,6 @@ def drawn(
     if view.compact:
         return cache.get_in_time(slot, inputs, make, (Drawing(()), list[Row]()))
     return cache.get(slot, inputs, make)
-
-
-def ask_for_figure(
-    context: Context, charts: Sequence[Sequence[Subplot | Estimates]], caption: Sequence[str] = ()
-) -> None:
-    """`charts` are the figure's sections, as `save_figure` takes them."""
-    if reason := figures.hindrance():
-        context.say(reason, "warning")
-        return
-    sections = [section for section in charts if section]
-    if sections:
-        what = plural(sum(map(len, sections)), "chart")
-        context.ask_to_save(
-            "figure to", figures.SUFFIXES, what, lambda path: figures.save_figure(path, sections, caption)
-        )
-    else:
-        context.say("There is no chart to save.")
 
 
 class Grid(NamedTuple):
