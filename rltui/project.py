@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from rltui.derived import unmet, with_expressions
 from rltui.formats.registry import installed
 from rltui.host.observer import Observer
 from rltui.host.probe import Probe
@@ -66,6 +67,7 @@ class Project:
         self._observer = Observer(self._files_of, store or LocalStore(), self._guard, self._probe, options.slurm)
         self._names: Memo[Run] = Memo()
         self._trainings = Trainings()
+        self._derived: Memo[Run] = Memo()
         self._owners: dict[str, Source] = {}  # by run key; of several paths that hold a run, the first
         self._parts: dict[Source, Snapshot] = {}  # what `_snapshot` was made from
         self._snapshot = Snapshot(loaded=0.0)
@@ -98,9 +100,11 @@ class Project:
             runs = self._records.apply(self._runs())
         runs = self._observer.apply(runs)
         runs = self._told_apart(runs)
-        runs = sorted(self._trainings.of(runs), key=lambda run: natural(run.name))
+        runs = sorted(self._with_expressions(self._trainings.of(runs)), key=lambda run: natural(run.name))
         parts = self._parts.values()
         problems = [*installed()[1], *(line for part in parts for line in part.problems), self._records.problem]
+        if self._loaded() == 1 and not self._options.trial.said:
+            problems += unmet(runs)
         problems = list(dict.fromkeys([self._settings_fault, *problems, *self._corrections.problems]))
         verdicts = [verdict for part in parts for verdict in part.verdicts] if self._explain or not runs else []
         verdicts.sort(key=lambda verdict: natural(verdict.path))
@@ -189,6 +193,11 @@ class Project:
         first, self._observed = loaded > self._observed, loaded
         local = [run for run in runs if self._owners[run.key].root.store.local]
         return self.sources.link(self._observer.look(local, self._clock(), first, self._patient))
+
+    def _with_expressions(self, runs: list[Run]) -> list[Run]:
+        self._derived.next_round()
+        options = self._options
+        return [self._derived.get(run, options, partial(with_expressions, run, options)) for run in runs]
 
     def _told_apart(self, runs: list[Run]) -> list[Run]:
         """Runs of one name under different paths go by those paths."""

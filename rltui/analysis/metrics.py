@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltui.analysis.reduce import blocks, summarise
-from rltui.analysis.traces import between, standing
+from rltui.analysis.expressions import direction, series_of
+from rltui.analysis.reduce import blocks
+from rltui.analysis.traces import final_mean
 from rltui.model import Floats, Run, Series
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
-from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, is_cost, kind_of, words
+from rltui.vocabulary import NAMES_CACHED, STATISTICS, Kind, kind_of, words
 
 SETTLED_POINTS = 10  # a well-known signal keeps its place until it has been this many times the same
 ROUNDING = 1e-14  # of a value: some fifty steps of a float64
@@ -29,7 +30,6 @@ _SMALLEST_FOLDER = 3
 _FEWEST_CONSTANT = 3  # points that show a metric to be constant, unless it is a well-known signal
 _PREFIX = regex(r"[^/]*/|[^._]*[._]")
 
-FINAL_SHARE = 0.1
 _FINALS = SeriesMemo[float]()
 
 
@@ -213,27 +213,14 @@ class Scores(NamedTuple):
 
 
 def lower_is_better(run: Run, metric: str | None = None) -> bool:
-    """The run says so of its headline. Any other metric goes by its study, or by its name: a loss should be low."""
-    if metric is None or metric == run.primary:
-        return run.lower_is_better
-    return run.trial.lower_is_better.get(metric, is_cost(metric)) if run.trial else is_cost(metric)
+    return run.lower_is_better if metric is None else direction(run, metric) < 0
 
 
 def scores(run: Run, metric: str | None = None) -> Scores | None:
     """Of the metric, or else the headline; None if the run lacks it, or mixes two trainings. Cheap to call again."""
-    series = run.metrics.get(metric or run.primary or "")
+    series = series_of(run, metric)
     if not series or run.mixed:
         return None
     figures = summary(series)
     best = figures.min if lower_is_better(run, metric) else figures.max
-    return Scores(figures.last, best, _FINALS.get(series, (), lambda: _final(series)))
-
-
-def _final(series: Series) -> float:
-    points, ranges = standing(series)
-    span = float(points.step[ranges[0][0]]), float(points.step[ranges[-1][1] - 1])
-    since = min(float(between(1 - FINAL_SHARE, span)), span[1])
-    starts = np.array([start + np.searchsorted(points.step[start:stop], since) for start, stop in ranges])
-    parts = summarise(points, starts, np.array([stop for _, stop in ranges]))
-    count = parts.count.sum()
-    return float(np.nansum(parts.mean * (parts.count / count))) if count else math.nan
+    return Scores(figures.last, best, _FINALS.get(series, (), lambda: final_mean(series)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +17,7 @@ from rltui.model.series import SeriesMemo
 MAX_SEGMENTS = 64
 # A stretch this many times the usual spacing on both sides of it is a gap. Episode lengths seldom differ by as much.
 GAP = 10
+FINAL_SHARE = 0.1
 _AROUND = np.array([[-5, -4, -3, -2, -1], [1, 2, 3, 4, 5]])
 
 
@@ -125,6 +127,17 @@ def standing_points(series: Series, until: float = np.inf) -> Series:
     kept = np.concatenate([np.arange(start, stop) for start, stop in ranges])
     kept = kept[points.step[kept] <= until]
     return Series(points.step[kept], points.time[kept], points.value[kept], series.unit)
+
+
+def final_mean(series: Series) -> float:
+    """Of the finite values in the last tenth of the steps."""
+    points, ranges = standing(series)
+    span = float(points.step[ranges[0][0]]), float(points.step[ranges[-1][1] - 1])
+    since = min(float(between(1 - FINAL_SHARE, span)), span[1])
+    starts = np.array([start + np.searchsorted(points.step[start:stop], since) for start, stop in ranges])
+    parts = summarise(points, starts, np.array([stop for _, stop in ranges]))
+    count = parts.count.sum()
+    return float(np.nansum(parts.mean * (parts.count / count))) if count else math.nan
 
 
 def fraction(x: Floats | float, span: tuple[float, float]) -> Floats:

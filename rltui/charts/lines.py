@@ -15,6 +15,7 @@ from rltui.analysis.compare.groups import Curve, Group, curve, is_timed, timed_c
 from rltui.analysis.compare.ranking import comparability
 from rltui.analysis.compare.statistics import INTERVAL_NAMES, Statistic
 from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.expressions import series_of
 from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.findings.finding import Finding
 from rltui.analysis.metrics import Panel
@@ -76,7 +77,7 @@ def run_line(run: Run, panel: Panel | str, findings: Iterable[Finding] = (), col
     """One run's panel, with its family's band, or one metric by name. The findings about it become marks."""
     if isinstance(panel, str):
         panel = Panel(panel, panel, None, None, None, (panel,))
-    series = run.metrics[panel.metric]
+    series = series_of(run, panel.metric) or run.metrics[panel.metric]
     std, low, high = [run.metrics.get(name or "") for name in (panel.std, panel.low, panel.high)]
     on_track = run.track is None or run.track.unit == series.unit
     marks = tuple(
@@ -128,7 +129,7 @@ def overlay(
             symbol=_symbol(index, len(runs)),
         )
         for index, run in enumerate(runs)
-        if (name := metric or run.primary or "") in run.metrics
+        if series_of(run, name := metric or run.primary or "")
     ]
     return lines, comparability(runs, metric, tasks) + _lacking(len(runs) - len(lines), metric)
 
@@ -168,7 +169,7 @@ def group_lines(
     runs = [run for group in groups for run in group.runs]
     lines, drawn, untimed = [], 0, 0
     for index, group in enumerate(groups):
-        members = [(run, series) for run in group.runs if (series := run.metrics.get(metric or run.primary or ""))]
+        members = [(run, series) for run in group.runs if (series := series_of(run, metric))]
         drawn += len(members)
         if x == "elapsed":
             timed = [(run, series) for run, series in members if is_timed(run, series)]

@@ -34,19 +34,20 @@ class Overrides:
     seeds: str | None = None  # names a pool: the runs that share it are seeds of one setting
     lines: tuple[str, ...] = ()  # templates of console lines, such as "G={G} (solved {solved}/{})"
     hidden: bool | None = None
+    metrics: Mapping[str, str] = field(default_factory=dict, hash=False)  # named expressions
     is_log: bool | None = None  # of a file; it follows from the other fields, and is not stored
-    sources: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # who said each field or line
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # of each field, line and {name}
 
     @property
     def said(self) -> dict[str, Any]:
         """The fields that are set."""
-        return {name: value for name, value in vars(self).items() if name != "sources" and value not in (None, ())}
+        return {name: one for name, one in vars(self).items() if name != "sources" and one not in (None, (), {})}
 
     def source(self, name: str) -> str:
         return self.sources.get(name, "your correction")
 
     def over(self, other: Overrides) -> Overrides:
-        """Both, and this where they differ. Templates add up, and a direction goes with the headline it was for."""
+        """Both, and this where they differ. Lines and metrics add up, and a direction goes with its headline."""
         if self == _NOTHING:
             return other
         if self.headline and other.headline not in (None, self.headline):
@@ -54,7 +55,9 @@ class Overrides:
         lines = tuple(dict.fromkeys((*self.lines, *other.lines)))
         sources = {**other.sources, **{name: self.source(name) for name in self.said}}
         sources |= {line: one.sources.get(line, one.source("lines")) for one in (other, self) for line in one.lines}
-        return replace(replace(other, **self.said), lines=lines, sources=sources)
+        sources |= {f"{{{name}}}": one.source(f"{{{name}}}") for one in (other, self) for name in one.metrics}
+        metrics = {**other.metrics, **self.metrics}
+        return replace(replace(other, **self.said), lines=lines, metrics=metrics, sources=sources)
 
     def of_file(self) -> Overrides:
         """What bears on reading a file. The rest can change without its being read again."""

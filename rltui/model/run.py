@@ -175,6 +175,8 @@ class Run:
     key: str = ""  # lasts while the run does, and across starts: its absolute path or URL
     formats: tuple[str, ...] = ()
     metrics: Mapping[str, Series] = field(default_factory=dict)  # none is empty
+    # Those of the metrics that were not logged: each one's expression, and 1 or -1 for the better way, or 0 if unknown.
+    derived: Mapping[str, tuple[str, int]] = field(default_factory=dict, repr=False)
     interpretation: Interpretation = field(default=Interpretation(), repr=False)
     config: Config = field(default_factory=dict)
     track: Track | None = None

@@ -178,7 +178,6 @@ class Root:
             faults += [(path, why) for path, why in scanner.hung.items() if path not in self._places]
             faults += tree.data_sets()
             yield from self.project_file.content.problems
-            yield from () if scanner.loading or self.options.trial.said else _unmet(self.runs.values())
             yield from (f"{self._shown(path)}: {why}" for path, why in faults)
 
     def unread(self) -> tuple[Verdict, ...]:
@@ -395,20 +394,6 @@ class Root:
                 series = {name: column.series() for name, column in known_by.columns.items()}
                 path, part = self._real_path(own.path), (launch.inner or "") + mark
                 yield Origin(path, part, series, own.mtime, evidence, self._look_at, own.sort)
-
-
-def _unmet(runs: Iterable[Run]) -> Iterator[str]:
-    """The corrections that name what none of their runs has."""
-    met: dict[tuple[str, str, str], bool] = {}
-    for run in (run for run in runs if run.overrides.headline or run.overrides.step):
-        said, chosen = run.overrides, run.interpretation
-        for name, wanted, choice in (("headline", said.headline, chosen.headline), ("step", said.step, chosen.unit)):
-            if wanted and run.metrics:
-                which = said.source(name), name, wanted
-                met[which] = met.get(which, False) or run.loading or which[0] in choice.reason
-    for (source, name, wanted), found in met.items():
-        if not found:
-            yield f"{source} names the {name} {wanted!r}, which none of its runs here has"
 
 
 def _definitions(options: Options) -> list[tuple[str, str | None]]:

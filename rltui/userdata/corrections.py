@@ -8,11 +8,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides, Run
+from rltui.model.expression import MOST_NAMED, ExpressionError, check_named, in_order
 from rltui.model.text import regex
 from rltui.userdata import announce
 from rltui.userdata.record_index import RecordIndex
@@ -34,7 +36,7 @@ class Scope(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """One thing that was said of one place. For `lines` the value is one template."""
+    """One thing that was said of one place. For `lines` the value is one template, for `metrics` one entry."""
 
     place: str
     alone: bool
@@ -70,7 +72,7 @@ def pool_name(scope: Scope) -> str:
 def correct(scope: Scope, values: Mapping[str, Any] | None) -> None:
     """Set these fields of `Overrides`, or with None remove every correction in the scope. Raises RecordError.
 
-    None as a value removes that field. `lines` are added to those of the scope.
+    None as a value removes that field. `lines` and `metrics` are added to those of the scope.
     """
     of_files = {name: (values or {}).get(name) for name in _OF_FILES if values is None or name in values}
     if scope.files and of_files:
@@ -92,14 +94,42 @@ def listed(scope: Scope) -> list[Correction]:
         for where in sorted(known.table)
         for name, said in known.table[where].said.items()
         if where in ways or _covers(scope, *where) or (name in _OF_FILES and where[0] in scope.files)
-        for value in (said if name == "lines" else [said])
+        for value in each_of(name, said)
     ]
+
+
+def each_of(name: str, said: Any) -> list[Any]:
+    """The values of a field of `Overrides` that are given and taken back one by one."""
+    if name == "metrics":
+        return [{key: text} for key, text in said.items()]
+    return list(said) if name == "lines" else [said]
+
+
+def name_expression(scope: Scope, name: str, text: str | None, runs: Sequence[Run] = ()) -> None:
+    """Keep an expression under a name, or with None remove it. Raises ExpressionError and RecordError.
+
+    `runs` are those of the scope, which tell whether the name is taken or closes a cycle.
+    """
+    if text:
+        check_named(name, text)
+        for run in runs:
+            if name in run.metrics and name not in run.derived:
+                raise ExpressionError(f"{run.name} logs a metric {name}; choose another name")
+            if len({*run.overrides.metrics, name}) > MOST_NAMED:
+                raise ExpressionError(f"a run may have {MOST_NAMED} named expressions")
+        for known in ({}, *(run.overrides.metrics for run in runs)):
+            if fault := in_order({**known, name: text})[1].get(name):
+                raise ExpressionError(fault)
+    correct(scope, {"metrics": {name: text}})
 
 
 def undo(correction: Correction) -> None:
     """Raises RecordError."""
     place, alone, name, value = correction
     scope = Scope((place,), alone)
+    if name == "metrics":
+        correct(scope, {name: dict.fromkeys(value)})
+        return
     others = [one.value for one in listed(scope) if one[:3] == correction[:3] and one.value != value]
     correct(scope, {name: None})
     if others:
@@ -115,8 +145,11 @@ def as_written(name: str, value: Any) -> tuple[str, Any]:
 
 def toml_lines(match: str, values: Mapping[str, Any]) -> list[str]:
     """The table of the project's file that says these fields of `Overrides` for the runs that `match` names."""
-    pairs = [("match", match), *(as_written(name, value) for name, value in values.items() if value not in (None, ()))]
-    return ["[[runs]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs)]
+    quoted = partial(json.dumps, ensure_ascii=False)
+    pairs = [as_written(name, value) for name, value in values.items() if name != "metrics" and value not in (None, ())]
+    table = ["[[runs]]", *(f"{key} = {quoted(value)}" for key, value in [("match", match), *pairs])]
+    named = [f"{quoted(name)} = {quoted(text)}" for name, text in values.get("metrics", {}).items()]
+    return [*(table if pairs or not named else []), *(["[metrics]", *named] if named else [])]
 
 
 class Corrections:
@@ -192,9 +225,13 @@ def _apply(change: Change, table: _Table) -> bool:
         new = {name: value for name, value in (old | values).items() if value is not None}
         if "lines" in new:
             new["lines"] = _merged((*old.get("lines", ()), *values.get("lines", ())))
+        named = {**old.get("metrics", {}), **new.pop("metrics")} if "metrics" in new else {}
+        if named := {name: text for name, text in named.items() if text}:
+            new["metrics"] = named
         if new:
             source = f"{YOURS} of {'this run' if scope.alone else place}"
-            table[place, scope.alone] = Overrides(**new, sources=dict.fromkeys(new, source))
+            said = [*new, *(f"{{{name}}}" for name in named)]
+            table[place, scope.alone] = Overrides(**new, sources=dict.fromkeys(said, source))
     return len(values) == len(change.values)
 
 
@@ -209,7 +246,17 @@ def _merged(templates: Iterable[str]) -> tuple[str, ...]:
     return tuple("".join(f"{{{one}}}" if n % 2 else one for n, one in enumerate(row)) for row in by_text.values())
 
 
+def _is_named(name: str, text: object) -> bool:
+    try:
+        check_named(name, text)
+    except ExpressionError:
+        return False
+    return True
+
+
 def _is_understood(name: str, value: Any) -> bool:
+    if name == "metrics" and value is not None:
+        return isinstance(value, dict) and all(not text or _is_named(key, text) for key, text in value.items())
     types = field_types(Overrides)
     if name not in types or name == "sources" or not (value is None or is_a(types[name], value)):
         return False

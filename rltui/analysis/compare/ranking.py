@@ -14,11 +14,11 @@ from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.rivals import NO_METRIC, NOT_FINITE, SHORT, Rivals, StateOf, find_rivals
 from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
+from rltui.analysis.expressions import series_of, up_to
 from rltui.analysis.findings.numeric import OPTIMISED
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import examination_of, warning_kinds
 from rltui.analysis.runs import per_run
-from rltui.analysis.traces import standing_points
 from rltui.analysis.wording import amount, count
 from rltui.model import Run, printable
 from rltui.vocabulary import kind_of
@@ -153,8 +153,9 @@ def diverged_share(standings: Sequence[Standing]) -> float:
 
 def comparability(runs: Sequence[Run], metric: str | None = None, tasks: Tasks | None = None) -> list[str]:
     """Printable warnings for runs that share a chart of `metric`, or of their headlines."""
-    names = {run: name for run in runs if (name := metric or run.primary or "") in run.metrics}
-    units = sorted({run.metrics[name].unit for run, name in names.items()})
+    curves = {run: series for run in runs if (series := series_of(run, metric))}
+    names = {run: metric or run.primary or "" for run in curves}
+    units = sorted({series.unit for series in curves.values()})
     headlines = sorted(set(names.values()))
     mixed = (tasks.among(names) if tasks else find_tasks(list(names))).warning()
     notes = [mixed] if mixed else []
@@ -174,7 +175,7 @@ def warning_note(runs: Sequence[Run]) -> list[str]:
 
 
 def last_steps(runs: Sequence[Run], metric: str | None) -> list[float]:
-    return [run.metrics[metric or run.primary or ""].step.item(-1) for run in runs]
+    return [series.step.item(-1) for run in runs if (series := series_of(run, metric))]
 
 
 def uneven(lengths: Sequence[float]) -> bool:
@@ -233,7 +234,8 @@ def at_common_step(
     steps: dict[float, str] = {}
     for rivals in find_rivals(runs, state, tasks, metric):
         name = rivals.metric or ""
-        ends = {run: float(run.metrics[name].step[-1]) for run in rivals.runs if name and run.kind == "training"}
+        trainings = [run for run in rivals.runs if name and run.kind == "training"]
+        ends = dict(zip(trainings, last_steps(trainings, name), strict=True))
         if not ends:
             continue
         going = [end for run, end in ends.items() if states[run.name] not in ("crashed", "stopped")]
@@ -251,8 +253,4 @@ def at_common_step(
     return [cut.get(run, run) for run in runs], lambda run: states[run.name], [printable(said)]
 
 
-@per_run
-def _until(run: Run, metric: str, step: float) -> Run:
-    part = standing_points(run.metrics[metric], step)
-    others = {name: series for name, series in run.metrics.items() if name != metric}
-    return replace(run, metrics=others | ({metric: part} if part else {}))
+_until = per_run(up_to)

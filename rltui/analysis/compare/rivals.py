@@ -11,6 +11,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import lower_is_better, scores
 from rltui.analysis.runs import parted, per_run
 from rltui.model import Run, printable
@@ -78,7 +79,7 @@ class _Entry(NamedTuple):
 @per_run
 def _entry(run: Run, metric: str | None) -> _Entry:
     name = metric or run.primary or ""
-    if name not in run.metrics:
+    if not (series := series_of(run, name)):
         return _unscored(run)
     result = scores(run, name)
     final = result.final if result and math.isfinite(result.final) else None
@@ -89,9 +90,9 @@ def _entry(run: Run, metric: str | None) -> _Entry:
         NOT_FINITE: final is None,
         PRUNED: bool(run.sweep and run.sweep.pruned),
     }
-    measure = name, run.metrics[name].unit, "" if metric else _objective(run, name)
+    measure = name, series.unit, "" if metric else _objective(run, name)
     flaw = next((flaw for flaw, holds in flaws.items() if holds), None)
-    return _Entry(measure, kind_of(name).is_signal, lower_is_better(run, name), final, flaw)
+    return _Entry(measure, name in run.derived or kind_of(name).is_signal, lower_is_better(run, name), final, flaw)
 
 
 def _unscored(run: Run) -> _Entry:
@@ -147,9 +148,10 @@ def _short(runs: list[Run], state: StateOf, metric: str) -> list[Run]:
 
     So neither a batch that has only just started nor a few quick trials nor many false starts bring it down.
     """
-    lengths = {run: run.metrics[metric].step.item(-1) for run in runs if run.kind == "training"}
+    curves = {run: series for run in runs if run.kind == "training" and (series := series_of(run, metric))}
+    lengths = {run: series.step.item(-1) for run, series in curves.items()}
     finished = {run: length for run, length in lengths.items() if state(run) == "finished"}
-    begun = {run: length for run, length in lengths.items() if len(run.metrics[metric]) >= FEWEST}
+    begun = {run: length for run, length in lengths.items() if len(curves[run]) >= FEWEST}
     usual = max((median_high(some.values()) for some in (begun or lengths, finished) if some), default=0.0)
     return [run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual]
 

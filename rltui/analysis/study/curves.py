@@ -9,6 +9,7 @@ import numpy as np
 from rltui.analysis.compare import statistics
 from rltui.analysis.compare.groups import Curve, on_grid
 from rltui.analysis.compare.ranking import SAME_LENGTH
+from rltui.analysis.expressions import series_of
 from rltui.analysis.study.results import Study, TaskResult
 from rltui.analysis.traces import standing
 from rltui.model import Floats, Series
@@ -45,7 +46,7 @@ def normalised_curves(study: Study) -> dict[str, Curve]:
 
 
 def _series(task: TaskResult, setting: str) -> list[Series]:
-    return [run.metrics[task.metric or run.primary or ""] for run in task.cells[setting].scored]
+    return [series for run in task.cells[setting].scored if (series := series_of(run, task.metric))]
 
 
 def _curve(
