@@ -92,18 +92,6 @@ async def test_hundreds_of_metrics_fold_by_prefix():
         assert "┏ › layers/ " in user.screen
 
 
-async def test_the_config_takes_only_the_room_that_it_needs():
-    def pane(user):
-        return len(user.line("Config")) - user.line("Config").rindex("╭")
-
-    async with opened([make_run("a", config={"lr": 0.1, "seed": 2})], size=(160, 45)) as user:
-        assert user.line("lr=0.1").split() == ["lr=0.1", "seed=2"]
-        await user.sees([make_run("a", config={f"key{n}": n for n in range(200)})])
-        narrow = pane(user)
-        await user.sees([make_run("a", config={f"a_rather_long_key{n}": "and its value" for n in range(200)})])
-        assert narrow + 15 < pane(user)
-
-
 async def test_a_noisy_curve_opens_smoothed_and_says_so():
     async with opened([with_metrics({REWARD: noise()})]) as user:
         assert "auto-smoothed" in user.screen

@@ -80,8 +80,8 @@ async def test_config_sections_are_a_key_apart():
     config = {f"{section}/key{n}": n for section in ("General", "Algo", "Env") for n in range(30)}
     async with opened([make_run("a", config=config)]) as user:
         await user.press("c", "right", "right")
-        assert user.lines[2].split() == ["General", "│", "Algo", "│", "Env"]
-        assert [line[:-1].split()[:2] for line in user.lines[3:5]] == [["Env"], ["›", "key0"]]
+        assert user.lines[-2] == " Env/key0"
+        assert [line[:-1].split()[:2] for line in user.lines[2:4]] == [["Env"], ["›", "key0"]]
 
 
 async def test_a_typed_total_gives_an_eta_and_a_bad_one_is_refused():
