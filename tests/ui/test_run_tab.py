@@ -9,6 +9,8 @@ import pytest
 from rltui.model import Job, Series
 from rltui.ui.parts.config_tree import fitted
 from rltui.ui.rows import plain, width_of
+from tests.media_logs import VERL, dump
+from tests.ui.test_media import showing
 from tests.ui.world import REWARD, make_run, opened
 
 WIDE = (160, 45)
@@ -107,3 +109,17 @@ async def test_a_warning_outranks_other_lines_and_none_crowds_out_the_charts():
             assert all(line in user.screen for line in lines)
             assert len(re.findall("0 … 104k", user.screen)) == 6
             assert "⣀" in user.screen
+
+
+async def test_a_tab_of_figures_opens_its_headline():
+    async with opened([make_run("a", points=1)]) as user:
+        await user.press("enter")
+        assert REWARD in user.lines[1]
+
+
+async def test_the_chosen_completion_shows_under_the_list(tmp_path):
+    samples = [("Count.", f"{'words ' * 20}ending{n}", n) for n in range(30)]
+    async with showing(tmp_path, {"train.log": VERL, "rollouts/1.jsonl": dump(1, *samples)}, "M") as user:
+        assert re.findall(r"ending\d+", user.screen) == ["ending0"]
+        await user.press("down")
+        assert re.findall(r"ending\d+", user.screen) == ["ending1"]

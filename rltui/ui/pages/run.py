@@ -123,6 +123,12 @@ class RunPage(GridPage):
         across, down = max(width // wide, 1), max(height // high, 1)
         return height - high * math.ceil(panels / across), width - wide * math.ceil(panels / down)
 
+    def do_open(self) -> None:
+        if self.tiles()[0].tiles:
+            super().do_open()
+        elif chosen := self.subject.chosen():  # there are only figures
+            self.context.open_metric(chosen[1])
+
     def settings_changed(self) -> None:
         if not self._charts and (chosen := self.subject.chosen()):
             now = ", ".join(filter(None, self.settings(chosen[1]))) or "plain values"

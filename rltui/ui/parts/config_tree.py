@@ -90,7 +90,7 @@ def _block(config: Config, lines: Sequence[Line], width: int, height: int, marke
     widths: list[int] = []
     shown = 0
     for column in _columns(lines, height):
-        names = names_width(column, width // 2)
+        names = names_width(column, width - _VALUE - _GAP)
         rows = [[(" ", ""), *line_row(config, line, names, marked=marked)] for line in column]
         labels = 1 + max(line.label_width for line in column) + _GAP
         wide = min(max(map(width_of, rows)), labels + max(_VALUE, width // 8))
