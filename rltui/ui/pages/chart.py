@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from rltui.analysis.expressions import series_of
 from rltui.charts.view import View
 from rltui.model import Run
 from rltui.ui.parts.context import Context
@@ -76,13 +77,13 @@ class ChartPage(MetricPage):
             "metric member" if chosen and chosen[0].members[1:] else "",
             "x_axis" if self._view.x == "step" else "",
             "outliers",
-            "next_run" if self.of_a_run else "groups",
-            "" if self.of_a_run else "overlay_all",
+            "expression",
+            "next_run" if self.of_a_run else "",
         )
 
     def step_in_view(self) -> tuple[float, str] | None:
         chosen, cursor = self.subject.chosen(), self._view.cursor
-        series = self.run.metrics.get(chosen[1]) if chosen and self.of_a_run and self._view.x == "step" else None
+        series = series_of(self.run, chosen[1]) if chosen and self.of_a_run and self._view.x == "step" else None
         return (cursor, series.unit) if series and cursor is not None else None
 
     def copied(self) -> str | None:

@@ -271,6 +271,8 @@ def _labelled(label: tuple[str, str], rows: Sequence[Row]) -> list[Row]:
 
 def _said(name: str, value: object, where: str, width: int) -> list[Row]:
     label, written = corrections.as_written(name, value)
+    if isinstance(written, dict):
+        written = ", ".join(f"{key} = {text}" for key, text in written.items())
     text = ("yes" if written else "no") if isinstance(written, bool) else str(written)
     parts = [*([(line, "")] for line in wrap(text, width - _LABEL)), [(shorten(where, width - _LABEL), "muted")]]
     return _labelled((label, ""), flow(parts, width - _LABEL))
@@ -286,7 +288,7 @@ def _from_project(run: Run | None, said: Sequence[Correction]) -> Iterator[tuple
         return
     own = [(one.name, one.value) for one in said]
     for name, values in run.overrides.said.items():
-        for value in values if name == "lines" else [values]:
+        for value in corrections.each_of(name, values):
             if (name, value) not in own:
                 yield name, value, run.overrides.source(value if name == "lines" else name)
 
@@ -294,14 +296,19 @@ def _from_project(run: Run | None, said: Sequence[Correction]) -> Iterator[tuple
 def _toml(context: Context, target: Target, said: Sequence[Correction]) -> list[str]:
     """A table for each folder that was corrected, from the top down, and one for the run itself."""
     tables: dict[str, dict[str, Any]] = {}
+    named: dict[str, str] = {}
     # A later table's templates take the place of an earlier one's, so each repeats those before it.
     templates = [value for name, value, _ in _from_project(target.run, said) if name == "lines"]
     for one in sorted(said, key=lambda one: (_is_own(target, one), len(one.place))):
         match = _match(context, target, target.key if _is_own(target, one) else one.place)
+        if one.name == "metrics":  # the file has one table of them, for all its runs
+            named |= one.value
+            continue
         if one.name == "lines":
             templates = [*templates, one.value]
         tables.setdefault(match, {})[one.name] = templates if one.name == "lines" else one.value
-    lines = [line for match, values in tables.items() for line in ("", *corrections.toml_lines(match, values))]
+    each = [*tables.items(), *([("", {"metrics": named})] if named else [])]
+    lines = [line for match, values in each for line in ("", *corrections.toml_lines(match, values))]
     return lines[1:]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rltui.analysis.expressions import with_metrics
 from rltui.charts.canvas import BASELINE, GREY
 from rltui.charts.lines import run_line
 from rltui.model import Run
@@ -42,6 +43,7 @@ def with_baseline(context: Context, chart: Subplot, metrics: Sequence[str]) -> S
     run = baseline_of(context)
     if run is None:
         return replace(chart, notes=[*chart.notes, gone]) if (gone := baseline_gone(context)) else chart
+    run = with_metrics(run, *filter(None, metrics), chart.view.x)
     lines, units = list(chart.lines), {line.series.unit for line in chart.lines}
     for index, name in enumerate(metrics):
         name = name or run.primary or ""

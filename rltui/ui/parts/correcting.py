@@ -14,6 +14,7 @@ from rltui.formats.grammars.templates import parse_template
 from rltui.model import LineShape, Run, Series, printable
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
+from rltui.ui.parts.expression_prompt import ExpressionPrompt
 from rltui.userdata import RecordError, corrections
 from rltui.userdata.corrections import Scope
 
@@ -143,7 +144,13 @@ def ask_number(context: Context, target: Target, shape: LineShape) -> None:
 
 def ask_headline(context: Context, target: Target) -> None:
     take = partial(make_headline, context, target)
-    _pick(context, "The headline", [*_metrics(target, take).values(), *_unnamed(context, target, take)])
+    choices = [*_metrics(target, take).values(), *_unnamed(context, target, take)]
+    if (run := target.run) and run.metrics:
+        typed = Choice(
+            "An expression", "to type", lambda: context.ask(ExpressionPrompt(context, "headline", [run], take))
+        )
+        choices.append(typed)
+    _pick(context, "The headline", choices)
 
 
 def _counts_up(series: Series) -> bool:

@@ -50,6 +50,8 @@ class Prompt(Dialog):
     that a text could become. An accepted text is added to `history`, newest last.
     """
 
+    note_apart = False  # whether the note has a row of its own even where it would fit beside the text
+
     def __init__(
         self,
         label: str,
@@ -64,7 +66,7 @@ class Prompt(Dialog):
         super().__init__(text)
         self._label, self._accept, self._hint, self._live, self._first = label, accept, hint, live, text
         self._complete, self._history = complete, [] if history is None else history
-        self._error = ""
+        self.error = ""
         self._typed = text  # without what Tab or the history has put in its place
         self.completions: Sequence[str] = ()
 
@@ -73,7 +75,7 @@ class Prompt(Dialog):
         self._show(text)
 
     def _show(self, text: str) -> None:
-        self.text, self._error = text, ""
+        self.text, self.error = text, ""
         if self._live:
             self._offer(text)
 
@@ -107,16 +109,23 @@ class Prompt(Dialog):
         try:
             self._accept(text)
         except (ValueError, RecordError) as error:
-            self._error = str(error)
+            self.error = str(error)
             return False
-        self._error = ""
+        self.error = ""
         return True
+
+    def note(self) -> Row:
+        return [span(f" {self.error} ", "bad") if self.error else span(f" {self._hint()} ", "muted")]
+
+    def word_start(self, text: str) -> int:
+        """Where the part of a text starts that is being completed."""
+        return max(map(text.rfind, " =,<>")) + 1
 
     def draw(self, screen: list[Row], width: int) -> None:
         label = fit([(f" {self._label} ", "accent bold")], min(len(self._label) + 2, width // 2))
-        note = [span(f" {self._error} ", "bad") if self._error else span(f" {self._hint()} ", "muted")]
+        note = self.note()
         longest = max(width_of([(text, "")]) for text in (self.text, *self.completions[:1]))
-        in_line = width_of(label) + longest + 2 + width_of(note) < width
+        in_line = width_of(label) + longest + 2 + width_of(note) < width and not self.note_apart
         rows = [spread(label, note, width)] if in_line else [fit(note, width), fit(label, width)]
         if self.completions:
             rows.insert(0, fit(self._completions_row(width), width))
@@ -127,7 +136,7 @@ class Prompt(Dialog):
 
     def _completions_row(self, width: int) -> Row:
         """Each from where the word that is being typed starts, with the chosen one in view."""
-        start = max(map(self._typed.rfind, " =,<>")) + 1
+        start = self.word_start(self._typed)
         at = self.completions.index(self.text) if self.text in self.completions else 0
         words = [
             [span(f" {one[start:]} ", "accent reverse" if one == self.text else "")]

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 
-from rltui.analysis.compare.code import CODE
-from rltui.analysis.compare.differences import differences
+from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import Panel
-from rltui.analysis.wording import config_text
 from rltui.charts.canvas import Drawing
 from rltui.charts.view import AXES, View
-from rltui.model import Run
+from rltui.model import Run, printable
+from rltui.model.expression import is_expression
 from rltui.present.glossary import explain
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.correcting import Target, make_headline
-from rltui.ui.parts.dialogs import Choice, Picker
+from rltui.ui.parts.expression_prompt import ExpressionPrompt
 from rltui.ui.parts.page import Page
-from rltui.ui.parts.panels import chart_rows, drawn, smoothing_note, view_of
+from rltui.ui.parts.panels import drawn, smoothing_note, view_of
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, fill, wrap
 
@@ -65,8 +63,12 @@ class MetricPage(Page):
         """For a page on which the change would not show."""
 
     def explanation(self, metric: str, width: int, height: int) -> list[Row]:
-        """What a well-known metric means, in exactly so many rows."""
-        lines = wrap(explain(metric) or "", width - 2)
+        """What a well-known metric means, or how one is computed, in exactly so many rows."""
+        told = explain(metric) or ""
+        if written := self._definition(metric):
+            removal = f", {self.key('pin')} removes it" if written in self.state.pins else ""
+            told = f"{printable(written)} · {self.key('expression')} edits it{removal}"
+        lines = wrap(told, width - 2)
         lines = [*lines[: height - 1], " ".join(lines[height - 1 :])][:height]
         return fill([[(f" {line}", "muted")] for line in lines], height)
 
@@ -79,7 +81,7 @@ class MetricPage(Page):
         values = {
             run.name: repr(float(series.value[-1]))
             for run in self.subject.runs()
-            if chosen and (series := run.metrics.get(chosen[1] or run.primary or ""))
+            if chosen and (series := series_of(run, chosen[1]))
         }
         lines = values.values() if self.of_a_run else (f"{value}  {name}" for name, value in values.items())
         return "\n".join(lines) or None
@@ -127,10 +129,32 @@ class MetricPage(Page):
         def along(axis: str) -> None:
             self._view = self._view.along(axis)
 
-        axes = [*AXES, *(name for panel in self.subject.every_panel() for name in panel.members if name)]
-        notes = dict(zip(AXES, ("", "time since the start", "time of day"), strict=True))
-        choices = [Choice(axis, notes.get(axis, "metric"), partial(along, axis)) for axis in axes]
-        self.context.ask(Picker("The x axis", choices, axes.index(self._view.x) if self._view.x in axes else 0))
+        words = dict(zip(AXES, ("as at first", "time since the start", "time of day"), strict=True))
+        self.context.ask(ExpressionPrompt(self.context, "x axis", self.subject.runs(), along, words=words))
+
+    def do_expression(self) -> None:
+        """An expression with no name is a panel for as long as it is pinned."""
+        chosen, pins = self.subject.chosen(), self.state.pins
+        before = chosen[1] if chosen else ""
+
+        def show(text: str) -> None:
+            if prompt.editing and before in pins and is_expression(before):
+                pins.remove(before)
+            if is_expression(text) and text not in pins and not any(text in run.metrics for run in self.run_list.runs):
+                pins.append(text)
+            self.set_search("")
+            self.subject.metric = text
+
+        prompt = ExpressionPrompt(self.context, "show", self.subject.runs(), show, editable=self._definition(before))
+        self.context.ask(prompt)
+
+    def _definition(self, metric: str) -> str:
+        """What to type for a metric that is computed; nothing for one that is logged."""
+        for run in self.subject.runs():
+            if metric in run.metrics:
+                text = run.derived[metric][0] if metric in run.derived else ""
+                return f"{metric} = {text}" if text not in ("", metric) else text
+        return metric if metric in self.state.pins and is_expression(metric) else ""
 
     def do_smooth_more(self) -> None:
         self._smooth(View(self.state.smoothing or self.smoothing_in_view).smoother(1).smoothing)
@@ -145,26 +169,6 @@ class MetricPage(Page):
     def _smooth(self, weight: float, automatic: bool = False) -> None:
         self.state.smoothing, self.state.auto_smoothing, self.smoothing_in_view = weight, automatic, weight
         self.settings_changed()
-
-    def do_group_by(self) -> None:
-        def choose(key: str) -> None:
-            self.state.colour_by = key
-
-        choices = [Choice("the run", "as at first", partial(choose, ""))]
-        for one in sorted(differences(self.subject.runs()), key=lambda one: bool(one.noise)):
-            if one.key.startswith(CODE):
-                continue
-            values = plural(len(set(map(config_text, one.values.values()))), "value")
-            choices.append(Choice(one.key, values, partial(choose, one.key)))
-        self.context.ask(Picker("Colour the lines by", choices))
-
-    def colour_key(self, width: int) -> list[Row]:
-        """A row that says what the colours stand for, if that is a setting."""
-        from rltui.charts.caption import colour_key
-
-        found = self.subject.colouring()
-        row = colour_key(self.state.colour_by, found[1], width - 2, self.context.ascii) if found else None
-        return [[(" ", ""), *chart_rows(Drawing((row,)))[0]]] if row else []
 
     def do_log_scale(self) -> None:
         if chosen := self.subject.chosen():

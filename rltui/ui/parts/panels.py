@@ -35,6 +35,7 @@ _SHAPE = 4  # columns to a row in a panel that looks right: cells are twice as h
 
 _ARROWS = {1: "↑", 0: "→", -1: "↓"}
 _NOT_FINITE = re.compile("([×↑↓x^v]+)")
+_BRACED_FOLDERS = re.compile(r"\{[^{}]*/(?=[^{}*])")
 _MEAN = re.compile(r"(?<=.)/mean(@\d+)?$")
 
 
@@ -202,6 +203,9 @@ def framed(
 
 def _split_name(name: str, room: int) -> tuple[str, str]:
     """The folders that do not fit, and the rest. A closing `/mean` goes first: it says the least."""
+    if "{" in name:  # an expression's slashes may divide, and its end alone would be another expression
+        short = name if cell_len(name) <= room else _BRACED_FOLDERS.sub("{", name)
+        return "", "".join(text for text, _ in cut([(short, "")], room))
     bare = _MEAN.sub("", name)
     for start in (0, *(found.end() for found in re.finditer("/(?=.)", bare))):
         for rest in (name[start:], bare[start:]):

@@ -8,13 +8,16 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from rltui.analysis.compare import names
+from rltui.analysis.expressions import series_of, with_metrics
 from rltui.analysis.findings.checkpoints import best_checkpoint
 from rltui.analysis.metrics import Panel, panels, scores
 from rltui.analysis.wording import number
-from rltui.charts.lines import Line, by_setting, overlay, run_line, together
+from rltui.charts.lines import Line, overlay, run_line, together
 from rltui.charts.view import View
 from rltui.model import Run
+from rltui.model.expression import is_expression
 from rltui.ui.looks import plural
+from rltui.ui.parts.baseline import with_baseline
 from rltui.ui.parts.context import Context
 
 if TYPE_CHECKING:
@@ -48,9 +51,22 @@ class Subject:
         """The lines of a panel's member, and the notes to go under them."""
         raise NotImplementedError
 
+    def computed(self, run: Run) -> Run:
+        """With the pinned expressions, and that of the x axis, among its metrics."""
+        texts = [text for text in (*self.context.state.pins, self.view.x) if is_expression(text)]
+        if not texts:
+            return run
+        return self.context.frame_cache.get(("computed", run.key), (run, texts), lambda: with_metrics(run, *texts))
+
+    def expression_panels(self) -> list[Panel]:
+        """Each is a panel by itself: `max({reward})` is no member of the family of `reward`."""
+        typed = filter(is_expression, self.context.state.pins)
+        known = [text for text in typed if any(series_of(run, text) for run in self.runs())]
+        return [Panel(text, text, None, None, None, (text,)) for text in known]
+
     def unit_of(self, metric: str) -> str:
         """What a panel's steps count. A panel that is no metric, such as a task, has steps of its own."""
-        found = (run.metrics.get(metric or run.primary or "") for run in self.runs())
+        found = (series_of(run, metric) for run in self.runs())
         return next((series.unit for series in found if series is not None), metric)
 
     def view_on(self, metric: str) -> View:
@@ -70,7 +86,11 @@ class Subject:
         from rltui.charts.subplots import Subplot
 
         lines, notes = self.lines(panel, metric)
-        return Subplot(metric or panel.title, lines, view, notes)
+        return with_baseline(self.context, Subplot(metric or panel.title, lines, view, notes), self.metrics_on(metric))
+
+    def metrics_on(self, metric: str) -> list[str]:
+        """The metric that a chart shows, or one for each of its lines."""
+        return [metric]
 
     def caption(self, metric: str) -> list[str]:
         """What a figure has to say besides its charts' notes."""
@@ -80,17 +100,13 @@ class Subject:
         """A few words for the lower edge of a panel."""
         return ""
 
-    def colouring(self) -> tuple[list[int], list[str]] | None:
-        """Each run's colour and each colour's value, while the lines are coloured by a setting."""
-        return None
-
     def look(self) -> Hashable:
         """What the user has chosen that `lines` depends on."""
         return tuple(run.key for run in self.runs())
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         """Changes when a panel's lines would."""
-        return tuple(run.metrics.get(metric or run.primary or "") for run in self.runs())
+        return tuple(series_of(run, metric) for run in self.runs())
 
     def panels(self) -> list[Panel]:
         """Those that match the search, the pinned ones first."""
@@ -134,14 +150,15 @@ class OneRun(Subject):
     """The current run, whichever that is."""
 
     def runs(self) -> Sequence[Run]:
-        return [self.context.run_list.reports[self.context.run_list.current].run]
+        return [self.computed(self.context.run_list.reports[self.context.run_list.current].run)]
 
     def title(self) -> str:
         return self.context.run_list.labels[self.runs()[0].name]
 
     def every_panel(self) -> Sequence[Panel]:
-        [run] = self.runs()
-        return self.context.frame_cache.get("panels", run, lambda: panels(run))
+        run = self.context.run_list.reports[self.context.run_list.current].run
+        logged = self.context.frame_cache.get("panels", run, lambda: panels(run))
+        return [*logged, *(one for one in self.expression_panels() if one.metric not in run.metrics)]
 
     def remark(self, metric: str) -> str:
         """The axis of a smoothed curve does not tell the headline's best value."""
@@ -157,12 +174,12 @@ class OneRun(Subject):
             marks,
             report.run.checkpoints,
             best and best.checkpoint,
-            *(report.run.metrics.get(name) for name in panel.members),
+            *(self.runs()[0].metrics.get(name) for name in panel.members),
         )
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         report = self.context.run_list.reports[self.context.run_list.current]
-        return [run_line(report.run, panel if metric == panel.metric else metric, report.findings)], []
+        return [run_line(self.runs()[0], panel if metric == panel.metric else metric, report.findings)], []
 
 
 class Together(OneRun):
@@ -179,6 +196,10 @@ class Together(OneRun):
 
     def every_panel(self) -> Sequence[Panel]:
         return [Panel(title, title, None, None, None, (title,)) for title in self._charts()]
+
+    def metrics_on(self, metric: str) -> list[str]:
+        names = {self.runs()[0].metrics.get(name): name for name in self.selected}
+        return [names[line.series] for line in self._charts()[metric]]
 
     def unit_of(self, metric: str) -> str:
         return self._charts()[metric][0].series.unit
@@ -198,38 +219,31 @@ class ManyRuns(Subject):
 
     def runs(self) -> Sequence[Run]:
         run_list = self.context.run_list
-        return run_list.compared()[: None if run_list.selected() else MOST_UNCHOSEN]
+        return list(map(self.computed, run_list.compared()[: None if run_list.selected() else MOST_UNCHOSEN]))
 
     def title(self) -> str:
         shown, matching = len(self.runs()), len(self.context.run_list.compared())
         return plural(shown, "run") if shown == matching else f"the first {shown} of {matching} runs"
 
     def every_panel(self) -> Sequence[Panel]:
-        runs = self.runs()
+        runs, typed = self.runs(), self.expression_panels()
 
         def union() -> list[Panel]:
-            alike = {(run.primary, *run.metrics): run for run in runs}.values()
-            members = {one.metric: one.members for run in alike for one in panels(run)}
+            reports = self.context.run_list.reports
+            alike = {(run.primary, *run.metrics): reports[run.key].run for run in runs}.values()
+            members = {one.metric: one.members for run in alike for one in (*typed, *panels(run))}
             shared = Counter(name for run in runs for name in run.metrics)
             order = sorted(members, key=lambda name: (name != runs[0].primary, -shared[name]))
             found = [Panel(name, name, None, None, None, members[name]) for name in order]
             return [HEADLINE, *found] if len({run.primary for run in runs if run.primary}) > 1 else found
 
-        return self.context.frame_cache.get("all panels", (self.look(), [len(run.metrics) for run in runs]), union)
+        inputs = self.look(), typed, [len(run.metrics) for run in runs]
+        return self.context.frame_cache.get("all panels", inputs, union)
 
     def lines(self, panel: Panel, metric: str) -> tuple[list[Line], list[str]]:
         return overlay(self.runs(), metric or None, self.colours(), self.labels(), self.context.run_list.tasks)
 
-    def look(self) -> Hashable:
-        return super().look(), self.context.state.colour_by
-
-    def colouring(self) -> tuple[list[int], list[str]] | None:
-        runs, key = self.runs(), self.context.state.colour_by
-        return by_setting(runs, key) if any(key in run.config for run in runs) else None
-
     def colours(self) -> list[int]:
-        if found := self.colouring():
-            return found[0]
         return self.context.run_list.colours(self.runs(), self.context.run_colours)
 
     def labels(self) -> list[str]:
