@@ -16,9 +16,9 @@ from rltui.model.series import SeriesMemo
 _BLOCKS = " ▁▂▃▄▅▆▇█×↑↓"
 _ASCII = " _.-:=+*#x^v"
 _LEVELS = 8
-# A column's extreme is a spike or a dip if it passes the usual ones nearby by this share of their spread.
-# The extremes of plain noise vary by less, once a column holds a few hundred points.
-STANDS_OUT = 0.25
+# A column's extreme is a spike or a dip if it passes the usual ones nearby by their whole spread, and by so many times
+# the jitter of the columns' means, which tells more where a column has few points. Found on seeded noise.
+JITTERS = 6
 _NEARBY = np.arange(-4, 5)
 _DRAWN = SeriesMemo[list[str]](most=4)  # the table, the preview and a panel
 
@@ -37,7 +37,8 @@ def sparkline(
 
     Columns divide the steps evenly: those of `span`, or else all the series has. A column shows the mean of its
     points, or the spike or dip among them. A gap in the steps is blank, NaN is `×`, and infinities are arrows.
-    `limits` are the values at the bottom and the top, and `eighths` is how much of the top row the highest one fills.
+    `limits` are the values at the bottom and the top, and what lies beyond them is an arrow too. `eighths` is how much
+    of the top row the highest value fills.
     """
 
     def make() -> list[str]:
@@ -95,6 +96,10 @@ def _draw(
         if height == 1:
             # One row has room for a value or a mark: values win where they stand out, or where NaN is everywhere.
             marked[drawn] &= ~striking if marked[drawn].mean() <= 0.5 else False
+        if limits and differ(bottom, top):
+            beyond, slack = np.zeros_like(odd), (top - bottom) / _LEVELS
+            beyond[drawn] = 2 * (shown > top + slack) + 3 * (shown < bottom - slack)
+            odd, marked = np.where(marked, odd, beyond), marked | (beyond > 0)
     rows = np.clip(level - _LEVELS * np.arange(height - 1, -1, -1)[:, None], 0, _LEVELS)
     rows[-1, marked] = _LEVELS + odd[marked]
     result: list[list[int]] = rows.tolist()
@@ -108,11 +113,13 @@ def _representatives(low: Floats, mean: Floats, high: Floats) -> tuple[Floats, F
         return mean, np.zeros(count, bool)
     nearby = np.abs(np.arange(count)[:, None] + _NEARBY)
     nearby = np.clip(np.minimum(nearby, 2 * (count - 1) - nearby), 0, None)  # mirrored at both ends
-    # The third smallest of nine: spikes in most of the columns around still do not pass for noise.
-    above, below = np.sort(np.stack([high - mean, mean - low])[:, nearby], axis=2)[:, :, 2]
+    # The third largest of nine: what a third of the columns around have is no event.
+    above, below = np.sort(np.stack([high - mean, mean - low])[:, nearby], axis=2)[:, :, -3]
     left, right = mean[nearby[:, 3]], mean[nearby[:, 5]]
     rise, fall = high - np.maximum(left, right) - above, np.minimum(left, right) - low - below
-    spike, dip = rise > STANDS_OUT * (above + below), fall > STANDS_OUT * (above + below)
+    jitter = np.sort(np.abs(mean - left / 2 - right / 2))[count // 2]
+    margin = (above + below) / JITTERS + jitter  # divided here and below, so that nothing overflows
+    spike, dip = rise / JITTERS > margin, fall / JITTERS > margin
     up = spike & (~dip | (rise > fall))
     shown = np.where(up, high, np.where(dip, low, mean))
     striking = spike | dip
