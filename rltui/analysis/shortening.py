@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
+from os.path import commonprefix
 from unicodedata import east_asian_width
 
 from rltui.model import printable
@@ -16,6 +18,7 @@ _PARTS = regex(r"(?<=[/_, ])(?![/_, ])|(?<=-)(?<!\de-)(?![-/_, ])")
 _UNIX_TIME = regex(r"(?<![\d.])1\d{9}(?!\d)")
 _SEPARATORS = "/_, -"
 _LEAST_WORD = 4  # characters to which a word may be cut, its mark included
+_ENDS = regex(r"(?<![/_, ])(?=[/_, ]|\.[a-z]+$)")
 _FILLER = "\0"  # follows each wide character while a name is worked on, so that its length is its width
 
 
@@ -55,6 +58,20 @@ def short_names(names: tuple[str, ...], width: int, ascii: bool = False) -> dict
             short, [one or other for one, other in zip(_differing(whole, width, mark), short, strict=True)]
         )
     return dict(zip(names, map(_unfilled, short), strict=True))
+
+
+def shared_ends(names: Sequence[str]) -> tuple[str, str]:
+    """The whole parts with which all names start, and end. A number keeps the word before it, as in `seed_1`."""
+    if len(names) < 2:
+        return "", ""
+    split = [_PARTS.split(name) for name in names]
+    head = list(commonprefix([parts[:-1] for parts in split]))
+    while head and not head[-1].endswith("/") and any(parts[len(head)][:1].isdigit() for parts in split):
+        head.pop()
+    start = "".join(head) if len("".join(head)) >= _LEAST_WORD else ""
+    ends = [_ENDS.split(name[len(start) :].lstrip(_SEPARATORS))[:0:-1] for name in names]
+    end = "".join(reversed(commonprefix(ends)))
+    return start, end if len(end) >= _LEAST_WORD else ""
 
 
 @lru_cache(maxsize=4)

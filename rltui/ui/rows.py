@@ -18,7 +18,7 @@ Span: TypeAlias = tuple[str, str]
 Row: TypeAlias = list[Span]
 
 DOT: Span = (" · ", "muted")
-_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■□◆▲▼×•↗↘", "..''****-=>||-~^v><<>*%ovx#=*^vx*^v")
+_ASCII = str.maketrans("╭╮╰╯┏┓┗┛─━╸│┃·…↑↓→←‹›●◐○✓✗■□◆▲▼×•↗↘▸▾◇", "..''****-=>||-~^v><<>*%ovx#=*^vx*^v+-o")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _cells = lru_cache(maxsize=4096)(cell_len)  # measuring text is most of a frame's cost
 _text_of = itemgetter(0)

@@ -1,18 +1,16 @@
-"""The columns of the table of runs: what each shows, what it is sorted by, and the scale of the sparklines."""
+"""The columns of the table of runs: what each shows, and what it is sorted by."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from rltui.analysis.compare.names import label
-from rltui.analysis.compare.tasks import Tasks
-from rltui.analysis.metrics import scores, summary
+from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
-from rltui.analysis.traces import by_step
 from rltui.analysis.wording import clock_time, count, duration, number, percent
 from rltui.model import Run, Value
 from rltui.project import natural
@@ -108,6 +106,8 @@ FIXED = {
             lambda report: list(STATES).index(report.status.state),
             right=False,
         ),
+        Column("progress", "done", 5, _done, lambda report: report.progress.fraction, descending=True),
+        Column("time left", "left", 8, _left, lambda report: report.status.ends_at),
         Column(
             "learning",
             "learning",
@@ -117,8 +117,6 @@ FIXED = {
             right=False,
         ),
         Column("findings", "!", 3, badge, _weight, right=False, descending=True),
-        Column("progress", "done", 5, _done, lambda report: report.progress.fraction, descending=True),
-        Column("time left", "left", 8, _left, lambda report: report.status.ends_at),
         Column("sparkline", "headline", 12, lambda report: _NOTHING, lambda report: None, right=False),
         *map(_score, ("last", "best", "final")),
         Column("standing", "standing", 18, _standing, lambda report: report.standing and report.standing.place),
@@ -160,25 +158,3 @@ def column(name: str) -> Column:
         lambda report: _orderly(report.run.config.get(key)),
         right=False,
     )
-
-
-class Extent(NamedTuple):
-    steps: tuple[float, float]
-    values: tuple[float, float]
-
-
-def shared_scales(runs: Sequence[Run], tasks: Tasks) -> dict[str, Extent]:
-    """By run key. Runs share a scale if they have the same task and the same headline, counted in the same unit."""
-    alike: dict[object, dict[str, Extent]] = {}
-    for task, members in tasks.split(runs).items():
-        for run in members:
-            series = run.metrics.get(run.primary or "")
-            if series and (trace := by_step(series)) and math.isfinite((figures := summary(series)).min):
-                own = Extent(trace.extent, (figures.min, figures.max))
-                unknown = task is None and tasks.differ  # such a run may be of any task, so it keeps its own scale
-                alike.setdefault(run.key if unknown else (task, run.primary, series.unit), {})[run.key] = own
-    scales: dict[str, Extent] = {}
-    for extents in alike.values():
-        steps, values = ([end for one in extents.values() for end in one[axis]] for axis in (0, 1))
-        scales |= dict.fromkeys(extents, Extent((min(steps), max(steps)), (min(values), max(values))))
-    return scales

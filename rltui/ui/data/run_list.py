@@ -20,6 +20,7 @@ from rltui.model import Run
 from rltui.runs.trainings.relaunches import false_starts
 from rltui.ui.data.columns import column
 from rltui.ui.data.feed import Update
+from rltui.ui.data.outline import Entry, Fold, Line, lines_of, outline
 from rltui.ui.data.state import ViewState
 
 LIVE = ("running", "stalled")  # the states that change by the mere passing of time
@@ -42,6 +43,11 @@ class RunList:
         self.configs: list[object] = []  # of all runs; unlike the runs, they stay the same while one grows
         self.labels: dict[str, str] = {}  # by a run's name, what the screen calls it: its title, if it has one
         self.keys: list[str] = []  # those that match the filter, in the table's order
+        self.outline = outline([], False, False)  # the same, by folder and sweep
+        self.lines: dict[str, Line] = {}  # the table's rows, by the key of their run or fold
+        self.rows: list[str] = []  # their keys
+        self.listed: list[str] = []  # the keys of the runs among them
+        self.on_fold = ""  # the key of the fold that the table's cursor is on; `current` is then one of its runs
         self.rivals: dict[Run, Rivals] = {}  # of those, while the order is by a score
         self.current = ""  # the table's cursor, and the run whose tab is open
         self.query = parse(state.filter)
@@ -51,6 +57,7 @@ class RunList:
         self.baselines: dict[str, tuple[float, float]] | None = None  # from --baselines
         self._on_change = on_change
         self._changed = False  # a run or its state, since they were last arranged
+        self._outline = Memo[Fold]()
         self._tasks = Memo[tuple[Tasks, list[str]]]()
 
     @property
@@ -163,9 +170,34 @@ class RunList:
         self.rivals = {run: one for one in found for run in one.runs}
         if found:
             ranked = ranking_by_ranking(ranked, found)
-        self.keys = [run.key for run in ranked] + [run.key for run in ranks if ranks[run] is None]
+        entries = [self._entry(run) for run in (*ranked, *(run for run in ranks if ranks[run] is None))]
+        inputs = entries, self.folding, self.state.descending
+        self.outline = self._outline.get("outline", inputs, lambda: outline(*inputs))
+        self.keys = list(self.outline.names)
+        self.set_folds({})
         if self.current not in self.reports or not self.shows(self.reports[self.current].run):
             self.go_to(place)
+
+    def _entry(self, run: Run) -> Entry:
+        sweep = self.reports[run.key].sweep
+        return Entry(run.key, run.name, self.labels[run.name], sweep.key if sweep else "", sweep.name if sweep else "")
+
+    @property
+    def folding(self) -> bool:
+        """A filter or an order asks for single runs, which folds would hide."""
+        return column(self.state.sort).name == "name" and not self.state.filter
+
+    def set_folds(self, opened: dict[str, bool]) -> None:
+        self.state.folds |= opened
+        self.lines = lines_of(self.outline, self.state.folds, {*self.live, self.state.baseline})
+        self.rows = list(self.lines)
+        self.listed = [key for key, line in self.lines.items() if not line.fold]
+
+    def pointed(self) -> list[str]:
+        """The runs under the table's cursor: those of a fold, or the current one."""
+        if (line := self.lines.get(self.on_fold)) and line.fold and self.current in line.fold.names:
+            return list(line.fold.names)
+        return [self.current] if self.current in self.outline.names else []
 
     @property
     def place(self) -> int:

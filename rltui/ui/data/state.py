@@ -44,7 +44,8 @@ class ViewState:
     filters: list[str] = field(default_factory=list)  # those typed before, newest last
     columns: list[str] = field(default_factory=list)  # added to the table, by column name
     hidden_columns: list[str] = field(default_factory=list)
-    shared_scale: bool = False  # of the table's sparklines
+    own_scales: bool = False  # whether each of the table's sparklines fills its own height
+    folds: dict[str, bool] = field(default_factory=dict)  # whether they are open, for those that the user has changed
     common_step: bool = False  # whether groups are scored at the last step that all have reached
     baseline: str = ""  # the key of the run that the others are held against
     baseline_name: str = ""  # what to call that run once it has gone
@@ -56,6 +57,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "colours": lambda colours: all(type(one) is int and one >= 0 for one in colours.values()),
     "totals": lambda totals: all(type(one) is float and 0 < one < math.inf for one in totals.values()),
     "news_read": lambda times: all(type(one) is float for one in times.values()),
+    "folds": lambda folds: all(type(one) is bool for one in folds.values()),
     "smoothing": lambda weight: 0 <= weight < 1,
 }
 

@@ -8,6 +8,7 @@ from functools import partial
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
 from rltui.ui.looks import value_span, verdict_span
+from rltui.ui.pages.table_layout import settings_of_listed
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import folded
 from rltui.ui.parts.panels import CHART_HEIGHT, Face, Grid, face, framed, grid, last_value, smoothing_note
@@ -55,7 +56,7 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
     if height >= 10:
         facts.insert(0, amount_row(report, min(width - 2, 100)))
     facts.insert(0, doubt_line(context, report, width - 2))
-    keys = short_keys([key for key in context.run_list.update.config_columns if key in run.config])
+    keys = short_keys([key for key in settings_of_listed(context) if key in run.config])
     settings = join(
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,28 +10,34 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.rivals import lowest_is_best
 from rltui.analysis.query import HINT, Completer
+from rltui.analysis.runs import parted
+from rltui.analysis.shortening import short_names
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.present.sweeps import outlook
-from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, Extent, column, shared_scales
-from rltui.ui.data.state import has_unread, toggle
+from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, column
+from rltui.ui.data.outline import folds_around
+from rltui.ui.data.scales import Extent, shared_scales
+from rltui.ui.data.state import has_unread
 from rltui.ui.looks import plural
+from rltui.ui.pages.fold_rows import fold_summary, speaker_of
 from rltui.ui.pages.preview import no_runs, preview
-from rltui.ui.pages.table_layout import lay_out, wanted_columns
+from rltui.ui.pages.table_layout import WATCHED, any_running, lay_out, settings_of_listed, wanted_columns
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
-from rltui.ui.rows import Row, Span, fill, join, paragraph, shorten, span, spread
+from rltui.ui.rows import Row, Span, fill, fit, join, paragraph, shorten, span, spread
 from rltui.vocabulary.config_keys import is_seed
 
 REVEALED = 4  # config keys that are scrolled into view beside the best run
 PREVIEW_FROM = 16  # rows that the page needs to show a preview
+INDENT = 2  # cells for each fold that a row is in
 CURVE_EIGHTHS = 5  # of a row that a sparkline may fill; taller ones run into the row above
 
 
 class TablePage(ListPage[str]):
-    """Its items are run keys, and its cursor is the run list's current run."""
+    """Its items are the keys of runs and folds. Its cursor is on the current run, or on a fold that holds it."""
 
     name = "table"
 
@@ -40,21 +46,80 @@ class TablePage(ListPage[str]):
         self._empty_top = 0  # how far the text for no run is scrolled
         self._overflows = False  # whether that text is longer than the screen
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
-        self._short: dict[str, str] = {}  # each run's label as it fits, by its name
+        self._short: dict[str, str] = {}  # each run's label as it fits, by its key
+        self._title_width = 0  # of the folds' rows
+        self._left_on = ""  # the current run as this page last knew it
         self._scales: dict[str, Extent] = {}  # by run key
 
     def items(self) -> Sequence[str]:
-        return self.run_list.keys
+        return self.run_list.rows
 
     def cursor_moved(self, item: str) -> None:
-        self.run_list.current = item
+        run_list = self.run_list
+        fold = run_list.lines[item].fold
+        run_list.on_fold = item if fold else ""
+        run_list.current = self._left_on = speaker_of(run_list, fold) if fold else item
+
+    def _follow(self) -> None:
+        """Put the cursor where the current run is. One that was reached elsewhere, as by Tab, has its folds opened."""
+        run_list = self.run_list
+        if run_list.keys and run_list.current not in run_list.outline.names:
+            self.cursor_moved(run_list.rows[0])
+        around = [fold.key for fold in folds_around(run_list.outline, run_list.current)]
+        if run_list.current != self._left_on:
+            run_list.on_fold, self._left_on = "", run_list.current
+            if run_list.current not in run_list.lines:
+                run_list.set_folds(dict.fromkeys(around, True))
+        if run_list.on_fold not in around or run_list.on_fold not in run_list.lines:
+            listed = [key for key in around if key in run_list.lines]
+            run_list.on_fold = listed[-1] if listed and run_list.current not in run_list.lines else ""
+        self.choose(run_list.on_fold or run_list.current)
+
+    def show_top(self) -> None:
+        super().show_top()
+        run_list = self.run_list
+        run_list.on_fold, self._left_on = "", run_list.current
+        if run_list.rows and run_list.current not in run_list.lines:
+            self.cursor_moved(run_list.rows[0])
 
     def stamp(self, item: str) -> object:
-        report = self.run_list.reports[item]
-        marks = item in self.state.selection, self.state.news_read.get(item), len(report.findings)
+        run_list, line = self.run_list, self.run_list.lines[item]
         minute = self.context.clock() // 60  # as "today" becomes "yesterday"
-        shared = self._short.get(report.run.name), self._scales.get(item), minute, self._place(item)
-        return report.run, report.status.state, report.status.left_seconds, marks, shared
+        if line.fold:
+            states = [
+                (report.run, report.status.state) for report in map(run_list.reports.__getitem__, line.fold.names)
+            ]
+            return line, states, self._marks(item), minute, self._title_width
+        report = run_list.reports[item]
+        shared = self._short.get(item), self._scales.get(item), minute, self._place(item)
+        return (
+            report.run,
+            report.status.state,
+            report.status.left_seconds,
+            self._marks(item),
+            len(report.findings),
+            shared,
+        )
+
+    def _runs_of(self, item: str) -> Collection[str]:
+        fold = self.run_list.lines[item].fold
+        return fold.names if fold else [item]
+
+    def _marks(self, item: str) -> Span:
+        """Whether it is selected, or only some of its runs are, and whether it has news."""
+        keys = self._runs_of(item)
+        selected = sum(key in keys for key in self.state.selection)
+        news = any(run.key in keys and has_unread(self.state, run) for run in self.run_list.eventful)
+        return ("◆" if selected == len(keys) else "◇" if selected else " ") + ("•" if news else " "), "accent"
+
+    def whole_row(self, item: str, width: int) -> Row | None:
+        line = self.run_list.lines[item]
+        if not line.fold:
+            return None
+        sign = " " * INDENT * line.depth + ("▾ " if line.is_open else "▸ ")
+        title = [(sign, "accent"), (shorten(line.text, self._title_width - len(sign)), "bold")]
+        summary = fold_summary(self.run_list, line.fold, width - self._title_width - 3)
+        return [self._marks(item), *fit(title, self._title_width + 1), *summary]
 
     def draw(self, width: int, height: int) -> list[Row]:
         run_list = self.run_list
@@ -63,21 +128,23 @@ class TablePage(ListPage[str]):
             self._overflows = len(rows) > height
             self._empty_top = min(self._empty_top, max(len(rows) - height, 0))
             return rows[self._empty_top :]
-        if run_list.current not in run_list.keys and run_list.keys:
-            run_list.go_to(0)
-        self.choose(run_list.current)
-        below = (
-            0 if height < PREVIEW_FROM or not run_list.keys else max(height // 3, height - 3 - len(run_list.reports))
-        )
+        self._follow()
+        listed = len(run_list.rows if run_list.folding and not run_list.hidden else run_list.reports)
+        below = 0 if height < PREVIEW_FROM or not run_list.keys else max(height // 3, height - 3 - listed)
         room = max(height - 1 - below, 2)
         names, gap = self._names(width), 1 + (width >= 110)
         columns = lay_out(self.context, width - names.width - 2, gap, max(8, min(width // 8, 28)))
-        self._scales = self._shared_scales() if self.state.shared_scale else {}
-        self.reveal([index for index, one in enumerate(columns) if one.name in self._reveal])
+        if run_list.rows and not run_list.listed:  # only folds, which have no cells
+            columns = []
+        self._scales = {} if self.state.own_scales else self._shared_scales()
+        fixed = sum(one.name in WATCHED for one in columns) if width >= 80 and any_running(self.context) else 0
+        self.reveal([index for index, one in enumerate(columns[fixed:]) if one.name in self._reveal])
         self._reveal = ()
-        rows = self.table([names, *map(self._field, columns)], 0, width, room, gap=gap)
+        rows = self.table([names, *map(self._field, columns)], 0, width, room, fixed=1 + fixed, gap=gap)
         for y, key in enumerate(self.in_view, 1):
             self.zone(0, y, 3, 1, partial(self._click_select, key))
+            if (line := run_list.lines[key]).fold:
+                self.zone(3 + INDENT * line.depth, y, 2, 1, partial(self._switch, key))
         if not run_list.keys and not self.state.filter:
             rows += [[], *paragraph(f"All runs are hidden. {self.key('show_hidden')} shows them.", width, "muted", 3)]
         elif not run_list.keys:
@@ -90,23 +157,35 @@ class TablePage(ListPage[str]):
     def _names(self, width: int) -> Field[str]:
         most = width * 2 // 5 if width < 60 else width * 3 // 10 if width < 100 else width // 4
 
-        def fitted() -> tuple[int, dict[str, str]]:
-            room = max(4, min(max(map(cell_len, self.run_list.names)), most))
-            return room, self.run_list.short_names(room)
+        run_list = self.run_list
+        shared = run_list.outline.title + (run_list.outline.pattern or "*")
+        title = "run" if shared == "*" else shared
 
-        room, self._short = self.context.frame_cache.get("names", (self.run_list.labels, most), fitted)
+        def fitted() -> tuple[int, int, dict[str, str]]:
+            lines, short = run_list.lines, dict[str, str]()
+            widths = {key: INDENT * line.depth + cell_len(line.text) for key, line in lines.items()}
+            room = min(max((widths[key] for key in run_list.listed), default=0), most)
+            room = max(4, room, min(cell_len(title) + 1, most // 2 if run_list.listed else width // 2))
+            for keys in parted(run_list.listed, lambda key: lines[key].parent).values():
+                indent = " " * INDENT * lines[keys[0]].depth
+                found = short_names(tuple(lines[key].text for key in keys), max(room - len(indent), 4))
+                short |= {key: indent + found[lines[key].text] for key in keys}
+            titles = max((widths[key] + 2 for key, line in lines.items() if line.fold), default=0)
+            return room, min(titles, width * 2 // 5), short
 
+        room, self._title_width, self._short = self.context.frame_cache.get(
+            "names", (run_list.lines, title, width), fitted
+        )
         digits = len(str(len(self.run_list.keys))) + 1 if self.state.sort == "final" else 0
 
         def cell(key: str) -> Row:
             run = self.run_list.reports[key].run
-            marks = ("◆" if key in self.state.selection else " ") + ("•" if has_unread(self.state, run) else " ")
             place = self._place(key).rjust(digits - 1).ljust(digits)
             role = "accent bold" if place.strip() == "1" else "muted"  # shows where a ranking begins
-            return [(marks, "accent"), (place, role), (self._short[run.name], "muted" if run.hidden else "")]
+            return [self._marks(key), (place, role), (self._short[key], "muted" if run.hidden else "")]
 
-        title = "  " + ("# ".rjust(digits) if digits else "") + "run"
-        return replace(self._field(replace(FIXED["name"], title=title, width=room + digits + 2)), cell=cell)
+        header = "  " + ("# ".rjust(digits) if digits else "") + shorten(title, room - 1)
+        return replace(self._field(replace(FIXED["name"], title=header, width=room + digits + 2)), cell=cell)
 
     def _field(self, one: Column) -> Field[str]:
         def cell(key: str) -> Row:
@@ -159,8 +238,8 @@ class TablePage(ListPage[str]):
             parts.append((words, "accent" if run_list.shows_hidden else "muted"))
         if unread := sum(has_unread(self.state, run) for run in run_list.eventful):
             parts.append((f"• {unread} with news ({self.key('news')})", "accent bold"))
-        if self.state.shared_scale:
-            parts.append(("one scale for each task" if run_list.tasks.differ else "one scale", "accent"))
+        if self.state.own_scales:
+            parts.append(("each on its own scale", "accent"))
         if selected := run_list.selected():
             parts.append((f"{len(selected)} selected", "accent"))
         running = [report for key in run_list.live if (report := run_list.reports[key]).status.state == "running"]
@@ -185,8 +264,10 @@ class TablePage(ListPage[str]):
         if not self.run_list.reports:
             return ["up/down scroll"] if self._overflows else []
         compare = "diff", "groups", "overlay"
+        folds = ["fold"] if len(self.run_list.listed) < len(self.run_list.rows) else []
         return (
             "open",
+            *folds,
             "filter",
             "select",
             *compare,
@@ -210,10 +291,18 @@ class TablePage(ListPage[str]):
     def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
         return [self.run_list.reports[key].run for key in self.run_list.selected() or self.run_list.keys], ()
 
-    def _click_select(self, key: str) -> None:
-        if key in self.run_list.keys:
-            self.run_list.current = key
-            toggle(self.state.selection, key)
+    def _click_select(self, item: str) -> None:
+        """A fold stands for all its runs."""
+        if item in self.run_list.lines:
+            self.cursor_moved(item)
+            keys, selection = self._runs_of(item), self.state.selection
+            added = [key for key in keys if key not in selection]
+            selection[:] = [*selection, *added] if added else [key for key in selection if key not in keys]
+
+    def _switch(self, fold: str) -> None:
+        if line := self.run_list.lines.get(fold):
+            self.run_list.set_folds({fold: not line.is_open})
+            self.cursor_moved(fold)
 
     def _sort(self, name: str) -> None:
         if name != "sparkline":
@@ -229,13 +318,31 @@ class TablePage(ListPage[str]):
 
     def move(self, by: int) -> None:
         if self.run_list.reports:
-            self.run_list.go_to(self.run_list.place + by)
+            self._follow()
+            super().move(by)
         else:
             self._empty_top = max(self._empty_top + by, 0)
 
     def do_open(self) -> None:
-        if self.run_list.keys:
+        self._follow()
+        if self.run_list.on_fold:
+            self._switch(self.run_list.on_fold)
+        elif self.run_list.keys:
             self.context.open_run(self.run_list.current)
+
+    def do_fold(self) -> None:
+        """Close or open the fold that the cursor is on or in. From any other order, go back to the one with folds."""
+        self._follow()
+        run_list = self.run_list
+        line = run_list.lines.get(run_list.current)
+        if fold := run_list.on_fold or (line and line.parent):
+            self._switch(fold)
+        elif self.state.filter:
+            self.context.say(f"A filter lists the runs one by one. {self.key('back')} clears it.")
+        elif not run_list.folding:
+            run_list.set_sort("name", False)
+        else:
+            self.context.say("This run is in no fold.")
 
     def do_back(self) -> None:
         if self.state.filter:
@@ -245,7 +352,8 @@ class TablePage(ListPage[str]):
             self.context.say(f"Unselected {plural(len(selected), 'run')}.")
 
     def do_select(self) -> None:
-        self._click_select(self.run_list.current)
+        self._follow()
+        self._click_select(self.run_list.on_fold or self.run_list.current)
         self.move(1)
 
     def do_select_all(self) -> None:
@@ -259,7 +367,7 @@ class TablePage(ListPage[str]):
         run_list.set_sort("final", True)
         if lowest_is_best(list(set(run_list.rivals.values()))):
             run_list.set_sort("final", False)
-        settings = [CONFIG + key for key in run_list.update.config_columns if not is_seed(key)]
+        settings = [CONFIG + key for key in settings_of_listed(self.context) if not is_seed(key)]
         self._reveal = ("final", *settings[:REVEALED])
         self._to_top()
         if before and (own := run_list.rivals.get(before.run)) and own.places:
@@ -306,7 +414,7 @@ class TablePage(ListPage[str]):
         self.context.ask(Picker("Columns", [*choices, Choice("Back to the usual columns", "", reset)]))
 
     def do_shared_scale(self) -> None:
-        self.state.shared_scale = not self.state.shared_scale
+        self.state.own_scales = not self.state.own_scales
 
     def do_reverse(self) -> None:
         self._sort(self.state.sort)

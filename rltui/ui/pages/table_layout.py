@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from rltui.analysis.compare.differences import columns as telling_keys
 from rltui.analysis.compare.differences import short_keys
 from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, OPTIONAL, Column, column
+from rltui.ui.data.feed import CONFIG_COLUMNS
 from rltui.ui.looks import STATES, verdict_sign
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
@@ -20,22 +22,38 @@ FIRST_SETTINGS = 4  # settings that are placed before USEFUL
 KEPT_SETTINGS = 2  # settings, other than the seed, for which the status and then the verdict give up their words
 # Where not all columns fit, these are placed first, then the user's own, the settings that tell the runs apart and
 # USEFUL. The rest follow in their own order.
-ESSENTIAL = ("status", "sparkline", "final", "findings", "time left", "learning")
+WATCHED = ("status", "progress", "time left")  # while a run is running
+ESSENTIAL = ("status", "sparkline", "final", "findings", "learning")
 USEFUL = ("tags", "progress", "last")
 STATUS_SIGN = replace(FIXED["status"], title="", width=1, cell=lambda report: STATES[report.status.state])
 VERDICT_SIGN = replace(FIXED["learning"], title="", width=1, cell=lambda report: verdict_sign(report))
 
 
 class _Measured(NamedTuple):
-    filled: bool  # whether any run that matches the filter has a known value in it
+    filled: bool  # whether any run that is listed has a known value in it
     widest: int = 0
     telling: bool = False  # whether most of those runs have it, and not all the same
+
+
+def settings_of_listed(context: Context) -> tuple[str, ...]:
+    """The config keys that tell apart the runs in the table. Those of an open sweep are not those of its project."""
+    run_list = context.run_list
+    if len(run_list.listed) in (0, 1, len(run_list.reports)) or run_list.loading:
+        return run_list.update.config_columns
+    runs = [report.run for key, report in run_list.reports.items() if key in run_list.lines]
+    configs = [run.config for run in runs]
+    return context.frame_cache.get("settings", configs, lambda: tuple(telling_keys(runs, CONFIG_COLUMNS)))
+
+
+def any_running(context: Context) -> bool:
+    run_list = context.run_list
+    return any(key in run_list.lines and run_list.reports[key].status.state == "running" for key in run_list.live)
 
 
 def wanted_columns(context: Context) -> list[str]:
     """In the table's order, but for the run's name."""
     state = context.state
-    found = [CONFIG + key for key in context.run_list.update.config_columns]
+    found = [CONFIG + key for key in settings_of_listed(context)]
     own = [name for name in (*state.columns, state.sort) if name.startswith((CONFIG, METRIC)) or name in OPTIONAL]
     names = [*(name for name in FIXED if name not in (*LAST, *OPTIONAL, "name")), *own, *found, *LAST]
     return [name for name in dict.fromkeys(names) if name not in state.hidden_columns or name == state.sort]
@@ -44,42 +62,47 @@ def wanted_columns(context: Context) -> list[str]:
 def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list[Column]:
     """Those that fit into `room` come first. Scrolling to the right shows the others."""
     state, run_list = context.state, context.run_list
-    measured = {}
+    measured, watched = {}, WATCHED if any_running(context) else ()
     for name in wanted_columns(context):
-        inputs = run_list.keys, run_list.configs if name.startswith(CONFIG) else run_list.states
+        inputs = run_list.listed, run_list.configs if name.startswith(CONFIG) else run_list.states
         measured[name] = context.frame_cache.get(("column", name), inputs, partial(_measured, context, name))
 
     def make() -> list[Column]:
-        shown = [name for name, one in measured.items() if one.filled or name in (*state.columns, state.sort)]
+        shown = [name for name, one in measured.items() if one.filled or name in (*state.columns, state.sort, *watched)]
         titles = short_keys([name.partition(":")[2] for name in shown if name.startswith((CONFIG, METRIC))])
         columns = {name: _sized(column(name), titles, measured[name]) for name in shown}
         if "sparkline" in columns:
             columns["sparkline"] = replace(columns["sparkline"], width=sparkline_width)
-        settings = [name for name in shown if name.startswith(CONFIG) and measured[name].telling][:FIRST_SETTINGS]
-        kept = [name for name in settings if not is_seed(name.removeprefix(CONFIG))][:KEPT_SETTINGS]
-        first = [name for name in (*ESSENTIAL, *state.columns, state.sort, *kept) if name in columns]
-        order = [name for name in dict.fromkeys([*first, *settings, *USEFUL, *columns]) if name in columns]
+        settings = [name for name in shown if name.startswith(CONFIG) and measured[name].telling]
+        swept = [name for name in settings if not is_seed(name.removeprefix(CONFIG))]
+        asked = *watched, *ESSENTIAL, *state.columns, state.sort
+        first = [name for name in (*asked, *swept[:KEPT_SETTINGS]) if name in columns]
+        order = [*first, *swept[:FIRST_SETTINGS], *settings[:FIRST_SETTINGS], *USEFUL, *columns]
+        order = [name for name in dict.fromkeys(order) if name in columns]
+        waiting = dict.fromkeys({*settings} - {*swept, *asked}, swept)
         tried = []
         for signs in ((), (STATUS_SIGN,), (STATUS_SIGN, VERDICT_SIGN)):
             narrowed = columns | {sign.name: sign for sign in signs if sign.name in columns}
-            tried.append((narrowed, _fitting(narrowed, order, room, gap)))
+            tried.append((narrowed, _fitting(narrowed, order, waiting, room, gap)))
         # A word is given up only where that makes room for one of the first columns.
         columns, placed = max(tried, key=lambda layout: [name in layout[1] for name in first])
         return sorted(columns.values(), key=lambda one: one.name not in placed)
 
-    layout = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort
+    layout = measured, list(measured), room, gap, sparkline_width, tuple(state.columns), state.sort, watched
     return context.frame_cache.get("columns", layout, make)
 
 
-def _fitting(columns: dict[str, Column], order: list[str], room: int, gap: int) -> set[str]:
-    """Each in turn, if it still fits."""
+def _fitting(
+    columns: dict[str, Column], order: list[str], waiting: dict[str, list[str]], room: int, gap: int
+) -> set[str]:
+    """Each in turn, if it still fits and those that it waits for did: a seed is narrow, but tells the least."""
     placed: set[str] = set()
     for name in order:
         width, right_before = 0, False
         for one in columns.values():
             if one.name == name or one.name in placed:
                 width, right_before = width + gap_between(right_before, one.right, gap) + one.width, one.right
-        if width <= room:
+        if width <= room and placed.issuperset(waiting.get(name, ())):
             placed.add(name)
     return placed
 
@@ -94,7 +117,7 @@ def _sized(one: Column, titles: dict[str, str], measured: _Measured) -> Column:
 
 def _measured(context: Context, name: str) -> _Measured:
     run_list, one = context.run_list, column(name)
-    reports = [run_list.reports[key] for key in run_list.keys or run_list.reports]
+    reports = [run_list.reports[key] for key in run_list.listed or run_list.reports]
     if name == "sparkline":
         return _Measured(any(report.run.primary for report in reports))
     if name == "status":
@@ -104,5 +127,5 @@ def _measured(context: Context, name: str) -> _Measured:
     if name.startswith(CONFIG):
         reports = [report for report in reports if name.removeprefix(CONFIG) in report.run.config]
     texts = {one.cell(report)[0] for report in reports} - {""}
-    telling = 2 * len(reports) > len(run_list.keys) and len(texts) > 1
+    telling = 2 * len(reports) > len(run_list.listed) and len(texts) > 1
     return _Measured(bool(texts), max(map(cell_len, texts), default=0), telling)

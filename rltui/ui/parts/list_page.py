@@ -56,6 +56,10 @@ class ListPage(Page, Generic[Item]):
         """An item's row is drawn again only when this changes; by default, in every frame."""
         return object()
 
+    def whole_row(self, item: Item, width: int) -> Row | None:
+        """What an item shows in place of the table's cells, if it has none."""
+        return None
+
     def cursor_moved(self, item: Item) -> None:
         """The user has put the cursor on an item."""
 
@@ -101,11 +105,11 @@ class ListPage(Page, Generic[Item]):
         self.page_size = max(height - len(rows), 1)
         shown = self._scroll.window(len(items), self.page_size)
         self.position, self.in_view = position(shown, len(items)), items[shown.start : shown.stop]
-        layout = [(one.title, one.width) for one in fields], gaps
+        layout = [(one.title, one.width) for one in fields], gaps, width
         header = len(rows)
 
         def cells(item: Item) -> Row:
-            return _line([one.cell(item) for one in fields], fields, gaps)
+            return self.whole_row(item, width - 2) or _line([one.cell(item) for one in fields], fields, gaps)
 
         for index, item in enumerate(self.in_view, shown.start):
             self.zone(0, y + len(rows), width, 1, partial(self.click, item))
