@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from unicodedata import east_asian_width
 
 from rltui.model import printable
@@ -60,17 +60,21 @@ def short_names(names: tuple[str, ...], width: int, ascii: bool = False) -> dict
     return dict(zip(names, map(_unfilled, short), strict=True))
 
 
+def shared_start(lists: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*lists, strict=False)))
+
+
 def shared_ends(names: Sequence[str]) -> tuple[str, str]:
     """The whole parts with which all names start, and end. A number keeps the word before it, as in `seed_1`."""
     if len(names) < 2:
         return "", ""
     split = [_PARTS.split(name) for name in names]
-    head = list(commonprefix([parts[:-1] for parts in split]))
+    head = list(shared_start([parts[:-1] for parts in split]))
     while head and not head[-1].endswith("/") and any(parts[len(head)][:1].isdigit() for parts in split):
         head.pop()
     start = "".join(head) if len("".join(head)) >= _LEAST_WORD else ""
     ends = [_ENDS.split(name[len(start) :].lstrip(_SEPARATORS))[:0:-1] for name in names]
-    end = "".join(reversed(commonprefix(ends)))
+    end = "".join(reversed(shared_start(ends)))
     return start, end if len(end) >= _LEAST_WORD else ""
 
 

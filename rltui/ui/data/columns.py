@@ -18,6 +18,7 @@ from rltui.ui.looks import STATES, VERDICTS, badge, state_span, value_span, verd
 from rltui.ui.rows import Span, shorten, span
 
 CONFIG, METRIC = "config:", "metric:"  # before a config key or a metric, in a column's name
+GAIN = "against the baseline"  # a column that is there while a run is the baseline
 _NOTHING: Span = ("", "")
 
 
@@ -119,6 +120,7 @@ FIXED = {
         Column("findings", "!", 3, badge, _weight, right=False, descending=True),
         Column("sparkline", "headline", 12, lambda report: _NOTHING, lambda report: None, right=False),
         *map(_score, ("last", "best", "final")),
+        Column(GAIN, "vs base", 8, lambda report: _NOTHING, lambda report: None),
         Column("standing", "standing", 18, _standing, lambda report: report.standing and report.standing.place),
         _words("tags", "accent", lambda run: " ".join(run.tags)),
         _words("note", "muted", lambda run: " ".join((run.note or "").split())),

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from os.path import commonprefix
 from typing import NamedTuple
 
 from rltui.analysis.runs import parted
-from rltui.analysis.shortening import shared_ends
+from rltui.analysis.shortening import shared_ends, shared_start
 from rltui.model import printable
 from rltui.project import natural
 
 SHORT = 20  # runs that are listed as they are: about one screen
-MOST_KEPT = 4  # runs that stay in view under a closed fold
+MOST_KEPT = 4  # running runs that stay in view under a closed fold; more are only counted, with the time they end
 _SWEEP = "\0"  # before a sweep's key, where it stands among the folders of a path
 
 
@@ -54,11 +52,11 @@ def outline(entries: Sequence[Entry], folding: bool, descending: bool) -> Fold:
     paths = {one.key: tuple(f"{part}/" for part in one.name.split("/")[:-1]) for one in entries}
     for sweep, members in parted(entries, lambda one: one.sweep).items():
         if sweep:
-            path = *commonprefix([paths[one.key] for one in members]), _SWEEP + sweep
+            path = *shared_start([paths[one.key] for one in members]), _SWEEP + sweep
             paths |= {one.key: path for one in members}
 
     def fold(members: Sequence[Entry], above: int) -> Fold:
-        path = tuple(commonprefix([paths[one.key] for one in members])) if len(members) > 1 else ()
+        path = shared_start([paths[one.key] for one in members]) if len(members) > 1 else ()
         folders = [part for part in path if not part.startswith(_SWEEP)]
         names = {one.key: _within(one, "".join(folders)) for one in members}
         inside: list[Fold | str] = list(names)
@@ -90,8 +88,8 @@ def _without_shared(members: Sequence[Entry], names: dict[str, str]) -> tuple[st
     return f"{head}*{tail}" if head or tail else "", shortened
 
 
-def lines_of(top: Fold, opened: Mapping[str, bool], watched: Collection[str]) -> dict[str, Line]:
-    """The table's rows, by the key of their run or fold. A closed fold keeps its first `watched` runs in view."""
+def lines_of(top: Fold, opened: Mapping[str, bool], live: Collection[str], baseline: str) -> dict[str, Line]:
+    """The table's rows, by the key of their run or fold. A closed fold keeps the baseline and a few live runs in view."""
 
     def walk(fold: Fold, depth: int) -> Iterator[tuple[str, Line]]:
         parent = fold.key if depth else ""
@@ -104,8 +102,10 @@ def lines_of(top: Fold, opened: Mapping[str, bool], watched: Collection[str]) ->
                 yield from walk(one, depth + 1)
             else:
                 yield one.key, Line(one.title, depth, parent, one)
-                for key in islice(filter(watched.__contains__, one.names), MOST_KEPT):
-                    yield key, Line(one.names[key], depth + 1, one.key)
+                few = sum(key in live for key in one.names) <= MOST_KEPT
+                for key, name in one.names.items():
+                    if key == baseline or (few and key in live):
+                        yield key, Line(name, depth + 1, one.key)
 
     return dict(walk(top, 0))
 

@@ -189,7 +189,7 @@ class RunList:
 
     def set_folds(self, opened: dict[str, bool]) -> None:
         self.state.folds |= opened
-        self.lines = lines_of(self.outline, self.state.folds, {*self.live, self.state.baseline})
+        self.lines = lines_of(self.outline, self.state.folds, set(self.live), self.state.baseline)
         self.rows = list(self.lines)
         self.listed = [key for key, line in self.lines.items() if not line.fold]
 

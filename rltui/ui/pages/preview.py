@@ -8,6 +8,7 @@ from functools import partial
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
 from rltui.ui.looks import value_span, verdict_span
+from rltui.ui.pages.against import against_line
 from rltui.ui.pages.table_layout import settings_of_listed
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import folded
@@ -60,7 +61,12 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
     settings = join(
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
     )
-    facts += [settings, annotation_line(context, report, width), media_line(context, report, width - 2)]
+    facts += [
+        settings,
+        against_line(context, run, width - 2),
+        annotation_line(context, report, width),
+        media_line(context, report, width - 2),
+    ]
     rows += [[(" ", ""), *row] for row in facts if row]
     findings = [one for one in report.findings if one.kind not in ("crash", "stall")]  # the status says so already
     return rows + [finding_row(finding) for finding in findings[: max(0, min(height - len(rows) - 3, height // 6))]]

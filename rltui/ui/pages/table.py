@@ -15,19 +15,21 @@ from rltui.analysis.shortening import short_names
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.present.sweeps import outlook
-from rltui.ui.data.columns import CONFIG, FIXED, METRIC, Column, column
+from rltui.ui.data.columns import CONFIG, FIXED, GAIN, METRIC, Column, column
 from rltui.ui.data.outline import folds_around
 from rltui.ui.data.scales import Extent, shared_scales
 from rltui.ui.data.state import has_unread
 from rltui.ui.looks import plural
+from rltui.ui.pages.against import differs, gain_cell
 from rltui.ui.pages.fold_rows import fold_summary, speaker_of
 from rltui.ui.pages.preview import no_runs, preview
 from rltui.ui.pages.table_layout import WATCHED, any_running, lay_out, settings_of_listed, wanted_columns
+from rltui.ui.parts.baseline import baseline_gone, baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
-from rltui.ui.rows import Row, Span, fill, fit, join, paragraph, shorten, span, spread
+from rltui.ui.rows import Row, Span, fill, fit, join, paragraph, shorten, span, spread, width_of
 from rltui.vocabulary.config_keys import is_seed
 
 REVEALED = 4  # config keys that are scrolled into view beside the best run
@@ -47,7 +49,7 @@ class TablePage(ListPage[str]):
         self._overflows = False  # whether that text is longer than the screen
         self._reveal: tuple[str, ...] = ()  # columns to scroll to, as far as they fit
         self._short: dict[str, str] = {}  # each run's label as it fits, by its key
-        self._title_width = 0  # of the folds' rows
+        self._title_width = 0  # of the folds' rows, unless a title needs more
         self._left_on = ""  # the current run as this page last knew it
         self._scales: dict[str, Extent] = {}  # by run key
 
@@ -91,7 +93,7 @@ class TablePage(ListPage[str]):
             ]
             return line, states, self._marks(item), minute, self._title_width
         report = run_list.reports[item]
-        shared = self._short.get(item), self._scales.get(item), minute, self._place(item)
+        shared = self._short.get(item), self._scales.get(item), minute, self._place(item), baseline_of(self.context)
         return (
             report.run,
             report.status.state,
@@ -117,9 +119,9 @@ class TablePage(ListPage[str]):
         if not line.fold:
             return None
         sign = " " * INDENT * line.depth + ("▾ " if line.is_open else "▸ ")
-        title = [(sign, "accent"), (shorten(line.text, self._title_width - len(sign)), "bold")]
-        summary = fold_summary(self.run_list, line.fold, width - self._title_width - 3)
-        return [self._marks(item), *fit(title, self._title_width + 1), *summary]
+        title = [(sign, "accent"), (shorten(line.text, width // 2 - len(sign)), "bold")]
+        room = max(self._title_width, width_of(title)) + 1
+        return [self._marks(item), *fit(title, room), *fold_summary(self.run_list, line.fold, width - room - 2)]
 
     def draw(self, width: int, height: int) -> list[Row]:
         run_list = self.run_list
@@ -170,8 +172,8 @@ class TablePage(ListPage[str]):
                 indent = " " * INDENT * lines[keys[0]].depth
                 found = short_names(tuple(lines[key].text for key in keys), max(room - len(indent), 4))
                 short |= {key: indent + found[lines[key].text] for key in keys}
-            titles = max((widths[key] + 2 for key, line in lines.items() if line.fold), default=0)
-            return room, min(titles, width * 2 // 5), short
+            closed = (widths[key] + 2 for key, line in lines.items() if line.fold and not line.is_open)
+            return room, min(max([room, *closed]), width // 3), short
 
         room, self._title_width, self._short = self.context.frame_cache.get(
             "names", (run_list.lines, title, width), fitted
@@ -182,7 +184,8 @@ class TablePage(ListPage[str]):
             run = self.run_list.reports[key].run
             place = self._place(key).rjust(digits - 1).ljust(digits)
             role = "accent bold" if place.strip() == "1" else "muted"  # shows where a ranking begins
-            return [self._marks(key), (place, role), (self._short[key], "muted" if run.hidden else "")]
+            style = "accent bold" if key == self.state.baseline else "muted" if run.hidden else ""
+            return [self._marks(key), (place, role), (self._short[key], style)]
 
         header = "  " + ("# ".rjust(digits) if digits else "") + shorten(title, room - 1)
         return replace(self._field(replace(FIXED["name"], title=header, width=room + digits + 2)), cell=cell)
@@ -194,6 +197,15 @@ class TablePage(ListPage[str]):
                 return [one.cell(self.run_list.fresh(key))]
             if one.name == "sparkline":
                 return spark_row(self._curve(report.run, one.width), "run0 soft")
+            if one.name == GAIN:
+                return [gain_cell(self.context, report.run)]
+            if one.name.startswith(CONFIG) and (baseline := baseline_of(self.context)):
+                text, role = one.cell(report)
+                return (
+                    [(f"{text}*", f"{role} bold")]
+                    if differs(report.run, baseline, one.name.removeprefix(CONFIG))
+                    else [(text, "muted")]
+                )
             return [one.cell(report)]
 
         arrow = ("▼" if self.state.descending else "▲") if one.name == column(self.state.sort).name else ""
@@ -227,6 +239,8 @@ class TablePage(ListPage[str]):
         else:
             parts.append((plural(len(run_list.reports), "run"), "muted"))
         parts += self._about_rank()
+        if gone := baseline_gone(self.context):
+            parts.append(span(gone, "warning"))
         if files := len(run_list.update.snapshot.unread):
             parts.append((f"{plural(files, 'file')} of results not read ({self.key('reading')})", "warning"))
         if hidden := run_list.hidden:
@@ -305,6 +319,7 @@ class TablePage(ListPage[str]):
             self.cursor_moved(fold)
 
     def _sort(self, name: str) -> None:
+        name = "final" if name == GAIN else name
         if name != "sparkline":
             self.run_list.set_sort(
                 name, not self.state.descending if name == self.state.sort else column(name).descending
@@ -386,7 +401,7 @@ class TablePage(ListPage[str]):
         return {name: _offered(name) for name in names}
 
     def do_sort(self) -> None:
-        offered = {name: texts for name, texts in self._every_column().items() if name != "sparkline"}
+        offered = {name: texts for name, texts in self._every_column().items() if name not in ("sparkline", GAIN)}
         choices = [Choice(*texts, partial(self._sort, name)) for name, texts in offered.items()]
         self.context.ask(Picker("Sort by", choices, list(offered).index(column(self.state.sort).name)))
 

@@ -10,9 +10,10 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import columns as telling_keys
 from rltui.analysis.compare.differences import short_keys
-from rltui.ui.data.columns import CONFIG, FIXED, LAST, METRIC, OPTIONAL, Column, column
+from rltui.ui.data.columns import CONFIG, FIXED, GAIN, LAST, METRIC, OPTIONAL, Column, column
 from rltui.ui.data.feed import CONFIG_COLUMNS
 from rltui.ui.looks import STATES, verdict_sign
+from rltui.ui.parts.baseline import baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
 from rltui.vocabulary.config_keys import is_seed
@@ -23,7 +24,7 @@ KEPT_SETTINGS = 2  # settings, other than the seed, for which the status and the
 # Where not all columns fit, these are placed first, then the user's own, the settings that tell the runs apart and
 # USEFUL. The rest follow in their own order.
 WATCHED = ("status", "progress", "time left")  # while a run is running
-ESSENTIAL = ("status", "sparkline", "final", "findings", "learning")
+ESSENTIAL = ("status", "sparkline", "final", GAIN, "findings", "learning")
 USEFUL = ("tags", "progress", "last")
 STATUS_SIGN = replace(FIXED["status"], title="", width=1, cell=lambda report: STATES[report.status.state])
 VERDICT_SIGN = replace(FIXED["learning"], title="", width=1, cell=lambda report: verdict_sign(report))
@@ -64,7 +65,11 @@ def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list
     state, run_list = context.state, context.run_list
     measured, watched = {}, WATCHED if any_running(context) else ()
     for name in wanted_columns(context):
-        inputs = run_list.listed, run_list.configs if name.startswith(CONFIG) else run_list.states
+        inputs = (
+            run_list.listed,
+            bool(baseline_of(context)),
+            run_list.configs if name.startswith(CONFIG) else run_list.states,
+        )
         measured[name] = context.frame_cache.get(("column", name), inputs, partial(_measured, context, name))
 
     def make() -> list[Column]:
@@ -120,6 +125,8 @@ def _measured(context: Context, name: str) -> _Measured:
     reports = [run_list.reports[key] for key in run_list.listed or run_list.reports]
     if name == "sparkline":
         return _Measured(any(report.run.primary for report in reports))
+    if name == GAIN:
+        return _Measured(bool(baseline_of(context)))
     if name == "status":
         return _Measured(True, len("? unreachable") if run_list.counts["unreachable"] else 0)
     if one.width:
@@ -128,4 +135,5 @@ def _measured(context: Context, name: str) -> _Measured:
         reports = [report for report in reports if name.removeprefix(CONFIG) in report.run.config]
     texts = {one.cell(report)[0] for report in reports} - {""}
     telling = 2 * len(reports) > len(run_list.listed) and len(texts) > 1
-    return _Measured(bool(texts), max(map(cell_len, texts), default=0), telling)
+    star = name.startswith(CONFIG) and bool(baseline_of(context))
+    return _Measured(bool(texts), max(map(cell_len, texts), default=0) + star, telling)
