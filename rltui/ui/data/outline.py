@@ -89,7 +89,7 @@ def _without_shared(members: Sequence[Entry], names: dict[str, str]) -> tuple[st
 
 
 def lines_of(top: Fold, opened: Mapping[str, bool], live: Collection[str], baseline: str) -> dict[str, Line]:
-    """The table's rows, by the key of their run or fold. A closed fold keeps the baseline and a few live runs in view."""
+    """The table's rows, by the key of their run or fold. A closed fold still shows the baseline and a few live runs."""
 
     def walk(fold: Fold, depth: int) -> Iterator[tuple[str, Line]]:
         parent = fold.key if depth else ""

@@ -13,6 +13,7 @@ from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.peers import as_of
 from rltui.analysis.query import parse
 from rltui.analysis.report import Report, Sweep
+from rltui.analysis.runs import parted
 from rltui.analysis.shortening import short_names
 from rltui.analysis.sweeps import sweeps_in, with_sweeps
 from rltui.memo import Memo
@@ -47,6 +48,7 @@ class RunList:
         self.lines: dict[str, Line] = {}  # the table's rows, by the key of their run or fold
         self.rows: list[str] = []  # their keys
         self.listed: list[str] = []  # the keys of the runs among them
+        self.batches: list[list[str]] = []  # those of each open fold; with none open, all of them as one
         self.on_fold = ""  # the key of the fold that the table's cursor is on; `current` is then one of its runs
         self.rivals: dict[Run, Rivals] = {}  # of those, while the order is by a score
         self.current = ""  # the table's cursor, and the run whose tab is open
@@ -192,6 +194,9 @@ class RunList:
         self.lines = lines_of(self.outline, self.state.folds, set(self.live), self.state.baseline)
         self.rows = list(self.lines)
         self.listed = [key for key, line in self.lines.items() if not line.fold]
+        by_fold = parted(self.listed, lambda key: self.lines[key].parent)
+        opened = [keys for fold, keys in by_fold.items() if fold and self.lines[fold].is_open and len(keys) > 1]
+        self.batches = opened or [self.listed]
 
     def pointed(self) -> list[str]:
         """The runs under the table's cursor: those of a fold, or the current one."""

@@ -33,7 +33,7 @@ VERDICT_SIGN = replace(FIXED["learning"], title="", width=1, cell=lambda report:
 class _Measured(NamedTuple):
     filled: bool  # whether any run that is listed has a known value in it
     widest: int = 0
-    telling: bool = False  # whether most of those runs have it, and not all the same
+    telling: bool = False  # whether most runs of a batch have it, and not all the same
 
 
 def settings_of_listed(context: Context) -> tuple[str, ...]:
@@ -41,9 +41,12 @@ def settings_of_listed(context: Context) -> tuple[str, ...]:
     run_list = context.run_list
     if len(run_list.listed) in (0, 1, len(run_list.reports)) or run_list.loading:
         return run_list.update.config_columns
-    runs = [report.run for key, report in run_list.reports.items() if key in run_list.lines]
-    configs = [run.config for run in runs]
-    return context.frame_cache.get("settings", configs, lambda: tuple(telling_keys(runs, CONFIG_COLUMNS)))
+    found: list[str] = []
+    for place, keys in enumerate(run_list.batches):
+        runs = [run_list.reports[key].run for key in sorted(keys)]
+        configs = [run.config for run in runs]
+        found += context.frame_cache.get(("settings", place), configs, partial(telling_keys, runs, CONFIG_COLUMNS))
+    return tuple(sorted(dict.fromkeys(found), key=is_seed))
 
 
 def any_running(context: Context) -> bool:
@@ -131,9 +134,10 @@ def _measured(context: Context, name: str) -> _Measured:
         return _Measured(True, len("? unreachable") if run_list.counts["unreachable"] else 0)
     if one.width:
         return _Measured(any(one.cell(report)[0] not in ("", "?") for report in reports))
-    if name.startswith(CONFIG):
-        reports = [report for report in reports if name.removeprefix(CONFIG) in report.run.config]
-    texts = {one.cell(report)[0] for report in reports} - {""}
-    telling = 2 * len(reports) > len(run_list.listed) and len(texts) > 1
+    cells = {report.run.key: one.cell(report)[0] for report in reports}
+    texts, telling = set(cells.values()) - {""}, False
+    for keys in run_list.batches:
+        known = [cells[key] for key in keys if cells[key]]
+        telling |= 2 * len(known) > len(keys) and len(set(known)) > 1
     star = name.startswith(CONFIG) and bool(baseline_of(context))
     return _Measured(bool(texts), max(map(cell_len, texts), default=0) + star, telling)
