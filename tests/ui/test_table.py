@@ -53,14 +53,14 @@ async def test_sorting_by_a_metric_shows_it():
 async def test_sparklines_leave_a_gap_and_share_a_scale_within_a_task():
     tops = {"a": ("Hopper-v4", 4000), "b": ("Hopper-v4", 400), "c": ("Ant-v4", 40)}
     async with opened([make_run(name, top=top, config={"env_id": env}) for name, (env, top) in tops.items()]) as user:
-        assert [max(curve(line)) for line in user.lines[2:5]] == ["▅"] * 3
-        await user.press("shared_scale")
         assert [max(curve(line)) for line in user.lines[2:5]] == ["▅", "▁", "▅"]
-        assert "one scale for each task" in user.screen
+        await user.press("shared_scale")
+        assert [max(curve(line)) for line in user.lines[2:5]] == ["▅"] * 3
+        assert "each on its own scale" in user.screen
 
 
 async def test_names_in_wide_characters_get_their_whole_room():
-    names = [f"実験_学習率{rate}_種子1" for rate in ("大", "小")]
+    names = [f"実験{rate}_学習率_種子{rate}" for rate in ("大", "小")]
     async with opened([make_run(name) for name in names]) as user:
         assert all(name in line for name, line in zip(names, user.lines[2:4], strict=True))
     for width in range(4, 20):

@@ -145,7 +145,7 @@ async def test_a_view_saved_with_the_old_default_gets_one_scale():
     saved = StateFile(["runs"])
     saved.path.parent.mkdir(parents=True, exist_ok=True)
     saved.path.write_text(json.dumps({"version": 1, "shared_scale": False}))
-    async with opened([make_run("weak", top=500), make_run("good", top=4000)], state_file=saved) as user:
+    async with opened([make_run("weak", top=300), make_run("good", top=4000)], state_file=saved) as user:
         assert (tallest(user, "weak"), tallest(user, "good")) == ("▁", "▅")
 
 

@@ -46,7 +46,7 @@ def differs(run: Run, baseline: Run, key: str) -> bool:
 
 
 def against_line(context: Context, run: Run, width: int) -> Row:
-    """As in "against ppo/seed1 · final +12 · best +3 · lr 0.001→0.01"."""
+    """As in "vs ppo/seed1 · final +12 · lr 0.001→0.01 · best +3"."""
     baseline = baseline_of(context)
     if baseline is None or baseline is run:
         return [("the baseline", "accent")] if baseline else []
@@ -59,10 +59,10 @@ def against_line(context: Context, run: Run, width: int) -> Row:
             for key, short in short_keys(keys).items()
         ]
 
-    name = shorten(context.run_list.labels[baseline.name], width // 4)
+    name = shorten(context.run_list.labels[baseline.name], width // 5)
     gains = [[(f"{score} ", "muted"), gain] for score, gain in _gains(context, run, baseline).items()]
-    parts = [[("against ", "muted"), (name, "accent")], *(gains or [[("scores not comparable", "muted")]])]
-    parts += context.frame_cache.get("against", (run.config, baseline.config), settings)
+    parts = [[("vs ", "muted"), (name, "accent")], *(gains[:1] or [[("scores not comparable", "muted")]])]
+    parts += [*context.frame_cache.get("against", (run.config, baseline.config), settings), *gains[1:]]
     if width_of(whole := join(parts)) <= width:
         return whole
     kept = next((count for count in range(len(parts)) if width_of(join(parts[: count + 1])) > width - _MORE), 0)

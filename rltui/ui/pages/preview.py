@@ -62,8 +62,8 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
         ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
     )
     facts += [
-        settings,
         against_line(context, run, width - 2),
+        settings,
         annotation_line(context, report, width),
         media_line(context, report, width - 2),
     ]

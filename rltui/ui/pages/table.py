@@ -67,6 +67,8 @@ class TablePage(ListPage[str]):
         run_list = self.run_list
         if run_list.keys and run_list.current not in run_list.outline.names:
             self.cursor_moved(run_list.rows[0])
+        if self.state.baseline in run_list.outline.names and self.state.baseline not in run_list.lines:
+            run_list.set_folds({})
         around = [fold.key for fold in folds_around(run_list.outline, run_list.current)]
         if run_list.current != self._left_on:
             run_list.on_fold, self._left_on = "", run_list.current
