@@ -85,6 +85,8 @@ class RecordReader:
                     old[name] = entry
                 else:
                     unfit[name] = entry
+        if not (records or own or old or unfit):
+            return _EMPTY
         if not run.loading:
             self._keep_up(run, records, {name: entry for name, entry in old.items() if name not in own})
             own |= _unfit_warning(unfit, own | old)

@@ -89,8 +89,8 @@ class _Timetable:
             return False
         if not self._known:
             return True
-        before = -1 if step is None else int(np.searchsorted(self.step, step)) - 1
-        after = len(self.step) if step is None else int(np.searchsorted(self.step, step, "right"))
+        before = -1 if step is None else int(self.step.searchsorted(step)) - 1
+        after = len(self.step) if step is None else int(self.step.searchsorted(step, "right"))
         earliest = self._time[before] if before >= 0 else self._time[0] - self._pause
         latest = self._time[after] if after < len(self.step) else self._time[-1] + self._pause
         return bool(earliest - _SLACK <= written <= (latest + _SLACK if strictly and self.exact else math.inf))
@@ -99,7 +99,7 @@ class _Timetable:
         """The last that was logged before then."""
         if not (self.exact and self._time[0] <= written <= self._time[-1] + self._pause + _SLACK):
             return None
-        return float(self.step[np.searchsorted(self._time, written, "right") - 1])
+        return float(self.step[self._time.searchsorted(written, "right") - 1])
 
 
 def with_checkpoints(run: Run, folders: list[SavedIn], shown: Callable[[str], str]) -> Run:

@@ -41,7 +41,8 @@ def falls_of(series: Series) -> tuple[int, ...]:
 
     def extend(known: tuple[int, ...], start: int) -> tuple[int, ...]:
         start = max(start, 1)
-        found = np.flatnonzero(series.step[start:] < series.step[start - 1 : -1])[: _MOST_FALLS + 1] + start
+        (falls,) = (series.step[start:] < series.step[start - 1 : -1]).nonzero()
+        found = falls[: _MOST_FALLS + 1] + start
         return (*known, *found.tolist())[: _MOST_FALLS + 1]
 
     return _FALLS.extended(series, None, (), extend)
