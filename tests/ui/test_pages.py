@@ -255,7 +255,7 @@ async def test_the_table_opens_on_its_first_row_however_the_runs_arrive():
 
 async def test_no_column_of_the_table_touches_the_one_before():
     async with opened() as user:
-        assert "left  headline" in user.lines[1]
+        assert "left  learning" in user.lines[1]
         await user.press("b")
         assert "final▼  lr" in user.lines[1]
 

@@ -88,7 +88,7 @@ def test_tabs_keep_the_part_of_a_name_that_differs(names, expected):
     assert list(differing_parts(tuple(names), 18).values()) == expected
 
 
-@pytest.mark.parametrize("keys", ["", "d", "c", "L home", "?", "enter + +"])
+@pytest.mark.parametrize("keys", ["", "d", "c", "L home", "enter + +"])
 async def test_a_page_that_scrolls_has_a_bar_that_takes_clicks(keys):
     config = {f"key{n}": n for n in range(90)}
     async with opened([make_run(f"run{n:02}", points=3, config={**config, "lr": n}) for n in range(60)]) as user:

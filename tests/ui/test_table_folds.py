@@ -181,3 +181,15 @@ async def test_the_table_shows_differences_from_the_baseline_only_among_rivals()
         assert re.search(r"vs fast/seed2 · final -19\d · lr 0.001→0.0001 · best -19\d", user.screen)
         await user.sees(sweep()[2:5])
         assert "The baseline fast/seed2 is gone." in user.screen
+
+
+async def test_an_expression_is_a_column_and_an_order_and_follows_a_live_run():
+    async with opened(size=(120, 30)) as user:
+        await user.press("|", *"expression", "enter", *"max({train/approx_kl})", "enter")
+        assert "max(approx_kl)" in user.lines[1]
+        assert "0.19" in user.lines[2]
+        await user.press("s", *"expression", "enter", *"best({train/value_loss})", "enter")
+        assert "best(value_loss)▲" in user.lines[1]
+        assert "fast/seed1" in user.lines[7]
+        await user.sees([make_run("fast/seed1", points=300), *sweep()[1:]])
+        assert "fast/seed1" in user.lines[2]

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from rltui.analysis.compare.names import label
+from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
 from rltui.analysis.wording import clock_time, count, duration, number, percent
@@ -17,7 +18,7 @@ from rltui.project import natural
 from rltui.ui.looks import STATES, VERDICTS, badge, state_span, value_span, verdict_span
 from rltui.ui.rows import Span, shorten, span
 
-CONFIG, METRIC = "config:", "metric:"  # before a config key or a metric, in a column's name
+CONFIG, METRIC = "config:", "metric:"  # before a config key, or a metric or expression, in a column's name
 GAIN = "against the baseline"  # a column that is there while a run is the baseline
 _NOTHING: Span = ("", "")
 
@@ -69,7 +70,7 @@ def _score(name: str) -> Column:
 
 def _last_value(metric: str) -> Column:
     def value(report: Report) -> float | None:
-        return float(series.value[-1]) if (series := report.run.metrics.get(metric)) else None
+        return float(series.value[-1]) if (series := series_of(report.run, metric)) else None
 
     return _figure(METRIC + metric, metric, 9, value)
 

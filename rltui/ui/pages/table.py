@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 from rich.cells import cell_len
 
 from rltui.analysis.compare.rivals import lowest_is_best
+from rltui.analysis.metrics import lower_is_better
 from rltui.analysis.query import HINT, Completer
 from rltui.analysis.runs import parted
 from rltui.analysis.shortening import short_names
@@ -27,6 +28,7 @@ from rltui.ui.pages.table_layout import WATCHED, any_running, lay_out, settings_
 from rltui.ui.parts.baseline import baseline_gone, baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker, Prompt
+from rltui.ui.parts.expression_prompt import ExpressionPrompt
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
 from rltui.ui.rows import Row, Span, fill, fit, join, paragraph, shorten, span, spread, width_of
@@ -34,6 +36,7 @@ from rltui.vocabulary.config_keys import is_seed
 
 REVEALED = 4  # config keys that are scrolled into view beside the best run
 PREVIEW_FROM = 16  # rows that the page needs to show a preview
+AN_EXPRESSION = "An expression, such as best({eval/success})"
 INDENT = 2  # cells for each fold that a row is in
 CURVE_EIGHTHS = 5  # of a row that a sparkline may fill; taller ones run into the row above
 
@@ -323,9 +326,10 @@ class TablePage(ListPage[str]):
     def _sort(self, name: str) -> None:
         name = "final" if name == GAIN else name
         if name != "sparkline":
-            self.run_list.set_sort(
-                name, not self.state.descending if name == self.state.sort else column(name).descending
-            )
+            descending = column(name).descending
+            if name.startswith(METRIC) and self.run_list.keys:
+                descending = not lower_is_better(self.run, name.removeprefix(METRIC))
+            self.run_list.set_sort(name, not self.state.descending if name == self.state.sort else descending)
             self._reveal = (name,)
             self._to_top()
 
@@ -405,6 +409,7 @@ class TablePage(ListPage[str]):
     def do_sort(self) -> None:
         offered = {name: texts for name, texts in self._every_column().items() if name not in ("sparkline", GAIN)}
         choices = [Choice(*texts, partial(self._sort, name)) for name, texts in offered.items()]
+        choices.append(Choice(AN_EXPRESSION, "", partial(self._ask_expression, "sort by", self._sort)))
         self.context.ask(Picker("Sort by", choices, list(offered).index(column(self.state.sort).name)))
 
     def do_columns(self) -> None:
@@ -412,13 +417,14 @@ class TablePage(ListPage[str]):
             return name in wanted_columns(self.context)
 
         def switch(name: str) -> None:
-            state, shown = self.state, is_shown(name)
+            state = self.state
+            if not is_shown(name):
+                self._add_column(name)
+                return
             state.columns = [one for one in state.columns if one != name]
-            state.hidden_columns = [one for one in state.hidden_columns if one != name]
-            (state.hidden_columns if shown else state.columns).append(name)
-            if shown and state.sort == name:
+            state.hidden_columns = list(dict.fromkeys([*state.hidden_columns, name]))
+            if state.sort == name:
                 self.run_list.set_sort("name", False)
-            self._reveal = (name,)
 
         def reset() -> None:
             self.state.columns, self.state.hidden_columns, self.across = [], [], 0
@@ -428,7 +434,21 @@ class TablePage(ListPage[str]):
             for name, texts in self._every_column().items()
             if name != "name"
         ]
-        self.context.ask(Picker("Columns", [*choices, Choice("Back to the usual columns", "", reset)]))
+        choices += [Choice(AN_EXPRESSION, "", self.do_expression), Choice("Back to the usual columns", "", reset)]
+        self.context.ask(Picker("Columns", choices))
+
+    def do_expression(self) -> None:
+        self._ask_expression("column", self._add_column)
+
+    def _ask_expression(self, label: str, take: Callable[[str], None]) -> None:
+        if runs := self.exported()[0]:
+            self.context.ask(ExpressionPrompt(self.context, label, runs, lambda text: take(METRIC + text)))
+
+    def _add_column(self, name: str) -> None:
+        state = self.state
+        state.columns = list(dict.fromkeys([*state.columns, name]))
+        state.hidden_columns = [one for one in state.hidden_columns if one != name]
+        self._reveal = (name,)
 
     def do_shared_scale(self) -> None:
         self.state.own_scales = not self.state.own_scales

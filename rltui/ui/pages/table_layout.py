@@ -10,6 +10,7 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import columns as telling_keys
 from rltui.analysis.compare.differences import short_keys
+from rltui.model.text import regex
 from rltui.ui.data.columns import CONFIG, FIXED, GAIN, LAST, METRIC, OPTIONAL, Column, column
 from rltui.ui.data.feed import CONFIG_COLUMNS
 from rltui.ui.looks import STATES, verdict_sign
@@ -19,6 +20,7 @@ from rltui.ui.parts.list_page import gap_between
 from rltui.vocabulary.config_keys import is_seed
 
 WIDEST = 16  # cells for a column that is as wide as its cells, or its title
+WIDEST_OWN = 24  # for a metric or an expression, which only the user adds
 FIRST_SETTINGS = 4  # settings that are placed before USEFUL
 KEPT_SETTINGS = 2  # settings, other than the seed, for which the status and then the verdict give up their words
 # Where not all columns fit, these are placed first, then the user's own, the settings that tell the runs apart and
@@ -28,6 +30,7 @@ ESSENTIAL = ("status", "sparkline", "final", GAIN, "findings", "learning")
 USEFUL = ("tags", "progress", "last")
 STATUS_SIGN = replace(FIXED["status"], title="", width=1, cell=lambda report: STATES[report.status.state])
 VERDICT_SIGN = replace(FIXED["learning"], title="", width=1, cell=lambda report: verdict_sign(report))
+_BRACED = regex(r"\{([^{}]+)\}")
 
 
 class _Measured(NamedTuple):
@@ -77,7 +80,7 @@ def lay_out(context: Context, room: int, gap: int, sparkline_width: int) -> list
 
     def make() -> list[Column]:
         shown = [name for name, one in measured.items() if one.filled or name in (*state.columns, state.sort, *watched)]
-        titles = short_keys([name.partition(":")[2] for name in shown if name.startswith((CONFIG, METRIC))])
+        titles = _titles([name.partition(":")[2] for name in shown if name.startswith((CONFIG, METRIC))])
         columns = {name: _sized(column(name), titles, measured[name]) for name in shown}
         if "sparkline" in columns:
             columns["sparkline"] = replace(columns["sparkline"], width=sparkline_width)
@@ -115,12 +118,20 @@ def _fitting(
     return placed
 
 
+def _titles(texts: list[str]) -> dict[str, str]:
+    """Names by their last parts, in an expression too: `best({eval/success})` is `best(success)`."""
+    names = {text: _BRACED.findall(text) or [text] for text in texts}
+    short = short_keys(list(dict.fromkeys(name for found in names.values() for name in found)))
+    return {text: short.get(text) or _BRACED.sub(lambda found: short[found[1]], text) for text in texts}
+
+
 def _sized(one: Column, titles: dict[str, str], measured: _Measured) -> Column:
     title = titles.get(one.title, one.title) if one.name not in FIXED else one.title
     if one.width and one.name in FIXED:
         return replace(one, width=max(one.width, measured.widest))
+    widest = WIDEST_OWN if one.name.startswith(METRIC) else WIDEST
     arrow = 1  # that shows the order
-    return replace(one, title=title, width=min(max(one.width, measured.widest, cell_len(title) + arrow), WIDEST))
+    return replace(one, title=title, width=min(max(one.width, measured.widest, cell_len(title) + arrow), widest))
 
 
 def _measured(context: Context, name: str) -> _Measured:
