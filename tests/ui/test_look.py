@@ -39,7 +39,7 @@ def backgrounds(user):
 @pytest.mark.parametrize("keys", ["", "style"])
 async def test_equal_series_look_equal_wherever_their_panels_are(keys):
     async with opened([with_metrics({f"reward{n}": noise() for n in range(6)})]) as user:
-        await user.press(*keys)
+        await user.press(*keys.split())
         insides = []
         for row in user.window.canvas.rows:
             cells = [(sign, role) for text, role in row for sign in text]
