@@ -64,7 +64,7 @@ async def test_the_table_marks_each_task_s_best_and_opens_its_chart():
         assert "Missing: big on Hopper-v4" in user.screen
         await user.press("down", "enter")
         assert "─ HalfCheetah-v4" in user.screen
-        await user.press("escape", "w")
+        await user.press("V", "w")
         assert "chance to beat" in user.screen
         await user.press("escape", "V")
         assert "IQM over all tasks" in user.screen

@@ -1,0 +1,115 @@
+"""The one screen for comparing: its strip of views, and what they share."""
+
+# tests the actions: next_view, previous_view
+
+import re
+
+from rltui.ui.data.state import ViewState
+from rltui.vocabulary.fingerprint import fingerprint
+from tests.ui.test_code_differences import NEW, OLD, coded
+from tests.ui.test_study import WIDE, benchmark
+from tests.ui.world import make_run, opened
+
+
+def marked(user):
+    return [text.strip() for text, role in user.session.draw()[0] if "reverse" in role]
+
+
+async def tour(user, key, stops):
+    seen = []
+    for _ in range(stops):
+        await user.press(key)
+        seen += marked(user)
+    return seen
+
+
+async def test_one_key_goes_round_the_views_that_have_something_to_show():
+    async with opened() as user:
+        await user.press("o")
+        assert await tour(user, "v", 4) == ["grid", "groups", "diff", "overlay"]
+        assert await tour(user, "V", 2) == ["diff", "groups"]
+    async with opened(benchmark()) as user:
+        await user.press("g")
+        assert await tour(user, "v", 7) == ["scores", "task", "diff", "overlay", "grid", "groups", "study"]
+
+
+async def test_a_click_on_the_strip_goes_to_a_view_and_a_narrow_strip_keeps_the_current_one():
+    async with opened(benchmark()) as user:
+        await user.press("d")
+        await user.click("scores")
+        assert marked(user) == ["scores"]
+        assert "Hopper-v4" in user.screen
+    async with opened(benchmark(), (40, 12)) as user:
+        await user.press("o")
+        assert len(set(await tour(user, "v", 7))) == 7
+
+
+async def test_one_escape_leaves_from_every_view_however_it_was_reached():
+    async with opened(benchmark()) as user:
+        await user.press("enter")
+        for stops in range(7):
+            await user.press("O", "enter", "right", "+", *"v" * stops, "escape")
+            assert user.session.page is user.session.run_page
+
+
+async def test_the_metric_the_axis_the_cursor_and_the_zoom_go_round_with_the_views():
+    async with opened(benchmark(), WIDE) as user:
+        await user.press("o", "/", *"value_loss", "enter", "x", *"elapsed", "enter", "left", "left", "+")
+        before = user.lines
+        for view in ("grid", "groups", "study", "scores"):
+            await user.press("v")
+            assert marked(user) == [view]
+            assert "value_loss" in user.screen
+        await user.press("down", "v")
+        assert re.search("─ HalfCheetah-v4.*zoomed", user.screen)
+        assert "elapsed" in user.screen
+        await user.press("v", "v")
+        assert user.lines == before
+
+
+async def test_the_metric_that_scores_a_study_is_that_of_the_other_views():
+    async with opened(benchmark(), WIDE) as user:
+        await user.press("g", "m", *"approx_kl", "enter", "o")
+        assert "─ train/approx_kl · 18 runs" in user.screen
+
+
+async def test_an_axis_that_groups_cannot_have_waits_for_the_overlay():
+    async with opened() as user:
+        await user.press("o", "x", *"value_loss", "enter")
+        before = user.lines
+        await user.press("g")
+        assert "steps" in user.screen
+        await user.press("o")
+        assert user.lines == before
+
+
+async def test_going_back_to_a_study_does_not_make_it_again():
+    async with opened(benchmark()) as user:
+        await user.press("g")
+        made = user.session.page.study_in_view()
+        await user.press(*"v" * 7)
+        assert user.session.page.study_in_view() is made
+
+
+async def test_runs_are_coloured_and_grouped_by_a_file_of_their_code():
+    runs = [coded(1), coded(2), coded(3, NEW), make_run("PPO_4", seed=4)]
+    old, new = (fingerprint(text)[:7] for text in (OLD, NEW))
+    async with opened(runs, WIDE) as user:
+        await user.press("o", "B", *"reward.py", "enter")
+        assert re.findall(r"━ (\w+)", user.line("code:envs/reward.py:")) == sorted([old, new, "unknown"])
+        await user.press("g", "B", *"reward.py", "enter", "escape")
+        assert "3 groups by code:envs/reward.py" in user.screen
+        for version, seeds in ((old, 2), (new, 1), ("unknown", 1)):
+            assert re.search(rf"reward.py={version} +{seeds} ", user.screen)
+        await user.press("d", "v")
+        assert marked(user) == ["code"]
+        assert "+    return -x * x" in user.screen
+
+
+async def test_a_file_that_these_runs_do_not_differ_in_groups_and_colours_nothing():
+    state = ViewState(group_keys=["code:gone.py"], colour_by="code:gone.py")
+    async with opened(state=state) as user:
+        await user.press("o")
+        assert "gone.py" not in user.screen
+        await user.press("g")
+        assert "2 groups over seeds" in user.screen
