@@ -73,6 +73,21 @@ async def test_the_metric_that_scores_a_study_is_that_of_the_other_views():
         assert "─ train/approx_kl · 18 runs" in user.screen
 
 
+async def test_an_expression_that_scores_a_study_is_a_metric_of_the_groups_too():
+    async with opened(benchmark(), WIDE) as user:
+        await user.press("g", "e", *"-{train/approx_kl}", "enter")
+        assert "on 3 tasks · -{train/approx_kl}" in user.screen
+        await user.press("g")
+        assert re.search(r"-\{train/approx_kl\} · 6 groups(.|\n)* A .* -0\.0\d", user.screen)
+
+
+async def test_a_pin_changes_the_metric_of_no_view():
+    async with opened(benchmark(), WIDE, state=ViewState(pins=["train/value_loss"])) as user:
+        for key in "ogg":
+            await user.press(key)
+            assert "rollout/ep_rew_mean" in user.lines[1]
+
+
 async def test_an_axis_that_groups_cannot_have_waits_for_the_overlay():
     async with opened() as user:
         await user.press("o", "x", *"value_loss", "enter")

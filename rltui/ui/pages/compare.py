@@ -19,7 +19,7 @@ class Comparison:
 
     def __init__(self, context: Context) -> None:
         self._context, self.current = context, "overlay"
-        self._runs = runs = Overlaid(context, context.metric_in_view())
+        self._runs = runs = Overlaid(context, context.metric_in_view() or self._headline())
         groups, self._study, diff = SeedGroups(context), Studied(context), DiffPage(context)
         self._subjects: dict[str, ManyRuns] = {"groups": groups} | dict.fromkeys(_OF_A_STUDY, self._study)
         self.views: dict[str, Page] = {
@@ -58,9 +58,10 @@ class Comparison:
         runs, study = self._runs, self._study
         old, new = (self._subjects.get(one, runs) for one in (self.current, name))
         if old is not study:
-            runs.metric, runs.search = old.metric, old.search
+            found = old.search and old.chosen()  # a search shows its first match until another is chosen
+            runs.metric, runs.search = found[1] if found else old.metric, old.search
         elif study.scored != self._scored():
-            runs.metric, runs.search = study.scored, ""
+            runs.metric, runs.search = study.scored or self._headline(), ""
         if new is study:
             study.scored = self._scored()
         else:
@@ -70,7 +71,11 @@ class Comparison:
         if name not in ("diff", "code"):  # which search among keys and lines
             self.page.search = new.search
 
+    def _headline(self) -> str:
+        """Its name as a panel has it, which is empty where the runs' headlines differ."""
+        names = {run.primary for run in self._context.run_list.compared() if run.primary}
+        return names.pop() if len(names) == 1 else ""
+
     def _scored(self) -> str | None:
-        """The study of the metric that is every run's headline is that of the headlines, and need not be made again."""
-        metric = self._runs.metric or None
-        return None if {run.primary for run in self._context.run_list.compared()} <= {metric, None} else metric
+        """What the study is of. As elsewhere None is the headline, so that its name makes no second study."""
+        return None if self._runs.metric in ("", self._headline()) else self._runs.metric

@@ -134,7 +134,7 @@ class GridPage(MetricPage):
             notes.append("zoomed")
         if view.cursor is not None:
             notes.append("cursor")
-        if notes:
+        if notes and self.of_a_run:
             notes.append(f"{self.key('back')} for the whole run")
         if selected:
             notes.append(f"{self.key('together')} draws {len(selected)} together")
@@ -206,9 +206,9 @@ class GridPage(MetricPage):
 
     def do_back(self) -> None:
         subject = self.subject
-        if subject.view.narrowed:
+        if self.of_a_run and subject.view.narrowed:
             subject.view = subject.view.along(subject.view.x)
-        elif subject.view.x != "step":
+        elif self.of_a_run and subject.view.x != "step":
             subject.view = View()
         elif subject.selected and not self.search:
             subject.selected.clear()

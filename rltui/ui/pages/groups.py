@@ -13,6 +13,7 @@ from rltui.analysis.compare.groups import Group, group
 from rltui.analysis.compare.pooling import grounds, repeats_note
 from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, rank
 from rltui.analysis.compare.statistics import INTERVAL_NAMES
+from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import Panel
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.results import MOST_DRAWN
@@ -80,7 +81,7 @@ class SeedGroups(Grouped):
 
     def drawn(self, metric: str) -> list[Group]:
         ranked = [one.group for ranking in self.rankings(metric)[:1] for one in ranking.standings]
-        return [one for one in ranked if any((metric or run.primary) in run.metrics for run in one.runs)][:MOST_DRAWN]
+        return [one for one in ranked if any(series_of(run, metric or None) for run in one.runs)][:MOST_DRAWN]
 
     def data(self, panel: Panel, metric: str) -> Hashable:
         return tuple(self.drawn(metric))

@@ -14,6 +14,7 @@ from rltui.analysis.study.results import Study
 from rltui.charts import subplots
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.model import Run
+from rltui.model.expression import is_expression
 from rltui.present import rankings
 from rltui.present.typesetting import SIGNS, Datum, Sheet
 from rltui.ui.looks import plural
@@ -23,6 +24,7 @@ from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.baseline import baseline_note
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Choice, Picker
+from rltui.ui.parts.expression_prompt import ExpressionPrompt
 from rltui.ui.parts.folds import Folded
 from rltui.ui.parts.grouped import GroupActions
 from rltui.ui.parts.list_page import Field, ListPage
@@ -34,10 +36,32 @@ from rltui.ui.rows import Row, paragraph, plain, span, table
 _ROLES = {"best": "good bold", "close": "bold"}
 
 
-class StudyActions(GroupActions):
+class Scoring(GroupActions):
     """What holds for each view of a study."""
 
     subject: Studied
+
+    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
+        return self.subject.exported()
+
+    def do_metric(self) -> None:
+        choices = [Choice(name, "", partial(self._score_by, name)) for name in self.subject.metrics()]
+        self.context.ask(
+            Picker("Score by", [Choice("headline", "as at first", partial(self._score_by, None)), *choices])
+        )
+
+    def do_expression(self) -> None:
+        self.context.ask(ExpressionPrompt(self.context, "score by", self.subject.runs(), self._score_by))
+
+    def _score_by(self, text: str | None) -> None:
+        """An expression is pinned, which makes it a panel of the other views."""
+        if text and is_expression(text) and text not in (*self.state.pins, *self.subject.metrics()):
+            self.state.pins.append(text)
+        self.subject.scored = text
+
+
+class Ranked(Scoring):
+    """The views that have the study's ranking at the top."""
 
     def above(self, width: int, height: int, *notes: str) -> list[Row]:
         """The heading, the ranking, how scores were normalised, and the first of the warnings."""
@@ -61,9 +85,6 @@ class StudyActions(GroupActions):
             ]
         return [heading, *rows, *warned]
 
-    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
-        return self.subject.exported()
-
     def copied(self) -> str | None:
         return self._in_full(sys.maxsize)
 
@@ -75,13 +96,6 @@ class StudyActions(GroupActions):
     def do_report(self) -> None:
         text = self._in_full(self.context.size[0] - TextPage.MARGINS)
         self.context.show(TextPage(self.context, "The study in full", text))
-
-    def do_metric(self) -> None:
-        def choose(name: str | None) -> None:
-            self.subject.scored = name
-
-        choices = [Choice(name, "", partial(choose, name)) for name in self.subject.metrics()]
-        self.context.ask(Picker("Score by", [Choice("headline", "as at first", partial(choose, None)), *choices]))
 
     def study_in_view(self) -> Study | None:
         return self.subject.study()
@@ -99,7 +113,7 @@ class StudyActions(GroupActions):
         return charts, subplots.caption(subject.study())
 
 
-class StudyPage(StudyActions, GridPage):
+class StudyPage(Ranked, GridPage):
     name = "study"
     subject: Studied
 
@@ -110,8 +124,7 @@ class StudyPage(StudyActions, GridPage):
     def draw(self, width: int, height: int) -> list[Row]:
         y = len(self.above(width, height))
         rows = self.grid_rows(y, width, max(height - y, 3))
-        axis = "against elapsed time" if self.subject.view.x == "elapsed" else ""
-        notes = self._position, axis, baseline_note(self.context), *self.settings(self.subject.metric or "")
+        notes = self._position, *self._looking(), baseline_note(self.context), *self.settings(self.subject.metric or "")
         return [*self.above(width, height, *notes), *rows]
 
     def hints(self) -> Sequence[str]:
@@ -124,7 +137,7 @@ class StudyPage(StudyActions, GridPage):
         self.ask_search("tasks", lambda: plural(len(self.subject.panels()), "chart"))
 
 
-class TaskPage(GroupActions, ChartPage):
+class TaskPage(Scoring, ChartPage):
     """One chart of a study on the whole screen."""
 
     name = "task"
@@ -133,9 +146,6 @@ class TaskPage(GroupActions, ChartPage):
     def below(self, metric: str, width: int, height: int) -> list[Row]:
         return paragraph(self.subject.caption(metric)[metric in OVERALL], width, "muted")[: height // 10]
 
-    def exported(self) -> tuple[Sequence[Run], Sequence[str]]:
-        return self.subject.exported()
-
     def hints(self) -> Sequence[str]:
         return "back", "next_view", "up/down task", "left/right cursor", "next_part next line", "export", "x_axis"
 
@@ -143,7 +153,7 @@ class TaskPage(GroupActions, ChartPage):
         self.context.open_view("study")
 
 
-class ScoresPage(StudyActions, ListPage[str]):
+class ScoresPage(Ranked, ListPage[str]):
     """A row for each task and a column for each setting."""
 
     name = "scores"

@@ -9,6 +9,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from rltui.analysis.compare.ranking import Terms
+from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import Panel
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.building import study
@@ -71,7 +72,7 @@ class Studied(Grouped):
     def unit_of(self, metric: str) -> str:
         task = next((task for task in self.study().tasks if task.name == metric), None)
         runs = [run for cell in task.cells.values() for run in cell.group.runs] if task else []
-        found = (run.metrics.get(self.scored or run.primary or "") for run in runs)
+        found = (series_of(run, self.scored) for run in runs)
         return next((series.unit for series in found if series), metric)
 
     def view_on(self, metric: str) -> View:
