@@ -4,8 +4,10 @@
 
 import pytest
 
+import rltui
 from rltui.analysis.wording import number
 from rltui.userdata import corrections
+from tests.ui.test_reading import browsing, table
 from tests.ui.world import REWARD, make_run, opened
 
 WIDE = (160, 45)
@@ -71,3 +73,41 @@ async def test_a_logged_name_is_not_given_away(user):
     await user.press("enter")
     assert "time/fps is a logged metric" in user.screen
     assert not corrections.listed(corrections.under(["runs"]))
+
+
+async def test_a_named_one_is_kept_listed_edited_and_removed(tmp_path):
+    table(tmp_path / "runs/a/progress.csv")
+    async with browsing() as user:
+        await user.does("e", *"twice=2*{reward}", "enter")
+        await user.does("e", *"half={reward}/2", "enter")
+        assert "half = {reward}/2" in user.screen
+        await user.does("e", "up", *"+1", "enter")
+        assert rltui.load("runs")[0].metrics["half"].value[-1] == 6
+        await user.does("W")
+        assert "half = {reward}/2+1" in user.screen
+        assert user.screen.count("[metrics]") == 1 and '"twice" = "2*{reward}"' in user.screen
+        await user.does("escape", "e", *"twice={twice}+1", "enter")
+        assert user.session.dialog and "itself" in user.screen
+        await user.does("escape", "e", *"half=", "enter")
+    assert {"half", "twice"} & set(rltui.load("runs")[0].metrics) == {"twice"}
+
+
+async def test_the_headline_may_be_an_expression(tmp_path):
+    table(tmp_path / "runs/a/progress.csv")
+    async with browsing() as user:
+        await user.does("e", *"cummax({catch})", "enter", "*", "enter")
+        assert rltui.load("runs")[0].primary == "cummax({catch})"
+        assert [one.metric for one in user.session.page.subject.panels()].count("cummax({catch})") == 1
+        await user.does("W", "*", *"expression", "enter", *"2*{reward}", "enter", "enter")
+    assert rltui.load("runs")[0].primary == "2*{reward}"
+
+
+@pytest.mark.parametrize("view", "og")
+async def test_runs_are_compared_by_an_expression(view):
+    runs = [make_run(f"lr{lr}/seed{seed}", lr=lr, seed=seed, silent=900) for lr in (1, 2) for seed in (1, 2)]
+    async with opened(runs, WIDE) as user:
+        await user.type(f"{view}e{DOUBLE}")
+        await user.press("enter")
+        [[chart]], _ = user.session.page.figure()
+        assert chart.title == DOUBLE
+        assert chart.lines and all(line.series.value[-1] > 700 for line in chart.lines)

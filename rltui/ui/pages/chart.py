@@ -175,6 +175,9 @@ class TogetherPage(ChartPage):
             "next_run",
         )
 
+    def below(self, metric: str, width: int, height: int) -> list[Row]:
+        return []
+
     def metric_in_view(self) -> str | None:
         return self._source.metric
 

@@ -192,7 +192,7 @@ class ReadingPage(ListPage[Hashable]):
         where = own if _is_own(target, one) else f"all in {posixpath.basename(one.place)}"
         rows = _said(one.name, one.value, f"for {where}", width)
         undo = partial(correcting.store, self.context, partial(corrections.undo, one), "Undone.")
-        return Entry(one, rows, "undo", undo)
+        return Entry(one._replace(value=str(one.value)), rows, "undo", undo)
 
     def _to_paste(self, width: int) -> Iterator[Entry]:
         if self._toml:
