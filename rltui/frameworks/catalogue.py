@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from rltui.model.text import regex
 from rltui.vocabulary import Kind, is_held_out, is_training_result, kind_of, varies
 from rltui.vocabulary.config_keys import loads_checkpoint
 from rltui.vocabulary.signals import Signal, one_for_each_data_set, signals_among
+from rltui.vocabulary.terms import PLAIN, POSSIBLE, WEIGHTED, terms_after
 
 # A fork or a wrapper comes before what it builds on.
 FRAMEWORKS = (*robotics.ENTRIES, *classic.ENTRIES, *language.ENTRIES)
@@ -143,6 +144,27 @@ def whichever_first(budgets: Iterable[Budget | None]) -> Budget | None:
 def signals_of(run: Run) -> Mapping[Signal, Sequence[str]]:
     """For each signal the names that its framework's entry gives, or else those that the vocabulary knows."""
     return _signals(tuple(run.metrics), tuple(run.config))
+
+
+TermStanding = Literal["weighted", "declared", "possible"]
+
+
+@lru_cache(256)
+def named_terms(metrics: tuple[str, ...], config_keys: tuple[str, ...]) -> list[tuple[dict[str, str], TermStanding]]:
+    """Each set of metrics that is named like the terms of a reward, with their labels. The surest set comes first."""
+    declared = [framework.terms for framework, _ in recognise(metrics, config_keys, ()) if framework.terms]
+    prefixes: dict[TermStanding, Sequence[str]] = {
+        "weighted": WEIGHTED,
+        "declared": [*declared, *PLAIN],
+        "possible": POSSIBLE,
+    }
+    names = [name for name in metrics if "rew" in name.lower()]
+    return [
+        (terms, standing)
+        for standing, own in prefixes.items()
+        for prefix in own
+        if (terms := terms_after(prefix, names))
+    ]
 
 
 def is_checkpoint(path: str) -> bool:

@@ -47,6 +47,7 @@ ENTRIES = (
         headline=("reward/overall", "critic/score/mean"),
         budgets=(Total("trainer/max_steps"),),
         leading=("val/reward_score", *_VERL_PANELS),
+        terms="reward/",
         signals={
             Signal.REFERENCE_KL: ("actor/kl_loss", "actor/kl_penalty", "critic/kl"),
             Signal.HELD_OUT_SCORE: ("val/reward_score",),
@@ -129,6 +130,7 @@ ENTRIES = (
             *("eval_reward | eval/reward | eval_rewards/margins | eval/rewards/margins", "kl | objective/kl"),
             *("entropy | objective/entropy", "completions/mean_length | completion_length"),
         ),
+        terms="rewards ?/ ?",
         # In DPO, the rewards of the chosen and the rejected answers both fall in a healthy run.
         signals={
             Signal.HELD_OUT_SCORE: ("eval_reward", "eval/reward", "eval_rewards/accuracies", "eval/rewards/accuracies")

@@ -57,6 +57,7 @@ ENTRIES = (
         headline=("eval/episode_reward", "episode/sum_reward"),
         budgets=(Total("num_timesteps"),),
         leading=("eval/avg_episode_length",),
+        terms="eval/episode_reward[_/]",
         signals={Signal.ACTION_NOISE: ("policy_dist_mean_std",), Signal.HELD_OUT_SCORE: ("eval/episode_reward",)},
         checkpoints=(Saves(r"checkpoints/(\d+)"),),
     ),

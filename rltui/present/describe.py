@@ -85,7 +85,14 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
 
 
 def _finding(one: Finding) -> dict[str, Any]:
-    facts = {"kind": one.kind, "severity": one.severity, "metric": one.metric, "step": whole_step(one.step)}
+    facts: dict[str, Any] = {
+        "kind": one.kind,
+        "severity": one.severity,
+        "metric": one.metric,
+        "step": whole_step(one.step),
+    }
+    if one.kind in ("jump", "collapse"):
+        facts["terms"] = [{"metric": name, "share": share} for name, share in one.terms]
     return facts | {"message": one.message} | ({"advice": one.advice} if one.advice else {})
 
 

@@ -18,6 +18,7 @@ from rltui.analysis.metrics import families, summary
 from rltui.analysis.reduce import blocks
 from rltui.analysis.status.state import Status
 from rltui.analysis.status.timeline import Timeline
+from rltui.analysis.terms import terms_of
 from rltui.model import Floats, Run, printable
 from rltui.vocabulary import Kind, kind_of
 
@@ -85,6 +86,9 @@ def with_status(findings: tuple[Finding, ...], status: Status, done: float | Non
 
 
 def _with_related(run: Run, event: Finding, names: list[str]) -> Finding:
+    """Terms that are ranked by their share are left out: the clearest move may be that of the smallest."""
+    if event.between and (terms := terms_of(run)):
+        names = [name for name in names if name not in terms.labels]
     return replace(event, related=tuple(dict.fromkeys(event.related + moved_with(run, event, names)))[:MOST_RELATED])
 
 

@@ -46,6 +46,8 @@ class Finding:
     step: float | None  # on the metric's axis; without a metric, the amount done
     message: str  # safe to show
     related: tuple[str, ...] = ()  # the other metrics that moved at the same time, the clearest first
+    terms: tuple[tuple[str, float], ...] = ()  # those of the reward that moved its way, by their share of the change
+    between: tuple[float, float] | None = None  # the steps of that change
 
     @property
     def advice(self) -> str | None:

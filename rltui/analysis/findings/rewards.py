@@ -15,9 +15,10 @@ from rltui.analysis.findings.jumps import jumps_of
 from rltui.analysis.findings.verdict import is_record_highs, is_solved, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import blocks, mean
+from rltui.analysis.terms import level, shares_of_change, terms_of
 from rltui.analysis.wording import count, number, percent
 from rltui.frameworks.catalogue import signals_of
-from rltui.model import Run
+from rltui.model import Run, printable
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.signals import Signal
 
@@ -25,6 +26,9 @@ FEWEST_EQUAL = 5  # fewer equal rewards are common in any game with few outcomes
 PLATEAU_POINTS = 40
 PLATEAU_SHARE = 0.5  # of the run: a shorter rest is in the verdict only
 LATE = 0.5  # of the budget; before that, many a healthy run has nothing to show
+
+MOST_TERMS, NOTABLE_TERM = 3, 0.05  # that a message names, and the share from which it names more than the first
+STILL_GOOD = 0.9  # of the way from the worst level to the best
 
 CLEAR = 5.0  # standard errors
 LASTING = 3  # evaluations; one or two bad ones are common
@@ -44,7 +48,10 @@ def headline_findings(run: Run) -> Iterator[Finding]:
             message = f"{name} is {number(figures.min)} at all {count(figures.count)} points"
             yield _graver_when_late(run, finding("constant", name, figures.first_step, message))
     elif learning.state == "collapsed":
-        yield finding("collapse", name, since, learning.evidence + way_back(run, since))
+        event = finding("collapse", name, since, learning.evidence)
+        if scaled:
+            event = _with_terms(run, event, _last_good(scaled, since), figures.last_step)
+        yield replace(event, message=event.message + printable(way_back(run, since)))
     elif learning.state in ("plateaued", "flat") and figures.count >= PLATEAU_POINTS and long:
         yield _graver_when_late(run, finding("plateau", name, since, learning.evidence))
     if scaled is None or run.kind == "evaluation" or is_record_highs(run, name):
@@ -52,7 +59,34 @@ def headline_findings(run: Run) -> Iterator[Finding]:
     for jump, text in jumps_of(scaled):
         first, last = scaled.step.take([jump.onset - scaled.width, jump.stop + scaled.width], mode="clip")
         if not (learning.state == "collapsed" and jump.size < 0 and first <= since <= last):
-            yield finding("jump", name, scaled.step.item(jump.onset), f"{name} jumped {text}")
+            event = finding("jump", name, scaled.step.item(jump.onset), f"{name} jumped {text}")
+            yield _with_terms(run, event, scaled.step.item(max(jump.onset - 1, 0)), float(last))
+
+
+def _last_good(scaled: Scaled, onset: float) -> float:
+    """The step that ends the last window at about the best level before a fall."""
+    ends = scaled.step[scaled.width - 1 :]
+    before = np.where(ends < onset, scaled.smooth, -np.inf)
+    good = np.flatnonzero(before >= min(STILL_GOOD, before.max()))
+    return ends.item(good[-1]) if (ends < onset).any() else scaled.step.item(0)
+
+
+def _with_terms(run: Run, event: Finding, start: float, stop: float) -> Finding:
+    """Terms that together moved the other way do not explain the event, and are not named."""
+    terms = terms_of(run)
+    if not (terms and terms.total) or run.metrics[terms.total].unit != run.metrics[next(iter(terms.labels))].unit:
+        return event
+    event = replace(event, between=(start, stop))
+    way = level(run.metrics[terms.total], stop) - level(run.metrics[terms.total], start)
+    shares = [one for one in shares_of_change(run, terms, start, stop) if one.share > 0]
+    if not sum(one.amount for one in shares) * way > 0:
+        return event
+    along = [one for one in shares if one.amount * way > 0]
+    named = [along[0], *(one for one in along[1:MOST_TERMS] if one.share >= NOTABLE_TERM)]
+    text = ", ".join(f"{terms.labels[one.metric]} {percent(one.share)}" for one in named)
+    of = "the terms' change" if terms.weighted else "the terms' change as logged, weights unknown"
+    message = event.message + printable(f"; of {of}: {text}")
+    return replace(event, message=message, terms=tuple((one.metric, one.share) for one in along))
 
 
 def _graver_when_late(run: Run, event: Finding) -> Finding:

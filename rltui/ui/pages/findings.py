@@ -50,7 +50,9 @@ class FindingsPage(ListPage[Hashable]):
         return [self.heading(width, f"Findings of {self.run_list.current_name(width // 2)}", *counts), *body]
 
     def hints(self) -> Sequence[str]:
-        return "back", "open jump to it", "next_run", "filter", "copy"
+        found = self._found().get(self.chosen)
+        terms = "terms" if isinstance(found, Finding) and found.between else ""
+        return "back", "open jump to it", terms, "next_run", "filter", "copy"
 
     def step_in_view(self) -> tuple[float, str] | None:
         if not isinstance(finding := self._found().get(self.chosen), Finding) or finding.step is None:

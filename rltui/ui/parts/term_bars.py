@@ -1,0 +1,64 @@
+"""A reward's terms as bars on one scale: what takes away lies left of the axis, and what adds lies right of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from rltui.analysis.terms import RewardTerms, Share, shares_now
+from rltui.analysis.wording import number, percent
+from rltui.model import Run, printable
+from rltui.ui.rows import Row, box, fill, fit, shorten
+
+SHARE = 4  # cells
+
+
+def signed(amount: float) -> Row:
+    return [(("+" if amount > 0 else "") + number(amount), "bad" if amount < 0 else "")]
+
+
+def share_text(one: Share) -> str:
+    if math.isnan(one.share):
+        return "?"
+    return "<1%" if 0 < one.share < 0.005 else percent(one.share)
+
+
+def bars(shares: Sequence[Share], width: int, ascii: bool) -> dict[str, Row]:
+    """By metric, in half cells."""
+    sizes = {one.metric: 0.0 if math.isnan(one.share) else math.copysign(one.share, one.amount) for one in shares}
+    below, above = -min(0.0, *sizes.values()), max(0.0, *sizes.values())
+    cells = (width - 1) / (below + above or 1)
+    left = round(below * cells)
+
+    def bar(size: float) -> Row:
+        whole, half = divmod(round(2 * abs(size) * cells), 2)
+        full, end = ("#" * whole, "-" * half) if ascii else ("█" * whole, ("▐" if size < 0 else "▌") * half)
+        if size < 0:
+            return [((end + full).rjust(left)[-left:] if left else "", "bad"), ("│", "border")]
+        return [(" " * left, ""), ("│", "border"), ((full + end)[: width - 1 - left], "good")]
+
+    return {name: bar(size) for name, size in sizes.items()}
+
+
+def terms_tile(run: Run, terms: RewardTerms, width: int, height: int, *, chosen: bool, ascii: bool) -> list[Row]:
+    """The largest terms now, in the place of a panel for each."""
+    shares, rows = shares_now(run, terms), max(height - 2, 1)
+    room = width - 6 - SHARE - 1
+    names = min(max(len(terms.labels[one.metric]) for one in shares[:rows]), room * 2 // 3)
+    drawn = bars(shares[:rows], room - names, ascii)
+
+    def row(one: Share) -> Row:
+        name = fit([(shorten(printable(terms.labels[one.metric]), names), "muted")], names)
+        share = fit([(("-" if one.amount < 0 else "") + share_text(one), "")], SHARE + 1, right=True)
+        return [(" ", ""), *name, (" ", ""), *share, (" ", ""), *drawn[one.metric]]
+
+    title = ("› reward terms", "bold accent" if chosen else "bold")
+    below = [] if terms.weighted else [("unweighted", "muted")]
+    counted = [(f"{min(rows, len(shares))} of {len(shares)}" if shares[rows:] else "", "muted")]
+    return box(
+        fill([row(one) for one in shares[:rows]], rows),
+        width,
+        ([title], ()),
+        (below, counted if shares[rows:] else ()),
+        chosen=chosen,
+    )
