@@ -8,18 +8,26 @@ from functools import partial
 from typing import NamedTuple
 
 from rltui.analysis.metrics import Panel, PanelFolder, fold, is_figure, summary
+from rltui.analysis.terms import terms_of
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
 from rltui.model import Run
 from rltui.ui.looks import plural
 from rltui.ui.parts.panels import spark_row
 from rltui.ui.parts.subjects import OneRun, Subject
+from rltui.ui.parts.term_bars import terms_tile
 from rltui.ui.rows import DOT, Row, box, fill, fit, flow, shorten, span, spread, width_of
 from rltui.vocabulary import STATISTICS, Kind, kind_of
 
 _VALUE, _SPARKLINE = 9, 8  # cells that each takes on a folder's row
 _EIGHTHS = 6  # of a row that a sparkline fills at most, which keeps it off the one above
 _SPARKLINES_FROM = 36  # a folder's width
+_FEWEST_TERMS = 4  # fewer keep their panels
+_TERMS_PLACE = 2  # among the tiles: in the first row of the smallest grid
+
+
+class TermsFolder(PanelFolder):
+    """The terms of one run's reward. It shows as their breakdown, and opens the page of that."""
 
 
 class Folded(NamedTuple):
@@ -58,11 +66,18 @@ def folded(subject: Subject, within: str = "") -> Folded:
         found = [one for one in subject.panels() if one.metric.startswith(within)]
         if subject.search:
             return Folded(list(found), [])
+        terms = terms_of(runs[0]) if isinstance(subject, OneRun) else None
+        labels = terms.labels if terms and len(terms.labels) >= _FEWEST_TERMS else {}
+        ranked = {one: None for one in found if one.metric in labels and one.metric not in (*pins, runs[0].primary)}
+        found = [one for one in found if one not in ranked]
         figures = {one: None for one in found if not unfolded and wanted.isdisjoint(one.members) and folds(one, runs)}
         if len(figures) == len(found):
             figures = {one: None for one in figures if is_one_point(one, runs)}
         results_first = sorted(figures, key=partial(is_figure, runs=runs))
-        return Folded(fold([one for one in found if one not in figures], within, pins), results_first)
+        tiles = fold([one for one in found if one not in figures], within, pins)
+        if ranked and not within:
+            tiles.insert(max(_TERMS_PLACE, len(pins)), TermsFolder("", tuple(ranked)))
+        return Folded(tiles, results_first)
 
     inputs = runs, subject.every_panel(), subject.search, within, unfolded, pins, wanted
     return context.frame_cache.get("folded", inputs, make)
@@ -92,6 +107,12 @@ def folder_tile(subject: Subject, folder: PanelFolder, width: int, height: int, 
     """Its first metrics, each on a row with its sparkline and last value."""
     run = subject.runs()[0] if isinstance(subject, OneRun) else None
     ascii = subject.context.ascii
+    if run and isinstance(folder, TermsFolder) and (terms := terms_of(run)):
+        return subject.context.frame_cache.get(
+            "terms tile",
+            (run, width, height, chosen),
+            lambda: terms_tile(run, terms, width, height, chosen=chosen, ascii=ascii),
+        )
     listed = [one.metric for one in folder.panels[: max(height - 2, 1)]]
 
     def row(metric: str) -> Row:
