@@ -156,6 +156,7 @@ class Framework:
     leading: tuple[str, ...] = ()  # the panels after the headline; `a | b` takes the first that the run has
     # Its names for what the warnings watch. Where a run has any, the vocabulary's names for that signal do not count.
     signals: Mapping[Signal, tuple[str, ...]] = field(default_factory=dict)
+    terms: str = ""  # a pattern for what the names of its reward's terms start with
     tunes_language_models: bool = False  # so a run starts from a trained model
     event_names: Mapping[str, str] = field(default_factory=dict)  # its console's names for those of its event files
     console_warning: str = ""  # shown when the headline comes from its console
