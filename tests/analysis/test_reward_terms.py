@@ -27,7 +27,7 @@ def robot(sign=-1):
     noise = np.random.default_rng(0).normal(size=POINTS)
     terms = {
         "tracking": 1.2 * RISE + sign * 0.94 * LATE + 0.02 * noise,
-        **{name: -0.01 + sign * 0.005 * LATE for name in ("action_rate", "ang_vel", "dof_acc", "dof_vel")},
+        **dict.fromkeys(("action_rate", "ang_vel", "dof_acc", "dof_vel"), -0.01 + sign * 0.005 * LATE),
         "torques": -0.1 + sign * 0.04 * LATE,
         "alive": np.full(POINTS, 0.2),
     }

@@ -10,7 +10,7 @@ from rltui.analysis.wording import number, percent
 from rltui.model import Run, printable
 from rltui.ui.rows import Row, box, fill, fit, shorten
 
-SHARE = 4  # cells
+SHARE, _SHORTEST_BAR = 4, 6  # cells
 
 
 def signed(amount: float) -> Row:
@@ -41,24 +41,25 @@ def bars(shares: Sequence[Share], width: int, ascii: bool) -> dict[str, Row]:
 
 
 def terms_tile(run: Run, terms: RewardTerms, width: int, height: int, *, chosen: bool, ascii: bool) -> list[Row]:
-    """The largest terms now, in the place of a panel for each."""
-    shares, rows = shares_now(run, terms), max(height - 2, 1)
-    room = width - 6 - SHARE - 1
-    names = min(max(len(terms.labels[one.metric]) for one in shares[:rows]), room * 2 // 3)
-    drawn = bars(shares[:rows], room - names, ascii)
+    """The largest terms now, in the place of a panel for each. Their names come before their bars."""
+    rows = max(height - 2, 1)
+    shares, room = shares_now(run, terms)[:rows], width - 6 - SHARE
+    names = min(max(len(terms.labels[one.metric]) for one in shares), room)
+    drawn = bars(shares, room - names - 1, ascii) if room - names > _SHORTEST_BAR else {}
 
     def row(one: Share) -> Row:
-        name = fit([(shorten(printable(terms.labels[one.metric]), names), "muted")], names)
-        share = fit([(("-" if one.amount < 0 else "") + share_text(one), "")], SHARE + 1, right=True)
-        return [(" ", ""), *name, (" ", ""), *share, (" ", ""), *drawn[one.metric]]
+        name = fit([(shorten(printable(terms.labels[one.metric]), names), "muted")], names if drawn else room)
+        share = ("-" + share_text(one), "bad") if one.amount < 0 else (share_text(one), "")
+        return [
+            (" ", ""),
+            *name,
+            (" ", ""),
+            *fit([share], SHARE + 1, right=True),
+            (" ", ""),
+            *drawn.get(one.metric, ()),
+        ]
 
     title = ("› reward terms", "bold accent" if chosen else "bold")
-    below = [] if terms.weighted else [("unweighted", "muted")]
-    counted = [(f"{min(rows, len(shares))} of {len(shares)}" if shares[rows:] else "", "muted")]
-    return box(
-        fill([row(one) for one in shares[:rows]], rows),
-        width,
-        ([title], ()),
-        (below, counted if shares[rows:] else ()),
-        chosen=chosen,
-    )
+    weights = [] if terms.weighted else [("as logged", "muted")]
+    counted = [(f"{rows} of {len(terms.labels)}", "muted")] if rows < len(terms.labels) else []
+    return box(fill(list(map(row, shares)), rows), width, ([title], ()), (weights, counted), chosen=chosen)
