@@ -21,6 +21,7 @@ from rltui.vocabulary.config_keys import is_seed
 
 WIDEST = 16  # cells for a column that is as wide as its cells, or its title
 WIDEST_OWN = 24  # for a metric or an expression, which only the user adds
+MOST_COMPARED = 100  # runs whose configs a key can wait for; more weigh enough in the settings of all runs
 FIRST_SETTINGS = 4  # settings that are placed before USEFUL
 KEPT_SETTINGS = 2  # settings, other than the seed, for which the status and then the verdict give up their words
 # Where not all columns fit, these are placed first, then the user's own, the settings that tell the runs apart and
@@ -46,6 +47,9 @@ def settings_of_listed(context: Context) -> tuple[str, ...]:
         return run_list.update.config_columns
     found: list[str] = []
     for place, keys in enumerate(run_list.batches):
+        if len(keys) > MOST_COMPARED:
+            found += run_list.update.config_columns
+            continue
         runs = [run_list.reports[key].run for key in sorted(keys)]
         configs = [run.config for run in runs]
         found += context.frame_cache.get(("settings", place), configs, partial(telling_keys, runs, CONFIG_COLUMNS))
