@@ -122,7 +122,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
     ),
     "Panels and charts": (
         Action("expression", "e", "expression", "Type an expression for a new panel, or edit this one", GRIDS | CHARTS),
-        Action("together", "&", "together", "Draw the selected or found panels on one chart", on("run", "chart")),
+        Action("together", "&", "together", "Draw the selected or found panels on one chart", on("run")),
         Action(
             "metric", "m", "metric", "Show another of a family of metrics, or choose one", _FAMILIES | STUDY | MEDIA
         ),
@@ -134,7 +134,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("smooth_more", "]", "smooth", "Smooth more", GRIDS | CHARTS),
         Action("smooth_less", "[", "less", "Smooth less", GRIDS | CHARTS),
         Action("log_scale", "y", "log y", "Switch the metric's log scale", GRIDS | CHARTS),
-        Action("x_axis", "x", "x axis", "Choose the x axis: step, time or a metric", GRIDS | CHARTS),
+        Action("x_axis", "x", "x axis", "Choose the x axis: step, time, a metric or an expression", GRIDS | CHARTS),
     ),
     "Media": (
         Action("media", "M", "media", "Show completions, videos, images and histograms", OF_A_RUN),
@@ -217,10 +217,6 @@ FORMER: dict[str, tuple[str, frozenset[str]]] = {
     "x_axis": ("x_axis", CHARTS | {"study"}),
     "zoom_reset": ("zoom_reset", CHARTS),
 }
-# TRANSITION
-COMMANDS |= {name: Action(name, "", name, name, pages) for name, (_, pages) in FORMER.items() if name not in COMMANDS}
-ACTIONS = COMMANDS
-# END
 
 _SHORT |= {"left": "←", "right": "→"}
 

@@ -53,9 +53,9 @@ def test_every_json_key_is_still_printed_with_its_type(tmp_path):
     assert [(call, key) for call, keys in RELEASED["json"].items() for key in keys if key not in now[call]] == []
 
 
-def test_every_action_can_still_be_bound_and_has_its_keys():
-    defaults = Keymap({}).keys
-    assert [name for name, keys in RELEASED["keys"].items() if not set(keys.split(",")) <= set(defaults[name])] == []
+def test_every_action_can_still_be_bound_to_its_keys():
+    bound = {key for keys in Keymap(RELEASED["keys"]).keys.values() for key in keys}
+    assert {key for keys in RELEASED["keys"].values() for key in keys.split(",")} <= bound
 
 
 def test_the_settings_open_whole_and_the_users_keys_win_over_later_defaults(own_home, tmp_path):

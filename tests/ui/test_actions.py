@@ -44,7 +44,7 @@ SHOWN = {
     "total": (RUN, "total steps"),
     "pin": (f"{RUN} right", "^┏ ◆ ep_len_mean"),
     "metric": (f"{RUN} / q _ enter", "┏ train/q_(max|std)(.|\n)*2 of 3"),
-    "style": (RUN, "┃ ▁.*█"),
+    "style": (RUN, "┃.* ▁█+ ┃"),
     "zoom_in": (CHART, "zoomed"),
     "zoom_out": (RUN, "╭ train/q_mean"),
     "pan_left": (f"{CHART} + +", " 35k "),

@@ -76,17 +76,6 @@ def changed_row(line: str) -> Row:
     return [span(f" {line.expandtabs(4)}", role)]
 
 
-class CodePage(TextPage):
-    """Some plain text, and then a unified diff."""
-
-    def __init__(self, context: Context, title: str, text: str, diff: Sequence[str]) -> None:
-        super().__init__(context, title, "\n\n".join(filter(None, [text, "\n".join(diff)])))
-        self._roles = {line: changed_row(line)[0][1] for line in diff}
-
-    def body(self, width: int) -> list[Row]:
-        return [row for line in self.found() for row in paragraph(line.expandtabs(4), width, self._roles.get(line, ""))]
-
-
 class LogPage(TextPage):
     """Follows the end. Once scrolled it holds the lines still, as the tail that the run keeps moves on."""
 

@@ -141,8 +141,8 @@ class Commands:
         self._session.ask(Picker("Switches", self._choices(LISTS["switches"])))
 
     def do_manage(self) -> None:
-        if self._run_list.keys or self._current():
-            self._session.ask(Picker("Do with the run, or those selected", self._choices(LISTS["manage"])))
+        if (self._run_list.keys or self._current()) and (choices := self._choices(LISTS["manage"])):
+            self._session.ask(Picker("Do with the run, or those selected", choices))
 
     def do_palette(self) -> None:
         session = self._session

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rltui.analysis.report import Report
 from rltui.analysis.shortening import differing_parts
 from rltui.analysis.wording import duration, percent
-from rltui.ui.actions import ACTIONS
+from rltui.ui.actions import COMMANDS
 from rltui.ui.looks import STATES
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
@@ -125,12 +125,16 @@ def footer(context: Context, page: Page, width: int, y: int) -> Row:
         actions, _, label = entry.partition(" ")
         first = actions.partition("/")[0]
         keys = "/".join(filter(None, (context.keymap.first(one, page.name) for one in actions.split("/"))))
-        return first, [(f" {keys}", "accent bold"), (f" {label or ACTIONS[first].label} ", "muted")] if keys else []
+        if not keys and (way := context.keymap.way_to(first, page.name)) != first:
+            return hint(way)
+        return first, [(f" {keys}", "accent bold"), (f" {label or COMMANDS[first].label} ", "muted")] if keys else []
 
     always = [hint("help"), hint("quit")]
     room = width + 1 - sum(width_of(piece) for _, piece in always)
-    hints = []
+    hints: list[tuple[str, Row]] = []
     for action, piece in map(hint, filter(None, page.hints())):
+        if (action, piece) in hints:
+            continue
         if width_of(piece) <= room and (action != "next_run" or len(context.run_list.reports) > 1):
             hints.append((action, piece))
             room -= width_of(piece)

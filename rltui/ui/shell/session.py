@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rltui.alerts.background import Watch
 from rltui.alerts.options import Alerts
 from rltui.analysis.report import Report
-from rltui.ui.actions import ACTIONS, OF_A_RUN, Keymap
+from rltui.ui.actions import COMMANDS, OF_A_RUN, Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.frame_cache import FrameCache
 from rltui.ui.data.pictures import PictureState
@@ -20,12 +19,12 @@ from rltui.ui.pages.run import RunPage
 from rltui.ui.pages.table import TablePage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Drawable, Zone
-from rltui.ui.parts.dialogs import Dialog, Prompt
+from rltui.ui.parts.dialogs import Dialog
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.shell.commands import Commands, Host
 from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, TabStrip, footer, message_rows
-from rltui.ui.shell.output import Saver, suggested
+from rltui.ui.shell.output import Saver
 from rltui.ui.theme import TRUE_COLOUR, Theme
 
 if TYPE_CHECKING:
@@ -134,18 +133,10 @@ class Session:
         return self.page.step_in_view()
 
     def key(self, action: str) -> str:
-        return self.keymap.first(action, self.page.name) or f"the command {action}"
+        return self.keymap.told(action, self.page.name)
 
     def ask(self, dialog: Dialog) -> None:
         self._dialog = dialog
-
-    def ask_to_save(self, label: str, suffixes: Sequence[str], what: str, write: Callable[[Path], object]) -> None:
-        def accept(name: str) -> None:
-            self.saver.start(name, suffixes, self.run_list.runs, what, write)
-            self.say("Writing the file.")
-
-        name = suggested(suffixes[0], self.run_list.runs, self.clock())
-        self.ask(Prompt(label, name, accept, lambda: f"{what}; {' or '.join(suffixes)}"))
 
     def add_zone(self, zone: Zone) -> None:
         self.zones.append(zone)
@@ -214,7 +205,7 @@ class Session:
 
     def handler(self, action: str) -> Callable[[], None] | None:
         """What carries out an action on the page in view, if it applies there."""
-        pages = ACTIONS[action].pages
+        pages = COMMANDS[action].pages
         if self.page.name not in pages or (pages == OF_A_RUN and not self.page.of_a_run):
             return None
         return getattr(self.page, f"do_{action}", None) or self._commands.handler(action)
