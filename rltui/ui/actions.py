@@ -121,7 +121,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("manage", "A", "tag…", "List what can be done with it: tag, hide, join, run again", _WITH_RUNS),
     ),
     "Panels and charts": (
-        Action("expression", "e", "expression", "Type an expression for a new panel, or edit this one", GRIDS | CHARTS),
+        Action("expression", "e", "expression", "Type an expression for a new panel or column", TABLE | GRIDS | CHARTS),
         Action("together", "&", "together", "Draw the selected or found panels on one chart", on("run")),
         Action(
             "metric", "m", "metric", "Show another of a family of metrics, or choose one", _FAMILIES | STUDY | MEDIA

@@ -193,9 +193,9 @@ class Commands:
                 self._session.say("The log has no traceback.")
 
     def _annotate(self, action: str) -> None:
-        """On the table, the selected runs; else the current one."""
+        """On the table, the selected runs or those under the cursor; else the current one."""
         report = self._current()
-        if self._session.page.name == "table" and (keys := self._run_list.selected()):
+        if self._session.page.name == "table" and (keys := self._run_list.selected() or self._run_list.pointed()):
             OF_CHOSEN[action](self._session, [self._run_list.reports[key].run for key in keys])
         elif report:
             OF_CHOSEN[action](self._session, [report.run])
