@@ -64,6 +64,11 @@ def _finite_mean(values: Floats) -> float:
     return mean(finite / len(finite)) * len(finite) if len(finite) else math.nan
 
 
+def longest(run: Run, terms: RewardTerms) -> Series:
+    """The term whose steps stand for those of all."""
+    return max((run.metrics[name] for name in terms.labels), key=len)
+
+
 def window_of(series: Series) -> int:
     """In blocks."""
     return max(len(blocks(series).step) // WINDOWS, 1)
@@ -77,6 +82,18 @@ def level(series: Series, step: float = math.inf) -> float:
         return math.nan
     stop = int(reached[-1]) + 1
     return _finite_mean(found.mean[max(stop - window_of(series), 0) : stop])
+
+
+def same_moment(step: float, series: Series, other: Series) -> float:
+    """A step of one series as a step of the other, by the clock if they count differently. NaN if that is unknown.
+
+    rl_games logs its reward by frames, and the terms by epochs.
+    """
+    if series.unit == other.unit:
+        return step
+    reached = np.flatnonzero(series.step <= step)
+    apart = np.abs(other.time - series.time[reached[-1] if len(reached) else 0])
+    return math.nan if np.isnan(apart).all() else other.step.item(np.nanargmin(apart))
 
 
 def shares_now(run: Run, terms: RewardTerms) -> list[Share]:

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import rltui
+from rltui.analysis.findings import examine
 from rltui.analysis.terms import shares_now, terms_of
 from rltui.cli.main import main
+from rltui.model import Run, Series
+from tests.making import changed
 
 POINTS = 400
 STEP = np.arange(POINTS)
@@ -107,3 +110,16 @@ def test_any_names_are_terms_if_they_add_up(tmp_path):
         ("reward_forward", 0.75),
         ("reward_ctrl", 0.25),
     ]
+
+
+def test_terms_that_count_other_steps_are_matched_by_the_clock():
+    metrics = {
+        name: Series(STEP * 1.0, 1.7e9 + STEP, values * 1.0, "epochs")
+        if name.startswith("Episode")
+        else Series(STEP * 4096.0, 1.7e9 + STEP + 0.01, values, "frames")
+        for name, values in robot().items()
+    }
+    run = changed(Run("ant", "ant", metrics=metrics), primary="Train/mean_reward")
+    [found] = [one for one in examine(run, None) if one.kind == "collapse"]
+    assert found.between == (299, 399)
+    assert found.terms[0] == ("Episode_Reward/tracking", pytest.approx(0.94, abs=0.005))

@@ -21,14 +21,14 @@ def walker(name="walker", **more):
 
 
 def order(user):
-    return [line[1:].split()[0] for line in user.lines if "│" in line]
+    return [line[1:].split()[0] for line in user.lines[2:] if "│" in line]
 
 
 async def test_the_terms_are_one_tile_that_opens_their_ranking():
     async with opened([walker()]) as user:
         assert "reward terms" in user.screen
         assert "Episode_Reward" not in user.screen
-        await user.press("end", "enter")
+        await user.press("right", "right", "enter")
         assert order(user)[:3] == ["tracking", "alive", "torques"]
         bar, _ = user.line("torques").split("│", 1)
         assert "-0.14" in bar

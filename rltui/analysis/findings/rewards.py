@@ -15,7 +15,7 @@ from rltui.analysis.findings.jumps import jumps_of
 from rltui.analysis.findings.verdict import is_record_highs, is_solved, learning_of
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import blocks, mean
-from rltui.analysis.terms import level, shares_of_change, terms_of
+from rltui.analysis.terms import level, longest, same_moment, shares_of_change, terms_of
 from rltui.analysis.wording import count, number, percent
 from rltui.frameworks.catalogue import signals_of
 from rltui.model import Run, printable
@@ -74,10 +74,14 @@ def _last_good(scaled: Scaled, onset: float) -> float:
 def _with_terms(run: Run, event: Finding, start: float, stop: float) -> Finding:
     """Terms that together moved the other way do not explain the event, and are not named."""
     terms = terms_of(run)
-    if not (terms and terms.total) or run.metrics[terms.total].unit != run.metrics[next(iter(terms.labels))].unit:
+    if not (terms and terms.total):
+        return event
+    total = run.metrics[terms.total]
+    way = level(total, stop) - level(total, start)
+    start, stop = (same_moment(step, total, longest(run, terms)) for step in (start, stop))
+    if not start < stop:
         return event
     event = replace(event, between=(start, stop))
-    way = level(run.metrics[terms.total], stop) - level(run.metrics[terms.total], start)
     shares = [one for one in shares_of_change(run, terms, start, stop) if one.share > 0]
     if not sum(one.amount for one in shares) * way > 0:
         return event

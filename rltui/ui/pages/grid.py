@@ -11,7 +11,7 @@ from rltui.analysis.wording import number
 from rltui.charts.view import View
 from rltui.ui.data.state import toggle
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.folds import Folded, figure_rows, folded, folder_tile, folds, panels_of
+from rltui.ui.parts.folds import Folded, TermsFolder, figure_rows, folded, folder_tile, folds, panels_of
 from rltui.ui.parts.metric_page import MetricPage
 from rltui.ui.parts.page import Figure
 from rltui.ui.parts.panels import (
@@ -123,6 +123,8 @@ class GridPage(MetricPage):
         rows = self.explanation(metric, width, height)
         if isinstance(tile, PanelFolder):
             told = f" {self.key('open')} opens the folder, and {self.key('back')} closes it."
+            if isinstance(tile, TermsFolder):
+                told = f" Each term's share now, of their sum without signs. {self.key('open')} ranks them all."
             rows = fill([[(told, "muted")]], height)
         return rows[:-1] + [spread(row, [span(f" {noted} ", "accent")] if noted else [], width) for row in rows[-1:]]
 
@@ -176,7 +178,9 @@ class GridPage(MetricPage):
         found, place = self.tiles()
         for tile in found.tiles[place : place + 1]:
             self._choose(tile)
-            if isinstance(tile, PanelFolder):
+            if isinstance(tile, TermsFolder):
+                self.context.act("terms")
+            elif isinstance(tile, PanelFolder):
                 self._folders.append(tile.prefix)
             else:
                 self.context.show(ChartPage(self.context, self.subject))

@@ -10,7 +10,7 @@ import numpy as np
 
 from rltui.analysis.findings import Finding
 from rltui.analysis.reduce import blocks
-from rltui.analysis.terms import RewardTerms, Share, level, shares_now, shares_of_change, terms_of, window_of
+from rltui.analysis.terms import RewardTerms, Share, level, longest, shares_now, shares_of_change, terms_of, window_of
 from rltui.analysis.traces import between, fraction
 from rltui.analysis.wording import count, number
 from rltui.charts.sparkline import sparkline
@@ -39,10 +39,12 @@ class TermsPage(ListPage[str]):
         self._moved: dict[str, list[float]] = {}  # the two steps, by run key; infinity follows a live run
         self._moving = 0  # which of them the keys move
         self._by_change = False
-        if (pointed := context.step_in_view()) and self._terms() and pointed[1] == self._axis().unit:
-            spans = (one.between for one in self._findings() if one.step == pointed[0] and one.between)
-            self._moved[self.run.key] = list(next(spans, (pointed[0], math.inf)))
-            self._by_change = True
+        if (pointed := context.step_in_view()) and self._terms():
+            step, unit = pointed
+            spans = [one.between for one in self._findings() if one.step == step and one.between]
+            if spans or unit == self._axis().unit:
+                self._moved[self.run.key] = list(spans[0]) if spans else [step, math.inf]
+                self._by_change = True
 
     def _findings(self) -> Sequence[Finding]:
         return self.run_list.reports[self.run_list.current].findings
@@ -53,7 +55,8 @@ class TermsPage(ListPage[str]):
     def _axis(self) -> Series:
         """The series whose steps the two are chosen from."""
         terms = self._terms()
-        return max((self.run.metrics[name] for name in (terms.labels if terms else ())), key=len)
+        assert terms
+        return longest(self.run, terms)
 
     def _steps(self) -> list[float]:
         """At first those of a collapse, or else of the whole run."""

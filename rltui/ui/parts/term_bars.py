@@ -50,14 +50,7 @@ def terms_tile(run: Run, terms: RewardTerms, width: int, height: int, *, chosen:
     def row(one: Share) -> Row:
         name = fit([(shorten(printable(terms.labels[one.metric]), names), "muted")], names if drawn else room)
         share = ("-" + share_text(one), "bad") if one.amount < 0 else (share_text(one), "")
-        return [
-            (" ", ""),
-            *name,
-            (" ", ""),
-            *fit([share], SHARE + 1, right=True),
-            (" ", ""),
-            *drawn.get(one.metric, ()),
-        ]
+        return [(" ", ""), *name, *fit([share], SHARE + 2, right=True), (" ", ""), *drawn.get(one.metric, ())]
 
     title = ("› reward terms", "bold accent" if chosen else "bold")
     weights = [] if terms.weighted else [("as logged", "muted")]
