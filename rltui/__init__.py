@@ -10,10 +10,10 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-    from rltui.model import Run
+    from rltui.model import Run, Series
 
 __version__ = "0.1.0"
-__all__ = ["compare", "load"]
+__all__ = ["compare", "evaluate", "load"]
 
 
 def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], total: float | None = None) -> list[Run]:
@@ -34,6 +34,22 @@ def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], tota
     for problem in snapshot.problems:
         warnings.warn(printable(problem), stacklevel=2)
     return [replace(run, metrics={name: one.copy() for name, one in run.metrics.items()}) for run in snapshot.runs]
+
+
+def evaluate(run: Run, metric: str) -> Series:
+    """The points of a metric or an expression, such as `cummax({eval/success})`, in arrays of the caller's own.
+
+    A mistake in it, or a name that the run lacks, raises ValueError.
+    """
+    from dataclasses import replace
+
+    from rltui.analysis.expressions import mistake, series_of
+
+    # The caller may have changed the arrays, so nothing that was worked out of them before can be trusted.
+    run = replace(run, metrics={name: replace(one, memo={}) for name, one in run.metrics.items()})
+    if series := metric and series_of(run, metric):
+        return series.copy()
+    raise ValueError(mistake([run], metric) or "name a metric or an expression")
 
 
 def compare(

@@ -76,24 +76,39 @@ def mistake(runs: Sequence[Run], text: str) -> str | None:
     """Why none of the runs has a series for this name or expression, printable. None if one has."""
     if any(series_of(run, text) for run in runs):
         return None
-    errors = []
-    try:
-        parse(text if is_expression(text) else "0")
-    except ExpressionError as error:
-        return str(error)
-    for run in runs if is_expression(text) else ():
-        try:
-            evaluate(run, text)
-        except ExpressionError as error:
-            errors.append(error)
     known = {name for run in runs for name in run.metrics}
-    if not errors:
+    if not is_expression(text):
         return printable(f"no run has a metric {text}{_suggestion(text, known)}")
+    if refused := refusal(runs, text):
+        return refused
     for name in (node.name for node in parse(text).walk() if node.operation == "name"):
         if name not in known and not any(find_key(run.config, name) for run in runs):
             hint = f"; sum({{{name}}}) adds those that match" if "*" in name else _suggestion(name, known)
             return printable(f"no run has a metric or config key {name}{hint}")
-    return str(min(errors, key=lambda error: isinstance(error, UnknownError)))
+    return str(next(_errors(runs, text), "there is no run"))
+
+
+def refusal(runs: Sequence[Run], text: str) -> str | None:
+    """A mistake in an expression itself, which more points cannot mend. None if it serves any of the runs."""
+    if not is_expression(text) or any(series_of(run, text) for run in runs):
+        return None
+    errors = _errors(runs or [Run("", "")], text)
+    return next((str(error) for error in errors if not isinstance(error, UnknownError)), None)
+
+
+def _errors(runs: Sequence[Run], text: str) -> Iterator[ExpressionError]:
+    for run in runs:
+        try:
+            evaluate(run, text)
+        except ExpressionError as error:
+            yield error
+
+
+def direction_note(runs: Sequence[Run], metric: str | None) -> list[str]:
+    """For a ranking that was not told which way is better."""
+    if metric and any(series_of(run, metric) and not direction(run, metric) for run in runs):
+        return [printable(f"Nothing tells which way {metric} is better, so the highest comes first.")]
+    return []
 
 
 def _suggestion(name: str, known: set[str]) -> str:
@@ -343,9 +358,8 @@ def _latest(series: Series, steps: Floats) -> Floats:
         return series.value[start : start + len(steps)]
     import pandas as pd
 
-    wanted, known = (
-        pd.DataFrame(one, copy=False) for one in ({"step": steps}, {"step": series.step, "y": series.value})
-    )
+    wanted = pd.DataFrame({"step": steps}, copy=False)
+    known = pd.DataFrame({"step": series.step, "y": series.value}, copy=False)
     return np.asarray(pd.merge_asof(wanted, known, on="step")["y"])
 
 

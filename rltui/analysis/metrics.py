@@ -148,6 +148,8 @@ def families(names: tuple[str, ...], primary: str | None) -> tuple[Panel, ...]:
 @lru_cache(NAMES_CACHED)
 def _split(name: str) -> tuple[tuple[str, ...], str]:
     """A name's words without its statistic, and the statistic: the last word, or else the first that is one."""
+    if "{" in name:  # `max({reward})` is no band of `reward`
+        return (name,), ""
     parts = words(name)
     for index in (len(parts) - 1, *range(len(parts))) if len(parts) > 1 else ():
         if parts[index] in STATISTICS:

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple, get_args
 
 from rltui.analysis.compare.differences import find_key, short_keys
+from rltui.analysis.expressions import mistake, refusal, series_of
 from rltui.analysis.findings.verdict import LEARNING_STATES, learning_of
 from rltui.analysis.metrics import scores
 from rltui.analysis.status.state import State
 from rltui.analysis.wording import config_text, parse_amount
 from rltui.model import Run, Value, printable
 from rltui.model.choice import Kind
+from rltui.model.expression import is_expression
 from rltui.model.text import regex
 
 STATES: tuple[State, ...] = get_args(State)
@@ -34,8 +37,14 @@ _ORDERS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
 }
 _QUOTED = r""""[^"]*"?|'[^']*'?"""
+_OPERATOR = r"\s[-+*/]+\s"
+# Before a comparison it needs no quotes, with its spaces in braces, inside brackets or on both sides of an operator.
+_EXPRESSION = (
+    rf"(?=(?:[-+*/.\w]|{_OPERATOR})*[{{(])"
+    rf"(?:\{{[^{{}}]*\}}|[-+*/.,()\w]|{_OPERATOR}|\s(?=\))|(?<=[(,])(?!{_OPERATOR})\s(?!\)))+(?=\s*!?[<>=])"
+)
 _TERM = regex(
-    rf"""(?P<sign>[-!](?!=)|not\s+)?(?P<key>(?:{_QUOTED}|!(?!=)|[^\s<>=!"'])*)"""
+    rf"""(?P<sign>[-!](?!=)|not\s+)?(?P<key>{_EXPRESSION}|(?:{_QUOTED}|!(?!=)|[^\s<>=!"'])*)"""
     rf"""(?:\s*(?P<test>!?[<>=]+)\s*(?P<value>(?:{_QUOTED}|[^\s"'])*))?"""
 )
 _CHOICE = regex(rf"""(?:{_QUOTED}|\[[^\]]*\]|[^,|"'])+""")
@@ -100,14 +109,22 @@ class Query(NamedTuple):
         """What to tell the user: the error, or else a key that none of the runs has."""
         if self.error or not runs:
             return self.error
+        for key in self._unknown_keys(runs):
+            if is_expression(key):
+                return mistake(runs, key)
+            known = {name.rpartition("/")[2] for run in runs for name in run.config}.union(FIELDS, SHARED_FIELDS)
+            guess = "".join(f"; did you mean {close}?" for close in get_close_matches(key, sorted(known), 1))
+            return printable(f"no run has a config key or metric named {key}{guess}")
+        return None
+
+    def refusal(self, runs: Sequence[Run]) -> str | None:
+        """The mistake in an expression that only the runs show, such as series in different units."""
+        return next(filter(None, (refusal(runs, key) for key in self._unknown_keys(runs))), None)
+
+    def _unknown_keys(self, runs: Sequence[Run]) -> Iterator[str]:
         for key in (term.key for terms in self.alternatives for term in terms):
             if key and key.lower() not in FIELDS + SHARED_FIELDS and not any(_values(key, run, "") for run in runs):
-                from difflib import get_close_matches
-
-                known = {name.rpartition("/")[2] for run in runs for name in run.config}.union(FIELDS, SHARED_FIELDS)
-                guess = "".join(f"; did you mean {close}?" for close in get_close_matches(key, sorted(known), 1))
-                return printable(f"no run has a config key or metric named {key}{guess}")
-        return None
+                yield key
 
 
 def parse(text: str) -> Query:
@@ -128,6 +145,12 @@ def parse(text: str) -> Query:
 def _term(found: re.Match[str]) -> Term:
     test, negated = found["test"], bool(found["sign"])
     choices = tuple(_unquoted(one).lower() for one in _CHOICE.findall(found["value"] if test else found["key"]))
+    # In quotes it may be a name that has braces.
+    if "{" in found["key"] and found["key"] == _unquoted(found["key"]):
+        if fault := refusal((), found["key"]):
+            raise ValueError(fault)
+        if not test:
+            raise ValueError("a comparison must follow an expression, as in best({reward})>400")
     if not test:
         return Term(None, "=", choices or ("",), negated)
     key = _unquoted(found["key"])
@@ -173,7 +196,7 @@ def _number(text: str) -> float | None:
 
 
 def _values(key: str, run: Run, state: str) -> Sequence[Value]:
-    """What a key stands for in this run: one of FIELDS, a config value, or a metric's last value."""
+    """What a key stands for in this run: one of FIELDS, a config value, or the last value of a metric or expression."""
     field = key.lower()
     if field in ("last", "best", "final"):
         return [getattr(result, field)] if (result := scores(run)) else []
@@ -184,8 +207,8 @@ def _values(key: str, run: Run, state: str) -> Sequence[Value]:
     own = _shared_values(field, run) if field in SHARED_FIELDS else []
     if (name := find_key(run.config, key)) is not None:
         return [*own, run.config[name]]
-    name = find_key(dict.fromkeys(run.metrics), key)
-    return own if name is None else [*own, float(run.metrics[name].value[-1])]
+    series = series_of(run, find_key(dict.fromkeys(run.metrics), key) or key)
+    return [*own, series.value.item(-1)] if series else own
 
 
 def _shared_values(field: str, run: Run) -> list[Value]:

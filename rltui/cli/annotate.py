@@ -13,10 +13,12 @@ from typing import Any
 
 from rltui import userdata
 from rltui.analysis.compare.differences import differences
+from rltui.analysis.expressions import direction, mistake, refusal
 from rltui.cli.common import Failure, checking, load_runs, note, print_table, read, runs_in
 from rltui.formats.grammars.templates import fields_in, parse_template
 from rltui.formats.headline import matching
 from rltui.model import Overrides, Run
+from rltui.model.expression import is_expression
 from rltui.runs.trainings import resumes
 from rltui.runs.trainings.resumes import has_restart
 from rltui.userdata import checked_text, corrections, split_tags
@@ -41,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--split", action="store_true", help="cut each run at its restarts and joins, into runs of their own"
     )
     add = parser.add_argument_group("corrections", "They hold for the runs under PATH, also later ones.").add_argument
-    add("--headline", metavar="NAME", help="the metric, or a glob of metrics, by which the runs are judged")
+    add("--headline", metavar="NAME", help="the metric, glob of metrics or expression by which the runs are judged")
     add("--better", choices=("higher", "lower"), help="which way the headline is better")
     add("--step", metavar="NAME", help="the name in the logs that counts the steps")
     add(
@@ -87,6 +89,8 @@ def run(args: argparse.Namespace) -> int:
     if said.keys() & {"headline", "kind"} and all(map(os.path.isfile, args.paths)):
         trial = replace(trial, is_log=True)
     snapshot = read(args, options=replace(args.settings.reading(args.total), trial=trial))
+    if trial.headline and not any(one.metrics for one in snapshot.runs) and (refused := refusal((), trial.headline)):
+        raise Failure(f"--headline: {refused}")
     if not (snapshot.runs or annotating or snapshot.problems):
         for verdict in snapshot.verdicts:
             if (trial.step or trial.lines) and verdict.path in args.paths and verdict.reason != "empty":
@@ -108,6 +112,8 @@ def run(args: argparse.Namespace) -> int:
             if args.split:
                 resumes.split(one)
     _correct(scope, said, runs, args)
+    if trial.headline and not args.better and any(one.primary and not direction(one, one.primary) for one in runs):
+        note("nothing tells which way it is better, so the runs get no verdict or rank until --better says so")
     if args.join:
         with _storing():
             resumes.join(runs)
@@ -151,8 +157,8 @@ def _list(args: argparse.Namespace) -> int:
     held: dict[tuple[str, str, str], list[str]] = {}
     for one in runs:
         for name, said in one.overrides.said.items():
-            for value in said if name == "lines" else [said]:
-                source = one.overrides.source(value if name == "lines" else name)
+            for value in corrections.each_of(name, said):
+                source = corrections.source_of(one.overrides, name, value)
                 if not source.startswith(corrections.YOURS):
                     held.setdefault((*_shown(name, value), source), []).append(one.name)
     rows += [(key, value, _named(names), source) for (key, value, source), names in held.items()]
@@ -178,6 +184,8 @@ def _check_names(runs: Sequence[Run], trial: Overrides) -> None:
         return
     metrics = list(dict.fromkeys(name for one in runs for name in one.metrics))
     if trial.headline and not any(matching([trial.headline], metrics)):
+        if is_expression(trial.headline):
+            raise Failure(f"--headline: {mistake(runs, trial.headline)}")
         raise _unknown(f"--headline: no run has a metric {trial.headline!r}", trial.headline, metrics)
     stepped = any(one.interpretation.unit.basis == "user" for one in runs)
     if trial.step and not stepped:

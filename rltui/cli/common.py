@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from rltui.analysis.expressions import mistake, refusal, with_metrics
 from rltui.analysis.query import Query, parse
 from rltui.analysis.report import state_at
 from rltui.model import Run, printable
+from rltui.model.expression import is_expression
 from rltui.present.describe import describe_unread
-from rltui.present.export import strict
+from rltui.present.export import chosen, strict
 from rltui.present.listing import as_text
 from rltui.project import read_once
 from rltui.runs.snapshot import Options, Snapshot
@@ -93,6 +95,17 @@ def load_runs(args: argparse.Namespace) -> list[Run]:
     return runs_in(read(args), args)
 
 
+def with_expressions(runs: Sequence[Run], option: str, *texts: str) -> list[Run]:
+    """The runs with the expressions among their metrics. A text that names or matches a metric is none."""
+    wanted = [text for text in texts if is_expression(text) and not any(chosen(run.metrics, [text]) for run in runs)]
+    for text in wanted:
+        if fault := mistake(runs, text):
+            raise Failure(f"{option}: {fault}")
+        refused = {run.name: [f"{text}: {fault}"] for run in runs if (fault := refusal([run], text))}
+        _note_briefly(refused, "without it")
+    return [with_metrics(run, *wanted) for run in runs]
+
+
 def note_readings(runs: Sequence[Run], metric_named: bool = False) -> None:
     """Pass on each run's first doubt and first warning. One about the headline is moot where a metric is named."""
     doubts = {
@@ -146,6 +159,8 @@ def query_of(text: str) -> Query:
 
 
 def _matching(runs: Sequence[Run], query: Query, text: str) -> list[Run]:
+    if refused := query.refusal(runs):
+        raise Failure(f"--filter: {refused}")
     state = present_state()
     if found := [run for run in runs if query.matches(run, state(run))]:
         return found

@@ -11,6 +11,7 @@ from rltui.analysis.compare.pooling import repeats_note
 from rltui.analysis.compare.ranking import Ranking, Terms
 from rltui.analysis.compare.rivals import SHORT
 from rltui.analysis.compare.tasks import NO_TASK, Tasks, find_tasks
+from rltui.analysis.expressions import direction_note
 from rltui.analysis.study.building import check_baselines, study
 from rltui.analysis.study.caveats import UNEVEN
 from rltui.analysis.study.results import Study
@@ -25,6 +26,7 @@ from rltui.cli.common import (
     note_readings,
     present_state,
     print_json,
+    with_expressions,
 )
 from rltui.model import Run
 from rltui.present import rankings
@@ -47,7 +49,9 @@ def missing_metric(runs: Sequence[Run], wanted: str | None) -> Failure:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--metric", metavar="NAME", help="the metric to rank by (default: each run's headline)")
+    parser.add_argument(
+        "--metric", metavar="NAME", help="the metric or expression to rank by (default: each run's headline)"
+    )
     add_options(parser, *COMPARING)
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print JSON")
@@ -56,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    runs = load_runs(args)
+    runs = with_expressions(load_runs(args), "--metric", args.metric or "")
     note_readings(runs, bool(args.metric))
     if not any((args.metric or one.primary) in one.metrics for one in runs):
         raise missing_metric(runs, args.metric)
@@ -107,6 +111,8 @@ def tasks_of(runs: Sequence[Run], args: argparse.Namespace) -> Tasks:
 
 def terms_of(runs: Sequence[Run], args: argparse.Namespace, metric: str | None) -> Terms:
     tasks, lower = tasks_of(runs, args), args.better == "lower" if args.better else None
+    if lower is None:
+        note(*direction_note(runs, metric))
     return Terms(tasks, metric, args.group_by, args.statistic, lower, baselines_of(args), args.common_step)
 
 

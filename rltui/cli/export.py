@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rltui.cli.common import Failure, add_options, note, note_readings, output_file, read, runs_in
+from rltui.cli.common import Failure, add_options, note, note_readings, output_file, read, runs_in, with_expressions
 from rltui.formats.base import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
@@ -22,7 +22,11 @@ _LONGEST_NAME = 60  # characters, each of up to four bytes; file systems take 25
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--metric", action="append", default=[], metavar="GLOB", help="only these metrics or streams; may be repeated"
+        "--metric",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="only these metrics, expressions or streams; may be repeated",
     )
     parser.add_argument("--format", choices=("csv", "jsonl"), help="default: csv, or jsonl for a FILE that ends in it")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
@@ -43,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
         status = export_media(runs, snapshot.runs, args.media, args.metric, args.force)
         if status or args.output is None:
             return status
+    runs = with_expressions(runs, "--metric", *args.metric)
     if args.metric and not any(chosen(one.metrics, args.metric) for one in runs):
         raise Failure(f"no metric matches {' or '.join(args.metric)}; `rltui show` lists them", 1)
     note_readings(runs, metric_named=True)

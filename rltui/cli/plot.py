@@ -42,6 +42,7 @@ from rltui.cli.common import (
     note_readings,
     output_file,
     present_state,
+    with_expressions,
 )
 from rltui.cli.compare import grouped, missing_metric, studied, tasks_of
 from rltui.model import Run, printable
@@ -75,13 +76,15 @@ def _position(text: str) -> float:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--metric", metavar="GLOB", action="append", help="a chart for each match (default: the headline)")
+    add(
+        "--metric", metavar="GLOB", action="append", help="a chart for each match or expression (default: the headline)"
+    )
     add("--together", action="store_true", help="draw the matches of --metric on one chart for each run")
     weight = _within(float, 0, 0.999)
     add("--smoothing", metavar="W", type=weight, help="TensorBoard's weight, from 0 to 0.999 (default: automatic)")
     add("--log", action="store_true", help="a logarithmic y axis")
     add("--ignore-outliers", action="store_true", help="fit the y axis to the 5th to 95th percentile")
-    add("--x", metavar="AXIS", default="step", help="step (default), elapsed, clock or a metric's name")
+    add("--x", metavar="AXIS", default="step", help="step (default), elapsed, clock, a metric or an expression")
     add("--from", dest="start", metavar="X", type=_position, default=-math.inf, help="where the x axis starts")
     add("--to", dest="stop", metavar="X", type=_position, default=math.inf, help="where it ends")
     add("--at", metavar="X", type=_position, help="read out every line here")
@@ -113,7 +116,8 @@ def run(args: argparse.Namespace) -> int:
     if args.together and (args.group or args.group_by or across or args.colour_by or args.common_step):
         raise Failure("--together draws the metrics of one run at a time, so it does not go with comparing runs")
     check_figure(args)
-    runs = load_runs(args)
+    runs = with_expressions(load_runs(args), "--metric", *args.metric or ())
+    runs = with_expressions(runs, "--x", args.x)
     note_readings(runs, bool(args.metric))
     if args.x not in AXES and not any(args.x in one.metrics for one in runs):
         raise Failure(f"--x: {args.x} is neither {', '.join(AXES)} nor a metric of these runs")

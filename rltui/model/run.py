@@ -221,6 +221,13 @@ class Run:
         return self.interpretation.headline.value
 
     @property
+    def logged(self) -> Mapping[str, Series]:
+        """Its metrics without the expressions, whose names tell nothing of the training. The headline stays."""
+        if not self.derived:
+            return self.metrics
+        return {name: one for name, one in self.metrics.items() if name not in self.derived or name == self.primary}
+
+    @property
     def kind(self) -> Kind:
         return self.interpretation.kind.value
 

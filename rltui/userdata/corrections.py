@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides, Run
+from rltui.model.config import masked
 from rltui.model.expression import MOST_NAMED, ExpressionError, check_named, in_order
 from rltui.model.text import regex
 from rltui.userdata import announce
@@ -105,6 +106,13 @@ def each_of(name: str, said: Any) -> list[Any]:
     return list(said) if name == "lines" else [said]
 
 
+def source_of(overrides: Overrides, name: str, value: Any) -> str:
+    """Who said one of the values that `each_of` gives."""
+    if name == "metrics":
+        return overrides.source(f"{{{next(iter(value))}}}")
+    return overrides.source(value if name == "lines" else name)
+
+
 def name_expression(scope: Scope, name: str, text: str | None, runs: Sequence[Run] = ()) -> None:
     """Keep an expression under a name, or with None remove it. Raises ExpressionError and RecordError.
 
@@ -112,6 +120,8 @@ def name_expression(scope: Scope, name: str, text: str | None, runs: Sequence[Ru
     """
     if text:
         check_named(name, text)
+        if masked("metrics", {name: text}) != {name: text}:
+            raise ExpressionError("it looks like a secret, and would be stored masked; choose another name")
         for run in runs:
             if name in run.metrics and name not in run.derived:
                 raise ExpressionError(f"{run.name} logs a metric {name}; choose another name")

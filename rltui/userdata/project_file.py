@@ -1,6 +1,7 @@
 """`rltui.toml`: a team's corrections, and the faults in them.
 
-It arrives with other people's repositories. So its values are only ever compared with paths, names and lines.
+It arrives with other people's repositories. So its values are only compared with paths, names and lines, or read as
+expressions within their limits.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 from rltui.formats.grammars.templates import parse_template
 from rltui.model import Overrides
+from rltui.model.expression import LONGEST, MOST_NAMED, ExpressionError, check_named, in_order, is_expression
 from rltui.model.secrets import masked_text
 from rltui.model.text import regex
 from rltui.userdata.corrections import Scope, pool_name, way_to
@@ -26,7 +28,8 @@ _TEMPLATES = 100  # in all, since each may be tried on every line of a console
 _FAULTS = 10  # that are told
 _WORDS = {"better": ("higher", "lower"), "kind": ("training", "evaluation")}
 KEYS = ("match", "headline", "better", "step", "lines", "total", "kind", "seeds", "hidden")
-_CARRIES_ON = regex(r"""\s*(?:["'\]{}#,]|$)""")  # an array, or is no statement
+# An array, or is no statement. A text that `=` follows is a key.
+_CARRIES_ON = regex(r"""\s*(?!(?:"[^"]*"|'[^']*')\s*=)(?:["'\]{}#,]|$)""")
 
 
 class ProjectFile(NamedTuple):
@@ -66,8 +69,9 @@ def checked(key: str, value: Any) -> tuple[str, Any]:
         if not isinstance(value, bool):
             raise ValueError(f"{key} must be true or false")
         return key, value
-    if not (isinstance(value, str) and value.strip() and len(value) <= _LONGEST):
-        raise ValueError(f"{key} must be text of 1 to {_LONGEST} characters")
+    longest = LONGEST if key == "headline" and is_expression(str(value)) else _LONGEST
+    if not (isinstance(value, str) and value.strip() and len(value) <= longest):
+        raise ValueError(f"{key} must be text of 1 to {longest} characters")
     return key, value if key == "match" else masked_text(value)
 
 
@@ -76,7 +80,8 @@ def parse(data: bytes, path: str) -> ProjectFile:
     faults: list[tuple[int, str]] = []
     tables: list[tuple[str, Overrides]] = []
     templates = 0
-    for line, entries in _tables(data.decode("utf-8-sig", errors="replace"), faults):
+    of_runs, metrics = _tables(data.decode("utf-8-sig", errors="replace"), faults)
+    for line, entries in of_runs:
         if len(tables) == _TABLES:
             faults.append((line, f"more than the limit of {_TABLES} tables; the rest are left out"))
             break
@@ -97,18 +102,41 @@ def parse(data: bytes, path: str) -> ProjectFile:
         if "seeds" in values:
             values["seeds"] = pool_name(Scope((path, glob), alone=False)) if values["seeds"] else ""
         tables.append((glob, Overrides(**values, sources=sources)))
+    if named := _named(metrics, faults):
+        sources = {f"{{{name}}}": f"line {metrics[name][0]} of {path}" for name in named}
+        tables.append((".", Overrides(metrics=named, sources=sources)))
     problems = [masked_text(f"{path}: line {at}: {fault}") for at, fault in sorted(faults)[:_FAULTS]]
     if len(faults) > _FAULTS:
         problems.append(f"{path}: {len(faults) - _FAULTS:,} more faults")
     return ProjectFile(tuple(tables), tuple(problems))
 
 
-_Table = tuple[int, dict[str, tuple[int, Any]]]  # its line, and the line and value of each key
+_Entries = dict[str, tuple[int, Any]]  # the line and value of each key
+_Table = tuple[int, _Entries]  # with its own line
 
 
-def _tables(text: str, faults: list[tuple[int, str]]) -> list[_Table]:
+def _named(entries: _Entries, faults: list[tuple[int, str]]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for name, (line, text) in entries.items():
+        if len(named) == MOST_NAMED:
+            faults.append((line, f"more than the limit of {MOST_NAMED} metrics; the rest are left out"))
+            break
+        try:
+            check_named(name, text)
+        except ExpressionError as error:
+            faults.append((line, f"{name:.60}: {error}"))
+        else:
+            named[name] = text
+    order, cycles = in_order(named)
+    faults += [(entries[name][0], f"{name}: {fault}") for name, fault in cycles.items()]
+    return {name: named[name] for name in order}
+
+
+def _tables(text: str, faults: list[tuple[int, str]]) -> tuple[list[_Table], _Entries]:
+    """Each of `[[runs]]`, and `[metrics]`."""
     tables: list[_Table] = []
-    entries: dict[str, tuple[int, Any]] | None = None  # of the present table; None above the first
+    metrics: _Entries = {}
+    entries: _Entries | None = None  # of the present table; None above the first
     for line, is_header, said in _statements(text, faults):
         if is_header:
             entries = {}  # under a header that is at fault, they go nowhere
@@ -121,14 +149,19 @@ def _tables(text: str, faults: list[tuple[int, str]]) -> list[_Table]:
             elif key == "runs" and isinstance(value, list) and all(isinstance(one, dict) for one in value):
                 tables += [(line, {name: (line, inner) for name, inner in one.items()}) for one in value]
                 entries = tables[-1][1] if is_header else None
+            elif key == "metrics" and isinstance(value, dict):
+                metrics |= {name: (line, inner) for name, inner in value.items()}
+                entries = metrics if is_header else None
             elif key != "version":
-                faults.append((line, f"{key!r:.60} is not known here; the file holds a version and [[runs]] tables"))
+                faults.append(
+                    (line, f"{key!r:.60} is not known here; the file holds a version, [[runs]] and [metrics]")
+                )
             elif type(value) is int and value > VERSION:
                 faults[:] = [(line, f"version {value} is for a newer rltui, so the file is left out")]
-                return []
+                return [], {}
             elif value != VERSION:
                 faults.append((line, f"version must be {VERSION}"))
-    return tables
+    return tables, metrics
 
 
 def _statements(text: str, faults: list[tuple[int, str]]) -> Iterator[tuple[int, bool, Mapping[str, Any]]]:

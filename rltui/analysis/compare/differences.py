@@ -35,7 +35,7 @@ def has_arguments(run: Run) -> bool:
 @per_run
 def schedules(run: Run) -> dict[str, tuple[float, bool] | None]:
     """Where its log lacks a full config: the value of each that is constant, and whether it was logged twice."""
-    names = [name for name in run.metrics if kind_of(name) is Kind.SCHEDULE] if own_keys(run) < FULL_CONFIG else []
+    names = [name for name in run.logged if kind_of(name) is Kind.SCHEDULE] if own_keys(run) < FULL_CONFIG else []
     return {name: _constant(run.metrics[name]) for name in names}
 
 

@@ -134,10 +134,10 @@ def find_rivals(
 def _objective(run: Run, metric: str) -> str:
     """What it measures, as far as is known: the terms that the run logs, and for a loss the stage in its name."""
     if kind_of(metric) is not Kind.LOSS:
-        parts = (name.removeprefix(f"{metric}s/") for name in run.metrics if name.startswith(f"{metric}s/"))
+        parts = (name.removeprefix(f"{metric}s/") for name in run.logged if name.startswith(f"{metric}s/"))
         summed = {part.partition("/")[0] for part in parts}  # `reward` adds up `rewards/format/mean` and its like
         return ", ".join(sorted(term for term in summed if not _MEASURED.fullmatch(term)))
-    losses = (name.rpartition("/")[2].lower() for name in run.metrics if kind_of(name) is Kind.LOSS)
+    losses = (name.rpartition("/")[2].lower() for name in run.logged if kind_of(name) is Kind.LOSS)
     terms = {word for name in losses for word in _WORD.findall(name) if not _MEASURED.fullmatch(word)}
     stage = _STAGE.findall(run.name.lower())[-1:]
     return ", ".join(dict.fromkeys([*stage, *sorted(terms)]))

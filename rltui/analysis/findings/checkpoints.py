@@ -65,7 +65,7 @@ def _held_out(run: Run) -> Sequence[str]:
     if is_held_out(headline):
         names = [headline]
     elif not names and kind_of(headline) is Kind.LOSS:
-        names = [name for name in run.metrics if is_held_out(name) and kind_of(name) is Kind.LOSS][:1]
+        names = [name for name in run.logged if is_held_out(name) and kind_of(name) is Kind.LOSS][:1]
     unit = run.metrics[headline].unit
     usable = [name for name in names if len(run.metrics[name]) > 1 and run.metrics[name].unit == unit]
     # Data sets of one kind can be averaged, but a return and a rate of success cannot.

@@ -88,7 +88,7 @@ def _of_job(job: Job, to_the_end: bool) -> End:
 
 
 def _diverged(run: Run) -> str | None:
-    lost = (name for name, series in run.metrics.items() if math.isnan(series.value[-1]))
+    lost = (name for name, series in run.logged.items() if math.isnan(series.value[-1]))
     return next((name for name in lost if kind_of(name) is Kind.LOSS and _had_numbers(run, name)), None)
 
 
