@@ -3,6 +3,7 @@
 # tests the actions: fold
 
 import json
+import random
 import re
 
 import numpy as np
@@ -193,3 +194,22 @@ async def test_an_expression_is_a_column_and_an_order_and_follows_a_live_run():
         assert "fast/seed1" in user.lines[7]
         await user.sees([make_run("fast/seed1", points=300), *sweep()[1:]])
         assert "fast/seed1" in user.lines[2]
+
+
+async def test_the_cursor_stays_on_a_row_whatever_is_pressed_and_whichever_runs_come_and_go():
+    chance = random.Random(0)
+    runs = [*project(), *folder("d/x", 12, points=5), *folder("d/y", 12, points=5), make_run("d/y/live", **RUNNING)]
+    keys = ["up", "down", "down", "end", "home", "enter", "enter", "z", "z", "space", "tab", "b", "_", "right"]
+    async with opened(runs) as user:
+        for turn in range(80):
+            await user.press(chance.choice(keys), "0")
+            if turn % 8 == 0:
+                await user.sees([run for run in runs if chance.random() < 0.8])
+            assert cursor(user)
+        assert not user.feed.faults.tracebacks
+
+
+async def test_hiding_a_fold_hides_all_its_runs():
+    async with opened(project()) as user:
+        await user.press("down", "hide")
+        assert "11 hidden" in user.screen

@@ -195,8 +195,8 @@ class RunList:
         self.rows = list(self.lines)
         self.listed = [key for key, line in self.lines.items() if not line.fold]
         by_fold = parted(self.listed, lambda key: self.lines[key].parent)
-        opened = [keys for fold, keys in by_fold.items() if fold and self.lines[fold].is_open and len(keys) > 1]
-        self.batches = opened or [self.listed]
+        batches = [keys for fold, keys in by_fold.items() if fold and self.lines[fold].is_open and len(keys) > 1]
+        self.batches = batches or [self.listed]
 
     def pointed(self) -> list[str]:
         """The runs under the table's cursor: those of a fold, or the current one."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from rltui.analysis.compare.differences import differences, setting, short_keys
+from rltui.analysis.compare.differences import differences, short_keys
 from rltui.analysis.compare.rivals import SHORT, find_rivals
 from rltui.analysis.metrics import scores
 from rltui.analysis.wording import number
@@ -13,6 +13,7 @@ from rltui.ui.looks import value_span
 from rltui.ui.parts.baseline import baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.rows import Row, Span, join, shorten, span, width_of
+from rltui.vocabulary.config_keys import setting
 
 _MORE = len(" · 99 more")
 

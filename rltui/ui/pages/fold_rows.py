@@ -27,14 +27,15 @@ def best_in(run_list: RunList, fold: Fold) -> Run | None:
 
 
 def speaker_of(run_list: RunList, fold: Fold) -> str:
-    """The run that is previewed for a fold: its best, or else its first."""
-    return best.key if (best := best_in(run_list, fold)) else next(iter(fold.names))
+    """The run that is previewed for a fold: its best, or else the first that has a curve."""
+    best = best_in(run_list, fold)
+    return best.key if best else max(fold.names, key=lambda key: bool(run_list.reports[key].run.primary))
 
 
 def fold_summary(run_list: RunList, fold: Fold, width: int) -> Row:
     """How many runs, their states, when they end and the best score. The states lose their words to make room."""
     reports, now = [run_list.reports[key] for key in fold.names], run_list.clock()
-    counts = Counter(report.status.state for report in reports)
+    counts = Counter[str](report.status.state for report in reports)
     if sweep := reports[0].sweep if fold.is_sweep else None:
         ends = [] if sweep.is_over(now) and not sweep.unstarted else [sweep_words(sweep, now)]
     else:

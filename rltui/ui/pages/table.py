@@ -172,7 +172,8 @@ class TablePage(ListPage[str]):
             lines, short = run_list.lines, dict[str, str]()
             widths = {key: INDENT * line.depth + cell_len(line.text) for key, line in lines.items()}
             room = min(max((widths[key] for key in run_list.listed), default=0), most)
-            room = max(4, room, min(cell_len(title) + 1, most // 2 if run_list.listed else width // 2))
+            spare = width // 2 if not run_list.listed else most if width >= 110 else most * 2 // 3  # for the title
+            room = max(4, room, min(cell_len(title) + 1, spare))
             for keys in parted(run_list.listed, lambda key: lines[key].parent).values():
                 indent = " " * INDENT * lines[keys[0]].depth
                 found = short_names(tuple(lines[key].text for key in keys), max(room - len(indent), 4))
