@@ -22,7 +22,7 @@ from benchmarks.workloads import NAMES, SIZES, LiveRun, history_of, rows
 SAMPLE_SECONDS = 30.0  # CPU time is counted in hundredths of a second, and a round may take five seconds
 APPENDS_A_SECOND = 10
 TRIALS = 15
-HELP, LOADING = r"Go to the next run", r"loading \d"
+HELP, LOADING = r"The main keys", r"loading \d"
 SAME = 1.25  # two costs count as the same within this factor
 HOUR = 3_600  # appends, at one a second
 LEAK_MB = 5  # the allocator alone makes memory vary by a few MB

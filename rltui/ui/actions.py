@@ -118,7 +118,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("headline", "*", "headline", "Make the chosen metric the headline", on("run", "chart", "reading")),
         Action("total", "T", "total", "Type the total to be reached, for an ETA", OF_A_RUN),
         Action("baseline", "_", "baseline", "Make it the baseline for all others, or no longer", OF_A_RUN),
-        Action("manage", "A", "tag…", "List what can be done with it: tag, hide, join, run again", _WITH_RUNS),
+        Action("manage", "A", "tag…", "List what can be done with it: tag, note, hide, join", _WITH_RUNS),
     ),
     "Panels and charts": (
         Action("expression", "e", "expression", "Type an expression for a new panel or column", TABLE | GRIDS | CHARTS),
@@ -140,7 +140,6 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("media", "M", "media", "Show completions, videos, images and histograms", OF_A_RUN),
         Action("play", "r", "play", "Play the video, or pause it", MEDIA),
         Action("search_on", "n", "later", "Search on through the later steps", MEDIA),
-        Action("search_back", "", "earlier", "Search on through the earlier steps", MEDIA),
     ),
     "Comparing the selected runs, or else all that match": (
         Action("overlay", "o", "overlay", "Show the runs together; in media, two runs or steps", COMPARING | MEDIA),
@@ -152,6 +151,7 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
     ),
     "Taking things out": (
         Action("copy", "C", "copy", "Copy the value in view (OSC 52)", EVERYWHERE - {"help"}),
+        Action("run_again", "ctrl+r", "run again", "Copy its commit, edits and command, to run it again", OF_A_RUN),
         Action("export", "E", "save", "Save or export points, a figure or a table, by the file's ending"),
         Action("screenshot", "P", "screenshot", "Save a screenshot as SVG"),
     ),
@@ -170,6 +170,7 @@ LISTS: dict[str, tuple[Action, ...]] = {
         Action("zoom_reset", "", "whole run", "Show the whole run again", GRIDS | CHARTS),
         Action("smooth_auto", "", "smoothing", "Switch between automatic smoothing and none", GRIDS | CHARTS),
         Action("outliers", "", "outliers", "Ignore outliers, or include them", GRIDS | CHARTS),
+        Action("search_back", "", "earlier", "Search on through the earlier steps", MEDIA),
         Action("unread", "", "not read", "List the files that were not read"),
         Action("theme", "", "theme", "Change the theme"),
     ),
@@ -181,7 +182,6 @@ LISTS: dict[str, tuple[Action, ...]] = {
         Action("join", "", "join", "Join runs into one training, or split one into its pieces", OF_A_RUN),
         Action("pool", "", "pool", "Pool repeats as seeds of one setting, or take that back", COMPARING),
         Action("copy_config", "", "copy config", "Copy the run's config as JSON (OSC 52)", OF_A_RUN),
-        Action("run_again", "", "run again", "Copy its commit, edits and command, to run it again", OF_A_RUN),
     ),
 }
 LISTED_IN = {entry.id: name for name, entries in LISTS.items() for entry in entries}

@@ -22,10 +22,10 @@ def listed(user):
 async def test_false_starts_are_counted_and_come_back_with_the_hidden_runs_or_a_filter():
     async with opened(launches({"points": 2, "end": CRASH}, {"points": 3}, {"points": 50}, {})) as user:
         assert listed(user) == ["try3", "try4"] and "try1" not in user.screen
-        assert "2 false starts (.)" in user.screen
-        await user.press("full_stop")
+        assert "2 false starts (S › show_hidden)" in user.screen
+        await user.press("show_hidden")
         assert "try1" in user.screen and "No run is hidden" not in user.screen
-        await user.press("full_stop", "slash")
+        await user.press("show_hidden", "slash")
         await user.type("crashed")
         await user.press("enter")
         assert listed(user) == ["try1"]

@@ -136,7 +136,7 @@ async def test_selected_runs_stand_side_by_side_with_the_best_first():
 
 async def test_groups_by_a_chosen_key():
     async with opened() as user:
-        await user.type("gbGeneral/seed")
+        await user.type("gBGeneral/seed")
         await user.press("enter", "escape")
         assert "3 groups by seed" in user.screen
 
@@ -236,7 +236,7 @@ async def test_nothing_is_overwritten_or_written_inside_a_run(tmp_path, monkeypa
     async with opened([replace(make_run("run"), key=str(tmp_path / "run"))]) as user:
         await user.press("P")
         assert "../rltui-" in user.screen
-        for name, refusal in [("a.svg", "inside the run"), ("../taken.svg", "exists"), ("../a.png", "end in .svg")]:
+        for name, refusal in [("a.svg", "inside the run"), ("../taken.svg", "exists"), ("../a.gif", "end in .svg")]:
             await user.press("escape")
             await save(user, "P", name)
             assert refusal in user.screen
@@ -280,7 +280,7 @@ async def test_the_full_ranking_keeps_each_group_on_one_line():
     runs = [make_run(f"a_long_experiment_name/with_a_long_folder_{n}/ppo", lr=n, top=100 * n) for n in (1, 2)]
     async with opened([*runs, replace(sweep()[-1], config={})]) as user:
         await user.press("g", "enter")
-        assert "95% t interval" in user.line("group")
+        assert "95% t interval" in user.line("final mean")
         assert all("one run" in user.line(start) for start in ("1  A", "2  B", "3  C"))
         assert "1 crashed" in user.screen
         assert runs[0].name in user.line("#3:")

@@ -75,7 +75,7 @@ def test_the_terminal_is_restored(program, way, status):
 
 @pytest.mark.parametrize("program", [["env"], ["sh", "-c", '"$@"; exit', "sh"]], indirect=True)
 def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_changed(program):
-    os.write(program.terminal, b"?")
+    os.write(program.terminal, b"??")
     program.read_until(b"scroll")
     os.write(program.terminal, b"\x1a")
     program.read_until(LEFT_THE_SCREEN)
@@ -86,7 +86,7 @@ def test_suspending_gives_the_terminal_back_and_resuming_draws_what_has_not_chan
 
 
 def test_suspending_with_no_shell_to_return_to_goes_on(program):
-    os.write(program.terminal, b"?")
+    os.write(program.terminal, b"??")
     program.read_until(b"scroll")
     os.write(program.terminal, b"\x1a")
     seen = program.read_until(ENTERED_THE_SCREEN)

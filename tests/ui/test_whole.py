@@ -53,7 +53,7 @@ async def test_the_verdict_keeps_its_word_where_giving_it_up_gains_nothing():
 @pytest.mark.parametrize(("keys", "section"), [("", "The table of runs"), ("d", "Comparing"), ("enter", "Panels")])
 async def test_the_help_begins_with_the_page_it_was_asked_from_and_explains_the_verdicts(keys, section):
     async with opened() as user:
-        await user.press(*keys.split(), "?")
+        await user.press(*keys.split(), "?", "?")
         assert section in user.lines[2]
         await user.press("end")
         assert "↘ collapsed" in user.screen
