@@ -45,7 +45,7 @@ class ChartPage(MetricPage):
         title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
         place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
         front = f"{self._view.highlight} in front" if view.highlight and self._drawing.legend[1:] else ""
-        zoomed = f"zoomed, {self.key('zoom_reset')} for all" if view.x_range else ""
+        zoomed = f"zoomed ({self.key('zoom_out')} zooms out)" if view.x_range else ""
         heading = self.heading(width, title, zoomed, *self.settings(metric), front, place)
         return [heading, *fill(rows, height - 1 - len(below)), *below]
 
