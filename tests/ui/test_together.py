@@ -67,7 +67,7 @@ async def test_the_cursor_and_zoom_hold_for_every_panel_that_counts_alike():
         await user.press("enter", "home", "right", "right", "+", "down")
         assert "zoomed" in user.lines[1] and "at 6,000" in user.screen
         await user.press("escape")
-        assert "zoomed · cursor · esc for the whole run" in user.screen
+        assert "zoomed · cursor · esc resets" in user.screen
         for metric in (REWARD, LOSS):
             assert number(run.metrics[metric].value[2]) in titled(user, metric)
         assert number(run.metrics[LOSS].value[-1]) in titled(user, "train/episode_loss")

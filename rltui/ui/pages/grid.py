@@ -137,7 +137,7 @@ class GridPage(MetricPage):
         if view.cursor is not None:
             notes.append("cursor")
         if notes and self.of_a_run:
-            notes.append(f"{self.key('back')} for the whole run")
+            notes.append(f"{self.key('back')} resets")
         if selected:
             notes.append(f"{self.key('together')} draws {len(selected)} together")
         return notes
