@@ -61,7 +61,7 @@ async def test_the_metric_the_axis_the_cursor_and_the_zoom_go_round_with_the_vie
             assert marked(user) == [view]
             assert "value_loss" in user.screen
         await user.press("down", "v")
-        assert re.search("─ HalfCheetah-v4.*zoomed", user.screen)
+        assert re.search("─ HalfCheetah-v4.*value_loss.*zoomed", user.screen)
         assert "elapsed" in user.screen
         await user.press("v", "v")
         assert user.lines == before

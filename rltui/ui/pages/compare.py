@@ -17,9 +17,9 @@ _OF_A_STUDY = ("study", "scores", "task")
 class Comparison:
     """Each view is a page that lives as long as the screen does, and so keeps its place."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, metric: str | None) -> None:
         self._context, self.current = context, "overlay"
-        self._runs = runs = Overlaid(context, context.metric_in_view() or self._headline())
+        self._runs = runs = Overlaid(context, metric or self._headline())
         groups, self._study, diff = SeedGroups(context), Studied(context), DiffPage(context)
         self._subjects: dict[str, ManyRuns] = {"groups": groups} | dict.fromkeys(_OF_A_STUDY, self._study)
         self.views: dict[str, Page] = {

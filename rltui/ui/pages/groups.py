@@ -72,7 +72,7 @@ class SeedGroups(Grouped):
         def is_current(one: Ranking) -> bool:
             return bool(one.rivals.places) and any(run.key == run_list.current for run in one.rivals.runs)
 
-        found = self.context.frame_cache.get("ranking", (self.look(), metric, states), make)
+        found = self.context.frame_cache.get(("ranking", metric), (self.look(), states), make)
         return sorted(found, key=is_current, reverse=True)
 
     def group_colours(self, groups: Sequence[Group]) -> list[int]:

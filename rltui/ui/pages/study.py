@@ -67,8 +67,7 @@ class Ranked(Scoring):
         """The heading, the ranking, how scores were normalised, and the first of the warnings."""
         found, most = self.subject.study(), max(height // 4, 1)
         cut = "at the common step" if self.state.common_step else ""
-        title = f"{self.subject.title()} · {found.metric}"
-        heading = self.heading(width, title, cut, *notes, f"tasks by {self.run_list.tasks.source}")
+        heading = self.heading(width, self.subject.title(), cut, *notes, f"tasks by {self.run_list.tasks.source}")
         if found.unrelated:
             more = f", and {plural(len(found.notes) - 1, 'warning')}" if found.notes[1:] else ""
             return [heading, *paragraph(f"{UNRELATED} {self.key('report')} shows each task's{more}.", width, "muted")]

@@ -61,11 +61,8 @@ class Context(Protocol):
     def open_metric(self, name: str, step: float | None = None) -> None:
         """Open the chart of one of the current run's metrics, with its cursor at a step."""
 
-    def metric_in_view(self) -> str | None:
-        """For a page that is being opened: the metric chosen on the page before. None stands for the headline."""
-
     def step_in_view(self) -> tuple[float, str] | None:
-        """Likewise the step that was pointed at, and what it counts."""
+        """For a page that is being opened: the step that was pointed at on the page before, and what it counts."""
 
     def open_view(self, name: str) -> None:
         """Go to a view of the screen for comparing, such as `grid`."""

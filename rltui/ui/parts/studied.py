@@ -61,7 +61,7 @@ class Studied(Grouped):
 
     def title(self) -> str:
         found = self.study()
-        return f"{plural(len(found.entrants), 'setting')} on {plural(len(found.tasks), 'task')}"
+        return f"{plural(len(found.entrants), 'setting')} on {plural(len(found.tasks), 'task')} · {found.metric}"
 
     def every_panel(self) -> Sequence[Panel]:
         found = self.study()

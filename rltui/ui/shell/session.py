@@ -107,7 +107,7 @@ class Session:
         """The screen for comparing that is open, or else a new one."""
         from rltui.ui.pages.compare import Comparison
 
-        return self._open_comparison() or Comparison(self)
+        return self._open_comparison() or Comparison(self, self.page.metric_in_view())
 
     def open_view(self, name: str) -> None:
         if self.run_list.compared():
@@ -125,9 +125,6 @@ class Session:
 
     def close_page(self) -> None:
         self.pages = self.pages[:-1] or [self.table]
-
-    def metric_in_view(self) -> str | None:
-        return self.page.metric_in_view()
 
     def step_in_view(self) -> tuple[float, str] | None:
         return self.page.step_in_view()
