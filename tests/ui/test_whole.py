@@ -46,7 +46,7 @@ async def test_the_verdict_of_a_gamed_reward_says_so():
 async def test_the_verdict_keeps_its_word_where_giving_it_up_gains_nothing():
     runs = [make_run(f"a_long_name_of_a_run_{n}", points=50) for n in (1, 2)]
     runs = [replace(run, config={"a_long_config_key": f"a_long_config_value_{run.name[-1]}"}) for run in runs]
-    async with opened([*runs, make_run("warned", warnings=("row skipped",))], (72, 24)) as user:
+    async with opened([*runs, make_run("warned", warnings=("row skipped",))], (79, 24)) as user:
         assert "↗ improving" in user.lines[2]
 
 
