@@ -35,7 +35,7 @@ class Share(NamedTuple):
 
 
 def terms_of(run: Run) -> RewardTerms | None:
-    for labels, standing in named_terms(tuple(run.metrics), tuple(run.config)):
+    for labels, standing in named_terms(tuple(run.logged), tuple(run.config)):
         if len({run.metrics[name].unit for name in labels}) > 1:
             continue
         is_total = run.primary not in labels and not _TOTALS.isdisjoint(words(run.primary or ""))

@@ -112,3 +112,16 @@ async def test_a_saved_figure_names_the_baseline(tmp_path):
         await user.press("home", "enter", "enter")
         save_figure(tmp_path / "chart.svg", *user.session.page.figure())
     assert "baseline slow/seed3" in (tmp_path / "chart.svg").read_text()
+
+
+async def test_the_baseline_follows_an_expression_but_is_not_drawn_behind_itself():
+    async with opened([make_run("a"), make_run("b", top=100)], state=ViewState(baseline="/runs/b")) as user:
+        await user.press("home", "enter", "enter", "e")
+        await user.press("ctrl+u")
+        await user.type("cummax({rollout/ep_rew_mean})")
+        await user.press("enter")
+        assert "cummax" in user.lines[1]
+        assert "┄ baseline b" in user.screen
+        await user.press("tab")
+        assert "cummax" in user.lines[1]
+        assert "┄" not in user.screen

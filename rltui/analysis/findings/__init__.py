@@ -38,7 +38,7 @@ def examine(run: Run, timeline: Timeline | None) -> tuple[Finding, ...]:
     if run.loading or run.mixed:  # the end of a half-read curve is not the run's, and a mixed curve is no run's
         return ()
     # A family speaks through its mean: the smallest loss of a batch moves by orders of magnitude in healthy runs.
-    kinds = {panel.metric: kind_of(panel.metric) for panel in families(tuple(run.metrics), run.primary)}
+    kinds = {panel.metric: kind_of(panel.metric) for panel in families(tuple(run.logged), run.primary)}
     signals = {
         name: kind for name, kind in kinds.items() if kind.is_signal or (name == run.primary and kind is not Kind.CLOCK)
     }

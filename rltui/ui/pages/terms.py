@@ -20,14 +20,14 @@ from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
 from rltui.ui.parts.panels import spark_row
 from rltui.ui.parts.term_bars import SHARE, bars, share_text, signed
-from rltui.ui.rows import Row, fill, paragraph, shorten, span, spread
+from rltui.ui.rows import Row, paragraph, shorten, span, spread
 
 NO_TERMS = (
     "This run logs no terms of a reward, such as Isaac Lab's Episode_Reward/*, legged_gym's rew_*, TRL's"
     " rewards/*/mean, or any reward/* that add up to the headline."
 )
 STOPS = 64  # key presses from the first step to the last
-_AMOUNT, _LONGEST_BAR = 9, 41  # cells
+_AMOUNT, _LONGEST_BAR = 9, 61  # cells
 _CURVE_FROM = 14  # rows from which the reward's curve shows
 
 
@@ -88,7 +88,7 @@ class TermsPage(ListPage[str]):
         room = max(height - 1 - len(above) - len(below), 2)
         rows = self.table(self._fields(terms, width), 1 + len(above), width, room)
         heading = self.heading(width, title, self.position or plural(len(terms.labels), "term"))
-        return [heading, *above, *fill(rows, room), *below]
+        return [heading, *above, *rows, *([[]] if len(rows) < room else []), *below]
 
     def _fields(self, terms: RewardTerms, width: int) -> list[Field[str]]:
         room = width - 3 - 2 * (_AMOUNT + SHARE + 4)

@@ -49,7 +49,7 @@ def terms_tile(run: Run, terms: RewardTerms, width: int, height: int, *, chosen:
 
     def row(one: Share) -> Row:
         name = fit([(shorten(printable(terms.labels[one.metric]), names), "muted")], names if drawn else room)
-        share = ("-" + share_text(one), "bad") if one.amount < 0 else (share_text(one), "")
+        share = (f"-{percent(one.share)}", "bad") if one.amount < 0 < one.share else (share_text(one), "")
         return [(" ", ""), *name, *fit([share], SHARE + 2, right=True), (" ", ""), *drawn.get(one.metric, ())]
 
     title = ("› reward terms", "bold accent" if chosen else "bold")
