@@ -55,7 +55,7 @@ SHOWN = {
     "log_scale": (CHART, "log y ·"),
     "outliers": (CHART, "outliers ignored"),
     "next_part": ("o .", "B in front"),
-    "x_axis": (CHART, "The x axis"),
+    "x_axis": (CHART, "tab step  elapsed"),
     "overlay": ("space space", r"2 runs(.|\n)*B seed=2.*\n.*A seed=1"),
     "overlay_all": ("", "9 metrics of 6 runs"),
     "diff": ("", r"#1 best +fast/seed3 +✓ 419 +0\.001 (.|\n)*slow/seed2 .*0\.0001 \*"),

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from rltui.settings import load_settings
-from rltui.ui.actions import ACTIONS, COMMANDS, FORMER, Keymap
+from rltui.ui.actions import ACTIONS, COMMANDS, FORMER, LISTS, Keymap
 from rltui.ui.pages.help import MAIN_KEYS
+from rltui.ui.parts.dialogs import Choice
+from rltui.ui.terminal.typing import matching
 from tests.ui.world import opened
 
 # Every name that settings of version 1 could bind: its default keys, and the pages on which it held.
@@ -82,6 +84,12 @@ async def test_a_hint_names_the_way_to_what_has_no_key():
         assert user.session.key("diff") == "ctrl+p › diff"
         await user.press("hide")
         assert "S › show_hidden" in user.screen
+
+
+def test_the_word_in_a_hint_finds_its_entry_first():
+    for entries in LISTS.values():
+        choices = [Choice(entry.help, entry.id, print) for entry in entries]
+        assert [matching(choices, entry.id)[0].note for entry in entries] == [entry.id for entry in entries]
 
 
 async def test_the_main_keys_fit_one_screen_and_all_are_a_step_further():

@@ -168,7 +168,7 @@ async def test_mouse():
         await user.pilot.pause()
         assert "zoomed" in user.screen
         await user.click("esc back")
-        assert "┏ value_loss" in user.screen
+        assert "value_loss" in user.line("┏") and "zoomed" in user.screen
 
 
 async def test_no_runs():
@@ -310,5 +310,5 @@ async def test_the_ranking_does_not_spend_a_row_on_hiding_one():
 
 async def test_the_footer_names_the_way_back_from_another_x_axis():
     async with opened() as user:
-        await user.press("enter", "enter", "x", "down", "enter")
+        await user.press("enter", "enter", "x", *"elapsed", "enter")
         assert "x x axis" in user.lines[-1]
