@@ -39,7 +39,7 @@ class MetricPage(Page):
 
     @property
     def _view(self) -> View:
-        chosen = self.subject.chosen() if self.subject.view.narrowed else None
+        chosen = self.subject.chosen() if self.subject.view != View() else None
         return self.subject.view_on(chosen[1]) if chosen else self.subject.view
 
     @_view.setter
