@@ -59,7 +59,7 @@ class SeriesMemo(Generic[T]):
 
     def get(self, series: Series, inputs: Hashable, make: Callable[[], T]) -> T:
         """Made again when the series has grown."""
-        return self.lasting(series, (len(series.step), inputs), make)
+        return self.lasting(series, (len(series), inputs), make)
 
     def lasting(self, series: Series, inputs: Hashable, make: Callable[[], T]) -> T:
         """For a result that appended points leave valid."""
@@ -69,9 +69,9 @@ class SeriesMemo(Generic[T]):
     def extended(self, series: Series, inputs: Hashable, empty: T, extend: Callable[[T, int], T]) -> T:
         """`extend(result, start)` adds the points from `start` on to the result of those before, at first `empty`."""
         length, result = self._entries(series).get(inputs, (0, empty))
-        if length == len(series.step):
+        if length == len(series):
             return result
-        if length > len(series.step):
+        if length > len(series):
             return extend(empty, 0)
         return self._keep(series, inputs, extend(result, length))
 
@@ -80,7 +80,7 @@ class SeriesMemo(Generic[T]):
         return entries
 
     def _keep(self, series: Series, inputs: Hashable, result: T) -> T:
-        entries = {**self._entries(series), inputs: (len(series.step), result)}
+        entries = {**self._entries(series), inputs: (len(series), result)}
         if len(entries) > self._most:
             del entries[next(iter(entries))]
         series.memo[self] = entries

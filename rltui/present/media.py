@@ -42,7 +42,7 @@ def whole_step(step: float | None) -> float | None:
     """As an int where it is one, and None where it is unknown."""
     if step is None or math.isnan(step):
         return None
-    return int(step) if abs(step) < 2.0**63 and step % 1 == 0 else step
+    return int(step) if abs(step) < 2**63 and step == int(step) else step
 
 
 def step_words(step: float, unit: str) -> str:

@@ -32,7 +32,7 @@ class Curve:
 
     def last_launch(self) -> tuple[Floats, Floats]:
         """The levels and steps since the last launch from scratch. The drop to a new attempt is no fall."""
-        (back,) = (self.step[1:] < self.step[:-1] / 2).nonzero()
+        back = np.flatnonzero(self.step[1:] < self.step[:-1] / 2)
         first = int(back[-1]) + 1 if len(back) else 0
         return self.level[first:], self.step[first:]
 
@@ -43,7 +43,7 @@ class Curve:
 
 def curve_of(name: str, series: Series) -> Curve:
     size, step, level, low, high = blocks(series)
-    (index,) = (~np.isnan(level)).nonzero()
+    index = np.flatnonzero(~np.isnan(level))
     if len(index) < len(level):
         step, level, low, high = step[index], level[index], low[index], high[index]
     return Curve(name, series, size, index, step, level, low, high)
