@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 import psutil
 
-from benchmarks import busy_machine, crowd, everyday, live, loading, media, paths, stores, strays, study
+from benchmarks import busy_machine, crowd, everyday, expressions, live, loading, media, paths, stores, strays, study
 from benchmarks.bench import Bench
 from benchmarks.table import HEADER, Result
 
@@ -29,6 +29,7 @@ SECTIONS = {
     "crowd": crowd.comparing,
     "saturated": crowd.saturated,
     "study": study.opening,
+    "expressions": expressions.computing,
     "paths": paths.following,
     "processes": busy_machine.watching,
     "media": media.viewing,
