@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from benchmarks.bench import RLTUI, Bench
-from benchmarks.live import TRIALS
+from benchmarks.live import HELP, TRIALS
 from benchmarks.loading import CHART, PATIENCE
 from benchmarks.table import Result, at_most
 from benchmarks.terminal import Terminal, terminal
@@ -36,17 +36,21 @@ def _typing(window: Terminal) -> Iterator[float]:
     window.press("e")
     window.wait_for("an expression such as")
     for length, key in enumerate(EXPRESSION, 1):
-        yield _delay(window, key, re.compile(" " + re.escape(EXPRESSION[:length])).search)
+        echo = re.compile(" show " + re.escape(EXPRESSION[:length]))
+        if echo.search(window.screen()):  # the prompt suggests this letter, so its arrival cannot be seen
+            window.press(key)
+        else:
+            yield _delay(window, key, echo.search)
         time.sleep(0.08)
 
 
 def _switching(window: Terminal, before_each: Callable[[], object]) -> Iterator[float]:
-    """To the table and back to the run's tab, which draws the expression's panel."""
+    """To the help and back to the run's tab, which draws the expression's panel."""
     for trial in range(TRIALS):
         before_each()
         time.sleep(0.03 * trial)  # so that the keys fall before, during and after the work on a new row
-        yield _delay(window, "0", lambda screen: EXPRESSION not in screen)
-        yield _delay(window, "Enter", lambda screen: EXPRESSION in screen)
+        yield _delay(window, "?", lambda screen: HELP in screen)
+        yield _delay(window, "Escape", lambda screen: HELP not in screen and EXPRESSION in screen)
 
 
 def _result(when: str, delays: list[float]) -> Result:

@@ -369,8 +369,8 @@ def _along(function: str, series: Series, points: float) -> Series:
             raise UnknownError("diff needs two points")
         return Series(series.step[1:], series.time[1:], np.diff(series.value), series.unit)
     # A point that is not finite stays so, and does not spoil those after it.
-    finite = np.isfinite(series.value)
-    values = np.where(finite, series.value, np.nan)
+    lost = ~np.isfinite(series.value)
+    values = np.where(lost, np.nan, series.value) if lost.any() else series.value
     if function == "smooth":
         if not (points >= 1 and points % 1 == 0):
             raise ExpressionError(f"smooth needs a whole number of points from 1, not {points:g}")
@@ -380,7 +380,7 @@ def _along(function: str, series: Series, points: float) -> Series:
         values = np.asarray(pd.Series(values, copy=False).rolling(window, min_periods=1).mean())
     else:
         values = _CUMULATIVE[function](values)
-    return Series(series.step, series.time, np.where(finite, values, series.value), series.unit)
+    return Series(series.step, series.time, np.where(lost, series.value, values) if lost.any() else values, series.unit)
 
 
 def _to_number(function: str, series: Series, step: float) -> float:
