@@ -141,7 +141,7 @@ async def test_the_row_of_a_file_opens_its_changes():
 
 async def copied(run):
     async with opened([run]) as user:
-        await user.press("run_again")
+        await user.press("ctrl+r")
         return user.window.clipboard, " ".join(user.screen.split())
 
 
