@@ -26,6 +26,7 @@ FILES = {name: (specimen.file, specimen.text.encode()) for name, specimen in SPE
     and path.suffix not in (".md", ".yaml")
     and path.name not in ("params.json", "config.json")
     and not loose.by_name(path.name)
+    and not path.is_relative_to(SAMPLES / "sacred")  # a store's files are read together
 }
 # test_stores.py and test_databases.py hold the same for these.
 OF_SEVERAL_FILES = {"mlflow", "trackio", "swanlab", "sacred", "notebook", "npy", "json"}
