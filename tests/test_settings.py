@@ -10,7 +10,7 @@ from rltui.cli.main import main
 from rltui.formats import registry
 from tests.helpers import one_run, points, write
 
-MANUAL = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[1] / "docs/reference/settings.md").read_text(encoding="utf-8")
 
 
 def blocks(kind):

@@ -1,1 +1,1 @@
-"""Keeping watch: what happened to the runs, who has been told, and telling the rest. docs/alerts.md describes it."""
+"""Keeping watch: what happened to the runs, who has been told, and telling the rest. See docs/reference/alerts.md."""

@@ -1,4 +1,4 @@
-"""A sweep as a whole: how far it is, whether it is over, and when it ends. docs/sweeps.md has the rules."""
+"""A sweep as a whole: how far it is, whether it is over, and when it ends. docs/reference/sweeps.md has the rules."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Bounds on input. Each is far above any real log; docs/limits.md lists them for users."""
+"""Bounds on input. Each is far above any real log; docs/reference/limits.md lists them for users."""
 
 MIB = 1 << 20
 

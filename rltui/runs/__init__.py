@@ -1,4 +1,4 @@
-"""From recordings to runs, in four stages. Each imports only those before it, and docs/trainings.md gives the rules.
+"""From recordings to runs, in four stages. Each imports only those before it. See docs/reference/trainings.md.
 
 1. `grouping`: which files lie together? By their places alone, they make a plan.
 2. `cutting`: how many launches does a plan hold, and which part of which file is whose?

@@ -159,7 +159,7 @@ async def test_copied_config_is_json():
 
 
 def test_the_manual_has_the_table_of_actions():
-    manual = (Path(__file__).parents[2] / "docs" / "interface.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/interface.md").read_text(encoding="utf-8")
     manual = manual.replace(r"\|", "|")  # as a Markdown table must write that key
     documented = re.findall(r"^\| ((?:`[^`]+` )*)\| (.+) \| `(\w+)` \|$", manual, re.MULTILINE)
     assert documented == [

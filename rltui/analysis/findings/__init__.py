@@ -1,4 +1,4 @@
-"""What happened in a training that its owner would want to know. docs/status.md has the rule for each kind."""
+"""What happened in a training that its owner would want to know. docs/reference/status.md has the rules."""
 
 from __future__ import annotations
 

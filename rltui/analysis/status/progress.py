@@ -1,4 +1,4 @@
-"""How far a run has come, how fast it goes and how long it still needs. docs/status.md has the method."""
+"""How far a run has come, how fast it goes and how long it still needs. docs/reference/status.md has the method."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What finished runs say of one like them: its budget and its time left. docs/status.md has the method."""
+"""What finished runs say of one like them: its budget and its time left. docs/reference/status.md has the method."""
 
 from __future__ import annotations
 

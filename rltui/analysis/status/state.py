@@ -1,4 +1,4 @@
-"""Whether a run is alive, by its log, its process and its job. docs/status.md has the rules as a table."""
+"""Whether a run is alive, by its log, its process and its job. docs/reference/status.md has the rules as a table."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which runs may have written a checkpoint, and at which step. docs/checkpoints.md has the rules."""
+"""Which runs may have written a checkpoint, and at which step. docs/reference/checkpoints.md has the rules."""
 
 from __future__ import annotations
 

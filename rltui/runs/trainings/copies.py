@@ -1,4 +1,4 @@
-"""Which runs are one training that wrote to several places. docs/trainings.md gives the rules.
+"""Which runs are one training that wrote to several places. docs/reference/trainings.md gives the rules.
 
 Each run is filed under a few marks, and only runs that share a mark are compared. So the work is linear in the runs,
 and an append costs only the comparisons of its own run.

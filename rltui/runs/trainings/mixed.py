@@ -1,4 +1,4 @@
-"""Whether two trainings wrote to one log at once. docs/trainings.md gives the signs."""
+"""Whether two trainings wrote to one log at once. docs/reference/trainings.md gives the signs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which launches a later one has replaced, and which of those were false starts. docs/trainings.md gives the rules."""
+"""Which launches a later one has replaced, and which of those were false starts. See docs/reference/trainings.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which runs resume which: by the user's word first, and then by evidence. docs/trainings.md gives the rules."""
+"""Which runs resume which: by the user's word first, and then by evidence. See docs/reference/trainings.md."""
 
 from __future__ import annotations
 
