@@ -23,6 +23,7 @@ COMMANDS = {
     "plot": "a chart on standard output, or a figure as PNG, PDF or SVG",
     "diff": "the config keys that differ",
     "compare": "runs grouped over seeds, best group first",
+    "report": "a short summary for people and coding agents",
     "wait": "block until all runs have ended",
     "alert": "follow runs, and tell of each ending and warning",
     "annotate": "tag, note, title and hide runs",

@@ -20,6 +20,7 @@ from rltui.analysis.status.progress import Progress
 from rltui.analysis.status.timeline import Cadence
 from rltui.cli.common import read, runs_in
 from rltui.model import Floats, Run
+from rltui.runs.snapshot import Options, Snapshot
 from rltui.scan.cache.edition import edition
 from rltui.scan.cache.files import QUIET
 from rltui.scan.cache.folder import CacheFolder
@@ -32,9 +33,12 @@ _PACKING = Packing((Examination, Progress, Cadence, Finding, Learning, Course))
 
 
 def load_reports(args: argparse.Namespace, now: float) -> list[Report]:
-    """Each run is set beside all the others, also those that the filter leaves out."""
     options = args.settings.reading(args.total)
-    snapshot = read(args, options=options)
+    return reports_in(read(args, options=options), options, args, now)
+
+
+def reports_in(snapshot: Snapshot, options: Options, args: argparse.Namespace, now: float) -> list[Report]:
+    """Each run is set beside all the others, also those that the filter leaves out."""
     _examine_quiet(snapshot.runs, options.cache)
     wanted = set(runs_in(snapshot, args))
     return [one for one in assess_all(snapshot.runs, now) if one.run in wanted]
