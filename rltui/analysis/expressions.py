@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -55,7 +56,7 @@ class _Inputs(NamedTuple):
 
 
 # With an expression's first metric: its last inputs and result.
-_RESULTS = SeriesMemo[list[tuple[_Inputs, Series]]](most=32)
+_RESULTS = SeriesMemo[list[tuple[_Inputs, Series | ExpressionError]]](most=32)
 
 
 def series_of(run: Run, metric: str | None = None) -> Series | None:
@@ -159,14 +160,22 @@ def evaluate(run: Run, text: str) -> Series:
     timed = any(node.operation == "elapsed" for node in tree.walk())
     inputs = _Inputs(tree, {name: run.metrics[name] for name in names}, _start(run) if timed else 0.0)
     kept = _RESULTS.lasting(run.metrics[names[0]], text, list)
-    before, old = kept[0] if kept else (None, None)
-    if old and before == inputs:
-        return old
-    result = _as_series(_value(tree, inputs), inputs)
-    # What is known of the old points, such as their smoothing, lasts if the result has only grown.
-    result = replace(result, memo=dict(old.memo) if old and _extends(result, old) else {})
-    kept[:] = [(inputs, result)]
+    before, result = kept[0] if kept else (None, None)
+    if result is None or before != inputs:
+        result = _result(inputs, result)
+        kept[:] = [(inputs, result)]
+    if isinstance(result, ExpressionError):
+        raise copy(result)  # one that is kept must not gather tracebacks
     return result
+
+
+def _result(inputs: _Inputs, old: Series | ExpressionError | None) -> Series | ExpressionError:
+    try:
+        new = _as_series(_value(inputs.tree, inputs), inputs)
+    except ExpressionError as error:
+        return copy(error)
+    # What is known of the old points, such as their smoothing, lasts if the result has only grown.
+    return replace(new, memo=dict(old.memo) if isinstance(old, Series) and _extends(new, old) else {})
 
 
 def _extends(new: Series, old: Series) -> bool:

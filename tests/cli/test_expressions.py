@@ -103,6 +103,7 @@ def test_a_named_one_follows_its_run_until_it_is_removed(folder):
     scope = corrections.under([str(folder)])
     corrections.name_expression(scope, "peak", "cummax({reward})")
     corrections.name_expression(scope, "twice", "2 * {peak}")
+    (folder / "early/progress.csv").touch()  # an old file is looked at only once a minute
     with closing(Project([str(folder)], load_settings().reading(None))) as project:
 
         def runs_with(points):
