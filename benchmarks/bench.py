@@ -25,6 +25,7 @@ class Bench:
     sizes: tuple[str, ...]
     repeats: int
     slow_peers: bool
+    sample_seconds: float  # for which a share of a core is measured
 
     def workload(self, size: str, kind: str) -> Path:
         return workload(self.cache, size, kind)

@@ -36,7 +36,7 @@ def watching(bench: Bench) -> Iterator[Result]:
     with _others(), beside_many(bench) as (folder, environment), terminal([RLTUI, folder], environment) as window:
         window.wait_for(CHART, PATIENCE)
         window.wait_until_quiet(PATIENCE)
-        yield at_most(f"CPU beside 500 old runs and {OTHERS:,} other processes", idle_cost(window)[0], 1, "%")
+        yield at_most(f"CPU beside 500 old runs and {OTHERS:,} other processes", idle_cost(bench, window)[0], 1, "%")
         # It is found by its open file, which takes a look at every process. The run moves in once the file is open,
         # since one that never grows is searched for only once.
         aside = folder.with_name("live")
@@ -48,7 +48,7 @@ def watching(bench: Bench) -> Iterator[Result]:
             aside.rename(folder / "live")
             window.wait_for(r"1 running", PATIENCE)
             window.wait_until_quiet(PATIENCE)
-            yield at_most("The same, measuring a training's process between its points", idle_cost(window)[0], 1, "%")
+            yield at_most("The same, measuring a training's process between its points", idle_cost(bench, window)[0], 1, "%")
             started = time.monotonic()
             trainer.kill()
         yield at_most("Its exit on screen", window.wait_for(r"1 (crashed|stopped)", PATIENCE) - started, 5, "s")

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.bench import RLTUI, Bench
-from benchmarks.live import HELP, LOADING, SAMPLE_SECONDS
+from benchmarks.live import HELP, LOADING
 from benchmarks.loading import PATIENCE
 from benchmarks.table import Result, at_most
 from benchmarks.terminal import Terminal, terminal
@@ -101,9 +101,9 @@ def comparing(bench: Bench) -> Iterator[Result]:
             window.wait_for(f"{RUNS} running", PATIENCE)
             window.press(key)
             time.sleep(SETTLING)
-            cpu, sent = window.usage.cpu_seconds(), window.bytes
-            time.sleep(SAMPLE_SECONDS)
-            share, rate = (window.usage.cpu_seconds() - cpu) / SAMPLE_SECONDS, (window.bytes - sent) / SAMPLE_SECONDS
+            cpu, sent, seconds = window.usage.cpu_seconds(), window.bytes, bench.sample_seconds
+            time.sleep(seconds)
+            share, rate = (window.usage.cpu_seconds() - cpu) / seconds, (window.bytes - sent) / seconds
             yield at_most(f"CPU beside {RUNS} live runs, on {page}", 100 * share, 15, "%", f"{rate:,.0f} bytes/s sent")
             keys = list(_key_delays(window, key))
             slowest = f"slowest of {len(keys)}: {max(keys):.2f} s"

@@ -19,7 +19,6 @@ from benchmarks.table import Result, at_most, ratio
 from benchmarks.terminal import Terminal, terminal
 from benchmarks.workloads import NAMES, SIZES, LiveRun, history_of, rows
 
-SAMPLE_SECONDS = 30.0  # CPU time is counted in hundredths of a second, and a round may take five seconds
 APPENDS_A_SECOND = 10
 TRIALS = 15
 HELP, LOADING = r"The main keys", r"loading \d"
@@ -45,17 +44,17 @@ def _on_a_live_tab(bench: Bench, size: str, runs: int = 1) -> Iterator[tuple[Ter
             yield window, live[0]
 
 
-def idle_cost(window: Terminal) -> tuple[float, int, float]:
+def idle_cost(bench: Bench, window: Terminal) -> tuple[float, int, float]:
     """Percent of a core, needless bytes, and all bytes a second."""
-    cpu, sent = window.usage.cpu_seconds(), window.bytes
-    needless = window.needless_bytes(SAMPLE_SECONDS)
-    return 100 * (window.usage.cpu_seconds() - cpu) / SAMPLE_SECONDS, needless, (window.bytes - sent) / SAMPLE_SECONDS
+    cpu, sent, seconds = window.usage.cpu_seconds(), window.bytes, bench.sample_seconds
+    needless = window.needless_bytes(seconds)
+    return 100 * (window.usage.cpu_seconds() - cpu) / seconds, needless, (window.bytes - sent) / seconds
 
 
-def _busy(window: Terminal, live: LiveRun) -> tuple[float, float]:
+def _busy(bench: Bench, window: Terminal, live: LiveRun) -> tuple[float, float]:
     """Percent of a core and bytes a second, at ten appends a second."""
     cpu, sent, started = window.usage.cpu_seconds(), window.bytes, time.monotonic()
-    for index in range(1, int(SAMPLE_SECONDS * APPENDS_A_SECOND) + 1):
+    for index in range(1, int(bench.sample_seconds * APPENDS_A_SECOND) + 1):
         reward = live.append()
         time.sleep(max(0.0, started + index / APPENDS_A_SECOND - time.monotonic()))
     seconds = time.monotonic() - started
@@ -119,7 +118,7 @@ def _idle_peers(bench: Bench) -> str:
             with terminal(command, environment) as window:
                 window.wait_for(CHART, PATIENCE)
                 time.sleep(1)
-                shares.append(f"{name} {idle_cost(window)[0]:.1f} %")
+                shares.append(f"{name} {idle_cost(bench, window)[0]:.1f} %")
     return ", ".join(shares) + " (one small run)"
 
 
@@ -132,14 +131,14 @@ def watching(bench: Bench) -> Iterator[Result]:
         yield from _delays(window, live, "while many loads", only_while=LOADING)
         window.wait_until_quiet(PATIENCE)
         yield from _delays(window, live, "many loaded")
-        cpu, needless, sent = idle_cost(window)
+        cpu, needless, sent = idle_cost(bench, window)
         yield at_most("CPU with many open, nothing written", cpu, 1, "%", peers)
         yield at_most("Sent with no change on screen", needless, 0, "bytes", f"{sent:,.0f} bytes/s in all")
-        cpu, sent = _busy(window, live)
+        cpu, sent = _busy(bench, window, live)
         yield at_most("CPU at ten appends a second, on the table", cpu, 10, "%", f"{sent:,.0f} bytes/s sent")
         window.press("Home", "Enter")
         window.wait_until_quiet(PATIENCE)
-        cpu, sent = _busy(window, live)
+        cpu, sent = _busy(bench, window, live)
         yield at_most("CPU at ten appends a second, on the run's tab", cpu, 10, "%", f"{sent:,.0f} bytes/s sent")
 
 
@@ -150,7 +149,7 @@ def append_cost(bench: Bench) -> Iterator[Result]:
             window.press("]", "]")  # smoothing on
             live.append()  # the first append moves the points into arrays with room to grow
             window.wait_until_quiet(PATIENCE)
-            costs[size] = _busy(window, live)[0] * 10 / APPENDS_A_SECOND
+            costs[size] = _busy(bench, window, live)[0] * 10 / APPENDS_A_SECOND
     yield ratio("CPU for an append to long, smoothed", costs["long"], "rltui on small", costs["small"], SAME, "ms")
 
 

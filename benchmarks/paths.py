@@ -51,7 +51,7 @@ def _loading(bench: Bench, paths: Sequence[Path]) -> float:
 def _staying_open(bench: Bench, paths: Sequence[Path]) -> tuple[float, int, int]:
     """Percent of a core, threads and inotify instances."""
     with _loaded(bench, paths) as window:
-        idle, process, threads, instances = idle_cost(window)[0], window.usage.processes()[0], [], 0
+        idle, process, threads, instances = idle_cost(bench, window)[0], window.usage.processes()[0], [], 0
         for _ in range(5):  # some threads live for a moment only
             threads.append(process.num_threads())
             time.sleep(0.3)

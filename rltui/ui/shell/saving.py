@@ -26,7 +26,7 @@ class Offer(NamedTuple):
 
 
 def _points(page: Page, *, format: str) -> Offer | None:
-    from rltui.present.export import write_points
+    from rltui.present.export import curves_of, write_parquet, write_points
 
     if not (page.run_list.reports and (page.of_a_run or page.name in COMPARING)):
         return None
@@ -34,8 +34,12 @@ def _points(page: Page, *, format: str) -> Offer | None:
     what = f"{plural(len(metrics), 'metric') if metrics else 'all metrics'} of {plural(len(runs), 'run')}"
 
     def write(path: Path) -> None:
+        curves = curves_of(runs, [glob.escape(metric) for metric in metrics])
+        if format == "parquet":
+            write_parquet(curves, path)
+            return
         with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            write_points(runs, file, metrics=[glob.escape(metric) for metric in metrics] or ["*"], format=format)
+            write_points(curves, file, format=format)
 
     return Offer(what, lambda: write) if runs else None
 
@@ -68,6 +72,7 @@ def _text(what: str, make: Callable[[], str]) -> Offer:
 WRITERS: dict[str, Callable[[Page], Offer | None]] = {
     ".csv": partial(_points, format="csv"),
     ".jsonl": partial(_points, format="jsonl"),
+    ".parquet": partial(_points, format="parquet"),
     ".png": _figure,
     ".pdf": _figure,
     ".svg": _figure,
@@ -103,6 +108,10 @@ def ask_to_save(
         path = Path(os.path.expanduser(name.strip()))
         if (chosen := offers.get(path.suffix)) is None:
             raise ValueError(f"the name must end in {' or '.join(offers)}")
+        if path.suffix == ".parquet":
+            from rltui.present.export import check_parquet
+
+            check_parquet(path)
         saver.start(path, context.run_list.runs, chosen.what, chosen.prepare())
         context.say("Writing the file.")
 
