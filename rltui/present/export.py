@@ -59,6 +59,14 @@ def _binned(series: Series, bins: int) -> Series:
     return Series(step[edges[1:] - 1], time[edges[1:] - 1], mean)
 
 
+def save_points(curves: Iterable[Curve], path: Path, format: str) -> None:
+    if format == "parquet":
+        _write_parquet(curves, path)
+        return
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        write_points(curves, file, format=format)
+
+
 def write_points(curves: Iterable[Curve], file: TextIO, *, format: str) -> None:
     """As `csv` or `jsonl`. An unknown time is an empty cell or null; a logged NaN is `nan`."""
     if format == "csv":
@@ -104,7 +112,7 @@ def check_parquet(path: Path) -> None:
         raise ValueError("a file of that name would be taken for a training's completions; choose another name")
 
 
-def write_parquet(curves: Iterable[Curve], path: Path) -> None:
+def _write_parquet(curves: Iterable[Curve], path: Path) -> None:
     """The numbers are doubles, and an unknown time is null."""
     import pyarrow as pa
     from pyarrow import parquet

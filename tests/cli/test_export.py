@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 from rltui.model import Series
-from rltui.present.export import COLUMNS, Curve, write_parquet, write_points
+from rltui.present.export import COLUMNS, Curve, save_points, write_points
 from tests.helpers import write
 from tests.ui.world import opened
 
@@ -34,7 +34,7 @@ def random_curve(random):
 
 def read_back(curves, format, folder):
     if format == "parquet":
-        write_parquet(curves, folder / "out.parquet")
+        save_points(curves, folder / "out.parquet", format)
         return parquet.read_table(folder / "out.parquet").to_pylist()
     write_points(curves, file := io.StringIO(), format=format)
     file.seek(0)

@@ -64,7 +64,7 @@ def test_a_failed_export_leaves_the_earlier_one(call, tmp_path, monkeypatch, err
 
     call("export", "runs", "-o", "out.csv")
     earlier = (tmp_path / "out.csv").read_text()
-    monkeypatch.setattr("rltui.cli.export.write_points", write_points)
+    monkeypatch.setattr("rltui.present.export.write_points", write_points)
     call("export", "runs", "-o", "out.csv", status=status)
     assert ((tmp_path / "out.csv").read_text(), names(tmp_path)) == (earlier, ["out.csv", "runs"])
 

@@ -26,7 +26,7 @@ class Offer(NamedTuple):
 
 
 def _points(page: Page, *, format: str) -> Offer | None:
-    from rltui.present.export import curves_of, write_parquet, write_points
+    from rltui.present.export import curves_of, save_points
 
     if not (page.run_list.reports and (page.of_a_run or page.name in COMPARING)):
         return None
@@ -34,12 +34,7 @@ def _points(page: Page, *, format: str) -> Offer | None:
     what = f"{plural(len(metrics), 'metric') if metrics else 'all metrics'} of {plural(len(runs), 'run')}"
 
     def write(path: Path) -> None:
-        curves = curves_of(runs, [glob.escape(metric) for metric in metrics])
-        if format == "parquet":
-            write_parquet(curves, path)
-            return
-        with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            write_points(curves, file, format=format)
+        save_points(curves_of(runs, [glob.escape(metric) for metric in metrics]), path, format)
 
     return Offer(what, lambda: write) if runs else None
 
