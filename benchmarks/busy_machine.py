@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import time
@@ -16,6 +17,8 @@ from benchmarks.terminal import terminal
 from benchmarks.workloads import SIZES, LiveRun
 
 OTHERS = 2000
+# A process that merely holds a log open is not taken for its trainer, so this one writes the log.
+TRAINER = "import os, sys; os.write(1, open(sys.argv[1], 'rb').read()); print(file=sys.stderr); input()"
 
 
 @contextlib.contextmanager
@@ -37,18 +40,22 @@ def watching(bench: Bench) -> Iterator[Result]:
         window.wait_for(CHART, PATIENCE)
         window.wait_until_quiet(PATIENCE)
         yield at_most(f"CPU beside 500 old runs and {OTHERS:,} other processes", idle_cost(bench, window)[0], 1, "%")
-        # It is found by its open file, which takes a look at every process. The run moves in once the file is open,
+        # It is found by its open file, which takes a look at every process. The run moves in once the file is written,
         # since one that never grows is searched for only once.
         aside = folder.with_name("live")
-        with LiveRun(aside, SIZES["many"][1]).path.open("ab") as log:
-            trainer = subprocess.Popen(
-                [sys.executable, "-c", "input()", "--lr", "1"], stdin=subprocess.PIPE, stdout=log
-            )
+        points = LiveRun(aside, SIZES["many"][1]).path
+        command = [sys.executable, "-c", TRAINER, shutil.copy(points, folder.with_name("points")), "--lr", "1"]
+        with points.open("wb") as log:
+            trainer = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=subprocess.PIPE)
         with trainer:
+            assert trainer.stderr
+            trainer.stderr.readline()
             aside.rename(folder / "live")
             window.wait_for(r"1 running", PATIENCE)
             window.wait_until_quiet(PATIENCE)
-            yield at_most("The same, measuring a training's process between its points", idle_cost(bench, window)[0], 1, "%")
+            yield at_most(
+                "The same, measuring a training's process between its points", idle_cost(bench, window)[0], 1, "%"
+            )
             started = time.monotonic()
             trainer.kill()
         yield at_most("Its exit on screen", window.wait_for(r"1 (crashed|stopped)", PATIENCE) - started, 5, "s")

@@ -60,6 +60,12 @@ class Failure(Exception):
         self.status = status
 
 
+def whole_number(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("must be a whole number above zero")
+    return int(text)
+
+
 def note(*messages: str) -> None:
     for message in messages:
         print(f"rltui: {printable(message)}", file=sys.stderr)

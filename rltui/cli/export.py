@@ -9,13 +9,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rltui.cli.common import Failure, add_options, note, note_readings, output_file, read, runs_in, with_expressions
+from rltui.cli.common import (
+    Failure,
+    add_options,
+    checking,
+    note,
+    note_readings,
+    output_file,
+    read,
+    runs_in,
+    whole_number,
+    with_expressions,
+)
 from rltui.formats.base import MEDIA_MARK
 from rltui.model import MediaError, MediaStream, Run
 from rltui.model.text import regex
-from rltui.present.export import chosen, write_points
+from rltui.present.export import check_parquet, chosen, curves_of, save_points, write_points
 from rltui.present.media import as_files, step_words, whole_step
 
+_FORMATS = {".jsonl": "jsonl", ".parquet": "parquet"}
 _UNSAFE = regex(r"[^\w.@=+,-]|^[.-]")
 _LONGEST_NAME = 60  # characters, each of up to four bytes; file systems take 255 bytes
 
@@ -28,13 +40,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GLOB",
         help="only these metrics, expressions or streams; may be repeated",
     )
-    parser.add_argument("--format", choices=("csv", "jsonl"), help="default: csv, or jsonl for a FILE that ends in it")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument("--last", type=whole_number, default=0, metavar="N", help="only each metric's last N points")
+    parser.add_argument(
+        "--bins",
+        type=whole_number,
+        default=0,
+        metavar="N",
+        help="at most N points a metric, each the mean of the points up to its step since the one before; "
+        "a NaN makes its bin nan, and points that a restart went back over are left out",
+    )
+    parser.add_argument("--format", choices=("csv", "jsonl"), help="default: by the ending of FILE, or else csv")
+    parser.add_argument("-o", "--output", metavar="FILE", help="a .csv, .jsonl or .parquet (default: standard output)")
     parser.add_argument("--media", metavar="DIR", help="write texts, tables, histograms, images and videos as files")
     add_options(parser, "--force")
 
 
 def run(args: argparse.Namespace) -> int:
+    format = args.format or _FORMATS.get(os.path.splitext(args.output or "")[1], "csv")
+    if format == "parquet":
+        with checking(args.output):
+            check_parquet(Path(args.output))
     # A log that is still empty is about to be written by its trainer.
     overwrites = bool(args.output) and os.path.isfile(args.output) and not args.force
     snapshot = read(args, explain=overwrites)
@@ -51,12 +76,12 @@ def run(args: argparse.Namespace) -> int:
     if args.metric and not any(chosen(one.metrics, args.metric) for one in runs):
         raise Failure(f"no metric matches {' or '.join(args.metric)}; `rltui show` lists them", 1)
     note_readings(runs, metric_named=True)
-    format = args.format or ("jsonl" if (args.output or "").endswith(".jsonl") else "csv")
+    curves = curves_of(runs, args.metric, args.last, args.bins)
     if args.output in (None, "-"):
-        write_points(runs, sys.stdout, metrics=args.metric, format=format)
+        write_points(curves, sys.stdout, format=format)
         return 0
-    with output_file(args.output, args.force) as path, path.open("w", encoding="utf-8", newline="") as file:
-        write_points(runs, file, metrics=args.metric, format=format)
+    with output_file(args.output, args.force) as path:
+        save_points(curves, path, format)
     return 0
 
 

@@ -19,7 +19,7 @@ from rltui.settings import SettingsError, load_settings
 COMMANDS = {
     "ls": "one row a run: status, progress, ETA, headline and its sparkline",
     "show": "progress, metrics, config and findings",
-    "export": "every point, as CSV or JSON lines",
+    "export": "every point, or fewer, as CSV, JSON lines or Parquet",
     "plot": "a chart on standard output, or a figure as PNG, PDF or SVG",
     "diff": "the config keys that differ",
     "compare": "runs grouped over seeds, best group first",

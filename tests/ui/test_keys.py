@@ -108,7 +108,11 @@ async def test_the_main_keys_fit_one_screen_and_all_are_a_step_further():
 
 @pytest.mark.parametrize(
     ("keys", "endings"),
-    [("", ".csv or .jsonl or .parquet or .svg"), ("enter", ".csv or .jsonl or .parquet or .png or .pdf or .svg"), ("?", ".svg")],
+    [
+        ("", ".csv or .jsonl or .parquet or .svg"),
+        ("enter", ".csv or .jsonl or .parquet or .png or .pdf or .svg"),
+        ("?", ".svg"),
+    ],
 )
 async def test_the_dialog_takes_the_endings_that_the_page_can_save(keys, endings):
     async with opened() as user:
