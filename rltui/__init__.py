@@ -11,29 +11,33 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rltui.model import Run, Series
+    from rltui.present.loaded import LoadedRun
 
 __version__ = "0.1.0"
 __all__ = ["compare", "evaluate", "load"]
 
 
-def load(path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], total: float | None = None) -> list[Run]:
+def load(
+    path: str | os.PathLike[str] = ".", *more: str | os.PathLike[str], total: float | None = None
+) -> list[LoadedRun]:
     """Read every run under the given folders, files or URLs, with the user's settings.
 
     `total` is the budget for logs that state none. A missing path raises FileNotFoundError.
     Each metric's arrays are the caller's own to change. What could not be read is in its run's `warnings`, or where
     it belongs to no run, is reported through Python's `warnings`.
     """
+    import time
     import warnings
-    from dataclasses import replace
 
     from rltui.model.text import printable
+    from rltui.present.loaded import loaded
     from rltui.project import read_once
     from rltui.settings import load_settings
 
     snapshot = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total))
     for problem in snapshot.problems:
         warnings.warn(printable(problem), stacklevel=2)
-    return [replace(run, metrics={name: one.copy() for name, one in run.metrics.items()}) for run in snapshot.runs]
+    return loaded(snapshot.runs, time.time())
 
 
 def evaluate(run: Run, metric: str) -> Series:

@@ -46,10 +46,12 @@ def main() -> None:
         (samples,) = folder.glob("venv/lib/*/site-packages/rltui/data/sample_logs")
         assert _files(samples) == _files(PROJECT / "sample_logs"), "samples are missing"
         assert json.loads(subprocess.check_output([rltui, "ls", "--json", samples])), "no sample was read"
+        skill = subprocess.check_output([rltui, "report", "--skill"])
+        assert skill == (PROJECT / "docs/SKILL.md").read_bytes(), "the page for coding agents is missing"
         refusal = subprocess.run([rltui, "ls", "s3://bucket/runs"], capture_output=True, text=True)
         assert "pip install" in refusal.stderr, refusal.stderr
         _watch_demo(rltui, folder)
-    print(f"The wheel runs on Python {sys.version.split()[0]}, with its themes, glossary and demo.")
+    print(f"The wheel runs on Python {sys.version.split()[0]}, with its themes, glossary, skill and demo.")
 
 
 def _files(folder: Path) -> set[Path]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from rltui.analysis.findings import Finding
 from rltui.analysis.findings.checkpoints import best_checkpoint
-from rltui.analysis.metrics import summary
+from rltui.analysis.metrics import scores, summary
 from rltui.analysis.report import Report
 from rltui.analysis.wording import amount, count, percent
 from rltui.model import Run, RunPiece, Series, printable
@@ -67,6 +68,7 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
             "remaining_source": progress.shaped_by,
         },
         "primary": run.primary,
+        "score": _score(run),
         "learning": {
             "state": learning.state,
             "since_step": whole_step(learning.since_step),
@@ -81,6 +83,19 @@ def as_json(report: Report, whole: bool) -> dict[str, Any]:
         **(_details(run) if whole else {}),
         "findings": list(map(_finding, report.findings)),
         "warnings": list(run.warnings),
+    }
+
+
+def _score(run: Run) -> dict[str, Any] | None:
+    """Of the headline. The best value's step is the first at which it was logged."""
+    if not (run.primary and (found := scores(run))):
+        return None
+    series, known = run.metrics[run.primary], math.isfinite(found.best)
+    return {
+        "last": found.last,
+        "best": found.best if known else None,
+        "best_step": whole_step(series.step.item((series.value == found.best).argmax())) if known else None,
+        "final": found.final if math.isfinite(found.final) else None,
     }
 
 

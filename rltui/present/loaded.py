@@ -1,0 +1,48 @@
+"""The runs that `rltui.load` returns, which can tell what `show --json` does."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from rltui.analysis.peers import assess_all
+from rltui.analysis.report import Report
+from rltui.model import Run
+from rltui.present.describe import as_json
+from rltui.present.export import strict
+
+
+@dataclass
+class _Reading:
+    """The runs of one call as they were read, whatever the caller does to the copies."""
+
+    runs: Sequence[Run]
+    time: float
+
+    @cached_property
+    def reports(self) -> list[Report]:
+        return assess_all(self.runs, self.time)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedRun(Run):
+    _reading: _Reading = field(kw_only=True, repr=False)
+    _place: int = field(kw_only=True, repr=False)
+
+    def summary(self) -> dict[str, Any]:
+        """Its object of `rltui show --json` at the time of loading, judged beside the runs that were loaded with it."""
+        found = as_json(self._reading.reports[self._place], whole=True)
+        return dict(json.loads(json.dumps(strict(found))))
+
+
+def loaded(runs: Sequence[Run], now: float) -> list[LoadedRun]:
+    """Each with arrays of its own."""
+    reading, copies = _Reading(runs, now), []
+    for place, run in enumerate(runs):
+        facts = {one.name: getattr(run, one.name) for one in fields(run)}
+        facts["metrics"] = {name: one.copy() for name, one in run.metrics.items()}
+        copies.append(LoadedRun(**facts, _reading=reading, _place=place))
+    return copies
