@@ -25,7 +25,7 @@ FEWEST_POINTS = 8  # fewer cannot show a curve's noise and a change as well
 CHECKPOINTS, CHECKPOINT_GROWTH = 32, 2 ** (1 / 35)
 IN_A_ROW = 4  # checkpoints that must agree; a fall is told at the first
 WINDOWS = 16  # a level is the mean over a sixteenth of the curve
-# Each is (false below, true above). They were set on real curves: docs/reference/status.md has the figures.
+# Each is (false below, true above). They were set on real curves: docs/reference/accuracy.md has the figures.
 RISEN = (3.5, 5.0)  # the gain over the start, in standard errors
 RISING = (0.09, 0.14)  # the last eighth over the best that ended a quarter of the curve earlier, as a share of the gain
 FALLEN = (0.2, 0.35)  # the loss since the best level, as a share of the gain
