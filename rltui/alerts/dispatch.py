@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from rltui.alerts.events import RESUMED, Event, stamped, untold
 from rltui.alerts.ledger import Ledger
+from rltui.analysis.peers import Peers, as_of
 from rltui.analysis.report import Report, assess
 from rltui.analysis.status.state import GRACE
 from rltui.model import Run
@@ -81,6 +82,7 @@ class Dispatcher:
         self.picked: set[str] = set()
         self._snapshot: Snapshot | None = None
         self._live: list[Run] = []  # all that can change while the snapshot stays the same
+        self._peers = Peers()
 
     def step(self, snapshot: Snapshot, now: float) -> None:
         if self._snapshot is None and (snapshot.loaded < 1 or any(run.loading for run in snapshot.runs)):
@@ -100,13 +102,22 @@ class Dispatcher:
             if moved and run.key in self.picked and not run.loading and run.unreachable is None:
                 changed.append(report)
         self._live = [run for run in runs if self.reports[run.key].status.state in _LIVE]
+        changed = self._with_siblings(changed, now)
         for audience in self.audiences:
             if self._snapshot is None:
-                audience.begin(self.reports, not snapshot.problems, now)
+                audience.begin(self.reports | {one.run.key: one for one in changed}, not snapshot.problems, now)
             audience.look(changed, self.reports, now)
         self._snapshot = snapshot
         if any(audience.is_due(now) for audience in self.audiences):
             self.flush(now)
+
+    def _with_siblings(self, changed: list[Report], now: float) -> list[Report]:
+        """Of all that is told, only the warning of a job's time limit rests on the time left."""
+        limited = {one.run for one in changed if one.status.state == "running" and one.run.job and one.run.job.deadline}
+        if not limited:
+            return changed
+        helped = {one.run: one for one in self._peers.compare(list(self.reports.values()))}
+        return [as_of(helped[one.run], now) if one.run in limited else one for one in changed]
 
     def flush(self, now: float) -> None:
         """All at once and in order, so that no audience has heard of what an earlier one still waits for."""

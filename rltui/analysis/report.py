@@ -19,7 +19,8 @@ from rltui.analysis.status.progress import Progress, measure
 from rltui.analysis.status.state import ENDED, Status, judge
 from rltui.analysis.status.timeline import Cadence, lay_out
 from rltui.analysis.wording import amount
-from rltui.model import Run
+from rltui.model import Budget, Run
+from rltui.model.choice import Choice
 
 
 class Examination(NamedTuple):
@@ -94,6 +95,14 @@ class Report:
     @property
     def total_source(self) -> str | None:
         return self.progress.lent_by or self.run.total_source
+
+    @property
+    def budget(self) -> Choice[Budget | None]:
+        """The run's own, or else one that was lent to it."""
+        progress = self.progress
+        if progress.lent_by and progress.total:
+            return Choice(Budget(progress.total, progress.unit), progress.lent_by, "inferred")
+        return self.run.interpretation.budget
 
     @property
     def was_pruned(self) -> bool:

@@ -46,6 +46,9 @@ def _is_evident(members: Sequence[Report]) -> bool:
 
 def _sweep(members: Sequence[Report], now: float) -> Sweep:
     known = _merged([report.run.sweep for report in members if report.run.sweep])
+    latest = max(members, key=lambda report: report.run.active_at or 0.0).run.sweep
+    if known.active is False and latest and latest.active is None:  # an unseen launcher may have taken it up
+        known = replace(known, active=None)
     seen = len(members)
     # One job may log several runs, or none. A queue's count may be older than the latest job's first point.
     started = max(known.started or seen, len({report.run.job.id for report in members if report.run.job}))

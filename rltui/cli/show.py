@@ -6,6 +6,7 @@ import argparse
 import time
 
 from rltui.analysis.findings.checkpoints import best_checkpoint, why_none
+from rltui.analysis.peers import assess_all
 from rltui.cli.common import Failure, add_options, load_runs, note, print_json, print_table, read, runs_in
 from rltui.cli.reports import load_reports
 from rltui.model import printable
@@ -56,9 +57,9 @@ def print_best_checkpoint(args: argparse.Namespace) -> int:
 
 def explain(args: argparse.Namespace) -> int:
     snapshot = read(args, explain=True)
-    found, runs = snapshot.verdicts, {run.name: run for run in snapshot.runs}
+    found, reports = snapshot.verdicts, {one.run.name: one for one in assess_all(snapshot.runs, time.time())}
     if args.json:
-        print_json([verdict_json(verdict, runs) for verdict in found])
+        print_json([verdict_json(verdict, reports) for verdict in found])
     elif found:
         print_table(*verdict_table(found))
     if not snapshot.runs and found:
@@ -66,5 +67,5 @@ def explain(args: argparse.Namespace) -> int:
     for run in runs_in(snapshot, args):
         if not args.json:
             print("\n" + printable(run.name))
-            print(as_text(*choice_table(run), indent="  "))
+            print(as_text(*choice_table(reports[run.name]), indent="  "))
     return 0

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 
+from rltui.analysis.peers import assess_all
 from rltui.analysis.report import Report, assess
 from rltui.analysis.status.state import ENDED, LEAST_SILENCE
 from rltui.analysis.sweeps import SLOW_START, sweeps_in, with_sweeps
@@ -130,8 +131,10 @@ def run(args: argparse.Namespace) -> int:
         reports: dict[str, Report] = {}
         said = 0  # how many runs there were when it last said what it waits for
         while True:
-            now = time.time()
-            everyone = with_awaited_sweeps((assess(one, now) for one in following.latest.runs), args.paths, now)
+            now, left, runs = time.time(), deadline - time.monotonic(), following.latest.runs
+            # Siblings never change a state, so they are asked only for the end that a timeout tells of.
+            assessed = [assess(one, now) for one in runs] if left > 0 else assess_all(runs, now)
+            everyone = with_awaited_sweeps(assessed, args.paths, now)
             reports = _told({report.run.key: report for report in choice.among(everyone)}, reports)
             awaited = [sweep_line(sweep, now) for sweep in sweeps_in(reports.values()) if sweep.is_open(now)]
             if (appeared := _count(reports.values())) < args.runs:
@@ -139,7 +142,7 @@ def run(args: argparse.Namespace) -> int:
             elif (status := exit_status(list(reports.values()), now)) is not None:
                 return status
             going = sum(report.status.state not in ENDED for report in reports.values())
-            if (left := deadline - time.monotonic()) <= 0:
+            if left <= 0:
                 note("; ".join([f"timed out with {going} of {len(reports)} runs not ended", *awaited]))
                 return TIMED_OUT
             # Once for each pause between runs that is long enough to look like a hang.

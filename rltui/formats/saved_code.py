@@ -11,6 +11,7 @@ from rltui.formats.text.lines import Decoder
 from rltui.model import Recording, limits
 from rltui.model.saved import SavedCode, SavedText
 from rltui.model.text import regex
+from rltui.vocabulary.edits import edits_in
 from rltui.vocabulary.fingerprint import fingerprint
 
 _COMMIT = regex(r"[0-9a-f]{7,64}")
@@ -42,7 +43,8 @@ def read_patch(data: bytes, out: Recording, file: str, start: int = 0, commit: s
     if len(data) > limits.SAVED_TEXT:
         out.code = SavedCode(commit, True, left_out=(too_large(file),))
     elif data[start:].strip():
-        out.code = SavedCode(commit, True, (SavedText("", sha256(data[start:]).hexdigest(), file, start=start),))
+        patch = SavedText("", sha256(data[start:]).hexdigest(), file, start=start, edits=_edits(data[start:]))
+        out.code = SavedCode(commit, True, (patch,))
     else:
         out.code = SavedCode(commit, False)
 
@@ -54,3 +56,8 @@ def too_large(name: str) -> str:
 @lru_cache(maxsize=16)  # the runs of a sweep each have a copy of one script
 def _fingerprint(data: bytes) -> str:
     return fingerprint(Decoder().decode(data))
+
+
+@lru_cache(maxsize=16)
+def _edits(patch: bytes) -> tuple[tuple[str, str], ...]:
+    return tuple(edits_in(Decoder().decode(patch)))

@@ -36,6 +36,7 @@ _SKEW = 60.0  # seconds by which the clocks of the file server and of SLURM may 
 _LISTED_AFTER_END = 300.0  # seconds for which squeue lists a job that has ended, by default
 _RECENT = 7 * 86400.0  # seconds; SLURM is not asked on behalf of runs that have been silent for longer
 _KILL_WAIT = 60.0  # seconds for which a job may go on writing after SLURM has told it to end
+_LEAVING = 30.0  # seconds after its last point in which a job usually leaves the queue
 BY_QUEUE = "SLURM"  # the source of an array's sweep
 LEFT = "ENDED"  # the state of a job that has left the queue unseen
 _OVER = "COMPLETED FAILED CANCELLED PREEMPTED TIMEOUT OUT_OF_MEMORY NODE_FAIL BOOT_FAIL DEADLINE"
@@ -136,13 +137,12 @@ class Listing:
         run = one.run
         told = (one.sighting.job if one.sighting else "") or (run.launch.job if run.launch else "")
         stated = str(lookup(run.config, "slurm_job_id", "SLURM_JOB_ID", "slurm_jobid"))
-        named = [id for origin in run.origins for id in _ID_IN_PATH.findall(EVENT_FILE.sub("", origin.path))]
         last = written_at(run)
         for jobs in (
             [self._by_number[told]] if told in self._by_number else [],
             self._with_ids([stated]),
             [job for path in one.logs for job in self._by_path.get(path, ())],
-            self._with_ids(id if id in self.by_id else id.partition("_")[0] for id in named),
+            self._with_ids(id if id in self.by_id else id.partition("_")[0] for id in _ids_in(run)),
             self._on_its_node(run),
         ):
             if begun := [job for job in jobs if job.state != "PENDING" and (job.started or 0) <= last + _SKEW]:
@@ -174,6 +174,22 @@ def may_have_job(one: Followed, now: float) -> bool:
     array = one.job_sighting and kept(one.run, JobArray)
     recent = _LISTED_AFTER_END if one.run.end else _RECENT  # an ended run's array may have tasks to come
     return unended or bool(array and array.started is None) or now - (one.run.active_at or 0) < recent
+
+
+def may_be_over(followed: Iterable[Followed], now: float) -> bool:
+    """Whether the runs that jobs wrote lately have all just ended, so that the queue's next word may end a wait."""
+    recent = (one for one in followed if now - (one.run.active_at or 0) < _LEAVING)
+    of_jobs = [one for one in recent if one.job_sighting or (one.sighting and one.sighting.job) or _ids_in(one.run)]
+    return bool(of_jobs) and all(map(_has_ended, of_jobs))
+
+
+def _has_ended(one: Followed) -> bool:
+    run = one.run
+    return bool(one.exit or run.end or (run.total and run.track and run.track.reached >= run.total))
+
+
+def _ids_in(run: Run) -> list[str]:
+    return [id for origin in run.origins for id in _ID_IN_PATH.findall(EVENT_FILE.sub("", origin.path))]
 
 
 @dataclass(frozen=True)

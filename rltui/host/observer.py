@@ -12,7 +12,7 @@ from rltui.host import jobs
 from rltui.host.command import with_command
 from rltui.host.consoles import Consoles, LastLines, Output
 from rltui.host.followed import Followed
-from rltui.host.probe import JOBS, Probe
+from rltui.host.probe import JOBS, LAST_JOBS, Probe
 from rltui.host.sighting import written_at
 from rltui.host.sweeps import Sweeps
 from rltui.host.writers import Writers
@@ -111,8 +111,10 @@ class Observer:
             if (listed := jobs.list_jobs()) is not None:
                 self._answer = jobs.Listing(listed, now)
 
-        due = self._slurm and self._probe.is_due(JOBS, now)
-        if asking := due and any(jobs.may_have_job(one, now) for one in self._writers.followed.values()):
+        followed = self._writers.followed.values()
+        soon = self._answer and self._probe.is_due(LAST_JOBS, now) and jobs.may_be_over(followed, now)
+        due = self._slurm and (bool(soon) or self._probe.is_due(JOBS, now))
+        if asking := due and any(jobs.may_have_job(one, now) for one in followed):
             self._probe.start(JOBS, now, call)
         return asking
 

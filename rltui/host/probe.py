@@ -25,6 +25,7 @@ USAGE = Look("to measure the runs' processes", 5.0, 30)
 FIRST_USAGE = USAGE._replace(seconds=1.0)  # only the second reading tells of the CPU
 SUCCESSORS = Look("to look for the runs that follow these", 1.0, 200)  # goes on for as long as a process lives
 JOBS = Look("to ask SLURM", 60.0, 0)  # a controller serves thousands
+LAST_JOBS = JOBS._replace(seconds=5.0)  # for a short while after the last run has ended
 
 
 class Probe:

@@ -14,6 +14,7 @@ class CodeFile:
     read: Callable[[], str] = field(compare=False, repr=False)  # may raise OSError
     unsure: bool = False  # it changed after the process started, so the run may have had another text
     fingerprint: str = ""  # by `vocabulary.fingerprint`; empty for a patch
+    edits: tuple[tuple[str, str], ...] = ()  # of a saved patch, by `vocabulary.edits`: paths, each with a fingerprint
 
 
 @dataclass(frozen=True)

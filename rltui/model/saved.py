@@ -16,6 +16,7 @@ class SavedText(NamedTuple):
     place: str = ""  # from the folder of the file that tells of it; empty where no copy was kept
     fingerprint: str = ""
     start: int = 0  # the byte at which it begins
+    edits: tuple[tuple[str, str], ...] = ()  # as in `CodeFile`
 
 
 @dataclass(frozen=True)

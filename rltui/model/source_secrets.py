@@ -29,6 +29,8 @@ _NAMINGS = (
     r"(\w+)\s*(?::[\w\[\]|., ]+)?=[^=\n]*\b(?:or|else|default\s*=)",
 )
 _NAMED = [regex(rf"(?<!\w){naming}[\s(\\]*[rbfuRBFU]{{0,2}}\Z") for naming in _NAMINGS]
+# As in `auth=("me", ...)`, `HTTPBasicAuth("me", ...)` and `login("me", ...)`.
+_AFTER_USER = regex(r"(?i)(?:auth|login)\s*=?\s*\([^(),]+,\s*[rbfu]{0,2}\Z")
 _SIGN = regex(r"key|token|pass|pwd|secret|credential|auth|hook|dsn|bearer|cookie|login|sig")
 _FIELD = regex(r"(\{[\w.\[\]()!:]*\}|%(?:\(\w+\))?s)")  # filled in when the program runs
 _NO_SECRET = regex(rf"^(?:Bearer|Basic|Token) |^\s+|\s+$|{_FIELD.pattern}")
@@ -54,6 +56,7 @@ def _masked_literal(found: re.Match[str]) -> str:
         return "#" + _masked_prose(masked_source(found[0].replace("#", "\0")[1:]).replace("\0", "#"))
     before = found.string[max(found.start() - _NEAR, 0) : found.start()]
     names = [named[1] for naming in _NAMED if (named := naming.search(before))] if _SIGN.search(before.lower()) else []
+    names += ["password"] if _AFTER_USER.search(before) else []
     if found["number"]:
         return f'"{MASK}"' if any(map(is_secret_name, names)) else found[0]
     quote, value = found["long"] or found["short"], found["lines"] or found["line"] or ""

@@ -15,3 +15,7 @@ class Trial:
     pruned: bool = False
     lower_is_better: Mapping[str, bool] = field(default_factory=dict, hash=False)  # by metric
     tie: str = ""  # why the run's logs are known to be this trial's; empty where it has none
+
+    @property
+    def tied_by(self) -> str:
+        return f"by the time of its logs and {self.tie}"

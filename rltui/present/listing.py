@@ -128,7 +128,7 @@ def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]
     if report.standing:
         yield "standing", report.standing.words
     if one.trial and one.trial.tie:
-        yield "trial", f"{one.trial.number} of {one.trial.study}, by the time of its logs and {one.trial.tie}"
+        yield "trial", f"{one.trial.number} of {one.trial.study}, {one.trial.tied_by}"
     if one.doubts:
         yield from (("in doubt", doubt.with_remedy) for doubt in one.doubts)
     else:
@@ -180,19 +180,21 @@ def verdict_table(verdicts: Sequence[Verdict]) -> Table:
     return ("FILE", "FORMAT", "VERDICT"), rows
 
 
-def choice_table(run: Run) -> Table:
-    return (), [(what, *choice) for what, choice in _choices(run).items()]
+def choice_table(report: Report) -> Table:
+    return (), [(what, *choice) for what, choice in _choices(report).items()]
 
 
-def _choices(run: Run) -> dict[str, tuple[str, str]]:
+def _choices(report: Report) -> dict[str, tuple[str, str]]:
     """What was chosen, and why."""
+    run, limit, trial = report.run, report.budget.value, report.run.trial
     headline = f"{run.primary} ({'lower' if run.lower_is_better else 'higher'} is better)" if run.primary else "none"
-    budget = f"{count(run.total)} {run.total_unit}" if run.total else "unknown"
+    budget = f"{count(limit.total)} {limit.unit}" if limit else "unknown"
     return {
         "kind": (run.kind, run.interpretation.kind.reason),
         "headline": (headline, run.interpretation.headline.reason),
         "step": (run.metrics[run.primary].unit if run.primary else "none", run.interpretation.unit.reason),
-        "budget": (budget, run.interpretation.budget.reason),
+        "budget": (budget, report.budget.reason),
+        **({"trial": (f"{trial.number} of {trial.study}", trial.tied_by)} if trial and trial.tie else {}),
         **dict(_other_corrections(run)),
     }
 
@@ -208,7 +210,7 @@ def _other_corrections(run: Run) -> Iterator[tuple[str, tuple[str, str]]]:
             yield name, ("yes" if overrides.said[name] else "no", f"{overrides.source(name)} says so")
 
 
-def verdict_json(verdict: Verdict, runs: dict[str, Run]) -> dict[str, Any]:
+def verdict_json(verdict: Verdict, runs: dict[str, Report]) -> dict[str, Any]:
     if not verdict.format:
         return {"path": verdict.path, "format": None, "reason": verdict.reason}
     names = [verdict.reason] if verdict.reason in runs else verdict.reason.split(", ")

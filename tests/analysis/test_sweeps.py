@@ -140,3 +140,8 @@ def test_json(monkeypatch):
     first, _, lone = (as_json(report, whole=False)["sweep"] for report in assess_all(runs, NOW))
     facts = {"name": "grid", "source": "a launcher", "started": 2, "total": 3, "over": False}
     assert (first, lone) == (facts | {"remaining_seconds": approx(170)}, None)
+
+
+def test_a_launchers_exit_says_nothing_of_later_runs_that_it_was_not_seen_to_start():
+    first, second = member("a", NOW - 300, 100, active=False), member("b", NOW - 110, 100)
+    assert not sweep_of([first]) and sweep_of([first, second]).is_open(NOW)

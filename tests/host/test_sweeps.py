@@ -3,16 +3,20 @@
 import os
 import pty
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 
 import rltui
+from rltui.project import Project
+from rltui.settings import Settings
+from tests.formats.optuna_stores import START, Tried, journal
 from tests.helpers import until, write
 from tests.host.conftest import watching
 from tests.host.test_slurm import console, slurm  # noqa: F401
@@ -168,3 +172,49 @@ def test_an_array_counts_its_pending_tasks_after_all_that_began_have_ended(slurm
     slurm.lists()
     (run,) = rltui.load(tmp_path)
     assert (run.sweep.total, run.sweep.active) == (6, False)
+
+
+def test_an_old_arrays_record_says_nothing_of_an_identical_rerun(slurm, tmp_path, launch):  # noqa: F811
+    with watching(tmp_path / "runs") as runs:
+        job = {"SLURM_JOB_ID": "4812345", "SLURM_ARRAY_JOB_ID": "4812340", "SLURM_ARRAY_TASK_COUNT": "1"}
+        task = launch(sys.executable, "train.py", "1", env=os.environ | job)
+        until(lambda: activity(runs) == [True])
+        (tmp_path / "end1").touch()
+        task.wait(60)
+        until(lambda: runs()[0].writer.state == "exited")
+    slurm.lists({"task": "1", "state": "COMPLETED", "ended": 0})
+    (old,) = rltui.load(tmp_path / "runs")
+    assert (old.sweep.name, old.sweep.active) == ("array 4812340", False)
+    slurm.lists()
+    shutil.rmtree(tmp_path / "runs/1")
+    (tmp_path / "end1").unlink()
+    with watching(tmp_path / "runs") as runs:
+        write(tmp_path, {"sweep.sh": LOOP})
+        launch("bash", "sweep.sh")
+        until(lambda: activity(runs) == [True])
+        assert (runs()[0].sweep.name, runs()[0].sweep.total) == ("sweep.sh", None)
+
+
+@pytest.mark.parametrize(("last", "calls"), [(10, 1), (1000, 2)])
+def test_the_queue_is_asked_sooner_once_its_runs_have_ended(slurm, tmp_path, last, calls):  # noqa: F811
+    write(tmp_path, {"slurm-4812340_1.out": console(last=last)})
+    slurm.lists({"task": "1"})
+    now = time.time()
+    with closing(Project([str(tmp_path)], Settings().reading(1e6), patient=True, clock=lambda: now)) as project:
+        until(lambda: [run.job for run in project.refresh().runs if run.job])
+        now += 6
+        until(lambda: project.refresh() and project._probe.wait(0) and slurm.calls >= calls)
+        project.refresh()
+        project._probe.wait(5)
+        assert slurm.calls == calls
+
+
+def test_a_study_is_over_when_the_process_of_its_untied_logs_exits(tmp_path, launch):
+    now = time.time() - START
+    write(tmp_path, {"runs/study.log": journal([Tried(now - 9, None, "RUNNING", {"lr": 0.1}, [], [1.0, 2.0])])})
+    with watching(tmp_path / "runs") as runs:
+        launch(sys.executable, "train.py", "1")
+        until(lambda: activity(runs) == [True, True])
+        assert not runs()[0].trial
+        (tmp_path / "end1").touch()
+        until(lambda: activity(runs) == [False, False])

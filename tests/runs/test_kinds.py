@@ -69,7 +69,8 @@ def test_a_cell_of_test_episodes_says_why_it_is_one(tmp_path):
     cells = [{"outputs": [{"output_type": "stream", "text": text}]} for text in texts]
     training, test = load(tmp_path, {"agent.ipynb": json.dumps({"cells": cells})})
     assert training.kind == "training"
-    assert ("kind", "evaluation", 'its log says "Testing the trained agent on 5 episodes"') in choice_table(test)[1]
+    reason = 'its log says "Testing the trained agent on 5 episodes"'
+    assert ("kind", "evaluation", reason) in choice_table(assess(test, 0))[1]
 
 
 def test_evaluations_along_a_training_are_a_training(tmp_path):

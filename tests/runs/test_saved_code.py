@@ -164,7 +164,4 @@ def test_rsl_rl_gives_the_projects_diff_before_its_own(tmp_path, commit, patch):
 
     files = {"a/git/lab.diff": diff(commit, patch), "a/git/rsl_rl.diff": diff(OTHER, PATCH.replace("env", "ppo"))}
     code = one_run(tmp_path, {**events("a"), **files}).code
-    if commit or patch:
-        assert (code.commit, code.edited, code.patch and code.patch.read()) == (commit, bool(patch), patch or None)
-    else:
-        assert code is None
+    assert (code.commit, code.edited, code.patch and code.patch.read()) == (commit, bool(patch), patch or None)

@@ -1,11 +1,12 @@
 import time
+from dataclasses import replace
 
 import pytest
 
 import rltui
 from rltui.analysis.peers import assess_all
 from rltui.cli.demo import stage
-from rltui.model import End, Membership
+from rltui.model import End, Membership, Trial
 from rltui.present.describe import as_json
 from rltui.present.listing import detail_tables
 from tests.ui.world import make_run, opened
@@ -44,3 +45,14 @@ def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
     assert facts["standing"].endswith(" of 4 at 8000 steps")
     assert facts["time left"].endswith("; shaped by 3 finished siblings")
     assert as_json(live, whole=False)["progress"]["remaining_source"] == "3 finished siblings"
+
+
+async def test_the_page_on_how_a_run_was_read_names_its_lent_budget_and_its_trial():
+    first, *others = three_runs()
+    tied = replace(first, trial=Trial("ppo", 2, None, None, tie="its number in the name"))
+    async with opened([tied, *others], (160, 45)) as user:
+        await user.press("enter")
+        user.session.act("reading")
+        await user.waits(2)
+        assert "200k steps" in user.line("the end of 2 finished s")
+        assert "its number in the name" in user.line("trial 2 of ppo")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from rltui.analysis.compare.code import CODE, by_code, versions
+from rltui.analysis.compare.code import CODE, by_code, edits, versions
 from rltui.analysis.compare.differences import FULL_CONFIG, Difference, differences, has_arguments, own_keys, schedules
 from rltui.analysis.compare.names import label, seed_in, stem
 from rltui.analysis.runs import parted, per_run
@@ -27,7 +27,8 @@ def split(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 @per_run
 def grounds(run: Run) -> object:
     """All that its grouping rests on. It stays equal while the run only grows."""
-    settings = run.config, bool(run.command), run.program, schedules(run), versions(run), run.code and run.code.source
+    code = run.code and (run.code.source, run.code.commit, versions(run), edits(run))
+    settings = run.config, bool(run.command), run.program, schedules(run), code
     return run.name, run.title, run.tags, run.kind, run.pool, run.turn, bool(run.metrics), settings
 
 

@@ -68,7 +68,7 @@ def _code(source: str, told: Sequence[tuple[str, SavedCode]], tree: Tree, store:
     commit = next((saved.commit for saved in said if saved.commit), None)
     edited = next((saved.edited for saved in said if saved.edited is not None), None)
     listed = "\n".join(saved.requirements for saved in said)
-    if not (files or commit or edited or listed.strip()):
+    if not (files or commit or edited is not None or listed.strip()):
         return None
     patterns = tuple(dict.fromkeys(f"{folder}/{place}" for folder, saved in told for place in saved.requirements_at))
     left_out = tuple(line for saved in said for line in saved.left_out)
@@ -85,7 +85,7 @@ def _file(folder: str, text: SavedText, tree: Tree, store: Store) -> CodeFile:
     elif path and not text.fingerprint and (tree.only or not path.startswith(tree.top.rstrip("/") + "/")):
         with suppress(OSError):
             known = _shared(cast(Hashable, tree.store), path)
-    return CodeFile(known.digest, partial(_masked, store, path, text), fingerprint=known.fingerprint)
+    return CodeFile(known.digest, partial(_masked, store, path, text), fingerprint=known.fingerprint, edits=text.edits)
 
 
 @lru_cache(maxsize=256)  # such a copy is named after its content, and never changes

@@ -58,7 +58,11 @@ class Trials:
             return others
         sides = [self._sides.get(run, None, partial(_side, run)) for run in (*trials, *others)]
         ties = self._ties.get(None, sides, partial(_ties, sides[: len(trials)], sides[len(trials) :]))
-        members = {run.key: self._shown.get(run, None, partial(_member, run)) for run in trials}
+        active = _activity(sides[: len(trials)], others, sides[len(trials) :])
+        members = {
+            run.key: self._shown.get(run, active.get(run.key), partial(_member, run, active.get(run.key)))
+            for run in trials
+        }
         runs, taken = [], set()
         for run in others:
             if (tie := ties.get(run.key)) and _last_date(run) <= tie.until:
@@ -145,11 +149,22 @@ def _in_series(trials: Sequence[_Side], logs: Sequence[_Side]) -> Iterator[tuple
             yield from ((trial, log, "a number in the name that rises with each trial") for trial, log in pairs)
 
 
-def _member(run: Run) -> Run:
+def _activity(trials: Sequence[_Side], logs: Sequence[Run], sides: Sequence[_Side]) -> dict[str, bool | None]:
+    """For each study's last trial, whether the launcher of the logs within it is active, tied or not."""
+    watched = [(side.began, log) for log, side in zip(logs, sides, strict=True) if log.sweep]
+    found = {}
+    for last in {trial.study: trial for trial in sorted(trials, key=lambda trial: _until(trial, 0))}.values():
+        within = (log for began, log in watched if 0 < last.began <= began and _last_date(log) <= _until(last, 0))
+        seen = {log.sweep.active for log in within if log.sweep}
+        found[last.key] = seen.pop() if len(seen) == 1 else None
+    return found
+
+
+def _member(run: Run, active: bool | None) -> Run:
     trial, source = run.trial, f"the study in {run.path.rpartition('/')[2]}"
     assert trial
     sweep = Membership(_study_key(run), trial.study, source, started=trial.number + 1, pruned=trial.pruned)
-    return replace(run, sweep=sweep)
+    return replace(run, sweep=replace(sweep, active=active))
 
 
 def _with_trial(log: Run, run: Run, tie: _Tie) -> Run:
@@ -167,6 +182,6 @@ def _with_trial(log: Run, run: Run, tie: _Tie) -> Run:
         warnings=(*log.warnings, *run.warnings),
         tags=tuple(dict.fromkeys((*log.tags, *run.tags))),
         note=log.note or run.note,
-        sweep=replace(run.sweep, active=log.sweep.active if log.sweep else None),
+        sweep=replace(run.sweep, active=(log.sweep or run.sweep).active),
         trial=replace(run.trial, tie=tie.why),
     )

@@ -149,7 +149,8 @@ class ReadingPage(ListPage[Hashable]):
 
     def _choices(self, run: Run, width: int) -> Iterator[Entry]:
         context, read, target = self.context, run.interpretation, Target.of(run)
-        budget = read.budget.value
+        report = self.run_list.reports.get(run.key)
+        limit = report.budget if report else read.budget
         seeds = Choice(run.pool, "you said so" if run.pool else "told from its config and its name", "inferred")
         choices: dict[str, tuple[str, Choice[Any], Callable[[], object]]] = {
             "headline": (run.primary or "none", read.headline, partial(correcting.ask_headline, context, target)),
@@ -163,8 +164,8 @@ class ReadingPage(ListPage[Hashable]):
             "seeds": ("pooled" if run.pool else "automatic", seeds, partial(correcting.ask_seeds, context, run)),
         }
         if self.of_a_run:
-            total = amount(budget.total, budget.unit) if budget else "unknown"
-            choices["total"] = (total, read.budget, partial(context.act, "total"))
+            total = amount(limit.value.total, limit.value.unit) if limit.value else "unknown"
+            choices["total"] = (total, limit, partial(context.act, "total"))
         column = min(max(len(value) for value, _, _ in choices.values()), width // 3) + 2
         for label, (value, choice, take) in choices.items():
             guessed = choice.basis == "guess" and choice.value is not None and run.primary is not None
@@ -207,6 +208,8 @@ class ReadingPage(ListPage[Hashable]):
             rows.append([(" " + shorten(path, max(width - len(facts) - 1, 10)), ""), span(facts, "muted")])
         if len(origins) > _MOST_FILES:
             rows.append([(f" and {len(origins) - _MOST_FILES:,} more", "muted")])
+        if (trial := run.trial) and trial.tie:
+            rows += paragraph(f"They are trial {trial.number} of {trial.study}, {trial.tied_by}.", width, "muted")
         for warning in run.warnings:
             rows += paragraph(f"! {warning}", width, "warning")
         yield Entry(None, rows)
