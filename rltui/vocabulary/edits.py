@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from rltui.model.text import regex
@@ -19,6 +20,7 @@ _TRAINS = regex(
     r"|cfg|conf|config)s?(?![a-z])"
 )
 _ASIDE = regex(r"(?<![a-z])(?:test|doc|play|plot|eval|evaluate|enjoy|notebook|analysis)s?(?![a-z])")
+_LONGEST = 1 << 15  # characters of a hunk that is read line by line; a longer one counts as it is
 _NOTHING = fingerprint("")
 
 
@@ -39,6 +41,9 @@ def edits_in(patch: str) -> Iterator[tuple[str, str]]:
 
 def _changes(start: int, hunk: str) -> Iterator[object]:
     """With their places in the committed file, since the same weight may be changed for two terms."""
+    if len(hunk) > _LONGEST:
+        yield hunk
+        return
     hunk = _DOCSTRING.sub(lambda found: "\n".join(line[:1] for line in found[0].split("\n")), hunk)
     for changed, group in groupby(hunk.split("\n"), lambda line: line.startswith(("-", "+", "\\"))):
         lines = list(group)
@@ -53,6 +58,7 @@ def _changes(start: int, hunk: str) -> Iterator[object]:
         start += len(old)
 
 
+@lru_cache(maxsize=4096)  # the patches of one project have most lines in common
 def _effect(line: str) -> str:
     """Empty for a line that does nothing."""
     text = line[1:].lstrip()

@@ -57,12 +57,13 @@ def seeds(folder, *patches, commits=(COMMIT, COMMIT)):
         TEXT.replace("1.0", "3.0", 1),
         "2.0".join(TEXT.rsplit("1.0", 1)),
         HEAVIER.replace("hip", "knee"),
+        pytest.param(HEAVIER + "x = 1\n" * 9000, id="long"),
         HEAVIER.replace("    joints", "joints"),
     ],
 )
 def test_an_edited_reward_parts_seeds(tmp_path, commit, other):
     runs, pooled = seeds(tmp_path, patch(HEAVIER), patch(other), commits=(commit, commit))
-    assert not pooled and list(dict(changed_files(runs))) == [f"code:{PATH}"]
+    assert not pooled and list(dict(changed_files(runs))) == [f"code:{PATH}"] and not code_doubt(runs)
 
 
 @pytest.mark.parametrize("text", [TEXT, HEAVIER])

@@ -87,6 +87,7 @@ def code_doubt(runs: Sequence[Run]) -> str:
         return ""
     if len({code.commit for code in codes if code.commit}) > 1:
         return "their commits differ, so their code may too"
-    if len({code.patch and code.patch.digest for code in codes if code.patch or code.edited is False}) > 1:
+    patches = {code.patch and code.patch.digest for code in codes if code.patch or code.edited is False}
+    if len(patches) > 1 and not any(_edited_files(runs)):
         return "their uncommitted edits differ, so their code may too"
     return ""
