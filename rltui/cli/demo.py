@@ -66,8 +66,14 @@ def _seconds(date: bytes, layout: str = _LAYOUT) -> float:
     return datetime.strptime(date.decode(), layout).replace(tzinfo=timezone.utc).timestamp() - SAMPLES_START
 
 
-# The demo's names for folders of samples. The table goes by name, so these fill its first screen, ahead of OTHERS.
-FIRST = {"sb3": "cartpole", "llmrl": "grpo", "verdicts": "lander"}
+# The demo's names for folders of samples. Each is a row on the table's first screen, and OTHERS holds the rest.
+FIRST = {
+    "sb3": "cartpole",
+    "sacred/hover": "code_change",
+    "llmrl": "grpo",
+    "multirun": "hydra",
+    "verdicts": "lander",
+}
 OTHERS = "more"
 LEFT_OUT = "study"  # its 36 runs would crowd out the rest
 
@@ -122,8 +128,10 @@ def own_records() -> Iterator[None]:
 
 def placed(sample: str) -> str:
     """A sample's path in the demo's folder."""
-    top, _, rest = sample.partition("/")
-    return f"{FIRST[top]}/{rest}" if top in FIRST else f"{OTHERS}/{sample}"
+    for folder, name in FIRST.items():
+        if sample.startswith(f"{folder}/"):
+            return name + sample.removeprefix(folder)
+    return f"{OTHERS}/{sample}"
 
 
 def stage(folder: Path, now: float) -> deque[Piece]:

@@ -162,7 +162,7 @@ ACTIONS = {action.id: action for section in SECTIONS.values() for action in sect
 LISTS: dict[str, tuple[Action, ...]] = {
     "switches": (
         Action("reverse", "", "reverse", "Reverse the order", TABLE | MEDIA),
-        Action("shared_scale", "", "scale", "Draw the sparklines of a task on one scale, or each on its own", TABLE),
+        Action("shared_scale", "", "scale", "Give a task's sparklines one scale, or each its own", TABLE),
         Action("show_hidden", "", "hidden runs", "Show the hidden runs too, or not", TABLE),
         Action("centre", "", "mean/IQM", "Switch between mean and IQM", _OF_GROUPS),
         Action("common_step", "", "equal steps", "Score at the last step that all have reached", _OF_GROUPS),

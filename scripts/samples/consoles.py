@@ -44,7 +44,8 @@ def simplelog(folder: Path) -> None:
 
 def rslrl(folder: Path) -> None:
     """The layout of rsl_rl 2.0, 130 of 300 iterations."""
-    noise = Noise(2)
+    noise, wobble = Noise(2), Noise(22)
+    terms = {"track_ang_vel_z": 0.42, "feet_air_time": 0.06, "dof_torques": -0.17, "lin_vel_z": -0.04, "dof_acc": -0.1}
     total, batch, seconds = 300, 4096 * 24, 0.0
     lines = []
     for iteration in range(130):
@@ -62,6 +63,8 @@ def rslrl(folder: Path) -> None:
             "Episode_Reward/track_lin_vel_xy": f"{noise.near(rise(share, 0.01, 0.9), 0.03):.4f}",
             "Episode_Reward/action_rate": f"{-noise.near(rise(share, 0.01, 0.08, 0.2), 0.03):.4f}",
         }
+        for term, end in terms.items():
+            above[f"Episode_Reward/{term}"] = f"{end * wobble.near(rise(share, 0.05, 1), 0.03):.4f}"
         below = {
             "Total timesteps": f"{(iteration + 1) * batch}",
             "Iteration time": f"{took:.2f}s",

@@ -1,3 +1,4 @@
+import re
 import time
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from rltui.analysis.report import assess
 from rltui.cli.demo import placed, replay, stage, write_due
 from rltui.resources import shipped
 from tests.helpers import until
+from tests.ui.world import NOW, opened
 
 CRASHES, FINISHES = "cartpole/crashed", "more/simplelog/dqn_cartpole"
 LIVE = {CRASHES, FINISHES, "cartpole/unfinished", "more/rlpyt/ppo_pong", "more/rslrl/quadruped"}
-LIVE |= {"more/spinup/sac_hopper", "more/rllib/tune/PPO_lander_3f2a1_00000", "more/multirun/pendulum/3"}
+LIVE |= {"more/spinup/sac_hopper", "more/rllib/tune/PPO_lander_3f2a1_00000", "hydra/pendulum/3"}
 
 
 def reports(folder, now):
@@ -51,12 +53,12 @@ def test_in_the_first_minute_one_run_crashes_and_one_finishes(tmp_path, zone):
 def test_a_sweep_is_under_way_and_ends_when_it_was_foretold(tmp_path):
     start = time.time() - 400
     pieces = stage(tmp_path, start)
-    *_, live = assess_all(rltui.load(tmp_path / "more/multirun"), start)
+    *_, live = assess_all(rltui.load(tmp_path / "hydra"), start)
     assert (live.sweep.started, live.sweep.total, live.standing.among) == (4, 6, 4)
     assert live.progress.shaped_by == "3 finished siblings"
     assert live.sweep.ends_at - start == pytest.approx(325, abs=10)
     write_due(pieces, start + 345)
-    ended = assess_all(rltui.load(tmp_path / "more/multirun"), start + 345)
+    ended = assess_all(rltui.load(tmp_path / "hydra"), start + 345)
     assert [report.status.state for report in ended] == ["finished"] * 6
     assert ended[0].sweep.is_over(start + 345)
 
@@ -79,11 +81,19 @@ def test_the_logs_grow_by_themselves_and_are_removed_afterwards():
     assert not Path(folder).exists()
 
 
-def test_the_thirteen_rows_of_a_small_screen_show_each_verdict_a_gamed_reward_media_and_live_runs(tmp_path):
+def test_the_first_folders_hold_each_verdict_a_gamed_reward_and_media(tmp_path):
     now = time.time()
     stage(tmp_path, now)
-    first = dict(list(reports(tmp_path, now).items())[:13])
-    assert {one.learning.state for one in first.values()} == set(LEARNING_STATES)
-    assert "eval_drop" in {finding.kind for one in first.values() for finding in one.findings}
-    assert {stream.kind for one in first.values() for stream in one.run.media.values()} >= {"video", "histogram"}
-    assert running(first) == {CRASHES, "cartpole/unfinished"}
+    first = [one for name, one in reports(tmp_path, now).items() if not name.startswith("more/")]
+    assert {one.learning.state for one in first} == set(LEARNING_STATES)
+    assert "eval_drop" in {finding.kind for one in first for finding in one.findings}
+    assert {stream.kind for one in first for stream in one.run.media.values()} >= {"video", "histogram"}
+
+
+async def test_the_first_screen_has_the_sweep_under_way_and_leads_to_the_change_of_code(tmp_path):
+    stage(tmp_path, NOW)
+    async with opened(rltui.load(tmp_path), (80, 24)) as user:
+        assert "4 of 6, ends about" in user.line("▸ hydra/pendulum/")
+        assert re.search(r"end.* \d\d:\d\d", user.line("▸ more/"))
+        await user.press("home", "down", "down", "down", "space", "d")
+        assert "reward.py" in user.screen

@@ -12,7 +12,7 @@ from rltui.model import Run
 from rltui.ui.looks import value_span
 from rltui.ui.parts.baseline import baseline_of
 from rltui.ui.parts.context import Context
-from rltui.ui.rows import Row, Span, join, shorten, span, width_of
+from rltui.ui.rows import Row, Span, join, span, width_of
 from rltui.vocabulary.config_keys import setting
 
 _MORE = len(" · 99 more")
@@ -60,7 +60,7 @@ def against_line(context: Context, run: Run, width: int) -> Row:
             for key, short in short_keys(keys).items()
         ]
 
-    name = shorten(context.run_list.labels[baseline.name], width // 5)
+    name = context.run_list.short_names(width // 4)[baseline.name]
     gains = [[(f"{score} ", "muted"), gain] for score, gain in _gains(context, run, baseline).items()]
     parts = [[("vs ", "muted"), (name, "accent")], *(gains[:1] or [[("scores not comparable", "muted")]])]
     parts += [*context.frame_cache.get("against", (run.config, baseline.config), settings), *gains[1:]]

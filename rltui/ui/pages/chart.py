@@ -43,7 +43,7 @@ class ChartPage(MetricPage):
         rows = [[(" " * MARGIN, ""), *row] for row in rows]
         pin = "◆ " if panel.metric in self.state.pins else ""
         title = f"{pin}{metric or panel.title}" + ("" if self.of_a_run else f" · {self.subject.title()}")
-        place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 else ""
+        place = f"{self.subject.place(found) + 1} of {len(found)}" if width >= 60 and found[1:] else ""
         front = f"{self._view.highlight} in front" if view.highlight and self._drawing.legend[1:] else ""
         zoomed = f"zoomed ({self.key('zoom_out')} zooms out)" if view.x_range else ""
         heading = self.heading(width, title, zoomed, *self.settings(metric), front, place)

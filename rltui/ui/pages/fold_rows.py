@@ -27,9 +27,9 @@ def best_in(run_list: RunList, fold: Fold) -> Run | None:
 
 
 def speaker_of(run_list: RunList, fold: Fold) -> str:
-    """The run that is previewed for a fold: its best, or else the first that has a curve."""
-    best = best_in(run_list, fold)
-    return best.key if best else max(fold.names, key=lambda key: bool(run_list.reports[key].run.primary))
+    """The run that is previewed for a fold: its best, or else the one with the longest curve."""
+    runs = (run_list.reports[key].run for key in fold.names)
+    return (best_in(run_list, fold) or max(runs, key=lambda run: len(run.metrics.get(run.primary or "", ())))).key
 
 
 def fold_summary(run_list: RunList, fold: Fold, width: int) -> Row:
@@ -39,7 +39,7 @@ def fold_summary(run_list: RunList, fold: Fold, width: int) -> Row:
     if sweep := reports[0].sweep if fold.is_sweep else None:
         ends = [] if sweep.is_over(now) and not sweep.unstarted else [sweep_words(sweep, now)]
     else:
-        ends = outlook([one for one in reports if one.status.state == "running"], sweeps_in(reports), now)
+        ends = outlook([one for one in reports if one.status.state == "running"], sweeps_in(reports), now)[-1:]
     rest = [[span(words)] for words in ends]
     if (best := best_in(run_list, fold)) and (result := scores(best)):
         rest.append([("best final ", "muted"), (number(result.final), "")])

@@ -60,7 +60,7 @@ class GridPage(MetricPage):
             heading: Row = [(" Each metric has one point:", "muted")]
             return fill([heading, *figure_rows(found.figures, run, self.key("fold"), width, height - 1)], height)
         if not tiles:
-            nothing = "No metric matches." if self.search else "No metric has been logged yet."
+            nothing = "No metric matches." if self.search else "No metric has been logged."
             return fill([[], *paragraph(nothing, width, "muted")], height)
         crowded = len(self.subject.runs()) > _CROWD and width >= _WIDE and len(tiles) > _FEW
         density = self.state.density + crowded

@@ -11,7 +11,7 @@ from rltui.ui.looks import value_span, verdict_span
 from rltui.ui.pages.against import against_line
 from rltui.ui.pages.table_layout import settings_of_listed
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.folds import folded
+from rltui.ui.parts.folds import figure_rows, folded
 from rltui.ui.parts.panels import CHART_HEIGHT, Face, Grid, face, framed, grid, last_value, smoothing_note
 from rltui.ui.parts.run_lines import (
     amount_row,
@@ -23,7 +23,7 @@ from rltui.ui.parts.run_lines import (
     time_row,
 )
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.rows import Row, beside, fill, join, paragraph, rule, shorten, span, spread, width_of
+from rltui.ui.rows import Row, beside, cut, fill, join, paragraph, rule, shorten, span, spread, width_of
 
 LOOKED_FOR = (
     "rltui looks in every folder below for TensorBoard event files; the runs of W&B, MLflow and other trackers; CSV,"
@@ -31,6 +31,7 @@ LOOKED_FOR = (
     " Spinning Up, rsl_rl, verl, TRL and scripts that print key=value."
 )
 MOST_LISTED = 200
+_VALUE = 24  # cells of a setting, so that a path leaves room for the others
 
 
 def preview(context: Context, width: int, height: int) -> list[Row]:
@@ -58,12 +59,10 @@ def _facts(context: Context, width: int, height: int) -> list[Row]:
         facts.insert(0, amount_row(report, min(width - 2, 100)))
     facts.insert(0, doubt_line(context, report, width - 2))
     keys = short_keys([key for key in settings_of_listed(context) if key in run.config])
-    settings = join(
-        ([span(f"{short}=", "muted"), value_span(run.config[key])] for key, short in keys.items()), (" ", ""), width - 2
-    )
+    pairs = ([span(f"{short}=", "muted"), *cut([value_span(run.config[key])], _VALUE)] for key, short in keys.items())
     facts += [
         against_line(context, run, width - 2),
-        settings,
+        join(pairs, (" ", ""), width - 2),
         annotation_line(context, report, width),
         media_line(context, report, width - 2),
     ]
@@ -76,7 +75,11 @@ def _panels(context: Context, width: int, height: int) -> tuple[list[Row], float
     """As many as fit, and the most that any is smoothed by."""
     subject, rows, smoothed = OneRun(context), list[Row](), 0.0
     found = [tile for tile in folded(subject).tiles if isinstance(tile, Panel)]
-    if found and height >= 3:
+    if not found:
+        [run] = subject.runs()
+        figures = figure_rows(folded(subject).figures, run, "", width, height)
+        return figures or [[(" No metric has been logged.", "muted")]], smoothed
+    if height >= 3:
         layout = grid(width, height, len(found), 1, charts=height >= CHART_HEIGHT)
         for line in range(layout.rows):
             panels = found[line * len(layout.slots) :][: len(layout.slots)]

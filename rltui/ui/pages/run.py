@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+from rltui.analysis.findings.finding import Finding
 from rltui.analysis.report import Report
 from rltui.model import Config
 from rltui.ui.pages.findings import jump
@@ -20,6 +21,7 @@ from rltui.ui.rows import Row, beside, fill, paragraph, rule, span, spread, widt
 
 _NARROWEST, _WIDEST = 26, 42  # of the config beside the grid, when it takes room from the panels
 _FEWEST_KEYS = 6  # of a longer config; fewer would be a haphazard pick
+_STRIP = 3  # rows of config that go under the grid although all of it would fit beside
 
 CONFIG_FROM = 120  # the screen's width from which the config shows even if some panels are then out of view
 FRAMED_FROM = 14  # rows from which the status gets a frame
@@ -43,7 +45,7 @@ def config_places(
     pane = fitted(config, differing, aside[0] - 1, aside[1] - 1)
     if below.keys < min(_FEWEST_KEYS, len(config)) and pane.keys < _FEWEST_KEYS:
         below = Block([], 0)
-    if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= aside[1] // 4):
+    if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= _STRIP):
         return titled(below, under[0]), []
     width = max(_NARROWEST, *map(width_of, pane.rows), 0)
     return [], [[(" ", ""), *row] for row in titled(pane, min(width, aside[0] - 1))]
@@ -60,11 +62,13 @@ class RunPage(GridPage):
         report = self.run_list.fresh(self.run_list.current)
         rows = status_box(context, report, width, framed=height >= FRAMED_FROM)
         explained = min(explanation_height(width, height), 1 if height < TALL else 2)
-        left = height - len(rows) - explained - SIX_PANELS - bool(report.findings or report.run.warnings)
+        # A mere note of a plateau would repeat the verdict word for word.
+        findings = [one for one in report.findings if one.kind != "plateau" or one.severity == "warning"]
+        left = height - len(rows) - explained - SIX_PANELS - bool(findings or report.run.warnings)
         rows += run_lines(context, report, width, min(max(left, 1), height // 7))
         spare = height - len(rows) - explained
         most = max(min(spare - SIX_PANELS, height // 7), int(spare > 4))
-        found = self._findings(report, width, most)
+        found = self._findings(findings, report.run.warnings, width, most)
         room = max(spare - len(found), 3)
         under, pane = self._config(report, width, room)
         room, aside = room - len(under), width_of(pane[0]) if pane else 0
@@ -83,21 +87,21 @@ class RunPage(GridPage):
         self.zone(0, len(rows), width, len(under), partial(context.act, "config"))
         rows += under
         for index in range(len(found)):
-            listed = report.findings[index : index + 1]
+            listed = findings[index : index + 1]
             take = partial(jump, context, listed[0]) if listed else partial(context.act, "findings")
             self.zone(0, len(rows) + index, width, 1, take)
         rows += found
         return rows + self.last_rows(width, explained)
 
-    def _findings(self, report: Report, width: int, most: int) -> list[Row]:
-        rows = [finding_row(finding) for finding in report.findings]
-        rows += [[(" !", "warning"), span(f" reading: {text}", "muted")] for text in report.run.warnings[:1]]
+    def _findings(self, findings: Sequence[Finding], warnings: Sequence[str], width: int, most: int) -> list[Row]:
+        rows = [finding_row(finding) for finding in findings]
+        rows += [[(" !", "warning"), span(f" reading: {text}", "muted")] for text in warnings[:1]]
         most = min(most, len(rows))
-        hidden = len(report.findings) + len(report.run.warnings) - most
+        hidden = len(findings) + len(warnings) - most
         if hidden <= 0 and rows:
             rows[-1] = spread(rows[-1], [(f"{self.key('findings')} in full ", "accent")], width)
         elif hidden > 0 and most:
-            unread = len(report.run.warnings) if len(report.findings) >= most else 0
+            unread = len(warnings) if len(findings) >= most else 0
             more = f"{hidden} more" + (f" ({unread} on reading)" if unread and width >= 80 else "")
             rows[most - 1] = spread(rows[most - 1], [(f"{self.key('findings')} for {more} ", "accent")], width)
         return rows[:most]
@@ -140,7 +144,7 @@ class RunPage(GridPage):
             *(["traceback"] if report.run.end and report.run.end.detail and report.status.state == "crashed" else []),
             *(["reading", "headline"] if report.run.doubts else []),
             "next_run",
-            "open chart",
+            "open chart" if chosen else "",
             "filter",
             "config",
             "media" if report.run.media else "",

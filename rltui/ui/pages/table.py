@@ -227,7 +227,8 @@ class TablePage(ListPage[str]):
         return self.context.frame_cache.get("scales", (run_list.keys, run_list.states), make)
 
     def _curve(self, run: Run, width: int) -> str:
-        if not (headline := run.metrics.get(run.primary or "")):
+        headline = run.metrics.get(run.primary or "")
+        if headline is None or len(headline) < 2:
             return ""
         steps, values = self._scales.get(run.key, (None, None))
         ascii = self.context.ascii

@@ -10,6 +10,8 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.differences import columns as telling_keys
 from rltui.analysis.compare.differences import short_keys
+from rltui.analysis.report import Report
+from rltui.analysis.shortening import short_names
 from rltui.model.text import regex
 from rltui.ui.data.columns import CONFIG, FIXED, GAIN, LAST, METRIC, OPTIONAL, Column, column
 from rltui.ui.data.feed import CONFIG_COLUMNS
@@ -17,6 +19,7 @@ from rltui.ui.looks import STATES, verdict_sign
 from rltui.ui.parts.baseline import baseline_of
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import gap_between
+from rltui.ui.rows import Span
 from rltui.vocabulary.config_keys import is_seed
 
 WIDEST = 16  # cells for a column that is as wide as its cells, or its title
@@ -38,6 +41,7 @@ class _Measured(NamedTuple):
     filled: bool  # whether any run that is listed has a known value in it
     widest: int = 0
     telling: bool = False  # whether most runs of a batch have it, and not all the same
+    long: tuple[str, ...] = ()  # its values, if one of them is too wide
 
 
 def settings_of_listed(context: Context) -> tuple[str, ...]:
@@ -135,7 +139,14 @@ def _sized(one: Column, titles: dict[str, str], measured: _Measured) -> Column:
         return replace(one, width=max(one.width, measured.widest))
     widest = WIDEST_OWN if one.name.startswith(METRIC) else WIDEST
     arrow = 1  # that shows the order
-    return replace(one, title=title, width=min(max(one.width, measured.widest, cell_len(title) + arrow), widest))
+    width = min(max(one.width, measured.widest, cell_len(title) + arrow), widest)
+    short = short_names(measured.long, width - 1) if measured.long else {}  # paths differ at their ends
+
+    def cell(report: Report) -> Span:
+        text, role = one.cell(report)
+        return short.get(text, text), role
+
+    return replace(one, title=title, width=width, cell=cell)
 
 
 def _measured(context: Context, name: str) -> _Measured:
@@ -155,4 +166,6 @@ def _measured(context: Context, name: str) -> _Measured:
         known = [cells[key] for key in keys if cells[key]]
         telling |= 2 * len(known) > len(keys) and len(set(known)) > 1
     star = name.startswith(CONFIG) and bool(baseline_of(context))
-    return _Measured(bool(texts), max(map(cell_len, texts), default=0) + star, telling)
+    widest = max(map(cell_len, texts), default=0) + star
+    long = tuple(sorted(texts)) if name.startswith(CONFIG) and widest > WIDEST else ()
+    return _Measured(bool(texts), widest, telling, long)

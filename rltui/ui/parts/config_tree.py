@@ -16,6 +16,7 @@ _INDENT = 2
 _DEEPEST = 8  # levels; what lies deeper keeps its slashes
 _GAP = 2  # cells between a name and its value
 _VALUE = 12  # cells of a value for which a narrow screen widens a column; a path would crowd out the next one
+_LONG_VALUE = 20  # likewise for a wide screen
 _LEAST_SHARE = 3  # keys of a section, where there are too many sections to show them all
 
 
@@ -93,7 +94,7 @@ def _block(config: Config, lines: Sequence[Line], width: int, height: int, marke
         names = names_width(column, width - _VALUE - _GAP)
         rows = [[(" ", ""), *line_row(config, line, names, marked=marked)] for line in column]
         labels = 1 + max(line.label_width for line in column) + _GAP
-        wide = min(max(map(width_of, rows)), labels + max(_VALUE, width // 8))
+        wide = min(max(map(width_of, rows)), labels + max(_VALUE, min(width // 5, _LONG_VALUE)))
         if sum(widths) + min(wide, labels + _VALUE // 2) > width:
             break
         blocks.append(rows)

@@ -87,7 +87,7 @@ def figure_rows(figures: Sequence[Panel], run: Run | None, key: str, width: int,
     """Each one's name with its last value, if there is one run to have it; and the key that unfolds them."""
     if not figures or most < 1:
         return []
-    hint: Row = [(f" {key}", "accent bold"), (f" unfolds {len(figures)} ", "muted")]
+    hint: Row = [(f" {key}", "accent bold"), (f" unfolds {len(figures)} ", "muted")] if key else []
     shown = [one.metric for one in figures[: most * width // 8]]
     leaves = Counter(name.rpartition("/")[2] for name in shown)
 
