@@ -15,7 +15,7 @@ from rltui.analysis.peers import assess_all
 from rltui.analysis.report import Report, assess
 from rltui.analysis.status.state import ENDED, LEAST_SILENCE
 from rltui.analysis.sweeps import SLOW_START, sweeps_in, with_sweeps
-from rltui.cli.common import checking, note, query_of, runs_in
+from rltui.cli.common import checking, note, query_of, runs_in, whole_number
 from rltui.live import Watcher
 from rltui.present.sweeps import sweep_line
 from rltui.runs.snapshot import Snapshot
@@ -101,7 +101,9 @@ def exit_status(reports: Sequence[Report], now: float) -> int | None:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=_seconds, default=math.inf, metavar="SECONDS", help="give up with status 124")
     parser.add_argument("--until-found", action="store_true", help="also wait for the first run to appear")
-    parser.add_argument("--runs", type=_runs, default=0, metavar="N", help="also wait until so many runs have appeared")
+    parser.add_argument(
+        "--runs", type=whole_number, default=0, metavar="N", help="also wait until so many runs have appeared"
+    )
     parser.set_defaults(hidden=True)
     parser.epilog = "exit status: 0 all finished, 1 one crashed, 3 one is stopped, ended or inactive, 124 timed out"
 
@@ -110,12 +112,6 @@ def _seconds(text: str) -> float:
     if not float(text) >= 0:
         raise argparse.ArgumentTypeError("must be zero or more")
     return float(text)
-
-
-def _runs(text: str) -> int:
-    if not (text.isdecimal() and int(text)):
-        raise argparse.ArgumentTypeError("must be a whole number above zero")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> int:
