@@ -10,12 +10,15 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rltui.analysis.compare.ranking import Terms
+from rltui.analysis.compare.tasks import find_tasks
 from rltui.cli.common import Failure, add_options, output_file, read
 from rltui.cli.reports import reports_in
 from rltui.model import Run
 from rltui.present.describe import describe_unread
 from rltui.report.content import as_path, content
 from rltui.report.markdown import as_markdown
+from rltui.report.page import hindrance, save_page
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _PART = r"(\d+(?:\.\d+)?) ?([smhdw]) ?"
@@ -23,7 +26,7 @@ _PART = r"(\d+(?:\.\d+)?) ?([smhdw]) ?"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--since", type=_span, metavar="TIME", help="only what changed in the last 90m, 2h or 3d")
-    parser.add_argument("-o", "--output", metavar="FILE", help="FILE.md (default: Markdown on standard output)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="FILE.html or FILE.md (default: Markdown on standard output)")
     add_options(parser, "--force")
 
 
@@ -36,19 +39,24 @@ def _span(text: str) -> float:
 
 def run(args: argparse.Namespace) -> int:
     ending = Path(args.output or "").suffix.lower()
-    if ending not in ("", ".md"):
-        raise Failure(f"{args.output}: a report is written as .md")
+    if ending not in ("", ".md", ".html"):
+        raise Failure(f"{args.output}: a report is written as .html or .md")
+    if ending == ".html" and (reason := hindrance()):
+        raise Failure(reason)
     options = args.settings.reading(args.total)
     snapshot, now = read(args, options=options), time.time()
     reports = reports_in(snapshot, options, args, now)
     problems = [*snapshot.problems, *([describe_unread(snapshot.unread)] if snapshot.unread else [])]
-    text = as_markdown(content(reports, now, args.since, _scope(args), problems))
+    summary = content(reports, now, args.since, _scope(args), problems)
     if args.output in (None, "-"):
-        sys.stdout.write(text)
+        sys.stdout.write(as_markdown(summary))
         return 0
     _keep_out_of(snapshot.runs, args.output)
     with output_file(args.output, args.force) as path:
-        path.write_text(text, encoding="utf-8")
+        if ending == ".html":
+            save_page(path, summary, reports, Terms(find_tasks([one.run for one in reports])), now)
+        else:
+            path.write_text(as_markdown(summary), encoding="utf-8")
     return 0
 
 
