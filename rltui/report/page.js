@@ -64,7 +64,7 @@ function draw(card) {
     const points = unpack(line);
     const { x, y } = points;
     const alone = y.map((_, at) => (Number.isFinite(y[at - 1]) || Number.isFinite(y[at + 1]) ? 0 : 6));
-    const edge = { color: color + "40", width: 0.6 };
+    const edge = { color: color + "59", width: 0.7 };
     shades.push({ ...outline(points), mode: "lines", fill: "toself", fillcolor: color + "1c", line: edge, hoverinfo: "skip" });
     const dots = alone.some((size, at) => size && Number.isFinite(y[at]));
     const marker = { size: alone, opacity: 1, line: { width: 0 } };
@@ -79,7 +79,7 @@ function draw(card) {
   });
   const lacking = card.chart.lines.length - lines.length;
   card.count.textContent = lacking ? `${lines.length} of ${card.chart.lines.length} runs` : "";
-  const axis = { zeroline: false, automargin: true, exponentformat: "SI", minexponent: 4 };
+  const axis = { zeroline: false, automargin: true };
   const layout = {
     ...(printing ? PRINTED : { width: card.plot.clientWidth, height: card.plot.clientHeight }),
     margin: { l: 44, r: 10, t: 8, b: 22 },
@@ -92,7 +92,7 @@ function draw(card) {
     dragmode: touch ? false : "zoom", // a finger scrolls the page
     uirevision: String(card.log),
     shapes,
-    xaxis: { ...axis, type: "linear", exponentformat: "B", showspikes: true, spikemode: "across", spikethickness: -2, spikecolor: "#888" },
+    xaxis: { ...axis, type: "linear", exponentformat: "B", minexponent: 3, showspikes: true, spikemode: "across", spikethickness: -2, spikecolor: "#888" },
     yaxis: { ...axis, type: card.log ? "log" : "linear", exponentformat: "e", minexponent: 5 },
   };
   const buttons = [["zoom2d", "pan2d", "autoScale2d"]];

@@ -59,6 +59,24 @@ def _study_table(page: Page, *, latex: bool) -> Offer | None:
     return _text("the study's table", lambda: (as_latex if latex else as_markdown)(study) + "\n")
 
 
+def _report(page: Page) -> Offer | None:
+    run_list = page.run_list
+    runs = page.exported()[0] if run_list.reports and (page.of_a_run or page.name in COMPARING) else ()
+
+    def prepare() -> Write:
+        from rltui.analysis.compare.ranking import Terms
+        from rltui.report.content import content
+        from rltui.report.page import hindrance, save_page
+
+        if reason := hindrance():
+            raise ValueError(reason)
+        reports, now = [run_list.fresh(run.key) for run in runs], page.context.clock()
+        terms, problems = Terms(run_list.tasks, baselines=run_list.baselines), run_list.update.snapshot.problems
+        return lambda path: save_page(path, content(reports, now, problems=problems), reports, terms, now)
+
+    return Offer(f"a report on {plural(len(runs), 'run')}", prepare) if runs else None
+
+
 def _text(what: str, make: Callable[[], str]) -> Offer:
     return Offer(what, lambda: lambda path: path.write_text(make(), "utf-8"))
 
@@ -73,6 +91,7 @@ WRITERS: dict[str, Callable[[Page], Offer | None]] = {
     ".svg": _figure,
     ".tex": partial(_study_table, latex=True),
     ".md": partial(_study_table, latex=False),
+    ".html": _report,
 }
 
 
