@@ -26,7 +26,7 @@ _PART = r"(\d+(?:\.\d+)?) ?([smhdw]) ?"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--since", type=_span, metavar="TIME", help="only what changed in the last 90m, 2h or 3d")
-    parser.add_argument("-o", "--output", metavar="FILE", help="FILE.html or FILE.md (default: Markdown on standard output)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="FILE.html or FILE.md (default: print Markdown)")
     add_options(parser, "--force")
 
 

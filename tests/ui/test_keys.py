@@ -109,8 +109,8 @@ async def test_the_main_keys_fit_one_screen_and_all_are_a_step_further():
 @pytest.mark.parametrize(
     ("keys", "endings"),
     [
-        ("", ".csv or .jsonl or .parquet or .html or .svg"),
-        ("enter", ".csv or .jsonl or .parquet or .png or .pdf or .svg or .html"),
+        ("", ".csv, .jsonl, .parquet, .html, .svg"),
+        ("enter", ".csv, .jsonl, .parquet, .png, .pdf, .svg, .html"),
         ("?", ".svg"),
     ],
 )

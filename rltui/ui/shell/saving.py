@@ -121,7 +121,7 @@ def ask_to_save(
     def accept(name: str) -> None:
         path = Path(os.path.expanduser(name.strip()))
         if (chosen := offers.get(path.suffix)) is None:
-            raise ValueError(f"the name must end in {' or '.join(offers)}")
+            raise ValueError(f"the name must end in {', '.join(offers)}")
         if path.suffix == ".parquet":
             from rltui.present.export import check_parquet
 
