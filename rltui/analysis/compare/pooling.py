@@ -53,7 +53,7 @@ def repeats_note(runs: Sequence[Run], remedy: str = "`rltui annotate PATH ... --
         return []
     first = found[0]
     rest = label(first[1]) if len(first) == 2 else f"{len(first) - 1} more"
-    named = printable(f"{label(first[0])} and {rest}")
+    named = printable(f"2 runs called {rest}" if rest == label(first[0]) else f"{label(first[0])} and {rest}")
     others = f", as do {sum(map(len, found[1:]))} other runs among themselves" if found[1:] else ""
     return [f"{named} look like repeats{others}, but nothing shows that only the seed differs; if so, {remedy}."]
 
