@@ -77,7 +77,9 @@ def _open(bench: Bench, *command: object, keys: Sequence[str] = (), to_the_end: 
 def _leet(bench: Bench, size: str, to_the_end: bool = True) -> Opening:
     """LEET reads only the runs that are selected, so to load all is to select each in turn."""
     keys = ["Down", "Space"] * (SIZES[size][0] - 1) if to_the_end else []
-    return _open(bench, bench.peer("wandb"), "leet", bench.workload(size, "wandb"), keys=keys, to_the_end=to_the_end)
+    folder = bench.workload(size, "wandb")
+    (folder / ".wandb-leet.json").unlink(missing_ok=True)  # where it keeps its state from one start to the next
+    return _open(bench, bench.peer("wandb"), "leet", folder, keys=keys, to_the_end=to_the_end)
 
 
 def _peer(bench: Bench, size: str, kind: str) -> tuple[str, Callable[[], Sequence[float]]] | None:

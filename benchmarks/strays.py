@@ -51,7 +51,7 @@ def _show(bench: Bench, folder: Path) -> Sequence[float]:
 
 def beside_runs(bench: Bench) -> Iterator[Result]:
     with bench.home() as (project, _):
-        for run in sorted(bench.workload("many", "wandb").iterdir())[:RUNS]:
+        for run in sorted(bench.workload("many", "wandb").glob("[!.]*"))[:RUNS]:
             shutil.copytree(run, project / "wandb" / run.name)
         for name, text in _strays():
             (project / name).parent.mkdir(parents=True, exist_ok=True)
