@@ -134,7 +134,8 @@ def _titles(settings: list[_Setting]) -> list[str]:
 
     def word(key: str, cell: _Seeds) -> str:
         if key not in cell.config:
-            return str(cell.traits.get(key, ""))
+            trait = cell.traits.get(key, "")
+            return f"{key}={trait[0]}" if isinstance(trait, tuple) else str(trait)  # a file of code, or a name
         text = without_task(config_text(cell.config[key]), cell.task).strip("-_/ ")
         return text if _ALGORITHM.search(key) else f"{short[key]}={text}"
 

@@ -20,7 +20,8 @@ class Comparison:
     def __init__(self, context: Context, metric: str | None) -> None:
         self._context, self.current = context, "overlay"
         self._runs = runs = Overlaid(context, metric or self._headline())
-        groups, self._study, diff = SeedGroups(context), Studied(context), DiffPage(context)
+        self._study = Studied(context)
+        groups, diff = SeedGroups(context, self._study), DiffPage(context)
         self._subjects: dict[str, ManyRuns] = {"groups": groups} | dict.fromkeys(_OF_A_STUDY, self._study)
         self.views: dict[str, Page] = {
             "overlay": OverlayPage(context, runs),
@@ -39,9 +40,8 @@ class Comparison:
 
     def offered(self) -> list[str]:
         """The views that have something to show: a study needs several tasks, and code needs two runs that kept it."""
-        runs, tasks = self._context.run_list.compared(), self._context.run_list.tasks
-        lacking = [] if len({tasks.of[run.name] for run in runs if run.name in tasks.of}) > 1 else [*_OF_A_STUDY]
-        if sum(run.code is not None for run in runs) < 2:
+        lacking = [] if self._study.spans_tasks() else [*_OF_A_STUDY]
+        if sum(run.code is not None for run in self._study.runs()) < 2:
             lacking.append("code")
         return [name for name in self.views if name == self.current or name not in lacking]
 

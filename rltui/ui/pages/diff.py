@@ -30,6 +30,7 @@ from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
 _TABLE_HEAD = 8  # rows of the heading and above the first key, with a blank one below the last
+_TALL = 30  # rows from which the code has a share of the screen, however many keys differ
 SAMPLE = 20  # runs whose values are measured for a key's width
 
 
@@ -113,11 +114,14 @@ class DiffPage(ListPage[str]):
         )
         states = {run: self._state(run) for run in runs}
         rankings = frame_cache.get("rivals", states, lambda: find_rivals(runs, self._state, self.run_list.tasks))
-        rivals = {run: one for one in rankings for run in one.runs}
+        contested_first = sorted(rankings, key=lambda one: len(one.places) < 2)
+        rivals = {run: one for one in contested_first for run in one.runs}
         ranked = list(rivals)
         best = {run: one.runs[0] if one.places and one.runs[1:] else ranked[0] for run, one in rivals.items()}
         found = [one for one in found if self.finds(one.key)]
-        found.sort(key=lambda one: (one.noise is not None, ranked[0].name not in one.values, -len(one.values)))
+        found.sort(key=lambda one: (ranked[0].name not in one.values, -len(one.values)))
+        leaders = [] if self._by_run else ranked[:2]  # whose columns are in view first
+        found.sort(key=lambda one: (one.noise is not None, not _tells_apart(one, leaders)))
         return _Compared(ranked, rivals, best, found, short_keys([one.key for one in found]))
 
     def items(self) -> Sequence[str]:
@@ -141,12 +145,12 @@ class DiffPage(ListPage[str]):
             said.append(f"{plural(bare, 'run')} with no config.")
         if kinds := self.context.frame_cache.get("warned", runs, lambda: _warnings(runs)):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
-        notes = [row for note in said for row in paragraph(note, width, "warning")][: height // 6]
+        notes = paragraph(" ".join(said), width, "warning")[: height // 6] if said else []
         if not found and bare < len(runs):
             notes += paragraph("No key matches." if self.search else f"{sameness(runs).capitalize()}.", width, "muted")
         notes += mattered_rows(self._effects(), width, height // 4, self.key("report"))
         spare = height - len(notes) - max(len(self.items()), 4) - _TABLE_HEAD
-        notes += self._code_rows(compared, width, max(spare, height // 4))
+        notes += self._code_rows(compared, width, max(spare, 1 if height < _TALL else height // 4))
         room = height - 1 - len(notes)
         if self._by_run:
             fields = self._fields_of_runs(compared, width)
@@ -188,7 +192,7 @@ class DiffPage(ListPage[str]):
     def _code_rows(self, compared: _Compared, width: int, most: int) -> list[Row]:
         pair = self._code_pair(compared)
         whole, _ = self._code_lines(pair)
-        if not whole or most < 2:
+        if not whole:
             return []
         # The unchanged lines around each edit are the first to go.
         brief = [line for line in whole if not line.startswith((" ", "@@", "--- ", "diff ", "index "))]
@@ -380,10 +384,16 @@ def _lacking(difference: Difference, run: Run) -> str:
     return "unknown" if run.name in difference.unknown else "not set"
 
 
+def _tells_apart(difference: Difference, runs: Sequence[Run]) -> bool:
+    known = (run.name for run in runs if run.name not in difference.unknown)
+    return len({(name in difference.values, comparable(difference.values.get(name))) for name in known}) > 1
+
+
 def _cell(difference: Difference, run: Run, best: Run, width: int) -> Span:
     values = difference.values
     text, role = value_span(values[run.name]) if run.name in values else (_lacking(difference, run), "muted")
-    own, its = ((one.name in values, comparable(values.get(one.name))) for one in (run, best))
     if difference.noise or difference.unknown & {run.name, best.name}:
         return shorten(text, width), "muted"
-    return (shorten(text, width), role) if own == its else (shorten(text, width - 2) + " *", "warning bold")
+    if _tells_apart(difference, [run, best]):
+        return shorten(text, width - 2) + " *", "warning bold"
+    return shorten(text, width), role

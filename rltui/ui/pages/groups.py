@@ -15,6 +15,7 @@ from rltui.analysis.compare.ranking import Ranking, Standing, at_common_step, ra
 from rltui.analysis.compare.statistics import INTERVAL_NAMES
 from rltui.analysis.expressions import series_of
 from rltui.analysis.metrics import Panel
+from rltui.analysis.runs import parted
 from rltui.analysis.shortening import short_names
 from rltui.analysis.study.results import MOST_DRAWN
 from rltui.analysis.wording import config_text, number
@@ -26,7 +27,9 @@ from rltui.model import printable
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
 from rltui.ui.parts.baseline import with_baseline
+from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
+from rltui.ui.parts.studied import Studied
 from rltui.ui.rows import Row, Span, paragraph, plain, rule, shorten, span, spread, table, wrap
 
 LEAST_RANKED = 4  # rows of the ranking that its notes leave to it
@@ -35,6 +38,10 @@ RIGHT = (0, 3, 4)  # the columns of the ranking that hold numbers
 
 
 class SeedGroups(Grouped):
+    def __init__(self, context: Context, studied: Studied) -> None:
+        super().__init__(context)
+        self._studied = studied
+
     def title(self) -> str:
         by = ", ".join(short_keys(self.keys()).values())
         return plural(len(self.groups()), "group") + (f" by {by}" if by else " over seeds")
@@ -75,25 +82,35 @@ class SeedGroups(Grouped):
         found = self.context.frame_cache.get(("ranking", metric), (self.look(), states), make)
         return sorted(found, key=is_current, reverse=True)
 
-    def group_colours(self, groups: Sequence[Group]) -> list[int]:
-        """A group has the colour of its first run, so it keeps it when the ranking changes."""
-        return self.context.run_list.colours([one.runs[0] for one in groups], self.context.run_colours)
+    def signs(self, metric: str) -> dict[Group, tuple[str, int]]:
+        """A drawn group's letter and colour: its setting's in a study, or else by its place and its first run."""
+        groups, settings = self.drawn(metric), self._studied.colours_of_runs()
+        known = [settings.get(one.runs[0].key, len(SYMBOLS)) for one in groups]
+        if len(set(known)) == len(groups) and all(colour < len(SYMBOLS) for colour in known):
+            own = [(SYMBOLS[colour], colour % self.context.run_colours) for colour in known]
+        else:
+            colours = self.context.run_list.colours([one.runs[0] for one in groups], self.context.run_colours)
+            own = list(zip(SYMBOLS, colours, strict=False))
+        return dict(zip(groups, own, strict=True))
 
     def drawn(self, metric: str) -> list[Group]:
         ranked = [one.group for ranking in self.rankings(metric)[:1] for one in ranking.standings]
         return [one for one in ranked if any(series_of(run, metric or None) for run in one.runs)][:MOST_DRAWN]
 
     def data(self, panel: Panel, metric: str) -> Hashable:
-        return tuple(self.drawn(metric))
+        return tuple(self.signs(metric).items())
 
     def subplot(self, panel: Panel, metric: str, view: View) -> Subplot:
         """The ranking has the number of seeds and the warnings."""
-        groups = self.drawn(metric)
-        lines = group_lines(groups, metric or None, self.statistic, self.group_colours(groups), view.x)[0]
-        untimed = len(groups) - len(lines)
-        notes = [f"{untimed} of {len(groups)} groups have no times."] if untimed else []
-        named = [replace(line, label=line.label.rpartition(" (n=")[0]) for line in lines]
-        return with_baseline(self.context, Subplot(metric or panel.title, named, view, notes), [metric])
+        signs = self.signs(metric)
+        lines = [
+            replace(line, label=one.name, symbol=symbol if len(signs) > 1 else None)
+            for one, (symbol, colour) in signs.items()
+            for line in group_lines([one], metric or None, self.statistic, [colour], view.x)[0]
+        ]
+        untimed = len(signs) - len(lines)
+        notes = [f"{untimed} of {len(signs)} groups have no times."] if untimed else []
+        return with_baseline(self.context, Subplot(metric or panel.title, lines, view, notes), [metric])
 
     def caption(self, metric: str) -> list[str]:
         found = self.rankings(metric)
@@ -147,7 +164,8 @@ class GroupsPage(GroupActions, ChartPage):
         for one in standings:
             for note in one.notes:
                 places.setdefault(note, []).append(_called(one))
-        said = " ".join(f"{', '.join(own)}: {note}." for note, own in places.items())
+        alike = parted(places, lambda note: ", ".join(places[note]))
+        said = " ".join(f"{whose}: {'; '.join(notes)}." for whose, notes in alike.items())
         rows = paragraph(said, width, "warning") if said else []
         if rows[2:]:
             rows[1:] = [spread(rows[1], [(f"… {self.key('open')} for all ", "accent")], width)]
@@ -155,11 +173,8 @@ class GroupsPage(GroupActions, ChartPage):
 
     def _cells(self, ranking: Ranking, metric: str, width: int, most: int | None = None) -> list[list[Span]]:
         subject, statistic = self.subject, self.subject.statistic
-        drawn = subject.drawn(metric)
-        signs = {
-            one: (symbol if drawn[1:] else "━", f"run{colour} bold")
-            for one, symbol, colour in zip(drawn, SYMBOLS, subject.group_colours(drawn), strict=False)
-        }
+        drawn = subject.signs(metric)
+        signs = {one: (sign if len(drawn) > 1 else "━", f"run{colour} bold") for one, (sign, colour) in drawn.items()}
         standings = ranking.standings[:most]
         labels = short_names(tuple(one.group.name for one in standings), max(min(width // 3, width - FIGURES), 8))
         settings = self._settings([one.group for one in ranking.standings]) if width >= 70 else {}

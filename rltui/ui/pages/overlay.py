@@ -20,7 +20,7 @@ from rltui.ui.parts.grouped import differing_keys
 from rltui.ui.parts.metric_page import MetricPage, explanation_height
 from rltui.ui.parts.panels import chart_rows
 from rltui.ui.parts.subjects import ManyRuns
-from rltui.ui.rows import Row, span
+from rltui.ui.rows import Row, plain, span
 
 
 class Overlaid(ManyRuns):
@@ -65,7 +65,7 @@ class OverlayPage(Colouring, ChartPage):
     name = "overlay"
 
     def below(self, metric: str, width: int, height: int) -> list[Row]:
-        return self.colour_key(width) + super().below(metric, width, height)
+        return self.colour_key(width) + [row for row in super().below(metric, width, height) if plain(row).strip()]
 
     def hints(self) -> Sequence[str]:
         return "back", "next_view", *super().hints()[1:]
@@ -86,25 +86,12 @@ class OverlayGridPage(Colouring, GridPage):
         explained = min(explanation_height(width, height), 1)
         rows = self.grid_rows(1, width, max(height - 1 - explained - len(below), 3))
         title = f"{plural(len(subject.every_panel()), 'metric')} of {subject.title()}"
-        return [
-            self.heading(width, title, baseline_note(self.context)),
-            *rows,
-            *below,
-            *self.last_rows(width, explained),
-        ]
+        heading = self.heading(width, title, baseline_note(self.context))
+        return [heading, *rows, *below, *self.last_rows(width, explained)]
 
     def hints(self) -> Sequence[str]:
-        folding = "fold" if self.state.figures_open else ""
-        return (
-            "back",
-            "next_view",
-            "open chart",
-            "filter",
-            "group_by colour by",
-            "zoom_in/zoom_out size",
-            folding,
-            "pin",
-        )
+        fold = "fold" if self.state.figures_open else ""
+        return "back", "next_view", "open chart", "filter", "group_by colour by", "zoom_in/zoom_out size", fold, "pin"
 
     def do_open(self) -> None:
         found, place = self.tiles()

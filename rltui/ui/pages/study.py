@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from rich.cells import cell_len
 
@@ -14,7 +13,6 @@ from rltui.analysis.study.results import Study
 from rltui.charts import subplots
 from rltui.charts.subplots import Estimates, Subplot
 from rltui.model import Run
-from rltui.model.expression import is_expression
 from rltui.present import rankings
 from rltui.present.typesetting import SIGNS, Datum, Sheet
 from rltui.ui.looks import plural
@@ -23,15 +21,15 @@ from rltui.ui.pages.grid import GridPage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.baseline import baseline_note
 from rltui.ui.parts.context import Context
-from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.expression_prompt import ExpressionPrompt
 from rltui.ui.parts.folds import Folded
 from rltui.ui.parts.grouped import GroupActions
 from rltui.ui.parts.list_page import Field, ListPage
+from rltui.ui.parts.metric_page import pin_expression
 from rltui.ui.parts.page import Figure
 from rltui.ui.parts.panels import view_of
 from rltui.ui.parts.studied import OVERALL, Studied, letter, ranking_rows
-from rltui.ui.rows import Row, paragraph, plain, span, table
+from rltui.ui.rows import Row, join, paragraph, plain, span, table
 
 _ROLES = {"best": "good bold", "close": "bold"}
 
@@ -45,19 +43,14 @@ class Scoring(GroupActions):
         return self.subject.exported()
 
     def do_metric(self) -> None:
-        choices = [Choice(name, "", partial(self._score_by, name)) for name in self.subject.metrics()]
-        self.context.ask(
-            Picker("Score by", [Choice("headline", "as at first", partial(self._score_by, None)), *choices])
-        )
+        words = {"headline": "each run's own, as at first"}
+        self.context.ask(ExpressionPrompt(self.context, "score by", self.subject.runs(), self._score_by, words=words))
 
-    def do_expression(self) -> None:
-        self.context.ask(ExpressionPrompt(self.context, "score by", self.subject.runs(), self._score_by))
+    do_expression = do_metric
 
-    def _score_by(self, text: str | None) -> None:
-        """An expression is pinned, which makes it a panel of the other views."""
-        if text and is_expression(text) and text not in (*self.state.pins, *self.subject.metrics()):
-            self.state.pins.append(text)
-        self.subject.scored = text
+    def _score_by(self, text: str) -> None:
+        self.subject.scored = None if text == "headline" else text
+        pin_expression(self.context, text)
 
 
 class Ranked(Scoring):
@@ -71,11 +64,11 @@ class Ranked(Scoring):
         if found.unrelated:
             more = f", and {plural(len(found.notes) - 1, 'warning')}" if found.notes[1:] else ""
             return [heading, *paragraph(f"{UNRELATED} {self.key('report')} shows each task's{more}.", width, "muted")]
-        rows = ranking_rows(self.context, found, width, most)
-        if (hidden := len(found.entrants) - len(rows) + 1) > 0:
+        rows = ranking_rows(self.context, found, width, most) if found.ranked else []
+        if rows and (hidden := len(found.entrants) - len(rows) + 1) > 0:
             rows.append([(f" and {hidden} more; {self.key('report')} lists all", "muted")])
         scale = "the baselines" if self.run_list.baselines else "each task's worst and best final score"
-        if height >= 14:
+        if rows and height >= 14:
             rows.append([(f" Normalised from 0 to 1 by {scale}.", "muted")])
         warned = paragraph(" ".join(found.notes), width, "warning") if found.notes else []
         if len(warned) > (room := max(height // 10, 1)):
@@ -153,7 +146,7 @@ class TaskPage(Scoring, ChartPage):
 
 
 class ScoresPage(Ranked, ListPage[str]):
-    """A row for each task and a column for each setting."""
+    """A row for each task, with the score of each setting."""
 
     name = "scores"
     of_a_run = False
@@ -181,11 +174,24 @@ class ScoresPage(Ranked, ListPage[str]):
                 [(f"{sign} {title}", role)], max(wide, cell_len(title) + 2), lambda task: _cell(rows[task][at], figures)
             )
 
+        def scored(task: str) -> Row:
+            own = {one.name: (one, cell) for one, cell in zip(found.entrants, rows[task][1:], strict=True)}
+            best_first = next(one.verdicts for one in found.tasks if one.name == task)
+            settings = short_names(tuple(best_first), max(width // 4, 8))
+            parts = [
+                [letter(self.context, found, one), span(f" {settings[one.name]} "), *_cell(cell, 0)]
+                for one, cell in map(own.__getitem__, best_first)
+            ]
+            return join(parts) or [("no score", "muted")]
+
         first = Field[str]("task", max(map(cell_len, ["task", *names.values()])), lambda task: [(names[task], "")])
+        # With no task in common, a column for each setting would be all but empty.
+        listed = Field[str]("settings, best first", width - first.width - 5, scored)
+        fields = list(map(field, range(1, len(sheet.header)))) if found.counted else [listed]
         below = paragraph(rankings.key(found, SIGNS["best"], SIGNS["close"], "!"), width, "muted")[: height // 10]
         y = len(self.above(width, height))
         self.choose(self.subject.metric or "")
-        body = self.table([first, *map(field, range(1, len(sheet.header)))], y, width, height - y - len(below), gap=2)
+        body = self.table([first, *fields], y, width, height - y - len(below), gap=2)
         return [*self.above(width, height, self.position), *body, *below]
 
     def hints(self) -> Sequence[str]:

@@ -29,6 +29,13 @@ def explanation_height(width: int, height: int) -> int:
     return 0 if height < 14 else 1 if width >= ONE_LINE_FROM or height < 20 else 2
 
 
+def pin_expression(context: Context, text: str) -> None:
+    """An expression with no name is a panel for as long as it is pinned."""
+    pins = context.state.pins
+    if is_expression(text) and text not in pins and not any(text in run.metrics for run in context.run_list.runs):
+        pins.append(text)
+
+
 class MetricPage(Page):
     def __init__(self, context: Context, subject: Subject) -> None:
         super().__init__(context)
@@ -133,15 +140,13 @@ class MetricPage(Page):
         self.context.ask(ExpressionPrompt(self.context, "x axis", self.subject.runs(), along, words=words))
 
     def do_expression(self) -> None:
-        """An expression with no name is a panel for as long as it is pinned."""
         chosen, pins = self.subject.chosen(), self.state.pins
         before = chosen[1] if chosen else ""
 
         def show(text: str) -> None:
             if prompt.editing and before in pins and is_expression(before):
                 pins.remove(before)
-            if is_expression(text) and text not in pins and not any(text in run.metrics for run in self.run_list.runs):
-                pins.append(text)
+            pin_expression(self.context, text)
             self.set_search("")
             self.subject.metric = text
 

@@ -56,6 +56,15 @@ class Studied(Grouped):
         states = None if arriving else {run: run_list.states[run] for run in self.runs()}
         return self.context.frame_cache.get("study", (chosen, states), make)
 
+    def spans_tasks(self) -> bool:
+        tasks = self.context.run_list.tasks.of
+        return len({tasks[run.name] for run in self.runs() if run.name in tasks}) > 1
+
+    def colours_of_runs(self) -> dict[str, int]:
+        """By a run's key, the colour of its setting. Runs of one task are no study, and get none."""
+        entrants = self.study().entrants if self.spans_tasks() else ()
+        return {run.key: one.colour for one in entrants for run in one.group.runs}
+
     def look(self) -> Hashable:
         return super().look(), self.scored
 
@@ -65,7 +74,7 @@ class Studied(Grouped):
 
     def every_panel(self) -> Sequence[Panel]:
         found = self.study()
-        tasks = found.tasks if found.ranked else sorted(found.tasks, key=lambda task: -len(task.cells))
+        tasks = found.tasks if found.ranked else sorted(found.tasks, key=lambda task: -len(task.verdicts))
         titles = [*(OVERALL if found.ranked else ()), *(task.name for task in (*found.counted, *tasks))]
         return [Panel(title, title, None, None, None, (title,)) for title in dict.fromkeys(titles)]
 
@@ -103,7 +112,7 @@ class Studied(Grouped):
         """With no ranking above the charts, each names its own best setting."""
         found = self.study()
         task = next((task for task in found.tasks if task.name == metric and task.verdicts), None)
-        if not task or not found.unrelated:
+        if not task or found.ranked:
             return ""
         best = next(iter(task.verdicts))
         sign = f"best {subplots.symbol(found, best) or ''}: " if len(task.verdicts) > 1 else ""
@@ -111,9 +120,6 @@ class Studied(Grouped):
 
     def caption(self, metric: str) -> list[str]:
         return subplots.caption(self.study(), ["curve" if metric in OVERALL else "tasks"])
-
-    def metrics(self) -> list[str]:
-        return [name for panel in super().every_panel() for name in panel.members if name]
 
     def exported(self) -> tuple[Sequence[Run], list[str]]:
         runs = self.runs()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from rltui.analysis.compare import names
@@ -215,15 +216,18 @@ class Together(OneRun):
 
 
 class ManyRuns(Subject):
-    """The selected runs, or else the first of those that match the filter."""
+    """The selected runs, or else those that match the filter: of too many, the first that have a curve."""
 
     def runs(self) -> Sequence[Run]:
-        run_list = self.context.run_list
-        return list(map(self.computed, run_list.compared()[: None if run_list.selected() else MOST_UNCHOSEN]))
+        runs = self.context.run_list.compared()
+        if len(runs) > MOST_UNCHOSEN and not self.context.run_list.selected():
+            curves = (run for run in runs if len(series_of(run, None) or ()) > 1)
+            runs = list(islice(curves, MOST_UNCHOSEN)) or runs[:MOST_UNCHOSEN]
+        return list(map(self.computed, runs))
 
     def title(self) -> str:
         shown, matching = len(self.runs()), len(self.context.run_list.compared())
-        return plural(shown, "run") if shown == matching else f"the first {shown} of {matching} runs"
+        return plural(shown, "run") if shown == matching else f"{shown} of {matching} runs"
 
     def every_panel(self) -> Sequence[Panel]:
         runs, typed = self.runs(), self.expression_panels()

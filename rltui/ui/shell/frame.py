@@ -58,7 +58,7 @@ class TabStrip:
                 )
         room = width - width_of(row) - width_of(counts) - 1
         if comparison and room < 4 * _MORE:
-            return spread(row, counts if room >= -1 else [], width)
+            return spread(row, counts if room >= 0 else [], width)
         keys = [run_list.current] if on_run and run_list.current not in run_list.keys else run_list.keys
         labels = (run_list.labels[run_list.reports[key].run.name] for key in keys)
         names = run_list.names if len(keys) == len(run_list.names) else tuple(sorted(labels))
