@@ -19,6 +19,7 @@ from rltui.present.describe import describe_unread
 from rltui.report.content import as_path, content
 from rltui.report.markdown import as_markdown
 from rltui.report.page import hindrance, save_page
+from rltui.resources import shipped
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _PART = r"(\d+(?:\.\d+)?) ?([smhdw]) ?"
@@ -27,6 +28,7 @@ _PART = r"(\d+(?:\.\d+)?) ?([smhdw]) ?"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--since", type=_span, metavar="TIME", help="only what changed in the last 90m, 2h or 3d")
     parser.add_argument("-o", "--output", metavar="FILE", help="FILE.html or FILE.md (default: print Markdown)")
+    parser.add_argument("--skill", action="store_true", help="print a coding agent's instructions for rltui")
     add_options(parser, "--force")
 
 
@@ -38,6 +40,9 @@ def _span(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.skill:
+        sys.stdout.write((shipped("docs") / "SKILL.md").read_text(encoding="utf-8"))
+        return 0
     ending = Path(args.output or "").suffix.lower()
     if ending not in ("", ".md", ".html"):
         raise Failure(f"{args.output}: a report is written as .html or .md")
@@ -47,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     snapshot, now = read(args, options=options), time.time()
     reports = reports_in(snapshot, options, args, now)
     problems = [*snapshot.problems, *([describe_unread(snapshot.unread)] if snapshot.unread else [])]
-    summary = content(reports, now, args.since, _scope(args), problems)
+    summary = content(reports, now, args.since, _scope(args), problems, unlisted=len(snapshot.runs) - len(reports))
     if args.output in (None, "-"):
         sys.stdout.write(as_markdown(summary))
         return 0
@@ -75,5 +80,5 @@ def _scope(args: argparse.Namespace) -> list[str]:
 def _keep_out_of(runs: Sequence[Run], output: str) -> None:
     target = Path(os.path.realpath(output))
     for one in runs:
-        if "://" not in one.key and target.is_relative_to(os.path.realpath(one.key)):
+        if "://" not in one.key and any(target.is_relative_to(os.path.realpath(home)) for home in (one.key, one.path)):
             raise Failure(f"{output} would be written into the run {one.name}; choose a place outside it")
