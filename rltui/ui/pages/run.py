@@ -42,7 +42,7 @@ def config_places(
         return [rule(width, [("Config", "")], more), *shown.rows] if shown.keys else []
 
     below = fitted(config, differing, under[0], under[1] - 1)
-    pane = fitted(config, differing, aside[0] - 1, aside[1] - 1)
+    pane = fitted(config, differing, aside[0] - 1, aside[1] - 1, tall=True)
     if below.keys < min(_FEWEST_KEYS, len(config)) and pane.keys < _FEWEST_KEYS:
         below = Block([], 0)
     if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= _STRIP):

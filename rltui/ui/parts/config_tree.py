@@ -104,15 +104,16 @@ def _block(config: Config, lines: Sequence[Line], width: int, height: int, marke
     return Block(beside(blocks, widths), shown)
 
 
-def fitted(config: Config, first: Sequence[str], width: int, height: int) -> Block:
-    """All of a config in as few rows as will do; or else the keys `first`, and the start of each section."""
+def fitted(config: Config, first: Sequence[str], width: int, height: int, *, tall: bool = False) -> Block:
+    """All of a config, in as few rows as will do unless `tall`; or else the keys `first`, and the start of each section."""
 
     def laid_out(keys: Sequence[str], rows: int = height, lead: Sequence[str] = ()) -> Block:
         return _block(config, [*tree(lead), *tree(keys)], width, rows, first)
 
     keys = list(config)
     if len(keys) <= width * height // _VALUE and laid_out(keys).keys == len(keys):
-        return laid_out(keys, bisect_left(range(height), len(keys), key=lambda rows: laid_out(keys, rows).keys))
+        fewest = bisect_left(range(height), len(keys), key=lambda rows: laid_out(keys, rows).keys)
+        return laid_out(keys, height if tall else fewest)
     sections: dict[str, list[str]] = {}
     for key in keys:
         if key not in first:
