@@ -10,8 +10,8 @@ from tests.ui.world import opened
 SCREENS = {
     "table": "",
     "run": "enter",
-    "crashed": "end enter v",
-    "chart": "enter enter s s left left",
+    "crashed": "end enter style",
+    "chart": "enter enter ] ] left left",
     "overlay": "O",
     "groups": "g",
     "diff": "d",

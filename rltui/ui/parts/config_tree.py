@@ -105,7 +105,7 @@ def _block(config: Config, lines: Sequence[Line], width: int, height: int, marke
 
 
 def fitted(config: Config, first: Sequence[str], width: int, height: int, *, tall: bool = False) -> Block:
-    """All of a config, in as few rows as will do unless `tall`; or else the keys `first`, and the start of each section."""
+    """All of a config, in the fewest rows unless `tall`; or else the keys `first`, and the start of each section."""
 
     def laid_out(keys: Sequence[str], rows: int = height, lead: Sequence[str] = ()) -> Block:
         return _block(config, [*tree(lead), *tree(keys)], width, rows, first)
