@@ -9,13 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from rltui.analysis.peers import assess_all
-from rltui.analysis.report import Report
 from rltui.model import Run
 from rltui.present.describe import as_json
 from rltui.present.export import strict
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Reading:
     """The runs of one call as they were read, whatever the caller does to the copies."""
 
@@ -23,8 +22,10 @@ class _Reading:
     time: float
 
     @cached_property
-    def reports(self) -> list[Report]:
-        return assess_all(self.runs, self.time)
+    def summaries(self) -> list[str]:
+        """As JSON. The runs are needed no longer."""
+        reports, self.runs = assess_all(self.runs, self.time), ()
+        return [json.dumps(strict(as_json(report, whole=True))) for report in reports]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,7 @@ class LoadedRun(Run):
 
     def summary(self) -> dict[str, Any]:
         """Its object of `rltui show --json` at the time of loading, judged beside the runs that were loaded with it."""
-        found = as_json(self._reading.reports[self._place], whole=True)
-        return dict(json.loads(json.dumps(strict(found))))
+        return dict(json.loads(self._reading.summaries[self._place]))
 
 
 def loaded(runs: Sequence[Run], now: float) -> list[LoadedRun]:

@@ -27,7 +27,8 @@ from rltui.present.describe import amount_done
 from rltui.present.sweeps import sweep_words
 from rltui.runs.trainings.relaunches import replaced
 
-_MOST_LISTED = 3  # warnings, doubts or settings under one item; more are counted
+_MOST_LISTED = 3  # warnings or doubts under one item; more are counted
+_MOST_DIFFERENCES = 5
 _CUT_SHORT = ("stopped", "unreachable", "inactive")
 _OWN_UNITS = ("steps", "episodes", "iterations", "epochs", "updates", "frames")  # any other may be a log's word
 
@@ -127,9 +128,9 @@ def _named(runs: Sequence[Run]) -> Line:
     return (Quoted(first.name), *title, *(others if runs[1:] else ()))
 
 
-def _listed(lines: Sequence[Line], what: str) -> list[Line]:
-    rest = len(lines) - _MOST_LISTED
-    return [*lines[:_MOST_LISTED], (f"Left out: {rest:,} more {what}.",)] if rest > 1 else list(lines)
+def _listed(lines: Sequence[Line], what: str, most: int = _MOST_LISTED) -> list[Line]:
+    rest = len(lines) - most
+    return [*lines[:most], (f"Left out: {rest:,} more {what}.",)] if rest > 1 else list(lines)
 
 
 def _has_failed(report: Report) -> bool:
@@ -157,7 +158,7 @@ def _attention(reports: Sequence[Report], now: float, scope: Sequence[str]) -> I
             yield Item(("Sweep ", Quoted(sweep.name), f": {sweep_words(sweep, now)}"), kind="sweeps cut short")
     for key in sorted(alike, key=lambda key: (key[0], key[1] in ENDED, gravity.get(key[2][0][0], len(gravity)))):
         (is_replaced, state, alarms), runs = key, [one.run for one in alike[key]]
-        where = "; the first at " if runs[1:] else " at "
+        where = "; the first " if runs[1:] else " "
         after = "; a later launch replaced it" if is_replaced else ""
         line = (*_named(runs), f": {state}{where}", *_got_to(alike[key][0], now), after)
         details = _listed([(Quoted(message),) for _, message in alarms], "warnings")
@@ -165,14 +166,14 @@ def _attention(reports: Sequence[Report], now: float, scope: Sequence[str]) -> I
         yield Item(line, details, ("show", *_about(runs[:1], scope)), kind, len(runs))
 
 
-def _done(report: Report) -> str | Quoted:
+def _done(report: Report) -> Line:
     if report.progress.done is None:
-        return "an unknown step"
-    return amount_done(report) if report.progress.unit in _OWN_UNITS else Quoted(amount_done(report))
+        return ("with no progress logged",)
+    return ("at ", amount_done(report) if report.progress.unit in _OWN_UNITS else Quoted(amount_done(report)))
 
 
 def _got_to(report: Report, now: float) -> Line:
-    return (_done(report), f", last written {clock_time(report.run.active_at, now)}" if report.run.active_at else "")
+    return (*_done(report), f", last written {clock_time(report.run.active_at, now)}" if report.run.active_at else "")
 
 
 def _result(report: Report, which: str) -> Line:
@@ -194,7 +195,7 @@ def _running(reports: Sequence[Report], now: float) -> Iterator[Item]:
         end = "end not known" if one.progress.total else "end not known, as it states no budget"
         if one.status.ends_at:
             end = f"ends about {clock_time(one.status.ends_at, now)} (in {duration(one.status.left_seconds)})"
-        line = (*_named([one.run]), ": at ", _done(one), f", {end}", *_result(one, "last"))
+        line = (*_named([one.run]), ": ", *_done(one), f", {end}", *_result(one, "last"))
         yield Item(line, kind="running")
 
 
@@ -202,7 +203,7 @@ def _ended(reports: Sequence[Report], now: float) -> Iterator[Item]:
     for one in reports:
         if one.status.state in ENDED and not _alarms(one):
             state = "pruned" if one.was_pruned else one.status.state
-            yield Item((*_named([one.run]), f": {state} at ", *_got_to(one, now), *_result(one, "final")), kind=state)
+            yield Item((*_named([one.run]), f": {state} ", *_got_to(one, now), *_result(one, "final")), kind=state)
 
 
 def _best(reports: Sequence[Report], news: set[Run], scope: Sequence[str]) -> Iterator[Item]:
@@ -279,7 +280,7 @@ def _differences(best: Sequence[Run], second: Sequence[Run]) -> list[Line]:
         else:
             lines.append(("The best has ", Quoted(short[one.key]), " ", ours, ", the next ", theirs))
     doubt = code_doubt(both)
-    return _listed(lines, "differences") + ([(f"{doubt.capitalize()}.",)] if doubt else [])
+    return _listed(lines, "differences", _MOST_DIFFERENCES) + ([(f"{doubt.capitalize()}.",)] if doubt else [])
 
 
 def _doubts(runs: Sequence[Run], scope: Sequence[str]) -> Iterator[Item]:
