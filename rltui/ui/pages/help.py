@@ -42,6 +42,7 @@ MAIN_KEYS = {
         "export save points or a figure",
         "copy copy what is in view",
         "manage tag, hide or join runs",
+        "reading correct how a run was read",
         "switches switches for the page",
         "palette find anything by name",
         "help all keys, and the signs",
