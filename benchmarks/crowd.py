@@ -21,11 +21,11 @@ from benchmarks.terminal import Terminal, terminal
 from benchmarks.workloads import SIZES, LiveRun
 
 RUNS, SEEDS = 64, 8  # each appends once a second
-PAGES = {  # by key: its name, and a text that only it shows
+PAGES = {  # by key: its name, and a pattern that only it shows
     "0": ("the table", "space select"),
-    "o": ("the overlay", "· the first"),
+    "o": ("the overlay", rf"· .*\d of {RUNS} runs"),
     "g": ("the groups", "groups over seeds"),
-    "O": ("the grid of all metrics", "metrics of the first"),
+    "O": ("the grid of all metrics", r"\d metrics of"),
 }
 SETTLING = 8.0  # seconds for the page's first drawing to be over
 TRIALS = 6
