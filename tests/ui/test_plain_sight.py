@@ -43,3 +43,9 @@ async def test_a_plateau_is_told_once_on_the_tab():
         assert user.screen.count("has stayed near") == 1
         await user.press("f")
         assert "plateau" in user.screen
+
+
+async def test_a_setting_in_which_one_run_of_many_differs_comes_after_those_that_were_swept():
+    runs = [make_run(f"r{n}", silent=900, config={"amp": n == 0, "gamma": 0.9 + n % 2 / 20}) for n in range(12)]
+    async with opened(runs, (160, 45)) as user:
+        assert user.lines[1].index("gamma") < user.lines[1].index("amp")

@@ -40,7 +40,7 @@ async def test_the_standing_is_a_column_once_it_is_asked_for():
 def test_show_has_the_standing_and_the_source_of_the_estimate(tmp_path):
     now = time.time()
     stage(tmp_path, now)
-    *_, live = assess_all(rltui.load(tmp_path / "more/multirun"), now)
+    *_, live = assess_all(rltui.load(tmp_path / "hydra"), now)
     facts = dict(next(detail_tables(live, now, ascii=True))[1])
     assert facts["standing"].endswith(" of 4 at 8000 steps")
     assert facts["time left"].endswith("; shaped by 3 finished siblings")

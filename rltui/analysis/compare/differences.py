@@ -164,8 +164,13 @@ def columns(runs: Sequence[Run], limit: int = 6) -> list[str]:
         and any(one.key in run.config for run in runs)
         and len({setting(one.key, value) for value in one.values.values()}) > 1
     ]
-    found.sort(key=lambda one: (one.noise is not None, -len(one.values)))
+    found.sort(key=lambda one: (one.noise is not None, _hardly_differs(one), -len(one.values)))
     return [one.key for one in found[:limit]]
+
+
+def _hardly_differs(one: Difference) -> bool:
+    """Whether more than nine runs in ten agree, so that its column would be one value over and over."""
+    return max(Counter(map(one.setting_of, one.values)).values()) > 0.9 * len(one.values)
 
 
 def short_keys(keys: Sequence[str]) -> dict[str, str]:
