@@ -55,7 +55,8 @@ OF_A_RUN, COMPARING = _having("run"), _having("compare") | VIEWS
 GRIDS, CHARTS = _having("grid") | {"overlay_all", "study"}, _having("chart") | {"overlay", "groups", "task"}
 TABLE, GROUPS, PLAIN_CHARTS = on("table"), on("groups"), on("chart", "overlay")
 STUDY = on("study", "scores")
-_OF_GROUPS, _METRIC_GRIDS = GROUPS | STUDY | {"task"}, GRIDS - STUDY
+_STUDIED, _OF_METRICS = STUDY | {"task"}, GRIDS | CHARTS | STUDY
+_OF_GROUPS, _METRIC_GRIDS = GROUPS | _STUDIED, GRIDS - STUDY
 _OVERLAYS, _GROUPING, _FAMILIES = on("overlay", "overlay_all"), GROUPS | STUDY, _METRIC_GRIDS | PLAIN_CHARTS
 MEDIA, _WITH_RUNS = on("media"), OF_A_RUN | COMPARING
 _OPENING = EVERYWHERE - {"chart", "log", "code"}
@@ -121,10 +122,10 @@ SECTIONS: dict[str, tuple[Action, ...]] = {
         Action("manage", "A", "tag…", "List what can be done with it: tag, note, hide, join", _WITH_RUNS),
     ),
     "Panels and charts": (
-        Action("expression", "e", "expression", "Type an expression for a new panel or column", TABLE | GRIDS | CHARTS),
+        Action("expression", "e", "expression", "Type an expression for a new panel or column", TABLE | _OF_METRICS),
         Action("together", "&", "together", "Draw the selected or found panels on one chart", on("run")),
         Action(
-            "metric", "m", "metric", "Show another of a family of metrics, or choose one", _FAMILIES | STUDY | MEDIA
+            "metric", "m", "metric", "Show another of a family of metrics, or choose one", _FAMILIES | _STUDIED | MEDIA
         ),
         Action("pin", "p", "pin", "Pin the metric to the front, or unpin it", GRIDS | CHARTS),
         Action("zoom_in", "+,=", "zoom", "Zoom in; on a grid, larger panels", GRIDS | CHARTS),

@@ -3,8 +3,12 @@
 # tests the actions: next_view, previous_view
 
 import re
+from dataclasses import replace
+
+import pytest
 
 from rltui.ui.data.state import ViewState
+from rltui.ui.rows import plain
 from rltui.vocabulary.fingerprint import fingerprint
 from tests.ui.test_code_differences import NEW, OLD, coded
 from tests.ui.test_study import WIDE, benchmark
@@ -128,3 +132,82 @@ async def test_a_file_that_these_runs_do_not_differ_in_groups_and_colours_nothin
         assert "gone.py" not in user.screen
         await user.press("g")
         assert "2 groups over seeds" in user.screen
+
+
+def signs_of(user, name):
+    """The letter and colour on the row of a ranking."""
+    row = next(row for row in user.session.draw() if re.match(rf" *\d +\w +{name}", plain(row)))
+    return [(text.strip(), role) for text, role in row if role.startswith("run")][:1]
+
+
+async def test_a_setting_has_one_letter_and_colour_in_the_groups_and_the_study():
+    runs = benchmark()
+    async with opened(runs, WIDE, state=ViewState(colours={run.key: 5 for run in runs})) as user:
+        await user.press("g")
+        assert [*signs_of(user, "big"), *signs_of(user, "good")] == [("A", "run0 bold"), ("B", "run1 bold")]
+        await user.press("g")
+        assert marked(user) == ["groups"]
+        assert [*signs_of(user, "big"), *signs_of(user, "good")] == [("A", "run0 bold"), ("B", "run1 bold")]
+
+
+@pytest.mark.parametrize(("task", "drawn"), [("Ant-v4", True), ("Hopper-v4", False)])
+async def test_the_groups_of_a_task_show_only_a_baseline_of_that_task(task, drawn):
+    async with opened(benchmark(), WIDE, state=ViewState(baseline=f"/runs/big/{task}/seed1")) as user:
+        await user.press("g", "g")
+        assert "Ant-v4: " in user.screen
+        assert ("baseline" in user.screen) == drawn
+
+
+async def test_an_overlay_of_too_many_runs_passes_over_those_with_no_curve():
+    empty = [make_run(f"a{n}", metrics={}, primary=None) for n in range(20)]
+    async with opened([*empty, make_run("b1"), make_run("b2", seed=2)]) as user:
+        await user.press("o")
+        assert "2 of 22 runs" in user.screen
+
+
+async def test_a_crowded_legend_has_names_where_settings_would_be_cut():
+    runs = [replace(run, name=run.name.replace("HalfCheetah", "Cat").replace("/seed", "/")) for run in benchmark()]
+    async with opened(runs) as user:
+        await user.press("o")
+        assert all(run.name in user.screen for run in runs)
+
+
+async def test_settings_with_no_task_in_common_are_listed_by_task_and_named_by_their_code():
+    runs = [coded(1, OLD), coded(2, NEW), coded(3, OLD)]
+    tasks = "Ant-v4", "Ant-v4", "Hopper-v4"
+    runs = [
+        replace(run, name=f"{task}/{run.name}", config={"env_id": task, "algo": task[0]})
+        for run, task in zip(runs, tasks, strict=True)
+    ]
+    async with opened(runs, WIDE) as user:
+        await user.press("g", "v")
+        assert "missing" not in user.screen
+        assert len(re.findall(r"code:\S+=\w{7} \d+", user.line("Ant-v4 "))) == 2
+
+
+async def test_the_diff_leads_with_what_differs_between_the_first_two_runs():
+    configs = [{"alpha": 1, "beta": 1}, {"alpha": 1, "beta": 2}, {"alpha": 2, "beta": 2}]
+    runs = [make_run(f"r{n}", top=400 - 100 * n, config=config) for n, config in enumerate(configs)]
+    async with opened(runs) as user:
+        await user.press("d")
+        assert user.screen.index("beta") < user.screen.index("alpha")
+
+
+async def test_a_task_with_more_settings_than_are_drawn_shows_its_best():
+    configs = [{"env_id": "Ant-v4", "lr": n} for n in range(14)] + [{"env_id": "Hopper-v4", "other": 1}]
+    runs = [make_run(letter * 4, top=100 + 50 * n, config=configs[n]) for n, letter in enumerate("abcdefghijklmnz")]
+    async with opened(runs, WIDE) as user:
+        await user.press("g", "enter")
+        assert "N nnnn" in user.screen
+        assert "A aaaa" not in user.screen
+
+
+@pytest.mark.parametrize("stops", range(3))
+async def test_both_keys_for_the_scored_metric_open_one_prompt_on_each_view_of_a_study(stops):
+    async with opened(benchmark(), WIDE) as user:
+        await user.press("g", *"v" * stops, "e")
+        await user.types_ahead(*"q_max", "enter")
+        assert "· train/q_max" in user.lines[1]
+        await user.press("m")
+        await user.types_ahead(*"head", "enter")
+        assert "· rollout/ep_rew_mean" in user.lines[1]

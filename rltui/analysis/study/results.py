@@ -88,8 +88,11 @@ class Study:
         return sorted(self.entrants[:MOST_DRAWN], key=lambda one: one.colour)
 
     def drawn_on(self, task: TaskResult) -> list[Entrant]:
-        """Likewise, of those that have a run on this task."""
-        return sorted([one for one in self.entrants if one.name in task.cells][:MOST_DRAWN], key=lambda one: one.colour)
+        """Likewise, of those that have a run on this task. Where none is ranked overall, the task's best are."""
+        places = {name: place for place, name in enumerate(task.verdicts)}
+        own = [one for one in self.entrants if one.name in task.cells]
+        own.sort(key=lambda one: -1 if one.overall else places.get(one.name, len(places)))
+        return sorted(own[:MOST_DRAWN], key=lambda one: one.colour)
 
     @property
     def unrelated(self) -> bool:

@@ -30,6 +30,7 @@ from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
 _TABLE_HEAD = 8  # rows of the heading and above the first key, with a blank one below the last
+_LEADING = 5  # runs in view at first, at most: the keys in which they differ come first
 _TALL = 30  # rows from which the code has a share of the screen, however many keys differ
 SAMPLE = 20  # runs whose values are measured for a key's width
 
@@ -118,10 +119,14 @@ class DiffPage(ListPage[str]):
         rivals = {run: one for one in contested_first for run in one.runs}
         ranked = list(rivals)
         best = {run: one.runs[0] if one.places and one.runs[1:] else ranked[0] for run, one in rivals.items()}
-        found = [one for one in found if self.finds(one.key)]
-        found.sort(key=lambda one: (ranked[0].name not in one.values, -len(one.values)))
-        leaders = [] if self._by_run else ranked[:2]  # whose columns are in view first
-        found.sort(key=lambda one: (one.noise is not None, not _tells_apart(one, leaders)))
+        pairs = [] if self._by_run else [[run, best[run]] for run in ranked[1:_LEADING]]
+
+        def place(one: Difference) -> tuple[object, ...]:
+            alike = [not _tells_apart(one, pair) for pair in pairs]
+            return one.noise is not None, alike, ranked[0].name not in one.values, -len(one.values)
+
+        ordered = frame_cache.get("order of keys", (found, ranked[0], pairs), lambda: sorted(found, key=place))
+        found = [one for one in ordered if self.finds(one.key)]
         return _Compared(ranked, rivals, best, found, short_keys([one.key for one in found]))
 
     def items(self) -> Sequence[str]:

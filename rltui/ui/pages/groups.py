@@ -26,7 +26,6 @@ from rltui.charts.view import View
 from rltui.model import printable
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
-from rltui.ui.parts.baseline import with_baseline
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
 from rltui.ui.parts.studied import Studied
@@ -110,7 +109,8 @@ class SeedGroups(Grouped):
         ]
         untimed = len(signs) - len(lines)
         notes = [f"{untimed} of {len(signs)} groups have no times."] if untimed else []
-        return with_baseline(self.context, Subplot(metric or panel.title, lines, view, notes), [metric])
+        task = next((one.rivals.task for one in self.rankings(metric)), None)
+        return self.with_own_baseline(Subplot(metric or panel.title, lines, view, notes), metric, task)
 
     def caption(self, metric: str) -> list[str]:
         found = self.rankings(metric)

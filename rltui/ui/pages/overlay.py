@@ -22,6 +22,8 @@ from rltui.ui.parts.panels import chart_rows
 from rltui.ui.parts.subjects import ManyRuns
 from rltui.ui.rows import Row, plain, span
 
+_FEW = 8  # runs whose legend has room for long labels
+
 
 class Overlaid(ManyRuns):
     def colouring(self) -> tuple[list[int], list[str]] | None:
@@ -36,6 +38,14 @@ class Overlaid(ManyRuns):
     def colours(self) -> list[int]:
         found = self.colouring()
         return found[0] if found else super().colours()
+
+    def labels(self) -> list[str]:
+        """In a legend of many columns, short names say more than settings that are cut off."""
+        settings = super().labels()
+        if len(settings) <= _FEW or max(map(len, settings)) <= self.context.size[0] // 5:
+            return settings
+        names = [self.context.run_list.labels[run.name] for run in self.runs()]
+        return min(settings, names, key=lambda labels: max(map(len, labels)))
 
     def look(self) -> Hashable:
         return super().look(), tuple(self.colours())

@@ -29,7 +29,7 @@ from rltui.ui.parts.metric_page import pin_expression
 from rltui.ui.parts.page import Figure
 from rltui.ui.parts.panels import view_of
 from rltui.ui.parts.studied import OVERALL, Studied, letter, ranking_rows
-from rltui.ui.rows import Row, join, paragraph, plain, span, table
+from rltui.ui.rows import Row, join, paragraph, plain, span, table, width_of
 
 _ROLES = {"best": "good bold", "close": "bold"}
 
@@ -60,7 +60,10 @@ class Ranked(Scoring):
         """The heading, the ranking, how scores were normalised, and the first of the warnings."""
         found, most = self.subject.study(), max(height // 4, 1)
         cut = "at the common step" if self.state.common_step else ""
-        heading = self.heading(width, self.subject.title(), cut, *notes, f"tasks by {self.run_list.tasks.source}")
+        title, said = self.subject.title(), [*notes, f"tasks by {self.run_list.tasks.source}"]
+        while said and cell_len(" · ".join(filter(None, [title, cut, *said]))) + 4 > width:
+            said.pop()  # the title ends in the metric, which matters more
+        heading = self.heading(width, title, cut, *said)
         if found.unrelated:
             more = f", and {plural(len(found.notes) - 1, 'warning')}" if found.notes[1:] else ""
             return [heading, *paragraph(f"{UNRELATED} {self.key('report')} shows each task's{more}.", width, "muted")]
@@ -72,9 +75,8 @@ class Ranked(Scoring):
             rows.append([(f" Normalised from 0 to 1 by {scale}.", "muted")])
         warned = paragraph(" ".join(found.notes), width, "warning") if found.notes else []
         if len(warned) > (room := max(height // 10, 1)):
-            warned[room - 1 :] = [
-                [(f" ! {self.key('report')} shows all {plural(len(found.notes), 'warning')}", "warning bold")]
-            ]
+            told = "the warning" if len(found.notes) == 1 else f"all {len(found.notes)} warnings"
+            warned[room - 1 :] = [[(f" ! {self.key('report')} shows {told}", "warning bold")]]
         return [heading, *rows, *warned]
 
     def copied(self) -> str | None:
@@ -182,11 +184,13 @@ class ScoresPage(Ranked, ListPage[str]):
                 [letter(self.context, found, one), span(f" {settings[one.name]} "), *_cell(cell, 0)]
                 for one, cell in map(own.__getitem__, best_first)
             ]
-            return join(parts) or [("no score", "muted")]
+            shown = join(parts, width=room - 2) or [("no score", "muted")]
+            return [*shown, (" …" if width_of(shown) < width_of(join(parts)) else "", "muted")]
 
         first = Field[str]("task", max(map(cell_len, ["task", *names.values()])), lambda task: [(names[task], "")])
         # With no task in common, a column for each setting would be all but empty.
-        listed = Field[str]("settings, best first", width - first.width - 5, scored)
+        room = width - first.width - 5
+        listed = Field[str]("settings, best first", room, scored)
         fields = list(map(field, range(1, len(sheet.header)))) if found.counted else [listed]
         below = paragraph(rankings.key(found, SIGNS["best"], SIGNS["close"], "!"), width, "muted")[: height // 10]
         y = len(self.above(width, height))

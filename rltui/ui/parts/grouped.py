@@ -10,10 +10,12 @@ from rltui.analysis.compare.differences import differences
 from rltui.analysis.compare.statistics import Statistic
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.wording import config_text
+from rltui.charts.subplots import Subplot
 from rltui.charts.view import View
 from rltui.model import Run
 from rltui.ui.data.state import toggle
 from rltui.ui.looks import plural
+from rltui.ui.parts.baseline import baseline_of, with_baseline
 from rltui.ui.parts.dialogs import Choice, Picker
 from rltui.ui.parts.page import Page
 from rltui.ui.parts.subjects import ManyRuns
@@ -64,6 +66,13 @@ class Grouped(ManyRuns):
         """Seeds cannot be averaged along the time of day or a metric. Such an axis waits for the other views."""
         view = super().view_on(metric)
         return view if view.x in AXES else view.along("step")
+
+    def with_own_baseline(self, chart: Subplot, metric: str, task: str | None) -> Subplot:
+        """The scores of a baseline that ran on another task mean nothing here."""
+        baseline = baseline_of(self.context)
+        if baseline and task and self.context.run_list.tasks.of.get(baseline.name) != task:
+            return chart
+        return with_baseline(self.context, chart, [metric])
 
     def look(self) -> Hashable:
         return super().look(), tuple(self.keys()), self.statistic, self.context.state.common_step

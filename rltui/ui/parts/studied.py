@@ -21,7 +21,6 @@ from rltui.charts.view import View
 from rltui.memo import Memo
 from rltui.model import Run, printable
 from rltui.ui.looks import plural
-from rltui.ui.parts.baseline import baseline_of, with_baseline
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import Grouped, place_span
 from rltui.ui.rows import Row, Span, plain, shorten, table
@@ -103,10 +102,7 @@ class Studied(Grouped):
         task = next((task for task in found.tasks if task.name == metric), None)
         if task is None:
             return OVERALL[metric](found, replace(view, x="step")) if metric in OVERALL else Subplot(metric, [], view)
-        chart, baseline = subplots.task_subplot(found, task, view), baseline_of(self.context)
-        if baseline and self.context.run_list.tasks.of.get(baseline.name) == task.name:
-            return with_baseline(self.context, chart, [task.metric or ""])
-        return chart
+        return self.with_own_baseline(subplots.task_subplot(found, task, view), task.metric or "", task.name)
 
     def remark(self, metric: str) -> str:
         """With no ranking above the charts, each names its own best setting."""
@@ -115,7 +111,7 @@ class Studied(Grouped):
         if not task or found.ranked:
             return ""
         best = next(iter(task.verdicts))
-        sign = f"best {subplots.symbol(found, best) or ''}: " if len(task.verdicts) > 1 else ""
+        sign = f"best {subplots.symbol(found, best) or ''}".rstrip() + ": " if len(task.verdicts) > 1 else ""
         return sign + shorten(printable(best), self.context.size[0] // 5)
 
     def caption(self, metric: str) -> list[str]:
