@@ -57,7 +57,7 @@ class Samples:
 
     def __init__(self, table: MediaTable) -> None:
         self.table = table = _one_sample_a_row(table)
-        self.columns, self.rows = table.columns, table.rows
+        self.columns, self.rows = table.columns, table.unmasked_rows
         self._masked = cache(masked_text)
         self.numeric = [column for column in range(len(self.columns)) if self._holds_numbers(column)]
         texts = sorted(set(range(len(self.columns))) - set(self.numeric))
@@ -130,9 +130,9 @@ def _one_sample_a_row(table: MediaTable) -> MediaTable:
     names = [found[1] if (found := _NUMBERED.fullmatch(name)) else name for name in table.columns]
     wanted = ["input", "output", "score"]
     is_wide = len(names) >= 4 and names == ["step", *wanted * (len(names) // 3)] and table.columns[1] == "input_1"
-    if not (is_wide and table.rows):
+    if not (is_wide and table.unmasked_rows):
         return table
-    newest = table.rows[-1]
+    newest = table.unmasked_rows[-1]
     return MediaTable(tuple(wanted), [newest[at : at + 3] for at in range(1, len(newest), 3)], table.warnings)
 
 

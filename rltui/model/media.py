@@ -28,19 +28,20 @@ class MediaError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class MediaTable:
-    """Its cells are masked on their way out, since most of a large table is never seen."""
-
     columns: tuple[str, ...]
-    rows: list[list[Any]]  # each as long as `columns`; a missing cell is None
+    # For a page that shows a few cells of a large table, and masks just those.
+    unmasked_rows: list[list[Any]] = field(repr=False)
     warnings: tuple[str, ...] = ()  # on rows that were left out
 
-    def masked_rows(self) -> list[list[Any]]:
-        return [list(map(_masked_cell, row)) for row in self.rows]
+    @cached_property
+    def rows(self) -> list[list[Any]]:
+        """With credentials masked. Each is as long as `columns`, and a missing cell is None."""
+        return [list(map(_masked_cell, row)) for row in self.unmasked_rows]
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self.masked_rows(), columns=list(self.columns))
+        return pd.DataFrame(self.rows, columns=list(self.columns))
 
 
 def _masked_cell(cell: Any) -> Any:

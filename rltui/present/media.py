@@ -28,7 +28,7 @@ def as_files(content: MediaContent) -> list[tuple[str, bytes]]:
         names = [
             name if name not in content.columns[:at] else f"{name}.{at}" for at, name in enumerate(content.columns)
         ]
-        files = [b"".join(_line(dict(zip(names, row, strict=True))) for row in content.masked_rows())]
+        files = [b"".join(_line(dict(zip(names, row, strict=True))) for row in content.rows)]
     else:
         files = [picture.data for picture in content]
     return list(zip(suffixes(content), files, strict=True))
