@@ -95,7 +95,9 @@ def exit_status(reports: Sequence[Report], now: float) -> int | None:
         return None
     cut_short = [sweep_line(sweep, now) for sweep in sweeps if sweep.unstarted]
     note(*cut_short)
-    return CRASHED if "crashed" in states else 0 if states == {"finished"} and not cut_short else STOPPED
+    if "crashed" in states or any(report.run.shared_failure for report in reports):
+        return CRASHED
+    return 0 if states == {"finished"} and not cut_short else STOPPED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

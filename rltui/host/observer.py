@@ -17,6 +17,7 @@ from rltui.host.sighting import written_at
 from rltui.host.sweeps import Sweeps
 from rltui.host.writers import Writers
 from rltui.model import DATED, End, Outcome, Run, Writer
+from rltui.model.process import MOVED_ON
 from rltui.model.run import gravest
 from rltui.runs.grouping import Link
 from rltui.storage.guard import Guard, GuardedStore
@@ -93,7 +94,7 @@ class Observer:
         shown, writer, job, tail = with_command(run, one.sighting), one.writer, one.job, self._tails.get(run.key)
         over = (writer and writer.state == "exited") or (job and job.ended_at)
         if one.moved_on:  # how its process or job ends is the fate of a later run
-            writer = writer and Writer(writer.pid, "exited", inferred="went on to another run", doubtful=True)
+            writer = writer and Writer(writer.pid, "exited", inferred=MOVED_ON, doubtful=True)
             job, over = None if job and job.ended_at else job, False
         if writer or job or tail or one.usage:
             end = gravest([run.end, _ending(one, tail) if over else None])

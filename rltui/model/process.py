@@ -9,6 +9,7 @@ COMMAND = "command/"  # before the config keys that come from the process's argu
 FROM_COMMAND, FROM_SCRIPT = "command line: ", "script: "  # how `Run.total_source` begins for these
 FROM_MODEL = "saved model: "
 UTILISATION, MEMORY = "utilisation_percent", "memory_bytes"  # the figures of a `Gpu`
+MOVED_ON = "went on to another run"  # as `Writer.inferred`
 SAMPLES = 120  # readings kept for a sparkline
 
 

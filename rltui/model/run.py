@@ -49,6 +49,13 @@ def gravest(ends: Iterable[End | None]) -> End | None:
     return min(filter(None, ends), key=lambda end: (_GRAVITY.index(end.outcome), not end.detail), default=None)
 
 
+class SharedFailure(NamedTuple):
+    """The process ran several runs in turn and then failed, and nothing shows that this run was the cause."""
+
+    reason: str
+    last_resort: bool  # the run is taken for the cause after all, unless it reached its own end
+
+
 class BudgetRank(IntEnum):
     """Of the budgets that are named for one run, that of the highest rank holds."""
 
@@ -181,6 +188,7 @@ class Run:
     config: Config = field(default_factory=dict)
     track: Track | None = None
     end: End | None = None
+    shared_failure: SharedFailure | None = field(default=None, repr=False)
     phases: tuple[Phase, ...] = ()
     active_at: float | None = None  # Unix time of the last sign of training: seen, the log's own date, or mtime
     slack: float = 0.0  # seconds for which this kind of writer may hold back its output

@@ -110,6 +110,20 @@ class Status:
 
 
 def judge(run: Run, progress: Progress, cadence: Cadence | None, now: float) -> Status:
+    if failure := run.shared_failure:
+        own = _status(_without_failure(run), progress, cadence, now)
+        if own.state == "finished" or not failure.last_resort:
+            later = f"its process, which ran other runs too, then failed: {printable(failure.reason)}"
+            return replace(own, evidence=f"{own.evidence}; {later}")
+    return _status(run, progress, cadence, now)
+
+
+def _without_failure(run: Run) -> Run:
+    end = run.end if run.end and run.end.outcome != "crashed" else End("closed", "its log ends")
+    return replace(run, end=end, writer=run.writer and replace(run.writer, exit_code=None), job=None)
+
+
+def _status(run: Run, progress: Progress, cadence: Cadence | None, now: float) -> Status:
     silent = None if run.active_at is None else max(0.0, now - run.active_at)
     patience = _patience(cadence) + run.slack
     exit = None if run.loading or run.unreachable else exit_of(run, cadence, silent or 0, patience)

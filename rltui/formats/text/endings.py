@@ -13,6 +13,7 @@ from rltui.model import DATED, End, Floats, Outcome, Recording
 from rltui.model.text import regex
 
 TRACEBACK = "Traceback (most recent call last):"
+FAILED_JOB = "Error executing job with overrides: "  # Hydra's line before a traceback
 LINE_CHARACTERS = 2000  # that are kept of a line
 _LINES = 400
 _ERROR = regex(r"(?:\w+\.){0,12}([A-Z]\w*)(?:\(([\w.]+)\))?(?::(?: +(.*))?)?\s*$")
@@ -31,7 +32,7 @@ _HARMLESS = ("Exception ignored", "Exception in thread", "--- Logging error")
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 _NOHUP = "nohup: "
 _LAUNCH = (_NOHUP, "Logging to ", "Logging data to ", "wandb: Tracking run", "Using cpu device", "Using cuda device")
-_TRIGGERS = (TRACEBACK, "ray::", *_HARMLESS, *_LAUNCH)
+_TRIGGERS = (TRACEBACK, FAILED_JOB, "ray::", *_HARMLESS, *_LAUNCH)
 _RESUMING = regex(
     r"(?i)\bresum(?:ing|ed) (?:from|training|run|at)\b|\b(?:load|restor)(?:ing|ed)\b.{0,30}checkpoint|Namespace\("
 )
@@ -96,6 +97,7 @@ class Endings:
         self.out = out
         self._traceback: Traceback | None = None
         self._lead = ""  # the line that announced the next traceback as harmless or chained
+        self._job = ""  # the line that says whose the next tracebacks are
         self._harmless = False
         self._message_lines = 0
         self._launches: set[str] = set()
@@ -114,7 +116,7 @@ class Endings:
 
     def concerned(self, text: str) -> bool:
         """Whether `line` needs to see these lines."""
-        busy = self.failed or self._traceback is not None or bool(self._lead)
+        busy = self.failed or self._traceback is not None or bool(self._lead or self._job)
         return busy or has_any(text, *_TRIGGERS) or may_hold_notice(text)
 
     def close(self, outcome: Outcome, reason: str) -> None:
@@ -165,6 +167,8 @@ class Endings:
             return self._traceback_line(self._traceback, line)
         if line.strip():
             self._lead = next((lead for lead in _HARMLESS + _CHAINED if lead in line[:300]), "")
+            if self._lead not in _CHAINED:
+                self._job = f"{line[:LINE_CHARACTERS]}\n" if FAILED_JOB in line else ""
         self._continue_message("" if notice else line)
         self._note_launch(line)
         if notice:
@@ -175,7 +179,7 @@ class Endings:
         before = traceback.notice
         inside = traceback.add(line)
         if (notice := traceback.notice) and notice is not before and not self._harmless:
-            self._end(notice, traceback.text, chained=self._lead in _CHAINED)
+            self._end(notice, self._job + traceback.text, chained=self._lead in _CHAINED)
         if traceback.ended:
             self._traceback, self._lead = None, ""
         return inside

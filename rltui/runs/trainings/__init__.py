@@ -2,7 +2,7 @@
 
 `copies` finds those that one training wrote side by side, `mixed` flags a log that two wrote at once, and `resumes`
 finds those that carry each other on. `uniting` makes one run of either. `trials` gives a tuner's trials to their logs.
-`relaunches` is asked later, by who needs it.
+`failures` says whose it is when a process of several runs fails. `relaunches` is asked later, by who needs it.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from rltui.memo import Memo
 from rltui.model import Checkpoint, Run, RunPiece
 from rltui.runs.assembly.joining import Joiner
 from rltui.runs.trainings.copies import Copies
+from rltui.runs.trainings.failures import Failures
 from rltui.runs.trainings.mixed import MIXED, is_mixed
 from rltui.runs.trainings.resumes import APART, Chain, Outline, chains, decision
 from rltui.runs.trainings.traits import Traits
@@ -59,6 +60,7 @@ class Trainings:
     def __init__(self) -> None:
         self._copies = Copies()
         self._trials = Trials()
+        self._failures = Failures()
         self._candidates = Memo[_Candidate]()
         self._linked = Memo[list[Chain]]()
         self._chains: list[Chain] = []
@@ -72,7 +74,7 @@ class Trainings:
         for memo in (self._candidates, self._joiners, self._joined, self._settled):
             memo.next_round()
         candidates = [self._candidates.get(run, None, partial(_Candidate, run)) for run in runs if not run.trial]
-        trainings = self._with_resumes_joined(self._with_copies_united(candidates))
+        trainings = self._failures.placed(self._with_resumes_joined(self._with_copies_united(candidates)))
         return self._trials.tied([run for run in runs if run.trial], self._with_own_checkpoints(trainings))
 
     def _with_own_checkpoints(self, runs: list[Run]) -> list[Run]:
