@@ -89,7 +89,8 @@ def _thin(line: Line, view: View, columns: int) -> dict[str, Any]:
 
     The line of several seeds has their interval in place of the last two. A column of NaN parts two stretches.
     """
-    stretches, marks = [np.empty((4, 0))], {}
+    stretches = [np.empty((4, 0))]
+    marks: dict[str, float] = {}  # the first of each kind
     for placed in place_all([line], view)[0]:
         (layer,) = lay_out([placed], view, placed.trace.extent, columns)
         for piece in layer.pieces:
@@ -100,8 +101,8 @@ def _thin(line: Line, view: View, columns: int) -> dict[str, Any]:
                 shade = tuple(layer.band[:, cut.position.astype(int).clip(0, columns - 1)])
             ends = [*np.flatnonzero(~cut.joined) + 1, len(x)]
             stretches.append(np.insert(np.array([x, piece.smoothed, *shade]), ends, np.nan, axis=1))
-            if (broken := raw.nan | raw.plus_inf | raw.minus_inf).any():
-                marks.setdefault("NaN or infinity", float(x[broken][0]))
+        if not (finite := np.isfinite(placed.raw.value)).all():
+            marks["NaN or infinity"] = float(placed.trace.x[finite.argmin()])
         for at, mark in placed.marks():
             if mark.warning or mark.label in ("restart", "fewer seeds"):
                 marks.setdefault(mark.label, at)

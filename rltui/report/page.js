@@ -18,6 +18,11 @@ function figure(value) {
   return Number.isFinite(value) ? String(Number(value.toPrecision(5))) : "-";
 }
 
+// Plotly takes a number near the largest float for a missing one.
+function drawable(value) {
+  return Number.isFinite(value) ? Math.max(-1e300, Math.min(value, 1e300)) : NaN;
+}
+
 function unpack(line) {
   const bytes = Uint8Array.from(atob(line.points), (sign) => sign.charCodeAt(0));
   const numbers = [...new (line.width === 8 ? Float64Array : Float32Array)(bytes.buffer)];
@@ -35,13 +40,13 @@ function outline({ x, low, high }) {
     corners.push(...stretch.map((i) => [x[i], high[i]]), ...stretch.reverse().map((i) => [x[i], low[i]]), [NaN, NaN]);
     stretch = [];
   });
-  return { x: corners.map((corner) => corner[0]), y: corners.map((corner) => corner[1]) };
+  return { x: corners.map((corner) => corner[0]), y: corners.map((corner) => drawable(corner[1])) };
 }
 
 // The ticked runs, or with none the table's first.
 function linesOf(chart, most) {
   if (!chart.lines.some((line) => "run" in line)) return chart.lines;
-  const ticked = all("#runs tbody tr:has(:checked)");
+  const ticked = all("#runs :checked").map((box) => box.closest("tr"));
   const own = new Map(chart.lines.map((line) => [line.run, line]));
   const rows = ticked.length ? ticked : all("#runs tbody tr:not([hidden])");
   const lines = rows.map((row) => own.get(Number(row.dataset.run))).filter(Boolean);
@@ -62,7 +67,7 @@ function draw(card) {
   card.readouts = lines.map((line) => {
     const color = palette[line.colour % palette.length];
     const points = unpack(line);
-    const { x, y } = points;
+    const [x, y] = [points.x, points.y.map(drawable)];
     const alone = y.map((_, at) => (Number.isFinite(y[at - 1]) || Number.isFinite(y[at + 1]) ? 0 : 6));
     const edge = { color: color + "59", width: 0.7 };
     shades.push({ ...outline(points), mode: "lines", fill: "toself", fillcolor: color + "1c", line: edge, hoverinfo: "skip" });
@@ -82,7 +87,7 @@ function draw(card) {
   const axis = { zeroline: false, automargin: true };
   const layout = {
     ...(printing ? PRINTED : { width: card.plot.clientWidth, height: card.plot.clientHeight }),
-    margin: { l: 44, r: 10, t: 8, b: 22 },
+    margin: { l: 44, r: 10, t: printing ? 8 : 24, b: 22 },
     font: { family: "system-ui, sans-serif", size: 11 },
     paper_bgcolor: "#0000",
     plot_bgcolor: "#0000",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rltui.analysis.compare.code import versions
@@ -29,7 +30,7 @@ from rltui.present.typesetting import Datum, Sheet
 from rltui.report.curves import VIEW
 
 # These keep the tables of 500 runs within about 2 MB. The page says what they leave out.
-_MOST_KEYS, _LONGEST_VALUE = 30, 80
+_MOST_SETTINGS, _MOST_KEYS, _LONGEST_VALUE = 30, 30, 80
 _MOST_VERSIONS, _MOST_LINES, _LONGEST_LINE = 5, 400, 300
 
 
@@ -64,7 +65,12 @@ def of_rankings(found: Sequence[Ranking], terms: Terms) -> tuple[list[Block], li
 def of_study(study: Study) -> tuple[list[Block], list[Subplot]]:
     subplots = [one for row in reversed(study_rows(study, VIEW)) for one in row if isinstance(one, Subplot)]
     said = [*study.method, rankings.key(study, "bold", "italic", "†"), *study.notes]
-    return [Block("Over all tasks", rankings.sheets(study), said, range(len(subplots)))], subplots
+    best = replace(study, entrants=study.entrants[:_MOST_SETTINGS])  # each has a column
+    chances = [rankings.chances(best)] if best.entrants[1:] else []
+    said += _left_out(len(study.entrants) - _MOST_SETTINGS, "settings", "compare --across")
+    return [
+        Block("Over all tasks", [rankings.overall(best), rankings.by_task(best), *chances], said, range(len(subplots)))
+    ], subplots
 
 
 def run_rows(reports: Mapping[Run, Report], found: Sequence[Ranking], now: float) -> list[RunRow]:
@@ -78,11 +84,11 @@ def run_rows(reports: Mapping[Run, Report], found: Sequence[Ranking], now: float
         learning = "in doubt" if run.doubts else report.learning.state.replace("unknown", "-")
         series = run.metrics.get(run.primary or "")
         cells: dict[str, tuple[str, float | None]] = {
-            "progress": (amount_done(report), report.progress.done),
-            "left": ("-" if left is None else duration(left), left),
             "rank": (f"{place} of {among}", place) if among > 1 else ("-", None),
             "final": (number(scored.final), scored.final) if scored else ("-", None),
             "best": (number(scored.best), scored.best) if scored else ("-", None),
+            "progress": (amount_done(report), report.progress.done),
+            "left": ("-" if left is None else duration(left), left),
             "learning": (run.kind if run.kind == "evaluation" else learning, None),
             "curve": (sparkline(series, 16)[0] if series else "", None),
             "headline": (run.primary or "-", None),

@@ -114,6 +114,13 @@ def test_the_table_sorts_by_value_and_chooses_the_lines(report, browse):
     assert card.locator(".label").all_text_contents() == ["e"]
 
 
+def test_dragging_zooms(report, browse):
+    page = browse(report(logged("a", range(1000))))
+    plot = drawn(page).locator(".plot")
+    plot.drag_to(plot, source_position={"x": 150, "y": 100}, target_position={"x": 220, "y": 100}, force=True, steps=5)
+    page.wait_for_function("() => document.querySelector('#metrics .plot').layout.xaxis.range[0] > 10000")
+
+
 def test_a_study_fits_a_phone_and_charts_wait_until_seen_or_printed(report, browse):
     page = browse(report(SAMPLES / "study"))
     page.set_viewport_size({"width": 390, "height": 800})
