@@ -26,7 +26,9 @@ _GAMES_NAMES = ("fps step", "fps step and policy inference", "fps total")
 _GAMES_BEST = regex(rf"saving next best rewards: +\[?({NUMBER})")
 _GAMES_SAVED = regex(rf"saving checkpoint .{{0,1000}}ep_?\d+_?rew[_\[]{{0,2}}({NUMBER})")
 _FINISH = regex(r"MAX (?:EPOCHS|FRAMES) NUM!|Maximum reward achieved|Network won!|Training time: [\d.]+ seconds")
-_SECTIONS = re.compile(rb"(?:--- git commit ---\s+(\w+)\s+)?--- git status ---.*?\n--- git diff ---\r?\n", re.DOTALL)
+_SECTIONS = re.compile(
+    rb"\W*?(?:--- git commit ---\s+(\w+)\s+)?--- git status ---.*?[\r\n]--- git diff ---(?:\r\n?|\n|$)", re.DOTALL
+)
 _EVENT_NAMES = {
     "Mean reward": "Train/mean_reward",
     "Mean total reward": "Train/mean_reward",
@@ -122,6 +124,8 @@ def _read_diff(data: bytes, out: Recording, file: str) -> None:
     """Only newer versions give the commit."""
     if found := _SECTIONS.match(data):
         read_patch(data, out, file, found.end(), commit_in((found[1] or b"").decode()))
+    elif data.startswith(b"--- git "):
+        raise ValueError("it has no git status with a git diff below")
 
 
 def _claim(probe: Probe) -> Claim | None:

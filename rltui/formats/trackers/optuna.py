@@ -202,7 +202,7 @@ class Journal(LineReader):
 
     def gap(self) -> None:
         if not self._lost:
-            self._damaged(self.number + 1, goes_on=False)
+            self._damaged(self.number, goes_on=False)
             self.block("")
 
     def _damaged(self, number: int, goes_on: bool) -> None:
