@@ -109,8 +109,8 @@ def draw_subplot(axes: Axes, subplot: Subplot, inches: float, remarks: Remarks) 
     front = [one for one in layers if one.line.symbol == view.highlight and view.highlight] or layers
     for one in layers:
         _line(axes, one, span, scale, remarks, dim=one not in front)
-        _band(axes, one, scale, view, remarks)
         if one.line.symbol != BASELINE:
+            _band(axes, one, scale, view, remarks)
             _marks(axes, one, span, remarks)
     remarks.named |= len(lines) > 1 or any(line.symbol for line in lines)
     if view.smoothing:
