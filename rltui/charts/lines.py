@@ -207,16 +207,16 @@ def by_setting(runs: Sequence[Run], key: str) -> tuple[list[int], list[str]]:
     numbers = sorted({amount for run in runs if (amount := _amount(run.config.get(key))) is not None})
     size = math.ceil(len(numbers) / RANGES) if len(numbers) > MOST_VALUES else 1
     parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
-    names = {amount: _name(part) for part in parts for amount in part}
+    named = {amount: _name(part) for part in parts for amount in part}
 
     def meaning(run: Run) -> str:
         if key not in run.config:
             return NOT_SET
         amount = _amount(run.config[key])
-        return config_text(run.config[key]) if amount is None else names[amount]
+        return config_text(run.config[key]) if amount is None else named[amount]
 
     own = [meaning(run) for run in runs]
-    meanings = list(dict.fromkeys([*names.values(), *sorted(own, key=lambda text: (text == NOT_SET, text))]))
+    meanings = list(dict.fromkeys([*named.values(), *sorted(own, key=lambda text: (text == NOT_SET, text))]))
     return [meanings.index(text) for text in own], meanings
 
 

@@ -14,7 +14,7 @@ from rltui.charts.lines import Band, Line, early_ends, group_lines
 from rltui.charts.view import View
 from rltui.model import Series
 
-NORMALISED = "normalised score"
+NORMALISED, INTERVAL = "normalised score", "95% stratified bootstrap"
 CURVE, PROFILE = "IQM over all tasks", "Performance profile"
 PARTS = ("tasks", "ranking", "curve", "profile")  # of a study
 
@@ -94,7 +94,7 @@ def _lines(study: Study, curves: dict[str, Curve]) -> list[Line]:
     found = []
     for one in (one for one in study.drawn if one.overall):
         curve = curves[one.name]
-        band = Band(low=curve.low, high=curve.high, name="95% stratified bootstrap")
+        band = Band(low=curve.low, high=curve.high, name=INTERVAL)
         found.append(Line(one.name, curve.centre, one.colour, band, symbol=symbol(study, one.name), envelope=False))
     return found
 

@@ -21,7 +21,7 @@ from rltui.charts import ticks
 from rltui.charts.canvas import BASELINE, GREY
 from rltui.charts.layers import Layer, Scale, automatic_smoothing, extent_of, fit, lay_out, place_all, span_of
 from rltui.charts.lines import BEST_CHECKPOINT, CHECKPOINT
-from rltui.charts.subplots import Estimates, Subplot
+from rltui.charts.subplots import INTERVAL, NORMALISED, Estimates, Subplot
 from rltui.charts.view import View
 from rltui.model import Floats, printable
 from rltui.resources import shipped
@@ -187,10 +187,10 @@ def draw_estimates(axes: Axes, estimates: Estimates, inches: float, remarks: Rem
         if row.low is not None and row.high is not None:
             low, high = fraction(np.array([row.low, row.high]), span)
             axes.barh(at, high - low, 0.55, low, color=colour, alpha=0.45)
-            remarks.shades["95% stratified bootstrap"] = None
+            remarks.shades[INTERVAL] = None
         axes.vlines(fraction(row.value, span), at - 0.35, at + 0.35, color=colour, linewidth=1.6)
     short = short_names(tuple(row.label for row in rows), letters(inches * 0.45, FONT))
     axes.set_yticks(range(len(rows)), [short[row.label] for row in rows])
     _x_ticks(axes, span, "", inches * 0.7)
-    axes.set(xlim=(-_MARGIN, 1 + _MARGIN), ylim=(len(rows) - 0.4, -0.6), xlabel="normalised score")
+    axes.set(xlim=(-_MARGIN, 1 + _MARGIN), ylim=(len(rows) - 0.4, -0.6), xlabel=NORMALISED)
     axes.grid(False, axis="y")

@@ -71,7 +71,8 @@ def define(name: str, entry: Any) -> Format:
         value = entry.get(key, [])
         values = value if isinstance(value, list) and (several or key not in entry) else [value]
         if not all(isinstance(text, str) and text for text in values):
-            raise ValueError(f"formats.{name}.{key} must be text{' or a list of texts' * several}")
+            wanted = "text or a list of texts" if several else "text"
+            raise ValueError(f"formats.{name}.{key} must be {wanted}")
         return values
 
     def compiled(key: str, several: bool = False) -> list[re.Pattern[str]]:
@@ -87,7 +88,7 @@ def define(name: str, entry: Any) -> Format:
     if not globs or not patterns:
         raise ValueError(f"formats.{name}.{'pattern' if globs else 'files'} is missing")
     groups = {group for pattern in patterns for group in pattern.groupindex}
-    roles = {key: "".join(texts(key)) or key * (key in groups) for key in ("step", "time", "total")}
+    roles = {key: "".join(texts(key)) or (key if key in groups else "") for key in ("step", "time", "total")}
     for key, group in roles.items():
         if group and group not in groups:
             raise ValueError(f"formats.{name}.{key} names the group {group!r}, which the pattern does not have")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from rltui.formats.base import Claim, Probe, Role
-from rltui.formats.grammars.documents import DocumentReader, load_yaml
+from rltui.formats.grammars.documents import DocumentReader, load_yaml, member
 from rltui.formats.text.arguments import settings_of, swept_values
 from rltui.formats.text.endings import FAILED_JOB
 from rltui.model import Config, Membership, Recording, Value
@@ -32,10 +32,9 @@ def multirun(data: bytes, folder: str) -> Membership | None:
     tree = load_yaml(data)
     if not (isinstance(tree, dict) and isinstance(hydra := tree.get("hydra"), dict)):
         return None
-    sweeper, overrides = hydra.get("sweeper"), hydra.get("overrides")
-    sweeper = sweeper if isinstance(sweeper, dict) else {}
+    sweeper = member(hydra, "sweeper", dict)
     if str(sweeper.get("_target_")).endswith(".BasicSweeper"):
-        total = _combinations(sweeper.get("params"), overrides.get("task") if isinstance(overrides, dict) else None)
+        total = _combinations(member(sweeper, "params", dict), member(hydra, "overrides", dict).get("task"))
     else:
         total = next(filter(None, (_count(flatten(sweeper).get(key)) for key in _TRIALS)), None)
     at_once = 1 if "BasicLauncher" in str(hydra.get("launcher")) else None
@@ -59,10 +58,10 @@ def _count(value: Value) -> int | None:
     return value if type(value) is int and value > 0 else None
 
 
-def _combinations(params: object, overrides: object) -> int | None:
+def _combinations(params: dict[object, object], overrides: object) -> int | None:
     """The command line's values for a name replace those in the config."""
     if not isinstance(overrides, list):
         return None
-    texts = {str(name): value for name, value in params.items()} if isinstance(params, dict) else {}
+    texts = {str(name): value for name, value in params.items()}
     texts.update(override.partition("=")[::2] for override in overrides if isinstance(override, str))
     return math.prod(swept_values(text) for text in texts.values() if isinstance(text, str)) or None

@@ -8,7 +8,7 @@ import numpy as np
 
 from rltui.formats import jsonl, npy, trainer
 from rltui.formats.base import Claim, Format, Probe, Role
-from rltui.formats.grammars.documents import DocumentReader, load_json
+from rltui.formats.grammars.documents import DocumentReader, load_json, member
 from rltui.formats.grammars.jsonlines import STUDIED
 from rltui.formats.grammars.numbers import is_number, number
 from rltui.formats.grammars.rows import Axes
@@ -46,7 +46,7 @@ def _read(data: bytes, out: Recording, overrides: Overrides) -> None:
         settings = shared | _settings(sections[key])
         for name, part in (history.parts or {"": history}).items():
             part.config = settings | part.config
-            out.parts["/".join(filter(None, (key * (len(histories) > 1), name))) or "all"] = part
+            out.parts["/".join(filter(None, (key if len(histories) > 1 else "", name))) or "all"] = part
             out.points += part.points
     for key in () if apart or not histories else ("", *histories):
         out.configure(_settings(sections[key]))
@@ -57,7 +57,7 @@ def _settings(section: Any) -> dict[str, Value]:
         return {}
     found = {key: value for key, value in section.items() if not isinstance(value, list | dict)}
     for name in ("config", "hyperparameters", "hparams", "params", "args"):
-        found |= section[name] if isinstance(section.get(name), dict) else {}
+        found |= member(section, name, dict)
     return flatten(found)
 
 

@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from rltui.formats import trainer
 from rltui.formats.base import BUFFERED, Claim, Format, Probe, console_claim
 from rltui.formats.grammars.console import CONFIG_LINES, ConsoleReader, PrintedConfig
 from rltui.formats.grammars.dates import DATE, local_date
@@ -379,5 +380,5 @@ FORMAT = Format(
     signatures=tuple(_CLAIMS),
     console=_console,
     headline=first_of("ppo_actor/task_reward/avg", "grpo_actor/task_reward/avg"),
-    event_name=lambda name: name if name.startswith("eval_") else f"train/{name}",
+    event_name=trainer.event_name,
 )

@@ -112,7 +112,7 @@ def _largest(values: Any) -> float | None:
     return max(values) if isinstance(values, list) and values and all(map(is_number, values)) else None
 
 
-def claim(probe: Probe) -> Claim | None:
+def _batches_claim(probe: Probe) -> Claim | None:
     worker = _FILE.fullmatch(probe.name)
     if not worker and not (('"eps_id"' in probe.text or 'Batch"' in probe.text) and _BATCH.search(probe.text)):
         return None
@@ -158,7 +158,7 @@ def _claim(probe: Probe) -> Claim | None:
         and table.has("time_this_iter_s", "time_total_s")
     ):
         return Claim(Progress, (table, AXES), named_role(probe, "progress.csv"))
-    return claim(probe)
+    return _batches_claim(probe)
 
 
 def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | None:

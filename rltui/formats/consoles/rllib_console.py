@@ -165,7 +165,8 @@ class Console(ConsoleReader):
         self._blame()
         if self._kind:
             if self._continues(line):
-                self._block += [line] * (len(self._block) < _BLOCK_LINES)
+                if len(self._block) < _BLOCK_LINES:
+                    self._block.append(line)
                 return
             self._close()
         if result := _RESULT.match(line):

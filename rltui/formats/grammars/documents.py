@@ -86,6 +86,11 @@ def load_json(data: bytes | str, from_pairs: Callable[[list[tuple[str, Any]]], A
         raise limits.too_deep() from None
 
 
+def member(tree: Any, key: str, kind: type) -> Any:
+    """What a document's mapping holds under a key, if it is of this kind; else an empty one."""
+    return tree[key] if isinstance(tree, dict) and isinstance(tree.get(key), kind) else kind()
+
+
 def load_yaml(data: bytes) -> Any:
     """Plain data from YAML's events. No tag is ever run: what Python tagged stays as the tag's name.
 

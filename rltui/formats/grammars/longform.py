@@ -242,7 +242,7 @@ class LabelledRows:
     """Writes each row to the run and the series that its labels name."""
 
     def __init__(self, out: Recording, axes: Axes, labels: Labels) -> None:
-        self._out, self._axes, self._labels, self._sorter = out, axes, labels, _Sorter(out, labels)
+        self._out, self._labels, self._sorter = out, labels, _Sorter(out, labels)
         self._axis_words = set(map(squash, (*axes.steps, *axes.clocks)))
         self._step = next(iter(axes.steps))
         self._runs: defaultdict[str, Writer] = defaultdict(partial(Writer, axes))

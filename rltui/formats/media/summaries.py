@@ -15,7 +15,7 @@ from rltui.model.media import Histogram, MediaContent, MediaError, MediaKey, Med
 from rltui.model.series import Floats
 
 CODEC = "event"
-_FLOAT, _DOUBLE, _STRING = 1, 2, 7
+_FLOAT, _STRING = 1, 7
 _STRINGS = key(8)
 _SIZES = 2  # TF2 puts the width and the height before its pictures
 _FIRST_READ = 1 << 14  # bytes; most records come whole with their header, which saves a round trip

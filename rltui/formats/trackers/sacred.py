@@ -8,7 +8,7 @@ from typing import Any
 from rltui.formats.base import Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.dates import read_date
-from rltui.formats.grammars.documents import DocumentReader, load_json
+from rltui.formats.grammars.documents import DocumentReader, load_json, member
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.saved_code import commit_in, read_source, text_claim
 from rltui.formats.trackers.curves import add_points
@@ -35,10 +35,6 @@ def _document(data: bytes) -> dict[str, Any]:
     return tree
 
 
-def _inner(tree: Any, key: str, kind: type) -> Any:
-    return tree[key] if isinstance(tree, dict) and isinstance(tree.get(key), kind) else kind()
-
-
 def _number(value: Any) -> float | None:
     """A NumPy number is an object with a value. A tensor is a pickle, and stays unread."""
     value = value.get("value") if isinstance(value, dict) else value
@@ -58,30 +54,30 @@ def _points(out: Recording, name: str, steps: list[Any], times: list[Any], value
 
 def _code(experiment: dict[str, Any]) -> SavedCode:
     """There is a repository for each source file. Where they differ, none is known to be the run's."""
-    sources = [pair for pair in _inner(experiment, "sources", list) if isinstance(pair, list) and len(pair) == 2]
+    sources = [pair for pair in member(experiment, "sources", list) if isinstance(pair, list) and len(pair) == 2]
     sources.sort(key=lambda pair: pair[0] != experiment.get("mainfile"))
     copies = ((str(name), _COPY.match(str(place))) for name, place in sources)
     texts = (SavedText(name, copy[1], f"../{copy[0]}") for name, copy in copies if copy)
-    repositories = _inner(experiment, "repositories", list)
-    states = {(commit_in(_inner(one, "commit", str)), _inner(one, "dirty", bool)) for one in repositories}
+    repositories = member(experiment, "repositories", list)
+    states = {(commit_in(member(one, "commit", str)), member(one, "dirty", bool)) for one in repositories}
     commit, edited = states.pop() if len(states) == 1 else (None, None)
-    return SavedCode(commit, edited, tuple(texts), "\n".join(map(str, _inner(experiment, "dependencies", list))))
+    return SavedCode(commit, edited, tuple(texts), "\n".join(map(str, member(experiment, "dependencies", list))))
 
 
 def _read_run(data: bytes, out: Recording) -> None:
     run = _document(data)
-    meta, trace = _inner(run, "meta", dict), "".join(map(str, _inner(run, "fail_trace", list)))
+    meta, trace = member(run, "meta", dict), "".join(map(str, member(run, "fail_trace", list)))
     out.end = _ENDS.get(str(run.get("status")))
     if out.end and out.end.outcome == "crashed":
         out.end = failure_in(trace.splitlines()) or out.end
-    out.title = _inner(_inner(meta, "options", dict), "--name", str) or None
-    out.tags = tuple(map(str, _inner(meta, "tags", list)))
-    out.code = _code(_inner(run, "experiment", dict))
+    out.title = member(member(meta, "options", dict), "--name", str) or None
+    out.tags = tuple(map(str, member(meta, "tags", list)))
+    out.code = _code(member(run, "experiment", dict))
 
 
 def _read_metrics(data: bytes, out: Recording) -> None:
     points = {
-        name: _points(out, name, *(_inner(metric, key, list) for key in ("steps", "timestamps", "values")))
+        name: _points(out, name, *(member(metric, key, list) for key in ("steps", "timestamps", "values")))
         for name, metric in _document(data).items()
     }
     add_points(out, points)
@@ -90,8 +86,8 @@ def _read_metrics(data: bytes, out: Recording) -> None:
 def _read_info(data: bytes, out: Recording) -> None:
     """`X_T` has the environment steps of the values in `X`."""
     info = _document(data)
-    names = [name for name in info if _inner(info, f"{name}_T", list)]
-    add_points(out, {name: _points(out, name, info[f"{name}_T"], [], _inner(info, name, list)) for name in names})
+    names = [name for name in info if member(info, f"{name}_T", list)]
+    add_points(out, {name: _points(out, name, info[f"{name}_T"], [], member(info, name, list)) for name in names})
     out.steps_from = "the lists named *_T"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from rltui.formats.base import Claim, Format, Join, Probe, Role
 from rltui.formats.database import Query, Rows, Schema, Tail, require
 from rltui.formats.grammars.dates import read_date
-from rltui.formats.grammars.documents import load_json
+from rltui.formats.grammars.documents import load_json, member
 from rltui.formats.grammars.numbers import is_number
 from rltui.formats.saved_code import commit_in
 from rltui.formats.text.lines import LineReader
@@ -109,18 +109,14 @@ class Fragment(LineReader):
 def _configure(out: Recording, config: dict[str, Any]) -> None:
     """Trackio's own keys, such as `_Created`, are no settings. Of the code it keeps only hashes."""
     out.configure({key: value for key, value in config.items() if not key.startswith("_")})
-    code, packages = _inner(config, "_Code"), _inner(_inner(config, "_Environment"), "packages")
-    hashes = {str(code.get("path") or ""): code.get("sha256"), **_inner(code, "files")}
+    code, packages = member(config, "_Code", dict), member(config.get("_Environment"), "packages", dict)
+    hashes = {str(code.get("path") or ""): code.get("sha256"), **member(code, "files", dict)}
     out.code = SavedCode(
         commit_in(code.get("git_commit")),
         code.get("git_dirty") is True or None,  # it looks at the script alone
         tuple(SavedText(name, str(sha).removeprefix("sha256:")) for name, sha in hashes.items() if name and sha),
         "\n".join(f"{name}=={version}" for name, version in packages.items()),
     )
-
-
-def _inner(tree: dict[str, Any], key: str) -> dict[str, Any]:
-    return inner if isinstance(inner := tree.get(key), dict) else {}
 
 
 def _object(text: Any, out: Recording) -> dict[str, Any]:
