@@ -10,6 +10,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from rltui.analysis.smoothing import smooth
+from rltui.charts.canvas import BASELINE, GREY
+from rltui.charts.lines import Band, Line
+from rltui.charts.subplots import Subplot
+from rltui.charts.view import View
+from rltui.figures import save_figure
 from tests.analysis.made_up import series
 from tests.cli.test_study import SCORES, benchmark, write
 
@@ -132,3 +137,10 @@ def test_without_matplotlib_one_line_says_how_to_get_it(tmp_path, call, monkeypa
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     (line,) = call("plot", tmp_path, "-o", tmp_path / "a.png", status=2).err.splitlines()
     assert "pip install '.[figures]'" in line
+
+
+@pytest.mark.parametrize(("symbol", "colour", "bands"), [("A", 0, 1), (BASELINE, GREY, 0)])
+def test_the_baseline_has_no_band(tmp_path, saved, symbol, colour, bands):
+    line = Line("a", series([1, 2, 3]), colour, Band(std=series([1, 1, 1])), symbol=symbol, envelope=False)
+    save_figure(tmp_path / "a.svg", [[Subplot("reward", [line], View())]])
+    assert len(saved[0].axes[0].collections) == bands
