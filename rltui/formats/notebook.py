@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from rltui.formats import trainer
-from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Role
+from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.schema.inference import shows_training
+from rltui.formats.schema.testing import replays
 from rltui.formats.text.lines import uncolour
 from rltui.model import End, Overrides, Recording
 
@@ -44,6 +47,9 @@ def _read(data: bytes, out: Recording, overrides: Overrides) -> None:
         errors = [output for output in outputs if output.get("output_type") == "error"]
         for training in list(trainings.values())[-1:] if errors else ():
             training.end = training.end or _failure(errors[0])
+    for earlier, later in pairwise(found.values()):
+        if later.schema and replays(earlier, later):
+            later.schema = replace(later.schema, test_episodes=True)
     for training in found.values():
         training.label = training.label if len(found) > 1 else ""
     out.parts, out.points = found, sum(training.points for training in found.values())
@@ -88,6 +94,7 @@ def _claim(probe: Probe) -> Claim | None:
         DocumentReader,
         (_read, probe.overrides),
         Role.SOLO,
+        rank=Rank.CONSOLE,
         whole=True,
         slack=_SAVE_SECONDS,
         holds_runs=True,

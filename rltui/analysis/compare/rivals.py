@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ StateOf = Callable[[Run], str]  # gives a run's status, such as "crashed"
 
 ENOUGH = 0.5  # of the usual length; before that, a run's score says little of where it will end
 FEWEST = 3  # points; a launch that was given up sooner says nothing of the usual length
+_DEALT = 50  # episodes of each log that are looked at
+_ONCE = 0.85  # of the numbers are in exactly one log; workers that race for a counter repeat a few
 
 # Why a run has no rank. Each reads on from a number of runs, as in "2 too short".
 SHORT = "too short"
@@ -32,6 +35,7 @@ DOUBTED = "in doubt"
 EVALUATION = "only evaluated"
 PRUNED = "pruned"
 UNKNOWN_TASK = "of unknown task"
+WORKER = "sharing episodes with other workers"
 
 _WORD = regex(r"[a-z]+")
 _STAGE = regex(r"(?<![a-z])(pretrain|sft|dpo|distill)(?:ing|ation)?(?![a-z])")
@@ -122,6 +126,8 @@ def find_rivals(
             unranked = dict.fromkeys(_short(list(finals), state, name or ""), SHORT)
             if task is None and tasks.differ:
                 unranked = dict.fromkeys(own, UNKNOWN_TASK)
+            if unit == "episodes":
+                unranked |= dict.fromkeys(_workers(own, name or ""), WORKER)
             unranked |= {run: flaw for run in own if (flaw := entries[run].flaw)}
             lowest = 2 * sum(entries[run].lower_is_better for run in own) > len(own) if lower is None else lower
             sign = 1 if lowest else -1
@@ -154,6 +160,27 @@ def _short(runs: list[Run], state: StateOf, metric: str) -> list[Run]:
     begun = {run: length for run, length in lengths.items() if len(curves[run]) >= FEWEST}
     usual = max((median_high(some.values()) for some in (begun or lengths, finished) if some), default=0.0)
     return [run for run, length in lengths.items() if run not in finished and length < ENOUGH * usual]
+
+
+def _workers(runs: list[Run], metric: str) -> list[Run]:
+    """Logs of one folder that deal out one count of episodes among them, as the actors of one learner do."""
+    found: list[Run] = []
+    for beside in parted(runs, lambda run: run.path.rpartition("/")[0]).values():
+        counts = {run: own for run in beside if (own := _dealt(run, metric))}
+        until = min((own[-1] for own in counts.values()), default=0)
+        numbers = [number for own in counts.values() for number in own if number <= until]
+        if len(counts) > 1 and len(set(numbers)) >= _ONCE * max(len(numbers), until - min(numbers)):
+            found += counts
+    return found
+
+
+@per_run
+def _dealt(run: Run, metric: str) -> list[float]:
+    """The numbers of its first episodes, if it skips some at no fixed interval."""
+    series = series_of(run, metric)
+    numbers: list[float] = series.step[:_DEALT].tolist() if series else []
+    gaps = {after - before for before, after in pairwise(numbers)}
+    return numbers if len(numbers) == _DEALT and len(gaps) > 2 else []
 
 
 def lowest_is_best(found: Sequence[Rivals]) -> bool:

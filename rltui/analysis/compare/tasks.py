@@ -229,8 +229,9 @@ def _from_names(names: list[str], configured: set[str]) -> dict[str, str]:
     if len({bare_task(task) for task in (*found.values(), *configured)}) == 1:
         found = {name: task for name, task in found.items() if task not in doubted - configured}
     spellings = Counter(found.values())
-    usual = {task.lower(): task for task, _ in reversed(spellings.most_common())}
-    return {name: usual[task.lower()] for name, task in found.items()}
+    plain = {task: re.sub("[-_]", "", task.lower()) for task in spellings}
+    usual = {plain[task]: task for task, _ in reversed(spellings.most_common())}
+    return {name: usual[plain[task]] for name, task in found.items()}
 
 
 @lru_cache(maxsize=8192)

@@ -12,7 +12,7 @@ from rltui.formats.grammars.dates import DateOrder
 from rltui.formats.grammars.longform import Cells, Labels, may_name_runs, study
 from rltui.formats.grammars.numbers import Mark, may_be_number, measure
 from rltui.formats.grammars.rows import RECORDS, Axes, squash
-from rltui.formats.schema.steps import AXES, SPLIT_WORDS, USERS, fitted, is_clock, is_step, is_users, rises
+from rltui.formats.schema.steps import AXES, SPLIT_WORDS, USERS, fitted, is_clock, is_length, is_step, is_users, rises
 from rltui.formats.schema.testing import counts_lengths, names_a_test, repeats_a_test, sums_up
 from rltui.model import Choice, Overrides, Recording, Schema
 from rltui.model.text import regex
@@ -34,6 +34,8 @@ _OF_A_MODEL = {"params", "model", "policy", "actor", "critic", "q", "table", "bu
 _PROSE = 200  # characters; a longer text is a prompt or an answer
 _FEWEST_POINTS = 3  # of one printed metric; fewer are a result, not a training
 _FEWEST_LISTED = 5  # entries of a list that has no step; a shorter one is a set of results or weights
+_FEWEST_INDEXED = 20  # rows of a table that has no step; a shorter one is a summary
+_UNNAMED = ("", "Unnamed: 0")  # pandas' index, as saved and as saved again
 _FEWEST_IN_CELL = 10  # points with no step, as a notebook's cell also prints when it tries out an environment
 
 
@@ -247,9 +249,25 @@ def _curve_without_step(sample: Sample) -> str | None:
         found = (
             n for n, size in lengths.items() if is_listed_curve(n) and size >= _FEWEST_LISTED and size not in seeds
         )
+    elif sample.shape is Shape.TABLE:
+        found = (name for name in _indexed(sample.rows) if is_listed_curve(name))
     else:
         found = (name for name in lengths if is_saved_curve(name) or is_named_after_run(name))
     return next(found, None)
+
+
+def _indexed(rows: Sequence[Cells]) -> list[str]:
+    """The columns of a table of numbers that pandas saved with its index, unless it lists settings or transitions."""
+    if len(rows) < _FEWEST_INDEXED:
+        return []
+    index, *names = rows[0]
+    counted = index in _UNNAMED and all(str(row.get(index)) == str(at) for at, row in enumerate(rows))
+    if not counted or any(is_seed(name) or squash(name) in _TRANSITIONS for name in names):
+        return []
+    # In a sweep's summary the settings change from row to row.
+    others = (name for name in names if kind_of(name) not in (Kind.REWARD, Kind.LOSS))
+    varying = (name for name in others if len({row.get(name) for row in rows}) > 1)
+    return names if all(tells_of_learning(name) or is_length(name) for name in varying) else []
 
 
 def is_result(name: str) -> bool:

@@ -58,6 +58,7 @@ class Copies:
         for memo in (self._matches, self._compared, self._means, self._pairs):
             memo.next_round()
         pairs = [(pair, match.by_points) for pair, match in self._by_marks(runs)]
+        pairs += [(pair, True) for pair in self._by_file(runs, [pair for pair, _ in pairs])]
         pairs += [(pair, True) for pair in self._by_episodes(runs)]
         pairs += [(pair, False) for pair in self._by_process(runs)]
         groups: dict[Traits, tuple[Traits, ...]] = {}
@@ -99,6 +100,17 @@ class Copies:
         rivals.sort(key=lambda other: (-votes[other], _seconds(one, other), other.run.key))
         pairs = ((one, other) if one.run.key < other.run.key else (other, one) for other in rivals[:_RIVALS])
         return {pair: match for pair in pairs if (match := self._compared.get(pair, None, partial(_match, *pair)))}
+
+    def _by_file(self, runs: Sequence[Traits], matched: Sequence[_Pair]) -> Iterator[_Pair]:
+        """A notebook's cells that carry on a matched one. Those in the middle share no end with the whole."""
+        cells: defaultdict[str, list[Traits]] = defaultdict(list)
+        for one in runs if matched else ():
+            if one.is_console and one.run.origins[0].part:
+                cells[one.run.origins[0].path].append(one)
+        for pair in matched if cells else ():
+            for cell, whole in (pair, pair[::-1]):
+                if own := cell.is_console and cells.get(cell.run.origins[0].path):
+                    yield from self._pairs.get((cell, whole), own, partial(_later_cells, cell, whole, own))
 
     def _by_episodes(self, runs: Sequence[Traits]) -> Iterator[_Pair]:
         """A file of episodes, and the one run that logged their running mean at the same time."""
@@ -230,6 +242,17 @@ def _close(one: Floats, other: Floats, rounded: bool) -> np.typing.NDArray[np.bo
         return np.isclose(one, other, _CONSOLE_ROUNDING if rounded else _FLOAT32_ROUNDING, room, equal_nan=True)
 
 
+def _later_cells(cell: Traits, whole: Traits, cells: Sequence[Traits]) -> list[_Pair]:
+    found = []
+    for one in cells:
+        name = one.run.primary or ""
+        if name in whole.run.metrics and _lies_before(cell.run, one.run) and not _in_conflict(one, whole):
+            values = agreed(one.run.metrics[name], whole.run.metrics[name], rounded=True)
+            if values is not None and _is_telling(values, headline=True, together=False):
+                found.append((one, whole))
+    return found
+
+
 def _with_logger(file: Traits, rivals: Sequence[Traits]) -> list[_Pair]:
     pairs = [(one, file) for one in rivals if _logged_means(one, file)]
     return pairs if len(pairs) == 1 else []
@@ -274,4 +297,5 @@ def _at_one_time(runs: list[Traits]) -> Iterator[list[Traits]]:
 
 def _compete(one: Traits, other: Traits) -> bool:
     """Where both log one metric, their points have to show that they are one training."""
-    return bool(_shared_signals(one, other)) or one.contradicts(other)
+    halves = one.evaluates(other) or other.evaluates(one)
+    return (bool(_shared_signals(one, other)) and not halves) or one.contradicts(other)

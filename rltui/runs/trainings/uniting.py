@@ -27,6 +27,7 @@ _KNOWN = ("phases", "title", "leading", "turn", "command", "program", "usage", "
 
 def united(group: Sequence[Traits]) -> Run:
     """It has the name of the run that tells most, so a folder of evaluations or a console names no training."""
+    group = [_as_evaluations(one) if any(map(one.evaluates, group)) else one for one in group]
     most = max(len(one.run.metrics) for one in group)
     group = sorted(sorted(group, key=lambda one: one.run.key), key=lambda one: _standing(one, most), reverse=True)
     runs = [one.run for one in group]
@@ -50,6 +51,12 @@ def united(group: Sequence[Traits]) -> Run:
         checkpoints=_checkpoints(runs, _interpretation(runs, track), resumed=False),
         **known,
     )
+
+
+def _as_evaluations(one: Traits) -> Traits:
+    """Its metrics get names of their own, and it no longer has a headline or a progress to offer."""
+    metrics = {f"eval/{name}": series for name, series in one.run.metrics.items()}
+    return Traits(replace(one.run, metrics=metrics, interpretation=Interpretation(), track=None))
 
 
 def _pooled(ranked: Sequence[Run], runs: Sequence[Run]) -> Run:
@@ -82,7 +89,7 @@ def _checkpoints(runs: Sequence[Run], chosen: Interpretation, resumed: bool) -> 
 
 def _standing(one: Traits, most: int) -> tuple[bool, bool, bool, int]:
     metrics = len(one.run.metrics)
-    fair_share = not one.is_console and 2 * metrics >= most
+    fair_share = not one.is_console and bool(one.run.primary) and 2 * metrics >= most
     return fair_share, bool(metrics and one.run.config) and not one.is_console, bool(one.dates), metrics
 
 
@@ -118,7 +125,9 @@ def _track(runs: Sequence[Run]) -> Track | None:
 
 def _interpretation(runs: Sequence[Run], track: Track | None) -> Interpretation:
     """That of the run which had the most to choose from, unless the user has chosen."""
-    chooser = max(runs, key=lambda run: (run.interpretation.headline.basis == "user", len(run.metrics)))
+    chooser = max(
+        runs, key=lambda run: (run.interpretation.headline.basis == "user", bool(run.primary), len(run.metrics))
+    )
     budgets = [run.interpretation.budget for run in runs if run.total and (not track or run.total_unit == track.unit)]
     budget = max(budgets, key=lambda one: one.value.rank if one.value else 0, default=chooser.interpretation.budget)
     return replace(chooser.interpretation, budget=budget)
