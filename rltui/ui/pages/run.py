@@ -45,7 +45,8 @@ def config_places(
     pane = fitted(config, differing, aside[0] - 1, aside[1] - 1, tall=True)
     if below.keys < min(_FEWEST_KEYS, len(config)) and pane.keys < _FEWEST_KEYS:
         below = Block([], 0)
-    if below.keys > pane.keys or (below.keys == pane.keys and len(below.rows) <= _STRIP):
+    crowded = under[1] <= aside[1] // 4  # a pane would then push panels out of view
+    if below.keys > pane.keys or (below.keys == pane.keys and (crowded or len(below.rows) <= _STRIP)):
         return titled(below, under[0]), []
     width = max(_NARROWEST, *map(width_of, pane.rows), 0)
     return [], [[(" ", ""), *row] for row in titled(pane, min(width, aside[0] - 1))]

@@ -112,7 +112,8 @@ def fitted(config: Config, first: Sequence[str], width: int, height: int, *, tal
 
     keys = list(config)
     if len(keys) <= width * height // _VALUE and laid_out(keys).keys == len(keys):
-        fewest = bisect_left(range(height), len(keys), key=lambda rows: laid_out(keys, rows).keys)
+        least = min(_LEAST_SHARE + 1, height) if any("/" in key for key in keys) else 0  # or it would be all headings
+        fewest = bisect_left(range(height), len(keys), lo=least, key=lambda rows: laid_out(keys, rows).keys)
         return laid_out(keys, height if tall else fewest)
     sections: dict[str, list[str]] = {}
     for key in keys:
