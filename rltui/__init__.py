@@ -29,6 +29,7 @@ def load(
     import time
     import warnings
 
+    from rltui.analysis.peers import assess_all
     from rltui.model.text import printable
     from rltui.present.loaded import loaded
     from rltui.project import read_once
@@ -37,7 +38,7 @@ def load(
     snapshot = read_once([os.fspath(p) for p in (path, *more)], load_settings().reading(total))
     for problem in snapshot.problems:
         warnings.warn(printable(problem), stacklevel=2)
-    return loaded(snapshot.runs, time.time())
+    return list(map(loaded, assess_all(snapshot.runs, time.time())))
 
 
 def evaluate(run: Run, metric: str) -> Series:

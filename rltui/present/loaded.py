@@ -3,46 +3,38 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from rltui.analysis.peers import assess_all
+from rltui.analysis.report import Report
 from rltui.model import Run
 from rltui.present.describe import as_json
 from rltui.present.export import strict
 
 
-@dataclass(eq=False, repr=False)
-class _Reading:
-    """The runs of one call as they were read, whatever the caller does to the copies."""
-
-    runs: Sequence[Run]
-    time: float
-
-    @cached_property
-    def summaries(self) -> list[str]:
-        """As JSON. The runs are needed no longer."""
-        reports, self.runs = assess_all(self.runs, self.time), ()
-        return [json.dumps(strict(as_json(report, whole=True))) for report in reports]
-
-
 @dataclass(frozen=True, eq=False)
 class LoadedRun(Run):
-    _reading: _Reading = field(kw_only=True, repr=False)
-    _place: int = field(kw_only=True, repr=False)
+    _summary: str = field(kw_only=True, repr=False)  # as JSON
 
     def summary(self) -> dict[str, Any]:
         """Its object of `rltui show --json` at the time of loading, judged beside the runs that were loaded with it."""
-        return dict(json.loads(self._reading.summaries[self._place]))
+        return dict(json.loads(self._summary))
 
 
-def loaded(runs: Sequence[Run], now: float) -> list[LoadedRun]:
-    """Each with arrays of its own."""
-    reading, copies = _Reading(runs, now), []
-    for place, run in enumerate(runs):
-        facts = {one.name: getattr(run, one.name) for one in fields(run)}
-        facts["metrics"] = {name: one.copy() for name, one in run.metrics.items()}
-        copies.append(LoadedRun(**facts, _reading=reading, _place=place))
-    return copies
+def loaded(report: Report) -> LoadedRun:
+    """With arrays of its own. The summary is made at once, so that the points as they were read need not be kept."""
+    bare = _without_logged_points(report.run)
+    facts = {one.name: getattr(bare, one.name) for one in fields(Run)}
+    facts["metrics"] = {name: one.copy() for name, one in report.run.metrics.items()}
+    return LoadedRun(**facts, _summary=json.dumps(strict(as_json(report, whole=True))))
+
+
+def _without_logged_points(run: Run) -> Run:
+    """Its files and its pieces hold the points too, and a track may be a view of a whole table."""
+    return replace(
+        run,
+        metrics={},
+        track=run.track and replace(run.track, done=run.track.done.copy(), time=run.track.time.copy()),
+        origins=tuple(replace(one, series={}) for one in run.origins),
+        pieces=tuple(one._replace(run=_without_logged_points(one.run)) for one in run.pieces),
+    )

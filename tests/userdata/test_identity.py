@@ -13,6 +13,8 @@ import pytest
 
 import rltui
 from rltui import userdata
+from rltui.project import read_once
+from rltui.runs.snapshot import Options
 from tests.cli.test_alert import quick, watch  # noqa: F401
 from tests.helpers import Watching, age, append, one_run, write
 
@@ -27,7 +29,8 @@ def table(rows, lr=1.0, warm_up=1):
 
 
 def noted(folder, files):
-    userdata.remember(one_run(folder, files), note="mine", hidden=True)
+    (run,) = read_once([str(write(folder, files))], Options()).runs
+    userdata.remember(run, note="mine", hidden=True)
 
 
 def notes(folder):
