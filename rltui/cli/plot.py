@@ -117,6 +117,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure("--together draws the metrics of one run at a time, so it does not go with comparing runs")
     check_figure(args)
     runs = with_expressions(load_runs(args), "--metric", *args.metric or ())
+    wanted = _wanted(runs, args.metric)  # before the axis becomes a metric, which a glob might match
     runs = with_expressions(runs, "--x", args.x)
     note_readings(runs, bool(args.metric))
     if args.x not in AXES and not any(args.x in one.metrics for one in runs):
@@ -136,9 +137,9 @@ def run(args: argparse.Namespace) -> int:
     if across:
         _study(runs, view, args)
     elif args.output:
-        write_figure([list(_charts(runs, view, args))], (), args)
+        write_figure([list(_charts(runs, wanted, view, args))], (), args)
     else:
-        _print(_charts(runs, view, args), args)
+        _print(_charts(runs, wanted, view, args), args)
     return 0
 
 
@@ -193,13 +194,17 @@ def _colours(runs: list[Run], wanted: str) -> list[int]:
     return colours
 
 
-def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[Subplot]:
-    headlines = list(dict.fromkeys(one.primary for one in runs if one.primary and one.primary in one.metrics))
-    wanted = {
-        panel if isinstance(panel, str) else panel.metric: panel
-        for one in runs
-        for panel in _matching(one, args.metric or headlines)
-    }
+def _headlines(runs: list[Run]) -> list[str]:
+    return list(dict.fromkeys(one.primary for one in runs if one.primary and one.primary in one.metrics))
+
+
+def _wanted(runs: list[Run], globs: Sequence[str] | None) -> dict[str, Panel | str]:
+    """What gets a chart, by its metric."""
+    globs = globs or _headlines(runs)
+    return {panel if isinstance(panel, str) else panel.metric: panel for one in runs for panel in _matching(one, globs)}
+
+
+def _charts(runs: list[Run], wanted: dict[str, Panel | str], view: View, args: argparse.Namespace) -> Iterator[Subplot]:
     if not wanted:
         raise missing_metric(runs, args.metric and args.metric[0])
     if args.together:
@@ -209,7 +214,7 @@ def _charts(runs: list[Run], view: View, args: argparse.Namespace) -> Iterator[S
     if args.group and not args.group_by:
         note(*repeats_note(runs))
     _check_highlight(view, len(groups or runs))
-    names, tasks = labels(runs), tasks_of(runs, args)
+    names, tasks, headlines = labels(runs), tasks_of(runs, args), _headlines(runs)
     colours = _colours(runs, args.colour_by) if args.colour_by else None
     for metric in wanted if args.metric else [None]:
         title = metric or (headlines[0] if len(headlines) == 1 else "headlines")

@@ -46,6 +46,11 @@ def test_rankings(call, folder):
     assert "which way" in call("compare", folder, "--metric", "{reward} * {loss}").err
 
 
+def test_an_axis_gets_no_chart_by_a_glob(call, folder):
+    drawn = call("plot", folder / "early", "--metric", "*reward*", "--x", "cumsum({reward})").out
+    assert [line for line in drawn.splitlines() if line.startswith("early: ")] == ["early: reward"]
+
+
 def test_a_common_step_cuts_before_the_best_is_taken(call, folder):
     with (folder / "late/progress.csv").open("a") as file:
         file.write("50,99,1\n")
