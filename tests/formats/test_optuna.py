@@ -10,7 +10,7 @@ import pytest
 import rltui
 from rltui.cli.main import main
 from tests.formats.optuna_stores import START, Tried, database, date, journal, operation
-from tests.helpers import Watching, append, points, shown, write
+from tests.helpers import Watching, age, append, points, shown, write
 
 DRAWN = (0.00123456789, 0.00098765432, 0.00045678912, 0.00031415926)
 STUDY = [
@@ -167,6 +167,23 @@ def test_numbered_logs_are_tied_once_they_keep_step(store, tmp_path, count, want
     for number in range(count):
         log(tmp_path, f"run_{number + 1}", 100 * number + 5, best=number + 1, **({} if number else {"lr": DRAWN[0]}))
     assert list(ties(tmp_path).values()) == wanted
+
+
+@pytest.mark.parametrize(
+    ("starts", "wanted", "status"),
+    [
+        ((5, 107, 203), [0, 1, 2], 0),
+        ((5, 107), [None] * 2, 3),
+        ((5, 170, 203), [None] * 3, 3),
+        ((5, 40, 107, 203), [None] * 4, 3),
+    ],
+)
+def test_dated_logs_are_tied_if_one_begins_with_each_trial(store, tmp_path, starts, wanted, status):
+    store([Tried(100 * number, 100 * number + 100, "COMPLETE", {"layers": number}, [1.0]) for number in range(3)])
+    for began in starts:
+        log(tmp_path, f"ppo_{170000 + began}", began, best=began, lasts=20)
+    assert list(ties(age(tmp_path)).values()) == wanted
+    assert main(["wait", str(tmp_path), "--timeout", "20"]) == status
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from rltui.runs.trainings.traits import Traits, as_float32
 
 _SLACK = 2.0  # seconds; some logs have their dates in whole ones
 _QUARTER_HOUR, _ZONE_REACH = 900.0, 26 * 3600.0  # all zones differ by the one, and by the other at most
-_PROMPT = 60.0  # seconds from a trial's start to its log's first point, where that is to show a difference of zones
+_PROMPT = 60.0  # seconds from a trial's start to its log's first point, where that is to be evidence
 _PATTERN = 3  # trials that must agree before their likeness is no chance
 _TRIAL_NUMBER = regex(r"(?i)(?<![a-z])trial[-_ =#/]?(\d{1,9})(?!\d)")
 _NUMBER = regex(r"\d{1,9}")
@@ -136,17 +136,26 @@ def _zone_shift(pairs: Sequence[tuple[_Side, _Side, str]]) -> float:
 
 
 def _in_series(trials: Sequence[_Side], logs: Sequence[_Side]) -> Iterator[tuple[_Side, _Side, str]]:
-    """Logs such as PPO_1, PPO_2 and PPO_3, whose numbers keep step with those of trials that ran one at a time."""
+    """Logs whose names differ only in numbers, and that keep step with trials that ran one at a time.
+
+    Either a number rises with the trial's, as in PPO_1 and PPO_2, or one such log begins just after each trial does.
+    """
+    alike: defaultdict[str, list[tuple[_Side, _Side]]] = defaultdict(list)
     series: defaultdict[Hashable, list[tuple[_Side, _Side]]] = defaultdict(list)
     starts, ends = np.array([(one.began, _until(one, -_SLACK)) for one in trials]).T
     for log in logs:
         during = [trials[at] for at in np.flatnonzero((starts <= log.began) & (log.began <= ends))[:2]]
         if len(during) == 1 and (trial := during[0].trial) and _fits(during[0], log, 0):
+            form = _NUMBER.sub("#", log.key)
+            alike[form].append((during[0], log))
             for place, number in enumerate(_NUMBER.findall(log.key)):
-                series[_NUMBER.sub("#", log.key), place, int(number) - trial.number].append((during[0], log))
+                series[form, place, int(number) - trial.number].append((during[0], log))
     for pairs in series.values():
         if len({trial.key for trial, _ in pairs}) >= _PATTERN:
             yield from ((trial, log, "a number in the name that rises with each trial") for trial, log in pairs)
+    for pairs in alike.values():
+        if len(pairs) == len({trial.key for trial, log in pairs if log.began - trial.began < _PROMPT}) >= _PATTERN:
+            yield from ((trial, log, "the start of one such log with each trial") for trial, log in pairs)
 
 
 def _activity(trials: Sequence[_Side], logs: Sequence[Run], sides: Sequence[_Side]) -> dict[str, bool | None]:
