@@ -18,6 +18,7 @@ import numpy as np
 
 from rltui.memo import Memo
 from rltui.model import Floats, Run, Series
+from rltui.runs.trainings.reruns import TOGETHER, clocks_differ, each_has_own_file, set_up_differently
 from rltui.runs.trainings.traits import EPISODES, FIRST_EPISODES, OPENING, Traits, as_float32
 from rltui.vocabulary import kind_of
 
@@ -25,7 +26,6 @@ _SAMPLE = 32  # points of a metric that are compared, spread over the steps that
 _AGREEING = 0.8  # of those; steps that a resume went over again have two values
 _CONSOLE_ROUNDING, _FLOAT32_ROUNDING = 0.006, 1e-5  # of a value; a console prints three digits
 _MOST_DECIMALS = 6
-_TOGETHER = 120.0  # seconds between two files' writes of one point; TensorBoard flushes this often
 _COMMON = 64  # runs with one mark, beyond which it tells nothing
 _RIVALS = 8  # runs that one run is compared with
 
@@ -37,6 +37,13 @@ class _Match(NamedTuple):
     lacking: float  # the share of the longer curve that the other lacks, where they were not written together
     seconds: float  # between their last writes
     keys: tuple[str, str]
+
+
+class _Shared(NamedTuple):
+    """Points that two curves both have."""
+
+    values: Floats
+    times: tuple[Floats, Floats]  # in each
 
 
 _Pair = tuple[Traits, Traits]
@@ -52,10 +59,11 @@ class Copies:
         self._compared = Memo[_Match | None]()
         self._means = Memo[frozenset[float]]()
         self._pairs = Memo[list[_Pair]]()
+        self._reruns = Memo[bool]()
 
     def groups(self, runs: Sequence[Traits]) -> list[tuple[Traits, ...]]:
         """The runs of each training that has several."""
-        for memo in (self._matches, self._compared, self._means, self._pairs):
+        for memo in (self._matches, self._compared, self._means, self._pairs, self._reruns):
             memo.next_round()
         pairs = [(pair, match.by_points) for pair, match in self._by_marks(runs)]
         pairs += [(pair, True) for pair in self._by_file(runs, [pair for pair, _ in pairs])]
@@ -64,9 +72,17 @@ class Copies:
         groups: dict[Traits, tuple[Traits, ...]] = {}
         for (one, other), by_points in pairs:
             ours, theirs = groups.get(one, (one,)), groups.get(other, (other,))
-            if ours is not theirs and all(_may_be_one(a, b, by_points) for a in ours for b in theirs):
+            if ours is not theirs and all(self._may_be_one(a, b, by_points) for a in ours for b in theirs):
                 groups.update(dict.fromkeys(ours + theirs, ours + theirs))
         return list(dict.fromkeys(groups.values()))
+
+    def _may_be_one(self, one: Traits, other: Traits, by_points: bool) -> bool:
+        """Asked of all that would become one run, since a file with no clock or config matches every rerun."""
+        if one.was_cut_from(other):
+            return False
+        if not by_points or _lies_before(one.run, other.run) or _lies_before(other.run, one.run):
+            return True
+        return not self._reruns.get((one, other), None, partial(_is_rerun, one, other))
 
     def _by_marks(self, runs: Sequence[Traits]) -> list[tuple[_Pair, _Match]]:
         """Pairs with the same id, or with the same points in files of different kinds."""
@@ -135,13 +151,13 @@ class Copies:
                 yield from self._pairs.get(process, own, partial(_written_together, own))
 
 
-def _may_be_one(one: Traits, other: Traits, by_points: bool) -> bool:
-    """Two files of one kind with the same points are two launches with the same seed, unless one is a resume."""
-    if one.was_cut_from(other):
-        return False
-    return (
-        not by_points or one.sort != other.sort or _lies_before(one.run, other.run) or _lies_before(other.run, one.run)
-    )
+def _is_rerun(one: Traits, other: Traits) -> bool:
+    """Two files of one kind with the same points are two launches with the same seed. So may two of other kinds be."""
+    if one.sort == other.sort or set_up_differently(one, other):
+        return True
+    for ours, theirs, shared in _same_curves(one, other):
+        return clocks_differ(*shared.times) or each_has_own_file(one.run, ours, other.run, theirs)
+    return False
 
 
 def _lies_before(one: Run, other: Run) -> bool:
@@ -164,23 +180,31 @@ def _match(one: Traits, other: Traits) -> _Match | None:
         return _Match(False, 0, 0, keys)
     if one.dates and other.dates and one.sorts() & other.sorts() and not _overlap(one.dates, other.dates):
         return None
-    together = _written_during(one, other) or _written_during(other, one)
-    for ours, theirs in sorted({(one.marks[mark], other.marks[mark]) for mark in one.marks.keys() & other.marks}):
+    for ours, theirs, _ in _same_curves(one, other):
         if (sorts := one.sorts(ours)) and sorts == other.sorts(theirs):  # a launch with the same seed
             continue
-        curves = one.run.metrics[ours], other.run.metrics[theirs]
-        values = agreed(*curves, one.is_console or other.is_console)
-        headline = ours == one.run.primary or theirs == other.run.primary
-        if values is not None and _is_telling(values, headline, together):
-            shorter, longer = sorted(map(len, curves))
-            return _Match(True, 0 if together else 1 - shorter / longer, _seconds(one, other), keys)
+        shorter, longer = sorted((len(one.run.metrics[ours]), len(other.run.metrics[theirs])))
+        return _Match(True, 0 if _together(one, other) else 1 - shorter / longer, _seconds(one, other), keys)
     return None
+
+
+def _same_curves(one: Traits, other: Traits) -> Iterator[tuple[str, str, _Shared]]:
+    """Those that no training with another seed would log, by their names in each."""
+    for ours, theirs in sorted({(one.marks[mark], other.marks[mark]) for mark in one.marks.keys() & other.marks}):
+        shared = _shared(one.run.metrics[ours], other.run.metrics[theirs], one.is_console or other.is_console)
+        headline = ours == one.run.primary or theirs == other.run.primary
+        if shared and _is_telling(shared.values, headline, _together(one, other)):
+            yield ours, theirs, shared
+
+
+def _together(one: Traits, other: Traits) -> bool:
+    return _written_during(one, other) or _written_during(other, one)
 
 
 def _written_during(one: Traits, other: Traits) -> bool:
     """Whether its last write fell into the other's life."""
     at, end = one.run.active_at or 0, other.run.active_at or 0
-    return (other.dates[0] if other.dates else end) - _TOGETHER <= at <= end + _TOGETHER
+    return (other.dates[0] if other.dates else end) - TOGETHER <= at <= end + TOGETHER
 
 
 def _overlap(one: tuple[float, float], other: tuple[float, float]) -> bool:
@@ -209,25 +233,31 @@ def _shared_signals(one: Traits, other: Traits) -> list[str]:
 
 
 def agreed(one: Series, other: Series, rounded: bool) -> Floats | None:
-    """Some of the values that both have; none if they share no step, and None if they disagree.
+    """Some of the values that both have; none if they share no step, and None if they disagree."""
+    shared = _shared(one, other, rounded)
+    return shared.values if shared else None
 
-    They are paired by step, or else by their order from either end, since a file may count its records or another unit.
-    """
+
+def _shared(one: Series, other: Series, rounded: bool) -> _Shared | None:
+    """Paired by step, or else by their order from either end, since a file may count its records or another unit."""
     short, long = sorted((one, other), key=len)
     within = max(1, int(short.step.searchsorted(long.step[-1], "right")))
     places = _spread(within)
     first = np.minimum(long.step.searchsorted(short.step[places]), len(long) - 1)
     last = long.step.searchsorted(short.step[places], "right") - 1
     shared = (long.step[first] == short.step[places]) & (short.unit == long.unit)
-    values: Floats = short.value[places][shared]
-    same = _close(values, long.value[first[shared]], rounded) | _close(values, long.value[last[shared]], rounded)
+    places, first, last = places[shared], first[shared], last[shared]
+    values = short.value[places]
+    as_last = _close(values, long.value[last], rounded)
+    same = _close(values, long.value[first], rounded) | as_last
+    by_step = _Shared(values[same], (short.time[places][same], long.time[np.where(as_last, last, first)][same]))
     if len(values) and same.mean() >= _AGREEING:
-        return values[same]
+        return by_step
     places = _spread(len(short))
     for offset in (0, len(long) - len(short)):
         if _close(short.value[places], long.value[places + offset], rounded).all():
-            return short.value[places]
-    return None if len(values) else values
+            return _Shared(short.value[places], (short.time[places], long.time[places + offset]))
+    return None if len(values) else by_step
 
 
 def _spread(length: int) -> np.typing.NDArray[np.int_]:
@@ -259,7 +289,7 @@ def _with_logger(file: Traits, rivals: Sequence[Traits]) -> list[_Pair]:
 
 
 def _logged_means(one: Traits, file: Traits) -> bool:
-    if not (one.dates and file.dates and file.dates[0] <= one.dates[0] <= file.dates[1] + _TOGETHER):
+    if not (one.dates and file.dates and file.dates[0] <= one.dates[0] <= file.dates[1] + TOGETHER):
         return False
     means, episodes = one.logged_mean, file.run.metrics[EPISODES]
     assert means
