@@ -14,6 +14,7 @@ from itertools import islice
 
 from rltui.runs.grouping import Link
 from rltui.runs.root import Root
+from rltui.runs.root.verdicts import unread, verdicts
 from rltui.runs.snapshot import Options, Snapshot
 from rltui.scan import schedule
 from rltui.scan.events import WATCHES
@@ -116,9 +117,9 @@ class Source:
         self._told = links, splits, explain
         loaded = scanner.share_done() if self.snapshot.loaded < 1 and scanner.loading else 1.0
         runs = tuple(root.runs.values())
-        verdicts = root.verdicts() if loaded == 1 and (explain or not runs) else ()
-        told = tuple(islice(verdicts, None if explain else _VERDICTS))
-        return Snapshot(runs, loaded, tuple(root.problems()), told, root.unread() if loaded == 1 else ())
+        found = verdicts(root) if loaded == 1 and (explain or not runs) else ()
+        told = tuple(islice(found, None if explain else _VERDICTS))
+        return Snapshot(runs, loaded, tuple(root.problems()), told, unread(root) if loaded == 1 else ())
 
 
 def lost(snapshot: Snapshot, reason: str, problem: str) -> Snapshot:

@@ -167,6 +167,8 @@ class Format:
     service: Service | None = None
     # Why a folder of its writer holds no log, by its path and the names beside it. None where it may hold one.
     passes_over: Callable[[tuple[str, ...], Collection[str]], str | None] = lambda parts, siblings: None
+    # What an unclaimed file of its writer is, if the run's log is missing. By its path and the names beside its folder.
+    stranded: Callable[[str, Collection[str]], str | None] = lambda path, names: None
     # A pattern for the paths of files that are its writer's whatever their suffix says, so that they are never passed
     # over, opened as a database or searched for console output. With a closing slash, of its hidden folders.
     own_paths: str = ""

@@ -53,9 +53,6 @@ class MediaFolders:
                 self.folders[folder] = MediaListing(files)
         return files
 
-    def drop(self, folder: str) -> None:
-        self.take(folder, {})
-
     def holds(self, path: str) -> bool:
         folder, name = posixpath.split(path)
         return folder in self.folders and name in self.folders[folder].files

@@ -42,8 +42,8 @@ class Scanner:
 
     @property
     def has_news(self) -> bool:
-        """A new checkpoint is not among `changed`, where a folder has all the files grouped anew."""
-        return bool(self.changed or self.tree.saved_models.changed)
+        """Checkpoints are kept out of `changed`, since a folder in there has all the files grouped anew."""
+        return bool(self.changed or self.tree.checkpoint_folders.changed)
 
     @property
     def loading(self) -> bool:
@@ -183,8 +183,7 @@ class Scanner:
         for name in list(folder.names) if denied else ():
             self.tree.drop(posixpath.join(path, name))
         if denied:
-            self.tree.media_folders.drop(path)
-            self.tree.saved_models.take(path, {})
+            self.tree.drop_listing(path)
         folder.fault = reason
         return None
 

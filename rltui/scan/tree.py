@@ -15,11 +15,11 @@ from rltui.scan import skip
 from rltui.scan.cache.files import ParsedFiles
 from rltui.scan.cache.folder import CacheFolder
 from rltui.scan.cache.helpers import HelpedFiles
+from rltui.scan.checkpoint_folders import CheckpointFolders
 from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
-from rltui.scan.saved_models import SavedModels
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -64,7 +64,7 @@ class Tree:
         self.files: dict[str, Followed] = {}
         self.linked: set[str] = set()  # files
         self.media_folders = MediaFolders(store)
-        self.saved_models = SavedModels(store)
+        self.checkpoint_folders = CheckpointFolders(store)
         self._setup, self._cache = Setup(store, formats, once, None, overrides), cache
         self._real: dict[Hashable, str] = {}
         self.use(formats)
@@ -92,7 +92,7 @@ class Tree:
         if skip.contents_reason(entries) and path != self.top:
             entries = {}
         media = {} if self.only else self.media_folders.take(path, entries)
-        self.saved_models.take(path, {} if self.only else entries)
+        self.checkpoint_folders.take(path, {} if self.only else entries)
         for name in [name for name in folder.names if name not in entries or name in media]:
             self.drop(posixpath.join(path, name))
         new = [
@@ -140,8 +140,7 @@ class Tree:
             del self._real[info.identity]
         self.linked.discard(path)
         if folder:
-            self.media_folders.drop(path)
-            self.saved_models.take(path, {})
+            self.drop_listing(path)
         if path == self.top and folder:
             folder.info = None
             return
@@ -149,6 +148,11 @@ class Tree:
         if parent := self.folders.get(posixpath.dirname(path)):
             parent.names.discard(posixpath.basename(path))
             parent.info = None if parent.info is None else parent.info._replace(version=None)  # list it again
+
+    def drop_listing(self, path: str) -> None:
+        """Forget the folder's media and checkpoints, which are not followed one by one."""
+        self.media_folders.take(path, {})
+        self.checkpoint_folders.take(path, {})
 
     def list_again(self, path: str) -> None:
         """At its next poll, whatever its time says."""
@@ -190,8 +194,8 @@ class Tree:
             declined = file.loaded and file.info.size and not (file.content or file.fault)
             if declined and not self.only and skip.looks_like_results(posixpath.basename(path)):
                 yield path, file.why_not
-            elif declined and not self.only and self._lost_its_history(path):
-                yield path, "the last values of a W&B run whose .wandb file is missing"
+            elif declined and not self.only and (reason := self._why_stranded(path)):
+                yield path, reason
 
     def _results_in(self, folder: str, entries: dict[str, Entry]) -> Iterator[tuple[str, str]]:
         for name, entry in entries.items():
@@ -200,11 +204,10 @@ class Tree:
                 if why and not skip.in_replay_buffer(name, entries):
                     yield name, why
 
-    def _lost_its_history(self, path: str) -> bool:
-        if not path.endswith("/files/wandb-summary.json"):
-            return False
-        run = self.folders.get(posixpath.dirname(posixpath.dirname(path)))
-        return run is not None and not any(name.endswith(".wandb") for name in run.names)
+    def _why_stranded(self, path: str) -> str | None:
+        above = self.folders.get(posixpath.dirname(posixpath.dirname(path)))
+        reasons = (format.stranded(path, above.names) for format in self._setup.formats) if above else ()
+        return next(filter(None, reasons), None)
 
     def passed_over(self) -> Iterator[tuple[str, str]]:
         """Each entry that is not followed, and why. Not remembered, since a tree can hold millions."""

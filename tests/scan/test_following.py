@@ -19,6 +19,7 @@ from rltui.project import read_once
 from rltui.resources import shipped
 from rltui.runs.assembly.joining import Joiner
 from rltui.runs.root import Root
+from rltui.runs.root.verdicts import verdicts
 from rltui.runs.snapshot import Options
 from rltui.runs.trainings import Trainings
 from rltui.scan.cache.folder import CacheFolder
@@ -307,7 +308,7 @@ class CachedFaults(Faults):
                 root.refresh()
             runs = (run for planned in root.planned.values() for run in planned.runs)
             facts = {run.name: (essence(run), run.log, run.active_at) for run in runs}
-            return facts, set(root.problems()), set(root.verdicts())
+            return facts, set(root.problems()), set(verdicts(root))
 
         assert told(self.options()) == told(self.options()) == told(Options())
 

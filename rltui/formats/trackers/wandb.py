@@ -253,6 +253,11 @@ def _holds_no_log(parts: tuple[str, ...], siblings: Collection[str]) -> str | No
     return "the tracker's own files" if own else None
 
 
+def _stranded(path: str, names: Collection[str]) -> str | None:
+    lost = path.endswith("/files/wandb-summary.json") and not any(name.endswith(".wandb") for name in names)
+    return "the last values of a W&B run whose .wandb file is missing" if lost else None
+
+
 _CORE = Service(".wandb", "logs/debug.log", _TRAINER_PID)  # `wandb-core`
 FORMAT = Format(
     "wandb",
@@ -261,5 +266,6 @@ FORMAT = Format(
     folder="wandb",
     service=_CORE,
     passes_over=_holds_no_log,
+    stranded=_stranded,
     own_paths=rf"\.wandb$|{_FILES}(?:diff\.patch|code/.*\.py)$",
 )

@@ -14,7 +14,7 @@ import numpy as np
 from rltui.frameworks.catalogue import saves_of
 from rltui.frameworks.entry import Saves, names_of
 from rltui.model import DATED, Checkpoint, Run, Series
-from rltui.runs.assembly.media import Owners
+from rltui.runs.assembly.owners import Owners
 from rltui.runs.grouping import Place, Plan
 from rltui.scan.tree import Tree
 
@@ -41,7 +41,7 @@ class Checkpoints:
 
     def update(self, tree: Tree, plans: Iterator[Plan], regrouped: bool) -> set[Place]:
         """Returns the runs whose checkpoints may have changed."""
-        saved = tree.saved_models
+        saved = tree.checkpoint_folders
         changed, saved.changed = saved.changed, set()
         before = self._near
         if (regrouped and before) or (changed and saved.folders.keys() != before.keys()):
@@ -57,7 +57,7 @@ class Checkpoints:
         found = []
         for folder in self._folders.get(place, ()):
             places, named = self._near[folder]
-            found.append(SavedIn(folder, tree.saved_models.folders[folder], named, len(places) * launches > 1))
+            found.append(SavedIn(folder, tree.checkpoint_folders.folders[folder], named, len(places) * launches > 1))
         return found
 
 
@@ -65,7 +65,7 @@ def _near(tree: Tree, owners: Owners, folder: str) -> tuple[list[Place], bool]:
     places, way, named = owners.around(tuple(filter(None, folder.removeprefix(tree.top).split("/"))))
     for _ in way:
         folder, name = posixpath.split(folder)
-        if name in tree.saved_models.folders.get(folder, ()):  # these files are the parts of one checkpoint
+        if name in tree.checkpoint_folders.folders.get(folder, ()):  # these files are the parts of one checkpoint
             return [], False
     return (places, named) if len(places) <= _RIVALS and len(way) <= _DEPTH else ([], False)
 

@@ -10,7 +10,7 @@ from rltui.frameworks.catalogue import is_checkpoint
 from rltui.storage.store import Entry, Store
 
 
-class SavedModels:
+class CheckpointFolders:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.folders: dict[str, dict[str, float]] = {}  # when each was written, by name

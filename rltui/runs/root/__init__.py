@@ -11,7 +11,6 @@ from functools import partial
 
 from rltui.formats.base import Format, Role
 from rltui.formats.registry import BUILT_IN, installed
-from rltui.formats.schema.inference import word_on_file
 from rltui.memo import Memo
 from rltui.model import Origin, Overrides, Recording, Run
 from rltui.runs.assembly.assemble import Assembler, launch_of
@@ -21,8 +20,8 @@ from rltui.runs.assembly.saved_code import code_of
 from rltui.runs.cutting.launches import LaunchFiles, cut
 from rltui.runs.grouping import Claimed, Link, Part, Place, Plan, adopt, group
 from rltui.runs.model_files import ModelFile, ModelFiles
-from rltui.runs.snapshot import Options, Verdict
-from rltui.scan.claiming import UNKNOWN_WORDING
+from rltui.runs.root.addresses import Addresses
+from rltui.runs.snapshot import Options
 from rltui.scan.evidence import OldPlaces
 from rltui.scan.followed import Followed
 from rltui.scan.nearest_file import NearestFile
@@ -31,8 +30,6 @@ from rltui.scan.tree import Tree
 from rltui.storage.guard import GuardedStore
 from rltui.storage.store import LocalStore, Store
 from rltui.threads import failure
-
-_NOTHING = Overrides()
 
 
 @dataclass
@@ -65,20 +62,19 @@ class Root:
         else:
             self.path = os.path.abspath(typed_path)
         self.store = GuardedStore(store or LocalStore())
-        self._library = Library(store or LocalStore())
+        self.library = Library(store or LocalStore())
         self._checkpoints = Checkpoints()
         self.scanner: Scanner | None = None
         self.planned: dict[Place, Planned] = {}
         self.runs: dict[str, Run] = {}  # by key, as of the last `refresh`
         self._models = ModelFiles()
-        self._model_files: dict[str, ModelFile] = {}
-        self._key = self.typed_path
+        self.model_files: dict[str, ModelFile] = {}
         self._real: dict[str, str] = {}  # of the files that are reached through links
         self._files: dict[str, tuple[str, ...]] = {}  # by run key
         self._links: Mapping[str, Link] = {}
         self._relinked = False
         self._splits: frozenset[str] = frozenset()
-        self._adopted: set[str] = set()  # consoles that are no runs of their own, because a run's process wrote them
+        self.adopted: set[str] = set()  # consoles that are no runs of their own, because a run's process wrote them
         self._claims: dict[str, Claimed] = {}
         self._places: dict[str, list[Place]] = {}  # file -> the plans that it is in
 
@@ -89,11 +85,11 @@ class Root:
             if kind == "other":
                 raise OSError("not a file or a folder")
             top, only = (self.path, None) if kind == "folder" else posixpath.split(self.path)
-            if self.store.local:
-                self._key = os.path.realpath(self.path)
-            self._look_at = OldPlaces(self.store.unguarded, self.path, self._key).evidence_at
+            key = os.path.realpath(self.path) if self.store.local else self.typed_path
+            self._look_at = OldPlaces(self.store.unguarded, self.path, key).evidence_at
             host = "/".join(self.typed_path.split("/")[:3]) if "://" in self.typed_path else ""
             self.project_file = NearestFile(self.store, top, host)
+            self.addresses = Addresses(self.path, self.typed_path, key, top, bool(only), self.project_file)
             tree = Tree(self.store, top, only, self._formats(), self.once, self.options.cache, self._overrides_of_file)
             self.scanner = Scanner(tree, self.once)
         return self.scanner
@@ -112,6 +108,9 @@ class Root:
         self.planned, self._relinked = {}, True
         return True
 
+    def _overrides_of_file(self, path: str) -> Overrides:
+        return self.addresses.overrides_of_file(self.options, path)
+
     def _formats(self) -> tuple[Format, ...]:
         return *self.options.formats, *installed()[0], *BUILT_IN
 
@@ -122,6 +121,10 @@ class Root:
     def files_of(self, run: Run) -> tuple[str, ...]:
         """The real paths of its logs and its console."""
         return self._files.get(run.key, ())
+
+    def runs_beside(self, path: str) -> list[Run]:
+        """Those of the plans that this file is in."""
+        return [run for place in self._places.get(path, ()) for run in self.planned[place].runs]
 
     def link_consoles(self, links: Mapping[str, Link]) -> None:
         """Say which runs write their output to which files. It takes effect at the next `refresh`."""
@@ -141,8 +144,8 @@ class Root:
         stale = {place for path in changed for place in self._places.get(path, ())}
         if regrouped := self._relinked or any(self._claim_changed(path) for path in changed):
             stale |= self._regroup()
-        stale |= self._library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
-        stale |= self._take_saved({*changed, *(self._model_files if regrouped else ())})
+        stale |= self.library.update(scanner.tree, (one.plan for one in self.planned.values()), stale, regrouped)
+        stale |= self._take_saved({*changed, *(self.model_files if regrouped else ())})
         stale |= self._checkpoints.update(scanner.tree, (one.plan for one in self.planned.values()), regrouped)
         for place in stale & self.planned.keys():
             planned = self.planned[place]
@@ -151,7 +154,7 @@ class Root:
                 scanner.touch([latest.path])
             planned.runs = self._with_checkpoints(planned, self._runs_of(planned))
         runs = {run.key: run for planned in self.planned.values() for run in planned.runs}
-        self.runs = self._models.added_to(runs, list(self._model_files.values()))
+        self.runs = self._models.added_to(runs, list(self.model_files.values()))
 
     def _take_saved(self, paths: Iterable[str]) -> set[Place]:
         """Note the models among these files. Returns the plans beside whose folders shared code has changed."""
@@ -160,9 +163,9 @@ class Root:
             claimed = self._claims.get(path)
             saved = _recording(files[path]) if claimed and claimed.claim.role is Role.SAVED else None
             if saved and saved.model:
-                self._model_files[path] = ModelFile(self._shown(path), files[path].info.mtime, saved.model)
+                self.model_files[path] = ModelFile(self.addresses.shown(path), files[path].info.mtime, saved.model)
             else:
-                self._model_files.pop(path, None)
+                self.model_files.pop(path, None)
             if claimed and saved and saved.code:
                 sharing.add(claimed.place[:-2])
         return {place for place in self.planned if place[:-1] in sharing} if sharing else set()
@@ -178,50 +181,7 @@ class Root:
             faults += [(path, why) for path, why in scanner.hung.items() if path not in self._places]
             faults += tree.data_sets()
             yield from self.project_file.content.problems
-            yield from (f"{self._shown(path)}: {why}" for path, why in faults)
-
-    def unread(self) -> tuple[Verdict, ...]:
-        tree = self.open().tree
-        found = dict(tree.unread_results())
-        for path, file in tree.files.items():
-            # Beside a run's own logs, such text is only that run's console.
-            if not tree.only and file.why_not == UNKNOWN_WORDING and not self._has_runs(path):
-                found[path] = UNKNOWN_WORDING
-        return tuple(Verdict(self._shown(path, self._key), None, why) for path, why in found.items())
-
-    def _has_runs(self, path: str) -> bool:
-        return path in self._adopted or any(self.planned[place].runs for place in self._places.get(path, ()))
-
-    def verdicts(self) -> Iterator[Verdict]:
-        if not self.scanner:
-            return
-        tree = self.scanner.tree
-        for path, file in tree.files.items():
-            beside = [run for place in self._places.get(path, ()) for run in self.planned[place].runs]
-            own = [run for run in beside if any(one.path == self._real_path(path) for one in run.origins)]
-            runs = [run.name for run in own or beside]
-            if runs and file.content:
-                yield Verdict(self._shown(path), file.content.format.name, ", ".join(runs))
-            elif path in self._adopted:
-                yield Verdict(self._shown(path), None, "the console of several runs, which each show its end")
-            elif path in self._model_files:
-                yield Verdict(self._shown(path), None, "a saved model, which serves the run that started with it")
-            elif not tree.only or path == self.path:
-                lone = file.content and file.info.size and file.content.claim.whole
-                yield Verdict(self._shown(path), None, "config with no run beside it" if lone else file.why_not)
-        for path, kind, place in self._library.files(tree):
-            whose = ", ".join(run.name for run in self.planned[place].runs) if place in self.planned else ""
-            yield Verdict(self._shown(path), kind if whose else None, whose or f"a {kind} that belongs to no one run")
-        yield from (Verdict(self._shown(path), None, reason) for path, reason in tree.passed_over())
-
-    def _shown(self, path: str, typed_path: str | None = None) -> str:
-        typed_path = typed_path or self.typed_path
-        if path == self.path:
-            return typed_path
-        tree = self.open().tree
-        base = posixpath.dirname(typed_path) if tree.only else typed_path
-        below = path.removeprefix(tree.top).lstrip("/")
-        return below if base in ("", ".") else posixpath.join(base, below)
+            yield from (f"{self.addresses.shown(path)}: {why}" for path, why in faults)
 
     def _claim_changed(self, path: str) -> bool:
         file, known = self.open().tree.files.get(path), self._claims.get(path)
@@ -242,9 +202,9 @@ class Root:
         }
         paths = {claimed.place: path for path, claimed in self._claims.items()}
         plans = group(self._claims.values())
-        real = {self._real_path(path): claimed for path, claimed in self._claims.items()} if self._links else {}
+        real = {self.real_path(path): claimed for path, claimed in self._claims.items()} if self._links else {}
         adopted = adopt(plans, self._links, real, lambda claimed: _recording(tree.files[paths[claimed.place]]))
-        self._adopted = {paths[place] for place in adopted}
+        self.adopted = {paths[place] for place in adopted}
         before, self.planned, self._places, self._relinked = self.planned, {}, {}, False
         for plan in plans:
             planned = before.get(plan.place)
@@ -272,16 +232,18 @@ class Root:
         files = [scanner.tree.files[path] for path in planned.paths]
         parts = [_part(file, claimed, plan) for file, claimed in zip(files, plan.files, strict=True)]
         try:
-            launches = cut(parts, lambda launch: bool(self._splits) and self._key_of(plan, launch) in self._splits)
+            launches = cut(
+                parts, lambda launch: bool(self._splits) and self.addresses.key_of(plan, launch) in self._splits
+            )
         except Exception as error:
             return [_failed(self._blank(plan, LaunchFiles("", parts)), error)]
         states = [(file.fault, file.loaded, scanner.hung.get(file.path)) for file in files]
-        folder = self.project_file.folder
+        folder, overrides = self.project_file.folder, partial(self.addresses.overrides_of, self.options, plan)
         planned.built.next_round()
         return [
             planned.built.get(
                 (launch.label, launch.key_suffix),
-                (launch.revision(), launch.name_suffix, launch.turn, states, folder, self._overrides_of(plan, launch)),
+                (launch.revision(), launch.name_suffix, launch.turn, states, folder, overrides(launch)),
                 partial(self._run, planned, launch),
             )
             for launch in launches
@@ -293,7 +255,8 @@ class Root:
         for one in saved:
             tree.list_again(one.folder)  # a file that is written over leaves its folder's time as it was
         return [
-            planned.built.get(run.key, (run, saved), partial(with_checkpoints, run, saved, self._shown)) for run in runs
+            planned.built.get(run.key, (run, saved), partial(with_checkpoints, run, saved, self.addresses.shown))
+            for run in runs
         ]
 
     def _run(self, planned: Planned, launch: LaunchFiles) -> Run:
@@ -304,7 +267,7 @@ class Root:
         last = launch.turn is None or launch.turn.last
         try:
             parts = launch.own_parts()
-            overrides = self._overrides_of(planned.plan, launch)
+            overrides = self.addresses.overrides_of(self.options, planned.plan, launch)
             run = replace(
                 run,
                 origins=tuple(self._origins(launch, parts)),
@@ -315,13 +278,13 @@ class Root:
             )
             # Whoever has a file of independent runs open need not be training any one of them.
             written = (part.path for part in parts if not (part.claim.whole or part.claim.holds_runs))
-            self._files[run.key] = tuple(map(self._real_path, written)) if last else ()
+            self._files[run.key] = tuple(map(self.real_path, written)) if last else ()
             if code := code_of(parts, self.open().tree, self.store.unguarded):
                 run = replace(run, code=code)
             # A folder of videos beside several runs is not known to be any one's.
             whole = launch.turn.source if launch.turn else launch.key_suffix
             alone = planned.plan if last and not (launch.label or whole) else None
-            run = self._library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
+            run = self.library.with_media(assembler.run(run, parts, overrides), self.open().tree, alone, parts)
         except Exception as error:
             return _failed(run, error)
         planned.assemblers[which] = assembler
@@ -329,70 +292,39 @@ class Root:
 
     def _blank(self, plan: Plan, launch: LaunchFiles) -> Run:
         """Its name, and how the reading of its files goes."""
-        scanner, path = self.open(), self._path_of(plan, launch)
+        scanner, path = self.open(), self.addresses.path_of(plan, launch)
         files = [scanner.tree.files[part.path] for part in launch.parts]
         faults = (f"{part.name}: {file.fault}" for file, part in zip(files, launch.parts, strict=True) if file.fault)
         name = "" if scanner.tree.only else path.removeprefix(scanner.tree.top).lstrip("/")
         return Run(
             name=(name or posixpath.basename(self.path) or self.typed_path) + launch.name_suffix,
             # A label may be no file's name, and a run's path must be one that can be opened.
-            path=self._shown(files[0].path if launch.label else path),
-            key=self._key_of(plan, launch),
-            project_path=self._project_path(plan, launch),
-            turn=launch.turn and replace(launch.turn, source=self._shown(path, self._key) + launch.turn.source),
+            path=self.addresses.shown(files[0].path if launch.label else path),
+            key=self.addresses.key_of(plan, launch),
+            project_path=self.addresses.project_path(plan, launch),
+            turn=launch.turn and replace(launch.turn, source=self.addresses.key(path) + launch.turn.source),
             unreachable=next((scanner.hung[file.path] for file in files if file.path in scanner.hung), None),
             loading=not all(file.loaded for file in files),
             warnings=(*launch.warnings, *faults),
         )
 
-    def _overrides_of(self, plan: Plan, launch: LaunchFiles) -> Overrides:
-        """The user's word on the run, by its key; beneath it that on one of its files; and last the project's."""
-        said, project = self.options.overrides, self.project_file
-        own = said(self._key_of(plan, launch))
-        for part in launch.parts:
-            key = self._shown(part.path, self._key)
-            if (of_file := said(key)) != _NOTHING:
-                # The slash leaves out what was said of one run alone, whose key may be this very file.
-                own = own.over(replace(of_file.of_file(), kind=None, sources=of_file.sources)).over(said(key + "/"))
-        logs = (project.below(part.path) for part in launch.parts if part.is_log)
-        return self.options.trial.over(own.over(project.content.of([self._project_path(plan, launch), *logs])))
-
-    def _overrides_of_file(self, path: str) -> Overrides:
-        def said(place: str, ending: str = "") -> Overrides:
-            own, project = self.options.overrides(self._shown(place, self._key) + ending), self.project_file
-            return own.over(project.content.of([project.below(place + ending)]))
-
-        # The slash leaves out what was said of one run alone, and meets a glob for all in the folder.
-        here, around = said(path, "/"), said(posixpath.dirname(path), "/")
-        return word_on_file(self.options.trial.over(said(path)), here, around)
-
-    def _project_path(self, plan: Plan, launch: LaunchFiles) -> str:
-        return (self.project_file.below(self._path_of(plan, launch)) or ".") + launch.key_suffix
-
-    def _key_of(self, plan: Plan, launch: LaunchFiles) -> str:
-        return self._shown(self._path_of(plan, launch), self._key) + launch.key_suffix
-
-    def _path_of(self, plan: Plan, launch: LaunchFiles) -> str:
-        tree = self.open().tree
-        place = (*plan.home, launch.label) if launch.label else plan.place
-        return self.path if tree.only else "/".join((tree.top, *place))
-
-    def _real_path(self, path: str) -> str:
+    def real_path(self, path: str) -> str:
+        """Its key, with its own links followed too."""
         if not (self.store.local and path in self.open().tree.linked):
-            return self._shown(path, self._key)
+            return self.addresses.key(path)
         return self._real.get(path) or self._real.setdefault(path, os.path.realpath(path))
 
     def _origins(self, launch: LaunchFiles, own_parts: list[Part]) -> Iterator[Origin]:
         marks = [share.mark for share in launch.shares] or [""] * len(own_parts)
         for whole, own, mark in zip(launch.parts, own_parts, marks, strict=True):
             # An adopted console may hold other trainings too, whose records must not come with it.
-            if own.is_log and own.path not in self._adopted:
+            if own.is_log and own.path not in self.adopted:
                 evidence, known_by = whole.recording.evidence, own.recording
                 if launch.shares and not mark and (evidence.document or not evidence.rows):
                     # Such a log is known by its values, and a record from before the cut has those of the whole.
                     known_by = whole.recording.parts.get(launch.inner or "", whole.recording)
                 series = {name: column.series() for name, column in known_by.columns.items()}
-                path, part = self._real_path(own.path), (launch.inner or "") + mark
+                path, part = self.real_path(own.path), (launch.inner or "") + mark
                 yield Origin(path, part, series, own.mtime, evidence, self._look_at, own.sort)
 
 
