@@ -22,8 +22,8 @@ from rltui.runs.snapshot import Options
 
 OUTLIVED = 300.0  # seconds; buffers flush and other files close sooner than this after the end
 _GRACE = 15.0  # seconds by which a point's date may follow the ending: a file server's clock is not the node's
-_QUARTER_HOUR, _HALF_HOUR = 900.0, 1800.0  # all zones differ by the one, and nearly all by the other,
-_ZONE_REACH = 26 * 3600.0  # and by this at most
+QUARTER_HOUR, _HALF_HOUR = 900.0, 1800.0  # all zones differ by the one, and nearly all by the other,
+ZONE_REACH = 26 * 3600.0  # and by this at most
 _ZONE_SLACK, _BETWEEN_POINTS = 5.0, 600.0  # seconds from a log's last date to its last write
 
 _ENDING = 3  # lines, which are enough to recognise the end of one log inside another
@@ -185,8 +185,8 @@ def _own_date(part: Part) -> float | None:
     if (date := _last_date(part)) is None:
         return None
     lead = part.mtime - date + _ZONE_SLACK / 2
-    if 0 < lead < _ZONE_REACH and part.claim.rank is not Rank.SINGLE:
-        if lead % _QUARTER_HOUR < _ZONE_SLACK:
+    if 0 < lead < ZONE_REACH and part.claim.rank is not Rank.SINGLE:
+        if lead % QUARTER_HOUR < _ZONE_SLACK:
             return part.mtime
         # A console is also written to between its points, and its buffer cuts the last one off.
         if part.claim.rank is Rank.CONSOLE and lead % _HALF_HOUR < min(2 * _longest_gap(part), _BETWEEN_POINTS):

@@ -17,9 +17,9 @@ from rltui.runs.assembly.assemble import Assembler, launch_of
 from rltui.runs.assembly.checkpoints import Checkpoints, with_checkpoints
 from rltui.runs.assembly.media import Library
 from rltui.runs.assembly.saved_code import code_of
+from rltui.runs.assembly.saved_models import ModelFile, ModelFiles
 from rltui.runs.cutting.launches import LaunchFiles, cut
 from rltui.runs.grouping import Claimed, Link, Part, Place, Plan, adopt, group
-from rltui.runs.model_files import ModelFile, ModelFiles
 from rltui.runs.root.addresses import Addresses
 from rltui.runs.snapshot import Options
 from rltui.scan.evidence import OldPlaces

@@ -8,13 +8,14 @@ import numpy as np
 
 from rltui.formats.base import Rank
 from rltui.model import DATED, BudgetRank, Floats, Run, Series
-from rltui.runs.trainings.traits import Traits, is_resume_key
+from rltui.runs.assembly.assemble import QUARTER_HOUR, ZONE_REACH
+from rltui.runs.cutting.settings import is_resume_key
+from rltui.runs.trainings.traits import Traits
 from rltui.vocabulary.config_keys import noise_by_name, setting
 
 TOGETHER = 120.0  # seconds between two files' writes of one point; TensorBoard flushes this often
 _AT_ONCE = 5.0  # the same in a short training; many logs count whole seconds
 _UNTIMED = 0.1  # the share of a training that one clock may leave out, such as its saving and logging
-_ZONE, _ZONES_APART = 900.0, 26 * 3600.0  # seconds; a date with no zone may be off by a multiple of the first
 
 
 def set_up_differently(one: Traits, other: Traits) -> bool:
@@ -52,8 +53,8 @@ def clocks_differ(ours: Floats, theirs: Floats) -> bool:
     span = float(max(np.ptp(ours), np.ptp(theirs)))
     if min(ours[0], theirs[0]) >= DATED:
         lags = ours - theirs
-        zone = _ZONE * round(lags[0] / _ZONE)
-        in_another_zone = abs(zone) <= _ZONES_APART and np.median(abs(lags - zone)) <= _AT_ONCE
+        zone = QUARTER_HOUR * round(lags[0] / QUARTER_HOUR)
+        in_another_zone = abs(zone) <= ZONE_REACH and np.median(abs(lags - zone)) <= _AT_ONCE
         if not in_another_zone and np.median(abs(lags)) > np.clip(span / 2, _AT_ONCE, TOGETHER):
             return True
     # A count of seconds stands still or starts again at a resume, so each log's longest pause is left out.
