@@ -21,6 +21,7 @@ from rltui.model import Floats, Run, Series, printable
 from rltui.model.expression import ALONG, AXES, MOST_MATCHES, TO_NUMBER, ExpressionError, Node, is_expression, parse
 from rltui.model.series import DATED, SeriesMemo
 from rltui.vocabulary import is_cost
+from rltui.vocabulary.merit import Merit, merit_of
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -107,9 +108,22 @@ def _errors(runs: Sequence[Run], text: str) -> Iterator[ExpressionError]:
 
 def direction_note(runs: Sequence[Run], metric: str | None) -> list[str]:
     """For a ranking that was not told which way is better."""
-    if metric and any(series_of(run, metric) and not direction(run, metric) for run in runs):
-        return [printable(f"Nothing tells which way {metric} is better, so the highest comes first.")]
+    if not metric:
+        return []
+    having = [run for run in runs if series_of(run, metric)]
+    if not all(direction(run, metric) for run in having):
+        return [printable(f"Nothing tells which way {metric} is better, so there is no rank until --better says so.")]
+    if any(_is_taken_as_gain(run, metric) for run in having):
+        return [printable(f"{metric} is taken to be better when higher; --better lower turns that over.")]
     return []
+
+
+def _is_taken_as_gain(run: Run, metric: str) -> bool:
+    """Whether higher counts as better only because nothing says otherwise."""
+    if metric == run.primary or metric in run.derived or metric not in run.metrics:
+        return False
+    stated = run.trial is not None and metric in run.trial.lower_is_better
+    return not (stated or is_cost(metric) or merit_of(metric) < Merit.LOSS)
 
 
 def _suggestion(name: str, known: set[str]) -> str:

@@ -46,6 +46,20 @@ def test_rankings(call, folder):
     assert "which way" in call("compare", folder, "--metric", "{reward} * {loss}").err
 
 
+@pytest.mark.parametrize("study", [(), ("--across", "--task", "lr")])
+def test_an_unknown_direction_gives_no_rank(call, folder, study):
+    found = json.loads(call("compare", folder, "--json", "--metric", "{reward} * {loss}", *study).out)
+    assert {one["rank"] for one in found} == {None}
+
+
+def test_a_direction_can_be_given_and_an_assumed_one_is_named(call, folder):
+    found = json.loads(call("compare", folder, "--json", "--metric", "{reward} * {loss}", "--better", "lower").out)
+    assert [(one["rank"], one["mean"]) for one in found] == [(1, 4), (2, 8)]
+    assert "taken to be" not in call("compare", folder, "--metric", "loss").err
+    write(folder, {"third/progress.csv": "step,reward,detours\n1,1,5\n2,2,4\n3,3,3\n"})
+    assert "detours is taken to be better when higher" in call("compare", folder, "--metric", "detours").err
+
+
 def test_an_axis_gets_no_chart_by_a_glob(call, folder):
     drawn = call("plot", folder / "early", "--metric", "*reward*", "--x", "cumsum({reward})").out
     assert [line for line in drawn.splitlines() if line.startswith("early: ")] == ["early: reward"]

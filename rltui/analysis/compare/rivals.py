@@ -12,7 +12,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from rltui.analysis.compare.tasks import Tasks
-from rltui.analysis.expressions import series_of
+from rltui.analysis.expressions import direction, series_of
 from rltui.analysis.metrics import lower_is_better, scores
 from rltui.analysis.runs import parted, per_run
 from rltui.model import Run, printable
@@ -35,6 +35,7 @@ DOUBTED = "in doubt"
 EVALUATION = "only evaluated"
 PRUNED = "pruned"
 UNKNOWN_TASK = "of unknown task"
+NO_DIRECTION = "of unknown direction"
 WORKER = "sharing episodes with other workers"
 
 _WORD = regex(r"[a-z]+")
@@ -128,6 +129,8 @@ def find_rivals(
                 unranked = dict.fromkeys(own, UNKNOWN_TASK)
             if unit == "episodes":
                 unranked |= dict.fromkeys(_workers(own, name or ""), WORKER)
+            if metric and lower is None:
+                unranked |= {run: NO_DIRECTION for run in own if not direction(run, metric)}
             unranked |= {run: flaw for run in own if (flaw := entries[run].flaw)}
             lowest = 2 * sum(entries[run].lower_is_better for run in own) > len(own) if lower is None else lower
             sign = 1 if lowest else -1
