@@ -48,6 +48,11 @@ def amount(value: float, unit: str) -> str:
     return f"{figure} {_PLURAL.sub('', unit) if figure == '1' else unit}"
 
 
+def sentence(text: str) -> str:
+    """With a capital and a full stop. `str.capitalize` would put the names in it in lower case."""
+    return f"{text[:1].upper()}{text[1:]}."
+
+
 def pace_unit(per_second: float) -> tuple[int, str]:
     """The time in which at least one is done, in seconds and as a word."""
     return (1, "s") if per_second >= 1 else (60, "min") if per_second * 60 >= 1 else (3600, "h")

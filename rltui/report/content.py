@@ -21,7 +21,7 @@ from rltui.analysis.status.state import DAY, ENDED
 from rltui.analysis.study.building import study
 from rltui.analysis.study.results import Entrant, Study
 from rltui.analysis.sweeps import sweeps_in
-from rltui.analysis.wording import clock_time, config_text, duration, number
+from rltui.analysis.wording import clock_time, config_text, duration, number, sentence
 from rltui.model import Run
 from rltui.present.describe import amount_done
 from rltui.present.sweeps import sweep_words
@@ -269,8 +269,9 @@ def _differences(best: Sequence[Run], second: Sequence[Run]) -> list[Line]:
     found = [one for one in differences(both) if not one.noise and one.unknown.isdisjoint(sides)]
     found = [one for one in found if one.setting_of(sides[0]) != one.setting_of(sides[1])]
     found.sort(key=lambda one: (not one.key.startswith(CODE), not all(name in one.values for name in sides)))
+    doubt = code_doubt(both)  # it may name a file
     if not found:
-        return [(f"{sameness(both).capitalize()}.",)]
+        return [("No setting is known to differ, but ", Quoted(doubt)) if doubt else (sentence(sameness(both)),)]
     short = short_keys([one.key for one in found])
     lines: list[Line] = []
     for one in found:
@@ -279,8 +280,7 @@ def _differences(best: Sequence[Run], second: Sequence[Run]) -> list[Line]:
             lines.append(("Their code differs in ", Quoted(one.key.removeprefix(CODE))))
         else:
             lines.append(("The best has ", Quoted(short[one.key]), " ", ours, ", the next ", theirs))
-    doubt = code_doubt(both)
-    return _listed(lines, "differences", _MOST_DIFFERENCES) + ([(f"{doubt.capitalize()}.",)] if doubt else [])
+    return _listed(lines, "differences", _MOST_DIFFERENCES) + ([(Quoted(doubt),)] if doubt else [])
 
 
 def _doubts(runs: Sequence[Run], scope: Sequence[str]) -> Iterator[Item]:

@@ -16,7 +16,7 @@ from rltui.analysis.report import Report
 from rltui.analysis.runs import parted
 from rltui.analysis.shortening import elide
 from rltui.analysis.study.results import MOST_DRAWN, Study
-from rltui.analysis.wording import duration, number
+from rltui.analysis.wording import duration, number, sentence
 from rltui.charts.lines import group_lines
 from rltui.charts.sparkline import sparkline
 from rltui.charts.subplots import Subplot, study_rows
@@ -112,7 +112,7 @@ def differences_in(reports: Mapping[Run, Report], found: Sequence[Ranking], term
             sheet = _sheet(difference_table(runs, keys[:_MOST_KEYS]))
             yield Block(f"Config{title}", [sheet], _left_out(len(keys) - _MOST_KEYS, "keys", "diff"))
         else:
-            yield Block(f"Config{title}", notes=[f"{sameness(runs).capitalize()}."])
+            yield Block(f"Config{title}", notes=[sentence(sameness(runs))])
         yield from _code(runs)
 
 

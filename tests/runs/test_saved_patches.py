@@ -9,6 +9,9 @@ import rltui
 from rltui.analysis.compare.code import changed_files, code_doubt
 from rltui.analysis.compare.differences import differences
 from rltui.analysis.compare.pooling import pools
+from rltui.analysis.report import assess
+from rltui.report.content import content
+from rltui.report.markdown import as_markdown
 from tests.helpers import write
 from tests.runs.test_saved_code import COMMIT, OTHER, SCRIPT, wandb
 from tests.runs.test_saved_models import T0, events
@@ -99,3 +102,10 @@ def test_a_tracker_that_kept_only_the_script_does_not_vouch_for_the_rest(tmp_pat
     runs = [replace(run, name=name) for run, name in zip(runs, "ab", strict=True)]
     assert bool(dict(changed_files(runs))) is parts
     assert parts or path in code_doubt(runs)
+
+
+def test_a_report_quotes_the_name_of_an_edited_file(tmp_path):
+    runs, _ = seeds(tmp_path, "", patch(HEAVIER, "Helpers/<b>Big.py"))
+    apart = [replace(run, pool=run.name) for run in runs]
+    written = as_markdown(content([assess(run, T0) for run in apart], T0))
+    assert "`their uncommitted edits to Helpers/<b>Big.py differ, so their code may too`" in written
