@@ -41,13 +41,13 @@ def run(args: argparse.Namespace) -> int:
 
 def print_best_checkpoint(args: argparse.Namespace) -> int:
     if args.json or args.explain:
-        raise Failure("--best-checkpoint prints only a path, so it takes neither --json nor --explain", 2)
+        raise Failure("--best-checkpoint prints only a path, so it takes neither --json nor --explain")
     runs = load_runs(args)
     saved = [run for run in runs if run.checkpoints]
     if len(saved) > 1:
-        raise Failure(f"{len(saved)} runs here have checkpoints; name one, or choose it with --filter", 2)
+        raise Failure(f"{len(saved)} runs here have checkpoints; name one, or choose it with --filter")
     if not (saved and (best := best_checkpoint(saved[0]))):
-        raise Failure(f"no best checkpoint: {why_none((saved or runs)[0]) if runs else 'no run matches'}", 1)
+        raise Failure(f"no best checkpoint: {why_none((saved or runs)[0])}", 1)
     if printable(path := best.checkpoint.path) != path:
         raise Failure(f"the best checkpoint has control characters in its path: {path}", 1)
     note("; ".join(filter(None, (f"{saved[0].name}: {best.reason}", best.caution))))

@@ -108,8 +108,10 @@ def detail_tables(report: Report, now: float, ascii: bool) -> Iterator[Table]:
 def _facts(report: Report, now: float, ascii: bool) -> Iterator[tuple[str, str]]:
     progress, status = report.progress, report.status
     one = report.run
-    annotations = {"title": one.title, "tags": ", ".join(one.tags), "your note": one.note, "hidden": "yes" * one.hidden}
+    annotations = {"title": one.title, "tags": ", ".join(one.tags), "your note": one.note}
     yield from ((label, text) for label, text in annotations.items() if text)
+    if one.hidden:
+        yield "hidden", "yes"
     yield "status", f"{status.state}: {status.evidence}"
     yield from ((f"piece {place}", text) for place, text in enumerate(describe_pieces(one), 1))
     yield from process_facts(one, now, ascii)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
 
 from rltui.analysis.compare.differences import differences, short_keys, telling
+from rltui.analysis.shortening import shared_start
 from rltui.analysis.wording import config_text
 from rltui.model import Run, printable
 from rltui.model.text import regex
@@ -83,7 +83,6 @@ def labels(runs: Sequence[Run]) -> list[str]:
     if len(chosen) > MAX_LABEL_KEYS or len(set(texts)) < len(runs) or not all(0 < len(t) <= MAX_LABEL for t in texts):
         names = titled(runs)
         folders = [names[run.name].split("/") for run in runs]
-        columns = zip(*(parts[:-1] for parts in folders), strict=False)
-        common = len(list(takewhile(lambda column: len(set(column)) == 1, columns))) if len(runs) > 1 else 0
+        common = len(shared_start([parts[:-1] for parts in folders])) if len(runs) > 1 else 0
         texts = ["/".join(parts[common:]) for parts in folders]
     return [printable(text) for text in texts]
