@@ -49,3 +49,11 @@ async def test_a_setting_in_which_one_run_of_many_differs_comes_after_those_that
     runs = [make_run(f"r{n}", silent=900, config={"amp": n == 0, "gamma": 0.9 + n % 2 / 20}) for n in range(12)]
     async with opened(runs, (160, 45)) as user:
         assert user.lines[1].index("gamma") < user.lines[1].index("amp")
+
+
+async def test_the_dialog_for_saving_has_every_ending_and_says_what_the_typed_one_saves():
+    async with opened() as user:
+        await user.press("enter", "E")
+        assert ".html" in user.line("Saves all metrics of 1 run.")
+        await user.press("ctrl+u", *"a.png")
+        assert "Saves the figure." in user.screen

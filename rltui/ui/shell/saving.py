@@ -113,10 +113,6 @@ def ask_to_save(
     context: Context, page: Page, saver: Saver, screen: Callable[[], str], *, screenshot: bool = False
 ) -> None:
     offers = _offers(page, screen, screenshot)
-    endings: dict[str, list[str]] = {}
-    for ending, offer in offers.items():
-        endings.setdefault(offer.what, []).append(ending)
-    hint = " · ".join(f"{' '.join(own)} {what.removeprefix('the ')}" for what, own in endings.items())
 
     def accept(name: str) -> None:
         path = Path(os.path.expanduser(name.strip()))
@@ -133,5 +129,10 @@ def ask_to_save(
         stem = os.path.splitext(name)[0].removesuffix(".")
         return [stem + ending for ending in offers] if os.path.basename(stem) else []
 
+    def hint() -> str:
+        chosen = offers.get(Path(prompt.text.strip()).suffix)
+        return (f"Saves {chosen.what}. " if chosen else "") + f"Tab: {' '.join(offers)}"
+
     first = suggested(next(iter(offers)), context.run_list.runs, context.clock())
-    context.ask(Prompt("save to", first, accept, lambda: hint, complete=complete))
+    prompt = Prompt("save to", first, accept, hint, complete=complete)
+    context.ask(prompt)
