@@ -83,7 +83,9 @@ class SeedGroups(Grouped):
 
     def signs(self, metric: str) -> dict[Group, tuple[str, int]]:
         """A drawn group's letter and colour: its setting's in a study, or else by its place and its first run."""
-        groups, settings = self.drawn(metric), self._studied.colours_of_runs()
+        groups, studied = self.drawn(metric), self._studied
+        inputs = self.runs(), self.keys(), self.context.run_list.loading, studied.scored
+        settings = self.context.frame_cache.get("colours of settings", inputs, studied.colours_of_runs)
         known = [settings.get(one.runs[0].key, len(SYMBOLS)) for one in groups]
         if len(set(known)) == len(groups) and all(colour < len(SYMBOLS) for colour in known):
             own = [(SYMBOLS[colour], colour % self.context.run_colours) for colour in known]
