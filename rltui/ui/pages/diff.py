@@ -17,7 +17,7 @@ from rltui.analysis.compare.rivals import Rivals, find_rivals
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import warning_kinds
 from rltui.analysis.shortening import short_names
-from rltui.analysis.wording import config_text, number
+from rltui.analysis.wording import config_text, number, sentence
 from rltui.model import DATED, Run
 from rltui.present.code import code_diff, not_compared
 from rltui.ui.looks import STATES, plural, state_span, value_span
@@ -125,7 +125,7 @@ class DiffPage(ListPage[str]):
             alike = [not _tells_apart(one, pair) for pair in pairs]
             return one.noise is not None, alike, ranked[0].name not in one.values, -len(one.values)
 
-        ordered = frame_cache.get("order of keys", (found, ranked[0], pairs), lambda: sorted(found, key=place))
+        ordered = frame_cache.get("order of keys", (found, ranked[:1], pairs), lambda: sorted(found, key=place))
         found = [one for one in ordered if self.finds(one.key)]
         return _Compared(ranked, rivals, best, found, short_keys([one.key for one in found]))
 
@@ -152,7 +152,7 @@ class DiffPage(ListPage[str]):
             said.append(f"! marks a score that may mislead: {', '.join(kinds)}.")
         notes = paragraph(" ".join(said), width, "warning")[: height // 6] if said else []
         if not found and bare < len(runs):
-            notes += paragraph("No key matches." if self.search else f"{sameness(runs).capitalize()}.", width, "muted")
+            notes += paragraph("No key matches." if self.search else sentence(sameness(runs)), width, "muted")
         notes += mattered_rows(self._effects(), width, height // 4, self.key("report"))
         spare = height - len(notes) - max(len(self.items()), 4) - _TABLE_HEAD
         notes += self._code_rows(compared, width, max(spare, 1 if height < _TALL else height // 4))
