@@ -20,6 +20,7 @@ from rltui.scan.follow import FollowedFile
 from rltui.scan.follow_database import FollowedDatabase
 from rltui.scan.followed import Followed, Setup
 from rltui.scan.media_folders import MediaFolders
+from rltui.scan.parquet_exports import exports_among
 from rltui.storage.store import Entry, Info, Store
 
 _RACY = 2.0  # seconds; a folder listed this soon after a change may change again without its time showing it
@@ -34,6 +35,7 @@ class Folder:
     names: set[str] = field(default_factory=set)  # of the entries that are followed
     results: dict[str, str] = field(default_factory=dict)  # why each file that is named like results is not followed
     samples: dict[str, str] = field(default_factory=dict)  # the one that is read of each series of saved models
+    exports: dict[str, bool] = field(default_factory=dict)  # whether rltui wrote a Parquet file of a doubtful name
     has_folders: bool = False
     misses: Counter[str | None] = field(default_factory=Counter)  # by family of names; negative once one is claimed
     fault: str | None = None
@@ -91,6 +93,8 @@ class Tree:
         entries = {entry.name: entry for entry in self.store.list(path)}
         if skip.contents_reason(entries) and path != self.top:
             entries = {}
+        folder.exports = {} if self.only else exports_among(self.store, path, entries, folder.exports)
+        entries = {name: entry for name, entry in entries.items() if not folder.exports.get(name)}
         media = {} if self.only else self.media_folders.take(path, entries)
         self.checkpoint_folders.take(path, {} if self.only else entries)
         for name in [name for name in folder.names if name not in entries or name in media]:
@@ -235,6 +239,8 @@ class Tree:
             return None if entry.name == self.only or beside else "not asked for"
         if entry.kind == "folder":
             return skip.folder_reason(path, siblings)
+        if self.folders[folder].exports.get(entry.name):
+            return "an export of rltui"
         reason = skip.file_reason(path)
         if self.folders[folder].only_videos:
             return reason or "in a folder of videos"

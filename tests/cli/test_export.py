@@ -147,3 +147,17 @@ async def test_the_dialog_saves_parquet(tmp_path, monkeypatch):
     with open("a.csv") as file:
         values = [float(row["value"]) for row in csv.DictReader(file)]
     assert parquet.read_table("a.parquet")["value"].to_pylist() == values != []
+
+
+@pytest.mark.parametrize("name", ["completions/completions_00001.parquet", "results.parquet"])
+def test_a_renamed_parquet_export_is_known_by_its_columns(call, runs, tmp_path_factory, name):
+    def is_noticed():
+        shown = call("show", "--json", runs)
+        return bool(json.loads(shown.out)[0]["media"]) or "results.parquet" in shown.err
+
+    call("export", runs, "-o", exported := tmp_path_factory.mktemp("away") / "a.parquet")
+    write(runs, {f"a/{name}": exported.read_bytes()})
+    assert not is_noticed()
+    table = parquet.read_table(exported)
+    parquet.write_table(table.append_column("prompt", table["run"]), runs / "a" / name)
+    assert is_noticed()
