@@ -13,6 +13,7 @@ from rltui.alerts.dispatch import Audience, Dispatcher
 from rltui.alerts.events import RESUMED, Event, stamped
 from rltui.alerts.ledger import Ledger, history
 from rltui.alerts.options import ALERT_EVENTS, Alerts
+from rltui.analysis.compare.rivals import find_rivals
 from rltui.analysis.compare.tasks import find_tasks
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import Report
@@ -73,20 +74,15 @@ class NewsAudience(Audience):
         super().look(changed, reports, now)
 
     def _rank(self, reports: Mapping[str, Report], now: float) -> None:
-        """The best final score among the runs of each task and headline."""
+        """The first of each ranking, if it is ahead of a second."""
         self._ranked_at, self._moved, self._leaders = now, False, {}
-        runs = [one.run for one in reports.values() if not (one.run.hidden or one.run.loading)]
-        tasks = find_tasks(runs)
-        rivals: dict[object, list[tuple[float, Run]]] = {}
-        for run in runs:
-            result = scores(run)
-            if result and math.isfinite(result.final) and len(run.metrics[run.primary or ""]) >= FEWEST_POINTS:
-                contest = tasks.of.get(run.name), run.primary, run.lower_is_better
-                rivals.setdefault(contest, []).append((result.final, run))
-        for finals in rivals.values():
-            finals.sort(key=lambda one: one[0], reverse=not finals[0][1].lower_is_better)
+        states = {one.run: one.status.state for one in reports.values() if not (one.run.hidden or one.run.loading)}
+        runs = list(states)
+        for rivals in find_rivals(runs, states.__getitem__, find_tasks(runs)):
+            settled = [run for run in rivals.places if len(run.metrics[run.primary or ""]) >= FEWEST_POINTS]
+            finals = [(result.final, run) for run in settled[:2] if (result := scores(run))]
             if len(finals) > 1 and finals[0][0] != finals[1][0]:
-                (score, best), (second, other) = finals[:2]
+                (score, best), (second, other) = finals
                 lead = f"{best.primary} is {number(score)}, ahead of {other.name} at {number(second)}"
                 self._leaders[best.key] = lead
 
