@@ -144,7 +144,7 @@ class Saves:
 
 @dataclass(frozen=True, eq=False)
 class Framework:
-    """Names are matched as `names.Names` says. Any one sign is enough, and `a + b` asks for both names."""
+    """Names are matched as `Names` says. Any one sign is enough, and `a + b` asks for both names."""
 
     name: str
     signs: tuple[str, ...] = ()  # metrics that no other framework logs

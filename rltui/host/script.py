@@ -8,11 +8,11 @@ from __future__ import annotations
 import ast
 import math
 import operator
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rltui.model import Budget, Value
 from rltui.model.process import FROM_COMMAND, FROM_SCRIPT
+from rltui.model.python import NO_PYTHON, python_tree
 
 LONGEST_SCRIPT = 1 << 19  # bytes; the parser needs about 200 for each
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -36,14 +36,12 @@ class _Unclear(Exception):
 def script_budget(source: bytes, name: str, settings: Mapping[str, tuple[str, Value]]) -> Budget | None:
     """`settings` are the process's arguments, which replace the defaults."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # such as an unknown escape
-            script = _Script(ast.parse(source), settings)
+        script = _Script(python_tree(source), settings)
         call = _only([node for node in script.nodes if isinstance(node, ast.Call) and _called(node) == "learn"])
         assert isinstance(call, ast.Call)
         script.check_runs_once(call)
         total = script.number(_keyword(call, "total_timesteps") or _only(call.args[:1]))
-    except (_Unclear, SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
+    except (_Unclear, ArithmeticError, *NO_PYTHON):
         return None
     where = FROM_COMMAND + script.given if script.given else f"{FROM_SCRIPT}{name} line {call.lineno}"
     return Budget(total, source=where) if 0 < total < math.inf else None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import hashlib
 import re
-import warnings
 from collections.abc import Iterator
 
+from rltui.model.python import NO_PYTHON, python_tree
 from rltui.model.secrets import MASK, is_secret, masked_text
 from rltui.model.text import regex
 from rltui.vocabulary.config_keys import SEED_IN_TEXT, is_seed, noise_of
@@ -20,12 +20,10 @@ _SEED_IN_LINE = regex(r"(seed[\"']?\s*[-_=:( ]?\s*)\d+", re.IGNORECASE)
 def fingerprint(text: str) -> str:
     """Of the text before masking, which can break its syntax. What is no Python is taken line by line."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the parser would print its remarks on old escapes over the screen
-            tree = ast.parse(text.lstrip("\ufeff"))
+        tree = python_tree(text.lstrip("\ufeff"))
         noise = {value for node in ast.walk(tree) for name, value in _named(node) if _is_noise(name, value)}
         words = list(_words(tree, noise))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except NO_PYTHON:
         lines = (_COMMENT.sub("", line).rstrip() for line in masked_text(text).splitlines())
         words = [_SEED_IN_LINE.sub(r"\1", line) for line in lines if line]
     return hashlib.sha256("\n".join(words).encode(errors="replace")).hexdigest()[:16]

@@ -89,13 +89,8 @@ _SPLIT = regex(r"\b(?:train(?:ing)?|eval(?:uation)?|test|val(?:id(?:ation)?)?)\b
 _MEAN = regex(r"mean|avg|average")
 
 
-def likeliest(metrics: Mapping[str, Series]) -> str | None:
-    """The plainest reward, else a score, success, accuracy or loss, else what varies and is no bookkeeping."""
-    return best_by_name(metrics)[0]
-
-
 def best_by_name(metrics: Mapping[str, Series]) -> tuple[str | None, str]:
-    """The likeliest headline, and why."""
+    """The plainest reward, else a score, success, accuracy or loss, else what varies and is no bookkeeping; and why."""
     has_curves = any(len(series) > 1 for series in metrics.values())
 
     def place(name: str) -> tuple[object, ...]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import os
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from rltui.host.code.environment import SITES, Start, editable_in
 from rltui.host.script import LONGEST_SCRIPT
+from rltui.model.python import NO_PYTHON, python_tree
 from rltui.model.source_secrets import is_secret_file, masked_source
 from rltui.model.text import regex
 from rltui.vocabulary.fingerprint import fingerprint
@@ -97,10 +97,8 @@ def _parsed(source: bytes) -> tuple[str, str, tuple[str, ...]]:
     """Its masked text, its fingerprint, and the dotted names that it may import."""
     text = source.decode("utf-8-sig", errors="replace")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # such as an unknown escape
-            trees = [ast.parse(source)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # its Python may be newer than this one
+        trees = [python_tree(source)]
+    except NO_PYTHON:  # its Python may be newer than this one
         trees = list(_import_lines(text))
     imports = (name for tree in trees for node in ast.walk(tree) for name in _imported(node))
     return masked_source(text), fingerprint(text), tuple(dict.fromkeys(imports))
@@ -109,8 +107,8 @@ def _parsed(source: bytes) -> tuple[str, str, tuple[str, ...]]:
 def _import_lines(text: str) -> Iterator[ast.Module]:
     for line in map(str.strip, text.splitlines()):
         if line.startswith(("import ", "from ")):
-            with suppress(SyntaxError, ValueError):
-                yield ast.parse(line.replace("(", "*") if line.endswith("(") else line)
+            with suppress(*NO_PYTHON):
+                yield python_tree(line.replace("(", "*") if line.endswith("(") else line)
 
 
 def _imported(node: ast.AST) -> Iterator[str]:
