@@ -95,7 +95,10 @@ def exit_status(reports: Sequence[Report], now: float) -> int | None:
         return None
     cut_short = [sweep_line(sweep, now) for sweep in sweeps if sweep.unstarted]
     note(*cut_short)
-    if "crashed" in states or any(report.run.shared_failure for report in reports):
+    if "crashed" in states:
+        return CRASHED
+    if shared := {report.run.shared_failure.reason for report in reports if report.run.shared_failure}:
+        note(*(f"a process of several runs failed, and nothing tells in which: {reason}" for reason in sorted(shared)))
         return CRASHED
     return 0 if states == {"finished"} and not cut_short else STOPPED
 

@@ -52,7 +52,7 @@ def states(folder):
         (ERROR, 100, {2: "crashed"}),
     ],
 )
-def test_hydras_error_goes_to_the_job_that_it_names(tmp_path, ending, total, expected):
+def test_hydras_error_goes_to_the_job_that_it_names(tmp_path, capsys, ending, total, expected):
     def log(steps, job):
         return "".join(f"step={step} reward={step * job}\n" for step in range(10, steps + 1, 10))
 
@@ -64,6 +64,7 @@ def test_hydras_error_goes_to_the_job_that_it_names(tmp_path, ending, total, exp
     assert {job: found[job] for job in expected} == expected
     assert found.count("crashed") == list(expected.values()).count("crashed")
     assert main(["wait", str(tmp_path)]) == 1
+    assert ("nothing tells in which: ValueError: boom" in capsys.readouterr().err) is ("crashed" not in found)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
