@@ -19,7 +19,7 @@ from rltui.settings import SettingsError, settings_path
 #   grid     it is a grid of panels
 #   chart    it is one large chart
 PAGES: dict[str, tuple[str, str]] = {
-    "table": ("table:TablePage", "run compare"),
+    "table": ("table.page:TablePage", "run compare"),
     "run": ("run:RunPage", "run compare grid"),
     "chart": ("chart:ChartPage", "run compare chart"),
     "config": ("config:ConfigPage", "run"),

@@ -93,7 +93,7 @@ def _weight(report: Report) -> tuple[int, int]:
 
 
 # In the order of the table. The settings in which runs differ and the added metrics stand before those in LAST.
-# A column that is empty for all runs is left out. `pages.table_layout` says which come first on a narrow screen.
+# A column that is empty for all runs is left out. `pages.table.layout` says which come first on a narrow screen.
 LAST = ("headline", "last written")
 OPTIONAL = ("standing",)  # shown only once the user adds them
 FIXED = {

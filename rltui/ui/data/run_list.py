@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from rich.cells import cell_len
 
@@ -197,6 +197,11 @@ class RunList:
         by_fold = parted(self.listed, lambda key: self.lines[key].parent)
         batches = [keys for fold, keys in by_fold.items() if fold and self.lines[fold].is_open and len(keys) > 1]
         self.batches = batches or [self.listed]
+
+    def runs_of(self, row: str) -> Collection[str]:
+        """The keys of the runs that a row of the table stands for."""
+        fold = self.lines[row].fold
+        return fold.names if fold else [row]
 
     def pointed(self) -> list[str]:
         """The runs under the table's cursor: those of a fold, or the current one."""

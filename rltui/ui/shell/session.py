@@ -16,7 +16,7 @@ from rltui.ui.data.pictures import PictureState
 from rltui.ui.data.run_list import RunList
 from rltui.ui.data.state import ViewState, mark_read
 from rltui.ui.pages.run import RunPage
-from rltui.ui.pages.table import TablePage
+from rltui.ui.pages.table.page import TablePage
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Drawable, Zone
 from rltui.ui.parts.dialogs import Dialog

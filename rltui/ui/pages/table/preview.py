@@ -1,15 +1,14 @@
-"""What goes with the table of runs: the preview of the current one, and what to say when there is none."""
+"""The preview of the current run, under the table."""
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import partial
 
 from rltui.analysis.compare.differences import short_keys
 from rltui.analysis.metrics import Panel
 from rltui.ui.looks import value_span, verdict_span
-from rltui.ui.pages.against import against_line
-from rltui.ui.pages.table_layout import settings_of_listed
+from rltui.ui.pages.table.against import against_line
+from rltui.ui.pages.table.layout import settings_of_listed
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.folds import figure_rows, folded
 from rltui.ui.parts.panels import CHART_HEIGHT, Face, Grid, face, framed, grid, last_value, smoothing_note
@@ -23,14 +22,8 @@ from rltui.ui.parts.run_lines import (
     time_row,
 )
 from rltui.ui.parts.subjects import OneRun
-from rltui.ui.rows import Row, beside, cut, fill, join, paragraph, rule, shorten, span, spread, width_of
+from rltui.ui.rows import Row, beside, cut, fill, join, rule, span, spread
 
-LOOKED_FOR = (
-    "rltui looks in every folder below for TensorBoard event files; the runs of W&B, MLflow and other trackers; CSV,"
-    " JSON and JSON-lines logs; and the saved console output of Stable-Baselines3, RLlib, rlpyt, Coach, JoyRL,"
-    " Spinning Up, rsl_rl, verl, TRL and scripts that print key=value."
-)
-MOST_LISTED = 200
 _VALUE = 24  # cells of a setting, so that a path leaves room for the others
 
 
@@ -94,29 +87,3 @@ def _panels(context: Context, width: int, height: int) -> tuple[list[Row], float
 def _side_by_side(faces: list[Face], values: list[tuple[str, Row]], layout: Grid) -> list[Row]:
     blocks = [framed(inside, *value, layout.width, []) for inside, value in zip(faces, values, strict=True)]
     return beside(blocks, layout.slots)
-
-
-def no_runs(context: Context, width: int) -> list[Row]:
-    snapshot = context.run_list.update.snapshot
-    places = ", ".join("the current folder" if path == "." else f"'{path}'" for path in context.paths)
-    if context.run_list.loading and not snapshot.problems:
-        return [[], *paragraph(f"Looking for runs in {places}", width, "muted")]
-    rows: list[Row] = [
-        [],
-        *paragraph(f"No run yet. Watching {places}: a run shows here as soon as it writes.", width, "bold"),
-        [],
-    ]
-    for problem in snapshot.problems:
-        rows += [*paragraph(f"! {problem}", width, "warning"), []]
-    rows += [*paragraph(LOOKED_FOR, width), []]
-    rows += paragraph("To see it at work: rltui --demo. A format of your own can be set in the settings.", width)
-    passed = [verdict for verdict in snapshot.verdicts if verdict.format is None]
-    if passed:
-        hint = [("  ", ""), (context.key("reading"), "accent bold"), (" to name the numbers in one", "muted")]
-        rows += [[], [(f" Passed over ({len(passed)})", "bold"), *hint]]
-        # The rarest reasons first: a thousand source files say less than the one log that was not understood.
-        frequency = Counter(verdict.reason for verdict in passed)
-        for verdict in sorted(passed, key=lambda verdict: frequency[verdict.reason])[:MOST_LISTED]:
-            row = [("  " + shorten(verdict.path, width - 3), ""), span(f"  {verdict.reason}", "muted")]
-            rows += [row] if width_of(row) < width else [row[:1], *paragraph(verdict.reason, width, "muted", 4)]
-    return rows
