@@ -13,7 +13,7 @@ from rltui.runs.snapshot import Options
 from rltui.ui.actions import Keymap
 from rltui.ui.data.feed import Feed
 from rltui.ui.data.state import ViewState
-from rltui.ui.shell.output import screen_svg
+from rltui.ui.shell.screenshot import screen_svg
 from rltui.ui.shell.session import Session
 from rltui.ui.terminal.window import Window
 from rltui.ui.theme import load_theme

@@ -39,7 +39,16 @@ _NAMED_KEY = re.compile(
     r"(?:(?:alt|ctrl|shift)\+)*(?:up|down|left|right|home|end|pageup|pagedown|enter|escape|tab|space|comma"
     r"|backspace|delete|insert|f\d\d?)|(?:(?:alt|ctrl)\+)+[a-z0-9]"
 )
-_SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "comma": ",", "up": "↑", "down": "↓"}
+_SHORT = {
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+    "comma": ",",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
 
 
 def _having(trait: str) -> frozenset[str]:
@@ -218,8 +227,6 @@ FORMER: dict[str, tuple[str, frozenset[str]]] = {
     "x_axis": ("x_axis", CHARTS | {"study"}),
     "zoom_reset": ("zoom_reset", CHARTS),
 }
-
-_SHORT |= {"left": "←", "right": "→"}
 
 
 def key_name(key: str, character: str | None) -> str:

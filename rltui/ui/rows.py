@@ -46,9 +46,11 @@ def cut(row: Sequence[Span], width: int, mark: str = "…") -> Row:
     """At most `width` cells, ending in `mark` where some were dropped."""
     if width_of(row) <= width:
         return list(row)
+    if width <= 0:
+        return []
     kept: Row = []
     room = width - len(mark)
-    for text, role in row if width > 0 else ():
+    for text, role in row:
         size = cell_len(text)
         if size > room:
             return [*kept, (set_cell_size(text, room) + mark, role)]

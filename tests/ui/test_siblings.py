@@ -56,3 +56,11 @@ async def test_the_page_on_how_a_run_was_read_names_its_lent_budget_and_its_tria
         await user.waits(2)
         assert "200k steps" in user.line("the end of 2 finished s")
         assert "its number in the name" in user.line("trial 2 of ppo")
+
+
+async def test_the_standing_of_a_finished_run_follows_its_rivals():
+    growing, *done = three_runs()
+    async with opened([growing, *done], (160, 45)) as user:
+        await user.press("|", *"standing", "enter", "escape")
+        await user.sees([make_run("a", seed=3, sweep=GRID, total=None), *done])
+        assert user.screen.count(" of 3 at 200k") == 3

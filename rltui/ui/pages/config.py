@@ -13,9 +13,8 @@ from rltui.model import Value
 from rltui.ui.looks import plural, type_name
 from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.config_tree import Line, line_row, names_width, tree
-from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import ListPage
-from rltui.ui.rows import Row, Scroll, beside, fill, fit, paragraph, position, span, tint
+from rltui.ui.rows import Row, beside, fill, fit, paragraph, position, span, tint
 
 NO_CONFIG = (
     "No config was found in this run's log or in the files beside it. A training's arguments count as config too, if"
@@ -34,10 +33,6 @@ def full_text(value: Value) -> str:
 
 class ConfigPage(ListPage[str]):
     name = "config"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._view = Scroll()  # over lines, which include the branches' headings and may run in several columns
 
     @property
     def _lines(self) -> list[Line]:

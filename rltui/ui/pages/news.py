@@ -43,8 +43,9 @@ class NewsPage(ListPage[Item]):
     def draw(self, width: int, height: int) -> list[Row]:
         items, now = self.items(), self.context.clock()
         self._unread.update((key, event) for key, event in items if is_unread(self.state, key, event))
-        for key in dict(items) if not self.search else ():
-            mark_read(self.state, self.run_list.reports[key].run)
+        if not self.search:
+            for key in dict(items):
+                mark_read(self.state, self.run_list.reports[key].run)
         if not items:
             text = "Nothing matches." if self.search else _NOTHING
             return [self.heading(width, "News"), [], *paragraph(text, width, "muted")]

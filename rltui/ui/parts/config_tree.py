@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from rltui.analysis.runs import parted
 from rltui.model import Config
 from rltui.ui.looks import type_name, value_span
 from rltui.ui.rows import Row, beside, fit, span, width_of
@@ -115,10 +116,8 @@ def fitted(config: Config, first: Sequence[str], width: int, height: int, *, tal
         least = min(_LEAST_SHARE + 1, height) if any("/" in key for key in keys) else 0  # or it would be all headings
         fewest = bisect_left(range(height), len(keys), lo=least, key=lambda rows: laid_out(keys, rows).keys)
         return laid_out(keys, height if tall else fewest)
-    sections: dict[str, list[str]] = {}
-    for key in keys:
-        if key not in first:
-            sections.setdefault(key.partition("/")[0] if "/" in key else "", []).append(key)
+    others = (key for key in keys if key not in first)
+    sections = parted(others, lambda key: key.partition("/")[0] if "/" in key else "")
 
     def starts(share: int) -> list[str]:
         return [key for members in sections.values() for key in members[:share]]

@@ -1,4 +1,4 @@
-"""Charts on the screen: as rows, as small framed panels that fill a space, and saved as a figure."""
+"""Charts on the screen: as rows, and as small framed panels that fill a space."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -22,9 +22,6 @@ from rltui.ui.parts.context import Context
 from rltui.ui.parts.subjects import OneRun, Subject
 from rltui.ui.rows import Row, box, cut, fill, shorten, width_of
 from rltui.ui.theme import role_of
-
-if TYPE_CHECKING:
-    pass
 
 # For each density: a panel's usual width and height, and the columns and rows that a small screen squeezes in anyway.
 DENSITIES = ((26, 3, 1, 1), (38, 8, 3, 2), (52, 11, 2, 1), (76, 16, 1, 1))

@@ -12,10 +12,8 @@ from rltui import userdata
 from rltui.analysis.report import Report
 from rltui.analysis.wording import count, parse_amount
 from rltui.model import printable
-from rltui.present.run_again import run_again
 from rltui.ui.actions import COMMANDS, COMPARING, LISTS, OF_A_RUN, PAGES, Action
-from rltui.ui.data.pictures import BackgroundWork
-from rltui.ui.data.state import toggle
+from rltui.ui.data.background import BackgroundWork
 from rltui.ui.looks import plural
 from rltui.ui.pages.config import NO_CONFIG
 from rltui.ui.pages.text import EndingPage, TextPage
@@ -25,7 +23,7 @@ from rltui.ui.parts.dialogs import Choice, Picker, Prompt
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row
 from rltui.ui.shell.annotating import OF_CHOSEN, ask_to_join, pool_seeds
-from rltui.ui.shell.output import Saver, screen_svg
+from rltui.ui.shell.saver import Saver
 from rltui.ui.theme import Theme, load_theme, theme_names
 from rltui.userdata.records import TYPED
 
@@ -177,14 +175,6 @@ class Commands:
     def do_quit(self) -> None:
         self._session.host.exit()
 
-    def do_select(self) -> None:
-        if report := self._current():
-            selection = self._session.state.selection
-            toggle(selection, report.run.key)
-            if self._session.page.name != "table":
-                done = "Selected" if report.run.key in selection else "Unselected"
-                self._session.say(f"{done}; {len(self._run_list.selected())} in all.")
-
     def do_traceback(self) -> None:
         if report := self._current():
             if report.run.end and report.run.end.detail:
@@ -248,6 +238,8 @@ class Commands:
             self._session.say(NO_CONFIG)
 
     def do_run_again(self) -> None:
+        from rltui.present.run_again import run_again
+
         report = self._current()
         if not (report and (report.run.code or report.run.command)):
             self._session.say("Neither the code nor the command of this run is known.")
@@ -262,16 +254,13 @@ class Commands:
             more = f" (and {len(caveats) - 1} more)" if caveats[1:] else ""
             self._session.say(f"Sent to the clipboard, but {caveats[0]}{more}", "warning")
 
-    def do_export(self) -> None:
+    def do_export(self, *, screenshot: bool = False) -> None:
         from rltui.ui.shell.saving import ask_to_save
+        from rltui.ui.shell.screenshot import screen_svg
 
-        ask_to_save(self._session, self._session.page, self._session.saver, self._screen())
+        session = self._session
+        screen = partial(screen_svg, session.draw(), session.theme)  # as it is before the dialog covers it
+        ask_to_save(session, session.page, session.saver, screen, screenshot=screenshot)
 
     def do_screenshot(self) -> None:
-        from rltui.ui.shell.saving import ask_to_save
-
-        ask_to_save(self._session, self._session.page, self._session.saver, self._screen(), screenshot=True)
-
-    def _screen(self) -> Callable[[], str]:
-        """As it is before a dialog covers it."""
-        return partial(screen_svg, self._session.draw(), self._session.theme)
+        self.do_export(screenshot=True)

@@ -15,7 +15,7 @@ from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.parts.page import Page
-from rltui.ui.shell.output import Saver, suggested
+from rltui.ui.shell.saver import Saver, suggested
 
 Write = Callable[[Path], object]
 

@@ -24,7 +24,7 @@ from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.shell.commands import Commands, Host
 from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, TabStrip, footer, message_rows
-from rltui.ui.shell.output import Saver
+from rltui.ui.shell.saver import Saver
 from rltui.ui.theme import TRUE_COLOUR, Theme
 
 if TYPE_CHECKING:

@@ -32,6 +32,17 @@ _search = FuzzySearch()
 MOST_LISTED = 200  # an OptionList lays out all its options, at every key; the rest come into view by typing
 
 _EDITING = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
+_EDITING |= {  # as in a shell
+    "ctrl+b": "cursor_left",
+    "ctrl+f": "cursor_right",
+    "alt+b": "cursor_left_word",
+    "alt+f": "cursor_right_word",
+    "alt+left": "cursor_left_word",
+    "alt+right": "cursor_right_word",
+    "alt+d": "delete_right_word",
+    "alt+backspace": "delete_left_word",
+    "ctrl+backspace": "delete_left_word",
+}
 
 
 def matching(choices: Sequence[Choice], typed: str) -> list[Choice]:
@@ -71,19 +82,6 @@ def _match(word: str, text: str) -> tuple[float, Sequence[int]]:
     if word not in text and math.prod(map(text.count, word)) > MOST_PLACINGS:
         return 0.0, ()
     return _search.match(word, text)
-
-
-_EDITING |= {  # as in a shell
-    "ctrl+b": "cursor_left",
-    "ctrl+f": "cursor_right",
-    "alt+b": "cursor_left_word",
-    "alt+f": "cursor_right_word",
-    "alt+left": "cursor_left_word",
-    "alt+right": "cursor_right_word",
-    "alt+d": "delete_right_word",
-    "alt+backspace": "delete_left_word",
-    "ctrl+backspace": "delete_left_word",
-}
 
 
 class _FirstCompletion(Suggester):

@@ -12,7 +12,7 @@ from rltui.model import MediaError, MediaItem, MediaStream, Run
 from rltui.model.media import MediaContent
 from rltui.present.media import step_words
 from rltui.threads import failure
-from rltui.ui.data.pictures import BackgroundWork, Done
+from rltui.ui.data.background import BackgroundWork, Done
 from rltui.ui.looks import plural
 from rltui.ui.parts.context import Context
 from rltui.ui.rows import Row, Span, beside, paragraph, shorten, width_of
