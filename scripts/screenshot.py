@@ -25,7 +25,7 @@ DEMO = ""  # in place of a folder: the samples as `rltui --demo` lays them out
 # The folder to open, the keys to press, and the run whose last point sets the clock, so that it shows as it did live.
 PICTURES = {
     "run": ("sb3", ["end", "enter"], "unfinished"),
-    "table": (DEMO, ["home", *["down"] * 5], "cartpole/unfinished"),
+    "table": (DEMO, ["end", "up", "enter", *["down"] * 3], "cartpole/unfinished"),
     "groups": ("sweep", ["g"], "ppo_lr0.001_seed3"),
     "tasks": ("study", ["g"], "ppo_Hopper-v4_seed1"),
     "video": ("sb3/filmed", ["M", "left", "r", *"." * 40], "filmed"),
