@@ -9,7 +9,7 @@ from benchmarks.encoding import block_log, exit_record, field, history_record, r
 from rltui.analysis.report import assess
 from rltui.cli.main import main
 from rltui.model import End, Writer
-from rltui.ui.shell.frame import News
+from rltui.ui.shell.messages import News
 from tests.alerts.test_dispatch import Watcher, training
 from tests.formats import stores
 from tests.formats.specimens import TRACEBACK

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from rltui.model import End, Run, Series, printable
 from rltui.runs.snapshot import Snapshot
-from rltui.ui.actions import ACTIONS
+from rltui.ui.actions import ACTIONS, COMMANDS
 from rltui.ui.parts.dialogs import Prompt
 from rltui.ui.rows import plain, wrap
 from tests.making import changed
@@ -72,6 +72,28 @@ def test_random_use(seed):
         lines = [plain(row) for row in session.draw()]
         assert [cell_len(line) for line in lines] == [session.size[0]] * session.size[1], "\n".join(lines)
         assert all(line == printable(line) and (line.isascii() or not session.ascii) for line in lines)
+
+
+@pytest.mark.parametrize("view", ["overlay", "grid", "groups", "study", "scores", "task", "diff", "code"])
+@pytest.mark.parametrize("left", [0, 1])
+def test_every_action_of_a_comparison_whose_runs_have_gone(view, left):
+    user, runs = User(), tuple(sweep()[:2])
+    session = user.session
+    session.host = Mock()
+    for action in COMMANDS:
+        user.feed.source.on_change(Snapshot(runs))
+        session.catch_up()
+        session.press("0")
+        session.open_view(view)
+        if not session.handler(action):
+            continue
+        session.draw()
+        user.feed.source.on_change(Snapshot(runs[:left]))
+        session.catch_up()
+        session.act(action)
+        assert [cell_len(plain(row)) for row in session.draw()] == [80] * 24, action
+        if session.dialog:
+            session.dialog.cancel()
 
 
 async def test_markup_and_escapes_stay_text():

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from rltui.analysis.compare.code import CODE, versions
 from rltui.analysis.compare.differences import Difference, differences, sameness, short_keys
-from rltui.analysis.compare.effects import Effect, Effects, effects
+from rltui.analysis.compare.effects import Effects, effects
 from rltui.analysis.compare.rivals import Rivals, find_rivals
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import warning_kinds
@@ -22,10 +22,11 @@ from rltui.model import DATED, Run
 from rltui.present.code import code_diff, not_compared
 from rltui.ui.looks import STATES, plural, state_span, value_span
 from rltui.ui.pages.config import full_text
+from rltui.ui.pages.mattered import mattered_rows, mattered_text
 from rltui.ui.pages.text import TextPage, changed_row
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.list_page import Field, ListPage
-from rltui.ui.rows import Row, Span, cut, fit, join, paragraph, plain, rule, shorten, span, table
+from rltui.ui.rows import Row, Span, cut, paragraph, rule, shorten
 from rltui.vocabulary.config_keys import comparable
 
 NARROWEST, WIDEST = 14, 24  # a run's column, as far as its name and values decide how many fit
@@ -33,57 +34,6 @@ _TABLE_HEAD = 8  # rows of the heading and above the first key, with a blank one
 _LEADING = 5  # runs in view at first, at most: the keys in which they differ come first
 _TALL = 30  # rows from which the code has a share of the screen, however many keys differ
 SAMPLE = 20  # runs whose values are measured for a key's width
-
-
-def _title(one: Effect) -> str:
-    return ", ".join(short_keys([one.key, *one.alongside]).values())
-
-
-def mattered_rows(effects: Effects, width: int, most: int, key: str) -> list[Row]:
-    """A rule, and a row for each of the first settings with as many of its values as fit whole."""
-    shown = effects.found[: max(most - 1, 0)]
-    if not shown:
-        return []
-    titles = [shorten(_title(one), width // 4) for one in shown]
-    wide = max(map(len, titles))
-    score = "normalised score" if effects.normalised else "final"
-    hidden = len(effects.found) - len(shown)
-    more = [(key, "accent bold"), (f" {hidden} more" if hidden else " in full", "muted")]
-    rows = [rule(width, [("What mattered", "bold"), (f" · mean {score} (runs)", "muted")], more)]
-    for title, one in zip(titles, shown, strict=True):
-        parts: list[Row] = [
-            [
-                (f"{shorten(level.label, width // 4)}: ", "string"),
-                (number(level.mean), "good bold" if level is one.best else ""),
-                (f" ({level.runs})", "muted"),
-            ]
-            for level in one.levels
-        ]
-        if one.doubt:
-            parts.insert(0, [("confounded", "warning")])
-        values = join(parts, width=width - wide - 5)
-        rest = [(" …", "muted")] if plain(values) != plain(join(parts)) else []
-        rows.append([(" ", ""), *fit([span(title, "bold")], wide + 2), *values, *rest])
-    return rows
-
-
-def mattered_text(effects: Effects) -> str:
-    blocks = [effects.method]
-    for one in effects.found:
-        cells = [
-            [
-                span(level.label),
-                (number(level.mean), ""),
-                (f"({level.runs})", ""),
-                ("best" if level is one.best else "", ""),
-            ]
-            for level in one.levels
-        ]
-        head = ", ".join([one.key, *one.alongside]) + f": spread {number(one.spread)}"
-        if one.doubt:
-            head += f"; {one.doubt}, so no value is named best"
-        blocks.append("\n".join([span(head)[0], *(plain(row).rstrip() for row in table(cells, (1, 2)))]))
-    return "\n\n".join(blocks)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from rltui.charts.view import View
 from rltui.model import printable
 from rltui.ui.looks import plural
 from rltui.ui.pages.chart import ChartPage
+from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
 from rltui.ui.parts.studied import Studied
@@ -227,8 +228,6 @@ class GroupsPage(GroupActions, ChartPage):
         return self._listing(chosen[1], 300, members=False)
 
     def do_open(self) -> None:
-        from rltui.ui.pages.text import TextPage
-
         if chosen := self.subject.chosen():
             text = self._listing(chosen[1], self.context.size[0] - TextPage.MARGINS, members=True)
             self.context.show(TextPage(self.context, "Ranking", text))

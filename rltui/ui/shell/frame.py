@@ -1,19 +1,18 @@
-"""What surrounds every page: the tab strip, the footer, and the messages that take its place."""
+"""What surrounds every page: the tab strip and the footer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from rltui.analysis.report import Report
 from rltui.analysis.shortening import differing_parts
 from rltui.analysis.wording import duration, percent
 from rltui.ui.actions import COMMANDS
 from rltui.ui.looks import STATES
 from rltui.ui.parts.context import Context, Zone
 from rltui.ui.parts.page import Page
-from rltui.ui.rows import DOT, Row, Span, cut, join, paragraph, shorten, span, spread, tint, width_of
+from rltui.ui.rows import Row, Span, cut, join, spread, tint, width_of
 
 if TYPE_CHECKING:
     from rltui.ui.pages.compare import Comparison
@@ -22,10 +21,6 @@ _BAR: Span = ("│", "border")
 _HERE = "bold accent reverse"
 _AROUND_A_NAME = 5  # cells of a tab for its bar, sign and spaces
 _MORE = 6  # cells kept at each end of the strip for the number of tabs beyond it
-
-REPLY_SECONDS = 5.0  # an answer to a key press
-NEWS_SECONDS = 60.0  # long, since the user may be in another window; any key clears it
-MOST = 3  # messages at once
 
 
 class TabStrip:
@@ -144,48 +139,3 @@ def footer(context: Context, page: Page, width: int, y: int) -> Row:
         context.add_zone(Zone(range(start, start + width_of(piece)), range(y, y + 1), partial(context.act, action)))
         row += piece
     return cut(row, width, "")
-
-
-class Message(NamedTuple):
-    title: str
-    text: str
-    role: str
-    until: float
-
-
-class News:
-    """Tells what has happened to a run since it was first read to its end."""
-
-    def __init__(self, started: float) -> None:
-        self._started = started
-        self._told: dict[str, set[tuple[str, str | None]]] = {}
-
-    def between(self, old: Report | None, new: Report, now: float, loading: bool) -> Iterator[Message]:
-        """`loading` says that the first reading is under way, in which any of a run's files may still be unread."""
-        run, state = new.run, new.status.state
-        warnings = {(one.kind, one.metric): one for one in new.findings if one.severity == "warning"}
-        told = self._told.setdefault(run.key, set()) if warnings else set()
-        untold = [one for key, one in warnings.items() if key not in told and one.kind not in ("crash", "stall")]
-        told.update(warnings)
-        if old is None or old.run.loading or loading:
-            # A job that dies at once is already dead when it is first seen.
-            if state != "crashed" or not self._started < (run.active_at or 0) <= now:
-                return
-        elif old.status.state == state:
-            state = "running"
-        if state in ("finished", "crashed", "stalled", "stopped", "ended"):
-            sign, role = STATES[state]
-            yield Message(f"{sign} {run.name} {state}", new.status.evidence, role, now + NEWS_SECONDS)
-        for finding in untold:
-            yield Message(f"! {run.name}", finding.message, "warning", now + NEWS_SECONDS)
-
-
-def message_rows(messages: Sequence[Message], width: int) -> list[Row]:
-    """News of a run is cut to one row, since its page has it whole."""
-    rows: list[Row] = []
-    for one in messages:
-        if one.title:
-            rows.append([span(f" {shorten(one.title, width * 2 // 3)}", f"{one.role} bold"), DOT, span(one.text)])
-        else:
-            rows += paragraph(one.text, width, one.role)
-    return rows

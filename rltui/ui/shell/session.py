@@ -23,7 +23,8 @@ from rltui.ui.parts.dialogs import Dialog
 from rltui.ui.parts.page import Page
 from rltui.ui.rows import Row, fill, fit, span, to_ascii
 from rltui.ui.shell.commands import Commands, Host
-from rltui.ui.shell.frame import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, TabStrip, footer, message_rows
+from rltui.ui.shell.frame import TabStrip, footer
+from rltui.ui.shell.messages import MOST, NEWS_SECONDS, REPLY_SECONDS, Message, News, message_rows
 from rltui.ui.shell.saver import Saver
 from rltui.ui.theme import TRUE_COLOUR, Theme
 
