@@ -15,7 +15,9 @@ from rltui.model.config import flatten
 from rltui.model.text import regex
 
 _REFERENCE = regex(r"\$\{(\.*)(\w[\w.]*)\}")
-_JOB_OUTPUT = regex(r".*\.(?:out|err|stdout|stderr|[oe]\d+)|(?:train|output|std(?:out|err)).*\.(?:log|txt)")
+# Any other name, such as eval.log, may be that of another program, whose failure is not the training's.
+_OUTPUT_STEM = r"(?:train|output|std(?:out|err)).*|out|err|console|nohup|run|log"
+_JOB_OUTPUT = regex(rf".*\.(?:out|err|stdout|stderr|[oe]\d+)|(?:{_OUTPUT_STEM})\.(?:log|txt)")
 _HOPS = 8  # references followed from one value, which ends a circle of them
 _STEMS = {"config", "configuration", "cfg", "params", "hparams", "hyperparameters", "args", "variant", "experiment"}
 _STEMS |= {"experiment_config", "training_args"}

@@ -149,7 +149,10 @@ def _with_current(file: Claimed, places: Collection[Place]) -> Claimed:
 def _companions(plan: Plan, beside: list[Claimed]) -> list[Claimed]:
     """Config serves every run of its folder. Console text serves its namesake, or a run that has no other."""
     stems = {_stem(file) for file in plan.files}
-    texts = {_stem(file) for file in beside if _is_console(file)}
+    consoles = [file for file in beside if _is_console(file)]
+    # A script may write a log.txt by itself, but only a shell or a scheduler writes nohup.out or job.err.
+    streams = [file for file in consoles if not file.place[-1].endswith((".log", ".txt"))]
+    texts = {_stem(file) for file in streams or consoles}
     if len(texts) == 1 and plan.place == plan.home and not any(map(_is_console, plan.files)):
         stems |= texts
     return [f for f in beside if f.claim.role is Role.COMPANION and (not _is_console(f) or _stem(f) in stems)]
