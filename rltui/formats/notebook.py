@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from rltui.formats import trainer
@@ -11,7 +9,6 @@ from rltui.formats.base import PROBE_BYTES, Claim, Format, Probe, Rank, Role
 from rltui.formats.grammars.console import failure_in
 from rltui.formats.grammars.documents import DocumentReader, load_json
 from rltui.formats.schema.inference import shows_training
-from rltui.formats.schema.testing import replays
 from rltui.formats.text.lines import uncolour
 from rltui.model import End, Overrides, Recording
 
@@ -47,9 +44,6 @@ def _read(data: bytes, out: Recording, overrides: Overrides) -> None:
         errors = [output for output in outputs if output.get("output_type") == "error"]
         for training in list(trainings.values())[-1:] if errors else ():
             training.end = training.end or _failure(errors[0])
-    for earlier, later in pairwise(found.values()):
-        if later.schema and replays(earlier, later):
-            later.schema = replace(later.schema, test_episodes=True)
     for training in found.values():
         training.label = training.label if len(found) > 1 else ""
     out.parts, out.points = found, sum(training.points for training in found.values())

@@ -25,22 +25,6 @@ def test_a_notebooks_cells_are_one_run_with_the_table_that_they_wrote(tmp_path):
     assert (run.name, points(run, "reward")) == ("logs/a", rows)
 
 
-@pytest.mark.parametrize(
-    ("line", "level", "kind"),
-    [
-        ("total reward: {1}\n", 200, "evaluation"),
-        ("total reward: {1}\n", 20, "training"),
-        ("episode {0} mean reward: {1}\n", 200, "training"),
-    ],
-    ids=["a test", "an untrained policy", "more of the training"],
-)
-def test_a_cell_that_plays_at_the_trained_level_is_an_evaluation(tmp_path, line, level, kind):
-    training = "".join(f"episode {n} mean reward: {min(4 * n, 200) + n % 3}\n" for n in range(1, 81))
-    later = "".join(line.format(n, level + n % 4) for n in range(1, 13))
-    runs = rltui.load(write(tmp_path, {"a.ipynb": notebook(training, later)}))
-    assert [run.kind for run in runs] == ["training", kind]
-
-
 @pytest.mark.parametrize(("folder", "count"), [("eval/7", 1), ("eval/8", 2), ("other/7", 2)])
 def test_evaluations_in_a_twin_folder_belong_to_the_training(tmp_path, folder, count):
     def events(gain):
@@ -55,18 +39,18 @@ def test_evaluations_in_a_twin_folder_belong_to_the_training(tmp_path, folder, c
 
 
 @pytest.mark.parametrize(
-    ("code", "rate", "first", "count"),
-    [(0, 0.1, 0, 2), (1, 0.2, 0, 2), (1, 0.1, 0, 1), (0, 0.1, 20, 1)],
-    ids=["after a clean end", "with another setting", "after a crash", "carried on"],
+    ("code", "first", "count"),
+    [(0, 0, 2), (1, 0, 1), (0, 20, 1)],
+    ids=["after a clean end", "after a crash", "carried on"],
 )
-def test_a_reused_id_does_not_join_two_trainings(tmp_path, code, rate, first, count):
-    def launch(hour, rate, first, code):
+def test_a_reused_id_does_not_join_two_trainings(tmp_path, code, first, count):
+    def launch(hour, first, code):
         began = LONG_AGO + 3600 * hour
         rows = (history_record(first + n, {"reward": n * hour, "_timestamp": began + n}) for n in range(20))
-        log = block_log([run_record("mine", began, {"lr": rate}), *rows, exit_record(code)])
+        log = block_log([run_record("mine", began, {}), *rows, exit_record(code)])
         return {f"wandb/run-20240101_0{hour}0000-mine/run-mine.wandb": log}
 
-    assert len(rltui.load(write(tmp_path, launch(1, 0.1, 0, code) | launch(2, rate, first, 0)))) == count
+    assert len(rltui.load(write(tmp_path, launch(1, 0, code) | launch(2, first, 0)))) == count
 
 
 @pytest.mark.parametrize(("column", "change", "lengths"), [("gamma", 0, [30]), ("gamma", 1, []), ("seed", 1, [])])

@@ -13,7 +13,7 @@ from rltui.model import Run
 from rltui.vocabulary import Kind, is_held_out, kind_of
 
 _OPENING = 3  # points
-_UNTRAINED = 0.03  # of a run's steps; a curve that begins later shows how fast it learns
+_UNTRAINED = 0.03  # of a run's steps; later points show how fast it learns
 _TIMES = 3.0  # as large; algorithms explore differently, but seldom by so much
 _OF_SPAN = 0.1  # of the usual distance between a run's worst and best; 0.01 is not far from 0.05 on the way to 1
 
@@ -37,7 +37,7 @@ def unlike_starts(groups: Sequence[Sequence[Run]], metric: str) -> tuple[float, 
 @per_run
 def _opening(run: Run, metric: str) -> list[float]:
     series = series_of(run, metric)
-    if not series or len(series) <= _OPENING or series.step[0] > _UNTRAINED * series.step[-1]:
+    if not series or len(series) <= _OPENING or series.step[_OPENING // 2] > _UNTRAINED * series.step[-1]:
         return []
     values: list[float] = series.value[:_OPENING].tolist()
     return values

@@ -7,19 +7,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-import numpy as np
-
 from rltui.formats.grammars.longform import Cells, Labels, label
 from rltui.formats.grammars.numbers import number
 from rltui.formats.schema.steps import is_length
-from rltui.model import Floats, Recording
 from rltui.vocabulary import NAMES_CACHED, Kind, is_held_out, kind_of, words
 
 _LEARNERS = (Kind.LOSS, Kind.KL, Kind.GRADIENT, Kind.UPDATES, Kind.SCHEDULE)
 _OPENING = 4  # steps; episodes often share one length, but seldom so many in turn
 _STEADY = 0.9  # of a counter's changes are upward, in spite of restarts
-_MOST_TESTS = 100  # episodes; the customary length of a test
-_LEARNT = 0.75  # of a training's rise, which a test of its policy keeps
 
 
 @lru_cache(NAMES_CACHED)
@@ -67,26 +62,6 @@ def repeats_a_test(rows: Sequence[Cells], step: str, labels: Labels) -> bool:
     counts = _numbers(rows, step)
     again = labels.apart or any(after < before for before, after in pairwise(counts))
     return again and min(counts, default=2) <= 1 and all(after <= before + 1 for before, after in pairwise(counts))
-
-
-@np.errstate(all="ignore")
-def replays(training: Recording, later: Recording) -> bool:
-    """Whether another loop plays a few episodes at the level that a training rose to. More of it would log alike."""
-    before, after = _returns(training), _returns(later)
-    if before is None or after is None or len(after) > _MOST_TESTS or any(map(is_learners, later.columns)):
-        return False
-    one_by_one = all((np.diff(column.series().step) == 1).all() for column in later.columns.values())
-    if not one_by_one or training.columns.keys() <= later.columns.keys():
-        return False
-    start, *_, end = (part.mean() for part in np.array_split(before, min(len(before), 5)))
-    first, last = (part.mean() for part in np.array_split(after, 2))
-    margin = (1 - _LEARNT) * (end - start)
-    return bool(abs(first - end) < margin and abs(last - first) < margin / 2)
-
-
-def _returns(out: Recording) -> Floats | None:
-    found = (one for name, one in out.columns.items() if kind_of(name) is Kind.REWARD and one.size > 1)
-    return next((one.series().value for one in found), None)
 
 
 def _numbers(rows: Sequence[Cells], name: str) -> list[float]:

@@ -21,7 +21,6 @@ from rltui.model.recording import LogTail, Start, lines_after
 from rltui.model.series import SeriesMemo
 from rltui.model.text import regex
 from rltui.runs.cutting.banners import REPETITION, STAGE, Banner, banner_in, opening_of
-from rltui.runs.cutting.settings import settings_in
 from rltui.runs.grouping import Part
 from rltui.vocabulary import Kind, kind_of
 from rltui.vocabulary.config_keys import is_seed
@@ -276,7 +275,9 @@ def begins_anew(opening: Stretch, earlier: Stretch, later: Stretch) -> bool:
     """Whether the count returns to the start, and no other carries on. `opening` is the first of the earlier launch."""
     if later.file.count.unit == RECORDS or not _is_start(opening.steps, earlier.steps, later.steps):
         return False
-    if not later.first and later.file.part.claim.identity and _is_taken_up(earlier.file.part, later.file.part):
+    # A tracker's id shows a resume only of what was cut short, since some scripts give every training the same id.
+    end = earlier.file.part.recording.end
+    if not later.first and later.file.part.claim.identity and not (end and end.outcome in ("finished", "exited")):
         return False
     announced = bool(later.banner.lines or (later.opened and later.opened.end))
     if later.first and not announced and _takes_turns(opening.steps, later):
@@ -289,17 +290,6 @@ def begins_anew(opening: Stretch, earlier: Stretch, later: Stretch) -> bool:
     if not later.first and later.dates and _all_begin_late(opening.columns(), before, after):
         return False
     return not any(_carries_on(*pair) for pair in _counters(earlier, later, before, after))
-
-
-def _is_taken_up(earlier: Part, later: Part) -> bool:
-    """Whether a tracker's id shows a resume. Some scripts give the same id to every training."""
-    end, ours, theirs = (
-        earlier.recording.end,
-        settings_in(earlier.recording.config),
-        settings_in(later.recording.config),
-    )
-    complete = end and end.outcome in ("finished", "exited")
-    return not complete and all(theirs.get(key, value) == value for key, value in ours.items())
 
 
 def _all_begin_late(opening: dict[str, Column], before: dict[str, Column], after: dict[str, Column]) -> bool:

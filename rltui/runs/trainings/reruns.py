@@ -9,8 +9,7 @@ import numpy as np
 from rltui.formats.base import Rank
 from rltui.model import DATED, BudgetRank, Floats, Run, Series
 from rltui.runs.assembly.assemble import QUARTER_HOUR, ZONE_REACH
-from rltui.runs.cutting.settings import is_resume_key
-from rltui.runs.trainings.traits import Traits
+from rltui.runs.trainings.traits import Traits, is_resume_key
 from rltui.vocabulary.config_keys import noise_by_name, setting
 
 TOGETHER = 120.0  # seconds between two files' writes of one point; TensorBoard flushes this often

@@ -17,8 +17,7 @@ from rltui import userdata
 from rltui.model import Run, Track
 from rltui.model.text import regex
 from rltui.runs.cutting.restarts import falls_of
-from rltui.runs.cutting.settings import RESUME_WORD, is_resume_key
-from rltui.runs.trainings.traits import Traits
+from rltui.runs.trainings.traits import RESUME_WORD, Traits, is_resume_key
 from rltui.vocabulary.config_keys import TIMESTAMP, may_name_start
 
 _SPACINGS = 2  # a resume's first point comes at most this many of the longest spacings after the last,

@@ -4,23 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from rltui.formats.base import Rank
 from rltui.frameworks.catalogue import RUNNING_MEANS
-from rltui.model import DATED, Floats, Run, Series
+from rltui.model import DATED, Floats, Run, Series, Value
 from rltui.model.record import FileSort
 from rltui.model.text import regex
-from rltui.runs.cutting.settings import is_resume_key, settings_in
 from rltui.scan.file_names import process_of
 from rltui.vocabulary import Kind, kind_of
-from rltui.vocabulary.config_keys import SEED_IN_TEXT
+from rltui.vocabulary.config_keys import SEED_IN_TEXT, key_words, noise_by_name, setting
 
 OPENING = 3  # points that mark a curve whatever its name
 EPISODES = "episode_return"  # as every reader calls the return of a single episode
 FIRST_EPISODES = 2048  # a training has logged its first running mean within these
+RESUME_WORD = regex(r"(?i)[-_. ]?(?<![a-z])(?:resumed?|restart(?:ed)?|cont(?:inued?|d)?|part)(?![a-z])[-_]?\d*")
+# A resume has to change these, or does to train for longer.
+_RESUME_KEY = regex(
+    r"resum|restor|checkpoint|ckpt|^continue|^load(?:_(?:run|path|from|dir|model|step))?$"
+    r"|^(?:start|starting|initial)_(?:step|epoch|iter|episode|update)"
+    r"|^(?:total|max|num|n)_(?:env_|train_)?(?:timesteps|steps|iterations|frames|episodes|epochs|updates)$|^timesteps$"
+)
+_PER_UPDATE = ("n_steps", "num_steps", "n_epochs")  # PPO's settings, not budgets
 _HELD_OUT = regex(r"(?<![a-z])(?:eval|test|val(?:id)?)(?![a-z])")
 _NUMBER = regex(r"\d+")
 
@@ -61,7 +68,12 @@ class Traits:
 
     @cached_property
     def settings(self) -> dict[str, Hashable]:
-        return settings_in(self.run.config)
+        """Those that every file and every piece of one training must have alike."""
+        return {
+            key: setting(key, RESUME_WORD.sub("", value) if isinstance(value, str) else value)
+            for key, value in self.run.config.items()
+            if not _may_change(key) and not _is_date(value)
+        }
 
     def contradicts(self, other: Traits) -> bool:
         """Whether a setting that both have, such as the seed, has another value in each."""
@@ -153,6 +165,21 @@ def as_float32(values: Sequence[float] | Floats) -> list[float]:
     """As an event file keeps them, so that both round alike."""
     with np.errstate(all="ignore"):
         return list(map(float, np.array(values, np.float32)))
+
+
+@lru_cache(maxsize=4096)
+def _may_change(key: str) -> bool:
+    """As a run's id or the folder that it writes to does. Another path may be a model to fine-tune, and counts."""
+    return is_resume_key(key) or noise_by_name(key) not in (None, "seed")
+
+
+def _is_date(value: Value) -> bool:
+    return isinstance(value, float) and DATED < value < 2 * DATED and not value.is_integer()
+
+
+@lru_cache(maxsize=4096)
+def is_resume_key(key: str) -> bool:
+    return bool(_RESUME_KEY.search(key_words(key))) and key_words(key) not in _PER_UPDATE
 
 
 def _stands_still(series: Series) -> bool:
