@@ -9,6 +9,7 @@ from rltui.cli.demo import stage
 from rltui.model import End, Membership, Trial
 from rltui.present.describe import as_json
 from rltui.present.listing import detail_tables
+from rltui.ui.data.state import ViewState
 from tests.ui.world import make_run, opened
 
 GRID = Membership("key", "grid", "a launcher", total=4)
@@ -60,7 +61,8 @@ async def test_the_page_on_how_a_run_was_read_names_its_lent_budget_and_its_tria
 
 async def test_the_standing_of_a_finished_run_follows_its_rivals():
     growing, *done = three_runs()
-    async with opened([growing, *done], (160, 45)) as user:
-        await user.press("|", *"standing", "enter", "escape")
+    state = ViewState(columns=["standing"], own_scales=True)  # a shared scale would redraw the rows anyway
+    async with opened([growing, *done], (160, 45), state=state) as user:
+        assert user.screen.count(" of 2 at 200k") == 2
         await user.sees([make_run("a", seed=3, sweep=GRID, total=None), *done])
         assert user.screen.count(" of 3 at 200k") == 3
