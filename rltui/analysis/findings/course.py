@@ -29,6 +29,7 @@ WINDOWS = 16  # a level is the mean over a sixteenth of the curve
 RISEN = (3.5, 5.0)  # the gain over the start, in standard errors
 RISING = (0.09, 0.14)  # the last eighth over the best that ended a quarter of the curve earlier, as a share of the gain
 FALLEN = (0.2, 0.35)  # the loss since the best level, as a share of the gain
+THINNED = 2 / 3  # of the steps: where the last quarter of the points begins sooner, they have thinned out
 
 _PLACES = np.linspace(0, 1, 3 * WINDOWS)
 _STARTS = np.array([1 / 256, 1 / 64, 1 / 16, 1 / 4])  # some runs learn within their first hundredth
@@ -124,6 +125,15 @@ def course_of(values: Floats) -> Course:
     )
 
 
+def _course_along(values: Floats, step: Floats) -> Course:
+    """A rise must last by steps as well as by points: as episodes lengthen, a few points can be half of the run."""
+    course, work = course_of(values), np.diff(step, prepend=step[0]).clip(0).cumsum()
+    if not (course.rising and work[len(work) * 3 // 4] < THINNED * work[-1]):
+        return course
+    evenly = np.interp(np.linspace(0, work[-1], len(work)), work, values)
+    return course._replace(rising=course_of(evenly).rising)
+
+
 def _best_after_starts(level: Floats) -> Floats:
     best_from = np.maximum.accumulate(level[:, ::-1], axis=1)[:, ::-1]
     return best_from[:, (_STARTS * len(_PLACES)).astype(int)]
@@ -189,7 +199,7 @@ class Scaled:
             level = self.level[:length]
             zero, one = sorted((float(level.min()), float(level.max())), reverse=self.best < self.worst)
             with np.errstate(all="ignore"):
-                return course_of((level / 2 - zero / 2) / (one / 2 - zero / 2 or 1)), zero, one
+                return _course_along((level / 2 - zero / 2) / (one / 2 - zero / 2 or 1), self.step[:length]), zero, one
 
         course, zero, one = _COURSES.lasting(self.curve.series, key, make)
         span = self.best / 2 - self.worst / 2 or math.nan

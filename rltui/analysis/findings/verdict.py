@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from rltui.analysis.findings.course import FALLEN, WINDOWS, Scaled, scaled_of
-from rltui.analysis.findings.curve import curve_of
+from rltui.analysis.findings.curve import curve_of, scatter
 from rltui.analysis.findings.jumps import is_rounding, jumps_of, shift_at
 from rltui.analysis.metrics import summary
 from rltui.analysis.reduce import mean, middle
@@ -23,6 +23,7 @@ LEARNING_STATES: tuple[LearningState, ...] = get_args(LearningState)
 
 SURE_POINTS = 20  # a rise shows in fewer; that there is none, or that it is lost, does not
 BAND = 0.05  # of the gain: what still counts as the same level
+FINEST_BAND = 1e-4  # of the range, for a curve that settles at zero with no noise
 LONGEST_DIP = 1 / 8  # of the run: a fall that has lasted longer is a collapse, whatever came before
 LATE_START = 0.2  # a curve that begins after this share of its steps does not show how the run began
 BELOW_START = 5.0  # standard errors
@@ -136,21 +137,27 @@ def _flat(run: Run, name: str, since: float, text: str) -> tuple[LearningState, 
 def _learned(scaled: Scaled, verb: str) -> tuple[LearningState, float | None, str]:
     course, smooth = scaled.course, scaled.smooth
     start, band = number(scaled.value(course.start)), max(BAND * (course.best - course.start), course.error)
-    if course.rising:
+    last_eighth = max(2, len(scaled.clean) // 8)
+    late = mean(scaled.clean[-last_eighth:])
+    overshot = course.best - late > 3 * band
+    # After a very bad start, a small share of the gain can still be many times the level itself.
+    own_size = abs(scaled.value(late) / (scaled.best - scaled.worst))
+    near = min(band, max(NOTABLE * own_size, scatter(scaled.raw[-2 * last_eighth :])[0], FINEST_BAND))
+    peak = int(smooth.argmax()) if overshot else 0
+    reached = peak + int((smooth[peak:] < late + band if overshot else smooth > late - near).argmax())
+    reached += scaled.width // 2
+    only_just = near < band and not overshot and reached >= len(scaled.clean) - last_eighth
+    if course.rising or only_just:
         since = int((smooth[: smooth.argmax() + 1][::-1] < course.start + band).argmax())
         since = int(smooth.argmax()) - since if since else 0
         earlier = len(smooth) * 2 // 3
         text = f"{verb} from {start} to {number(scaled.value(scaled.now))}"
         text += f", and was {number(scaled.value(smooth.item(earlier)))} at {scaled.place(earlier + scaled.width // 2)}"
         return "improving", scaled.step.item(since), text
-    late = mean(scaled.clean[-max(2, len(scaled.clean) // 8) :])
-    overshot = course.best - late > 3 * band
-    peak = int(smooth.argmax()) if overshot else 0
-    since = peak + int((smooth[peak:] < late + band if overshot else smooth > late - band).argmax()) + scaled.width // 2
-    text = f"{verb} from {start}, and has stayed near {number(scaled.value(late))} since {scaled.place(since)}"
+    text = f"{verb} from {start}, and has stayed near {number(scaled.value(late))} since {scaled.place(reached)}"
     if overshot:
         text += f"; its best was {number(scaled.value(course.best))}"
-    return "plateaued", scaled.step.item(since), text
+    return "plateaued", scaled.step.item(reached), text
 
 
 def _is_another_dip(scaled: Scaled) -> bool:

@@ -19,6 +19,7 @@ _SAMPLE = 256  # points that a check looks at, so that an append costs the same 
 _FEWEST = 12  # points; with fewer, neither a rise nor a standstill shows
 _CLEAR = 2.0  # times the spread within a quarter of the curve; white noise stays far below it
 _LEVEL = 0.01  # of a loss; one that is being trained from the start falls by far more
+_ZERO, _SMALL = 1e-6, 0.01  # of a loss: zero but for rounding, and what a KL term adds in the first updates
 _BONUS_WORDS = frozenset(("intr", "intrinsic", "bonus", "curiosity", "novelty", "shaping", "aux", "rnd", "icm"))
 _SIDE = regex(r"\b(?:(?:player|team|side) (?:\d|[abxo])|black|white|red|blue)\b")
 
@@ -68,7 +69,20 @@ def _sums_agent_losses(name: str, evidence: Evidence) -> bool:
     return name in losses and tells_of_skill(name) and not all(map(tells_of_skill, losses))
 
 
+def _is_policy_loss(name: str, loss: Series) -> bool:
+    """A policy gradient's loss starts at zero or keeps crossing it, as advantages cancel. An error starts high."""
+    if kind_of(name) is not Kind.LOSS or not tells_of_skill(name) or len(loss) < _FEWEST:
+        return False
+    early, *_, late = np.array_split(_sample(loss.value), 4)
+    # One zero may only stand in for a loss that was not computed yet.
+    starts_at_zero = abs(loss.value[0]) < _ZERO and abs(loss.value[1]) < min(_SMALL, np.abs(late).max())
+    return bool(starts_at_zero or all(part.min() < 0 < part.max() for part in (early, late)))
+
+
 def _about_headline(name: str, chosen: Interpretation, evidence: Evidence) -> str | None:
+    # A trainer that names its loss as the result does so whatever it optimises.
+    if chosen.headline.basis != "user" and _is_policy_loss(name, evidence.metrics[name]):
+        return f"the headline {name} starts at or swings about 0 like a policy gradient's loss, which shows no skill"
     if chosen.headline.basis in ("user", "stated"):
         return None
     if opponent := _opponent(name, evidence.metrics):
