@@ -148,6 +148,7 @@ class Turn:
     number: int  # from 1, oldest first
     last: bool  # no later one has begun there
     repetition: int | None = None  # where the log numbers it as one, as in `Run 2/5`
+    blended: bool = False  # it has a tracker's history that the other launches wrote to as well
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,7 @@ class Dealt(NamedTuple):
     name: str
     repetition: int | None  # its number, where the log counts repetitions and its banner says nothing else that is new
     files: dict[str, Part | Stretch]  # by path
+    blended: bool = False  # one of them has the points of the other launches too
 
 
 def dealt(parts: Sequence[Part], any_restart: bool) -> list[Dealt]:
@@ -54,6 +56,8 @@ def dealt(parts: Sequence[Part], any_restart: bool) -> list[Dealt]:
         for index, launch in reversed(list(enumerate(log))):
             later = index if len(log) == len(lead) else _owner(launch, lead, range(index, later))
             found[later].files.update((stretch.file.part.path, stretch) for stretch in launch)
+        if not any_restart and _records_all(log, lead):
+            found[later] = found[later]._replace(blended=True)
     placed = {path for one in found for path in one.files}
     for part in (part for part in parts if part.path not in placed):
         for index in _served(part, lead):
@@ -92,6 +96,17 @@ def _runs_through(log: Log, lead: Log) -> bool:
     if own.file.count.unit == RECORDS or not (own.dates and first.dates and last.dates):
         return False
     return own.dates[0] < first.dates[1] and own.dates[1] > last.dates[0]
+
+
+def _records_all(log: Log, lead: Log) -> bool:
+    """Whether it is a tracker's one history, while the console that the tracker captured repeats one loop."""
+    history, console = log[0][0].file.part, lead[0][0].file.part
+    if len(log) > 1 or not history.format.folder or history.claim.rank is Rank.CONSOLE:
+        return False
+    if console.claim.rank is not Rank.CONSOLE or not console.path.startswith(posixpath.dirname(history.path) + "/"):
+        return False
+    loops = Counter(frozenset(launch[0].columns()) for launch in lead)
+    return max(loops.values()) > 1
 
 
 def _owner(launch: Sequence[Stretch], lead: Log, among: range) -> int:

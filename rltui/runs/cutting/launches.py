@@ -91,7 +91,9 @@ def cut(parts: Sequence[Part], is_split: Callable[[LaunchFiles], bool]) -> list[
         pieces = [piece for one in launches for piece in (_by_restart(one, True) if is_split(one) else [one])]
         for number, piece in enumerate(pieces if len(pieces) > 1 else (), 1):
             repetition = piece.turn.repetition if piece.turn else None
-            pieces[number - 1] = piece._replace(turn=Turn(files.key_suffix, number, number == len(pieces), repetition))
+            blended = bool(piece.turn and piece.turn.blended)
+            turn = Turn(files.key_suffix, number, number == len(pieces), repetition, blended)
+            pieces[number - 1] = piece._replace(turn=turn)
         found += pieces
     return found
 
@@ -119,7 +121,7 @@ def _by_restart(files: LaunchFiles, any_restart: bool) -> list[LaunchFiles]:
                 name_suffix=f"{files.name_suffix}/{launch.name}",
                 key_suffix=f"{files.key_suffix}/{sign}{index + 1}" if index else files.key_suffix,
                 shares=tuple(shares),
-                turn=Turn("", index + 1, False, launch.repetition),
+                turn=Turn("", index + 1, False, launch.repetition, launch.blended),
             )
         )
     return found

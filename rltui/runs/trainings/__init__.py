@@ -3,6 +3,7 @@
 `copies` finds those that one training wrote side by side, `mixed` flags a log that two wrote at once, and `resumes`
 finds those that carry each other on. `uniting` makes one run of either. `trials` gives a tuner's trials to their logs.
 `failures` says whose it is when a process of several runs fails. `relaunches` is asked later, by who needs it.
+`workers` finds the copies that a training's processes each sent to a tracker.
 """
 
 from __future__ import annotations
@@ -18,11 +19,12 @@ from rltui.model import Checkpoint, Run, RunPiece
 from rltui.runs.assembly.joining import Joiner
 from rltui.runs.trainings.copies import Copies
 from rltui.runs.trainings.failures import Failures
-from rltui.runs.trainings.mixed import MIXED, is_mixed
+from rltui.runs.trainings.mixed import BLENDED, MIXED, is_mixed
 from rltui.runs.trainings.resumes import APART, Chain, Outline, chains, decision
 from rltui.runs.trainings.traits import Traits
 from rltui.runs.trainings.trials import Trials
 from rltui.runs.trainings.uniting import stitched, united
+from rltui.runs.trainings.workers import workers
 from rltui.threads import failure
 from rltui.userdata.records import RecordReader
 
@@ -35,11 +37,13 @@ class _Candidate(Traits):
     @cached_property
     def shown(self) -> Run:
         """Flagged, if two trainings are mixed in it."""
+        blended = bool(self.run.turn and self.run.turn.blended)
         try:
-            mixed = decision(self.run) in (None, APART) and is_mixed(self.run)
+            mixed = decision(self.run) in (None, APART) and (blended or is_mixed(self.run))
         except Exception as error:
             return _warned(self.run, "to tell whether two trainings wrote this log", error)
-        return replace(self.run, mixed=True, warnings=(MIXED, *self.run.warnings)) if mixed else self.run
+        warning = BLENDED if blended else MIXED
+        return replace(self.run, mixed=True, warnings=(warning, *self.run.warnings)) if mixed else self.run
 
     @cached_property
     def outline(self) -> Outline | None:
@@ -87,11 +91,14 @@ class Trainings:
 
     def _with_copies_united(self, candidates: list[_Candidate]) -> list[_Candidate]:
         try:
-            groups = self._copies.groups(candidates)
-            merged = [self._candidates.get(frozenset(group), None, partial(_united, group)) for group in groups]
+            trainings = self._with_united(candidates, workers(candidates))
+            return self._with_united(trainings, self._copies.groups(trainings))
         except Exception as error:
             self._copies = Copies()
             return [_Candidate(_warned(one.run, "to look for this run's other files", error)) for one in candidates]
+
+    def _with_united(self, candidates: list[_Candidate], groups: list[tuple[Traits, ...]]) -> list[_Candidate]:
+        merged = [self._candidates.get(frozenset(group), None, partial(_united, group)) for group in groups]
         taken = {one for group in groups for one in group}
         return [one for one in candidates if one not in taken] + merged
 

@@ -9,6 +9,7 @@ from rltui.model import Floats, Run, Series
 from rltui.model.series import SeriesMemo
 
 MIXED = "two trainings seem to have written to this log at once; it is kept out of rankings"
+BLENDED = "its tracker stayed open through several launches, and may hold the points of all; it is kept out of rankings"
 _FEWEST = 8  # points
 _REGROWTH = 1 / 16  # of a series; one whose steps do not simply rise is studied again when it has grown by this
 _DISORDER = 32  # points by which the workers of one training, which share a count, may log out of order
