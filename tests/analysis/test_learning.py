@@ -51,6 +51,14 @@ def test_a_growing_run_goes_through_each_verdict_once(seed):
     assert seen == ["improving", "plateaued", "collapsed"]
 
 
+@pytest.mark.parametrize("points", [8, 10, 14, 20])
+@pytest.mark.parametrize("name", ["improving", "plateaued"])
+def test_a_young_run_is_level_only_if_its_rise_has_bent(name, points):
+    every = len(X) // points
+    curves = ((SHAPES[name] + noise(0.03, seed))[::every][:points] for seed in range(10))
+    assert {state(values) for values in curves} == {name}
+
+
 def test_what_cannot_be_told_is_unknown():
     assert state([1, 2, 3]) == state(noise()[:12]) == "unknown"
     assert state(500 + noise(), step=STEP + 5e6) == "unknown"  # the tail of a log

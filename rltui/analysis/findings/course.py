@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ WINDOWS = 16  # a level is the mean over a sixteenth of the curve
 RISEN = (3.5, 5.0)  # the gain over the start, in standard errors
 RISING = (0.09, 0.14)  # the last eighth over the best that ended a quarter of the curve earlier, as a share of the gain
 FALLEN = (0.2, 0.35)  # the loss since the best level, as a share of the gain
+FEW_POINTS = 48  # with fewer, the last eighth is mostly noise
 THINNED = 2 / 3  # of the steps: where the last quarter of the points begins sooner, they have thinned out
 
 _PLACES = np.linspace(0, 1, 3 * WINDOWS)
@@ -128,10 +130,20 @@ def course_of(values: Floats) -> Course:
 def _course_along(values: Floats, step: Floats) -> Course:
     """A rise must last by steps as well as by points: as episodes lengthen, a few points can be half of the run."""
     course, work = course_of(values), np.diff(step, prepend=step[0]).clip(0).cumsum()
+    if len(values) < FEW_POINTS and _is_straight(values):
+        course = course._replace(rising=True)
     if not (course.rising and work[len(work) * 3 // 4] < THINNED * work[-1]):
         return course
     evenly = np.interp(np.linspace(0, work[-1], len(work)), work, values)
     return course._replace(rising=course_of(evenly).rising)
+
+
+def _is_straight(values: Floats) -> bool:
+    """Whether one even rise fits them better than any that is over before the last third."""
+    along = np.linspace(0, 1, len(values))
+    levelling = [along.clip(*ends) for ends in combinations(np.arange(6) / 8, 2)]
+    straight, *others = np.corrcoef(values, [along, *levelling])[0, 1:]
+    return bool(straight > max(0, *others))
 
 
 def _best_after_starts(level: Floats) -> Floats:
