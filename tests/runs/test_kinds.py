@@ -143,3 +143,12 @@ def test_level_results_saved_with_their_whole_mean_are_a_test(tmp_path, key, gai
     saved = {key: 12.5, "mean_reward": sum(rewards[-averaged:]) / averaged, "episode_rewards": rewards}
     (run,) = load(tmp_path, {"results.json": json.dumps(saved)})
     assert run.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("length", "more", "kind"), [(80, "", "evaluation"), (20, "", "training"), (80, " loss=0.5", "training")]
+)
+def test_the_steps_of_one_episode_are_no_learning_curve(tmp_path, length, more, kind):
+    lines = (f"step={n} action=left reward={n % 37 / 40}{more} done={n % length == 0}\n" for n in range(1, 81))
+    (run,) = load(tmp_path, {"out.log": "".join(lines)})
+    assert run.kind == kind

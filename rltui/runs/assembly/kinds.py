@@ -12,6 +12,7 @@ from rltui.formats.grammars.rows import RECORDS
 from rltui.formats.schema.testing import is_learners, names_a_test
 from rltui.model import Config, Floats, Interpretation, Series
 from rltui.model.choice import Choice, Kind
+from rltui.model.recording import LOG_LINES
 from rltui.model.text import regex
 from rltui.runs.grouping import Part
 from rltui.vocabulary import is_held_out, words
@@ -33,6 +34,7 @@ _SPENT = regex(
     r"(?i)\b(?:train(?:ing)?|learning|every|untrained|initial)\b|(?:reward|return|score)\D{0,20}\d|: -?\d+\.\d"
 )
 _EPISODES = regex(r"(\d{1,9}) (?:\w+ )?episodes")
+_NOT_DONE = regex(r"(?i)\b(?:done|terminated) ?[=:] ?false\b")
 _LONGEST_QUOTE = 80  # characters
 
 _SWEPT = regex(r"(?:^|_)(?:gamma|discount|lr|learning_rate|batch_size|hidden|layers|lambda|tau)(?:_|$)")
@@ -52,6 +54,8 @@ def kind_of_run(
     if series.unit == RECORDS and (setting := _swept(metrics)):
         return Choice("evaluation", f"it sums up a sweep, with one result for each value of {setting}", "inferred")
     mark = _stated(logs, config) or _hinted(logs, config, series, metrics.get("episode_length"))
+    if not mark and _is_one_episode(logs, series):
+        mark = Choice("evaluation", "it lists the actions of a single episode", "inferred")
     if mark and (name := next(filter(is_learners, metrics), None)):
         return Choice("training", f"it logs {name}, which only a training has", "inferred")
     return mark or Interpretation().kind
@@ -98,6 +102,14 @@ def _hinted(logs: Sequence[Part], config: Config, series: Series, length: Series
     if not reason or series.step[0] > 1 or (np.diff(series.step) > 1).any() or _moves(series.value):
         return None
     return Choice("evaluation", reason, "inferred")
+
+
+def _is_one_episode(logs: Sequence[Part], series: Series) -> bool:
+    """Whether its console has a line for each step, with the action, and only the last may say that it is done."""
+    if not (_FEWEST_IN_THIRD <= len(series) <= LOG_LINES and series.step[-1] <= len(series)):
+        return False
+    lines = (line for part in logs for line in part.recording.log if "action" in line.lower())
+    return sum(bool(_NOT_DONE.search(line)) for line in lines) >= len(series) - 1
 
 
 def _announced(part: Part, episodes: int) -> str | None:
