@@ -73,10 +73,10 @@ def _alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
 
     def known(run: Run) -> tuple[bool, bool, str, _Row]:
         row = tuple(None if run.name in one.unknown else one.setting_of(run.name) for one in found)
-        return bool(own_keys(run)), has_arguments(run), "" if run.config or run.command else _family_name(run), row
+        return bool(own_keys(run)), has_arguments(run), "" if run.config or run.command else family_name(run), row
 
     classes = parted(runs, known)
-    stems = {key: set(map(_family_name, members)) for key, members in classes.items()}
+    stems = {key: set(map(family_name, members)) for key, members in classes.items()}
     ignorance = {key: (key[3].count(None), not key[1]) for key in classes}
     least = min(ignorance.values())
     for key in sorted(classes, key=ignorance.__getitem__):
@@ -98,7 +98,7 @@ def _alike(runs: Sequence[Run], found: Sequence[Difference]) -> list[list[Run]]:
 
 
 @per_run
-def _family_name(run: Run) -> str:
+def family_name(run: Run) -> str:
     """Repetitions belong together while their numbers count on, since a log may hold one loop after another."""
     if run.turn and run.turn.repetition is not None:
         return f"{run.turn.source} {run.turn.number - run.turn.repetition}"
@@ -126,7 +126,7 @@ def _by_name(runs: list[Run]) -> list[list[Run]]:
     Where no two are related, they may be generated ones, which say nothing against a config. One that spells out its
     seed was more likely chosen, so it takes a full config with the seed in it to overrule that.
     """
-    families = split(runs, _family_name)
+    families = split(runs, family_name)
     if len(families) < len(runs):
         return families
     full = all(own_keys(run) >= FULL_CONFIG or has_arguments(run) for run in runs)

@@ -12,7 +12,6 @@ import numpy as np
 from rltui.analysis.compare.code import code_doubt
 from rltui.analysis.compare.groups import Group
 from rltui.analysis.compare.rivals import FEWEST, NO_METRIC, NOT_FINITE, SHORT, Rivals, StateOf, find_rivals
-from rltui.analysis.compare.starts import unlike_starts
 from rltui.analysis.compare.statistics import Statistic, centre, interval
 from rltui.analysis.compare.tasks import Tasks, find_tasks
 from rltui.analysis.expressions import series_of, up_to
@@ -20,7 +19,7 @@ from rltui.analysis.findings.numeric import OPTIMISED
 from rltui.analysis.metrics import scores
 from rltui.analysis.report import examination_of, warning_kinds
 from rltui.analysis.runs import per_run
-from rltui.analysis.wording import amount, count, number
+from rltui.analysis.wording import amount, count
 from rltui.model import Run, printable
 from rltui.vocabulary import kind_of
 
@@ -30,11 +29,7 @@ Baselines = Mapping[str, tuple[float, float]]  # a task's low and high score
 SAME_LENGTH = 0.9
 WARNED = "warning:"  # begins the note on a group that has a run with a warning
 DIVERGED_LAST = "A smaller share of diverged seeds ranks first, whatever the score."
-UNLIKE = "rewards may differ"
-FAR_APART = (
-    "The runs name no task, and start far apart, near {} and {}. "
-    "If their tasks or rewards differ, the order means nothing."
-)
+FAR_APART = "Runs that start far apart may have other rewards; --task none ranks them together."
 UNSETTLED = "The intervals of the first two overlap: these seeds do not settle which is better."
 
 
@@ -134,9 +129,8 @@ def _ranking(rivals: Rivals, groups: list[Group], state: StateOf, statistic: Sta
         overlap = () if above is None else (f"overlaps #{above + 1}",)
         ranked[index] = replace(one, rank=index + 1, notes=(*overlap, *one.notes))
     notes = [UNSETTLED] if len(ranked) > 1 and _overlap(ranked[0], ranked[1]) else []
-    if rivals.task is None and (starts := unlike_starts([one.scored for one in ranked], rivals.metric or "")):
-        ranked = [replace(one, notes=(*one.notes, UNLIKE)) for one in ranked]
-        notes.insert(0, FAR_APART.format(*map(number, starts)))
+    if rivals.by_start and ranked:
+        notes.insert(0, FAR_APART)
     if len({diverged_share([one]) for one in ranked}) > 1:
         notes.append(DIVERGED_LAST)
     if uneven([max(last_steps(one.scored, rivals.metric)) for one in ranked]):

@@ -6,12 +6,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
 
-from rltui.analysis.compare.tasks import Tasks
+from rltui.analysis.compare.starts import NO_START, unlike_starts
+from rltui.analysis.compare.tasks import ALL_ONE, Tasks
 from rltui.analysis.expressions import direction, series_of
 from rltui.analysis.metrics import lower_is_better, scores
 from rltui.analysis.runs import parted, per_run
@@ -58,6 +59,7 @@ class Rivals:
     runs: tuple[Run, ...]  # the ranked ones, best first; then the others, in order of score
     unranked: Mapping[Run, str]  # with the reason
     objective: str = ""  # only where it tells this ranking from another
+    by_start: bool = False  # its runs begin far from those of another, as `objective` then says
 
     @cached_property
     def places(self) -> dict[Run, int]:
@@ -120,12 +122,16 @@ def find_rivals(
         entries = {run: entry if entry.is_signal else _unscored(run) for run, entry in entries.items()}
     tasks, found = tasks.among(runs), []
     for task, of_task in tasks.split(runs).items():
-        alike = parted(of_task, lambda run: entries[run].measure)
+        starts: dict[Run, str] = {}
+        if not (metric or tasks.names or tasks.source == ALL_ONE):
+            for (name, *_), own in parted(of_task, lambda run: entries[run].measure).items():
+                starts |= unlike_starts([run for run in own if not entries[run].flaw], name or "")
+        alike = parted(of_task, partial(_measure, entries, starts))
         objectives = Counter(measure[:2] for measure in alike)
         for (name, unit, objective), own in alike.items():
             finals = {run: final for run in own if (final := entries[run].final) is not None}
             unranked = dict.fromkeys(_short(list(finals), state, name or ""), SHORT)
-            if task is None and tasks.differ:
+            if (task is None and tasks.differ) or starts.get(own[0]) == NO_START:
                 unranked = dict.fromkeys(own, UNKNOWN_TASK)
             if unit == "episodes":
                 unranked |= dict.fromkeys(_workers(own, name or ""), WORKER)
@@ -136,8 +142,13 @@ def find_rivals(
             sign = 1 if lowest else -1
             own.sort(key=lambda run: (run in unranked, run not in finals, sign * finals.get(run, 0)))
             told = objective if objectives[name, unit] > 1 else ""
-            found.append(Rivals(task, name, unit, lowest, tuple(own), unranked, told))
+            found.append(Rivals(task, name, unit, lowest, tuple(own), unranked, told, own[0] in starts))
     return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
+
+
+def _measure(entries: Mapping[Run, _Entry], starts: Mapping[Run, str], run: Run) -> tuple[str | None, str, str]:
+    name, unit, objective = entries[run].measure
+    return name, unit, ", ".join(filter(None, (objective, starts.get(run))))
 
 
 def _objective(run: Run, metric: str) -> str:

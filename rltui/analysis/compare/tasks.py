@@ -27,7 +27,7 @@ pitfall pong private_eye qbert riverraid road_runner robotank seaquest skiing so
 surround tennis time_pilot tutankham up_n_down venture video_pinball wizard_of_wor yars_revenge zaxxon
 
 bigfish bossfight caveflyer chaser climber coinrun dodgeball fruitbot heist jumper leaper maze miner ninja plunder
-starpilot half_cheetah lunar_lander mountain_car bipedal_walker
+starpilot half_cheetah lunar_lander mountain_car bipedal_walker flappy_bird snake tetris
 """
 # DeepMind Control names a body and what it has to do; D4RL, a body and the quality of its data.
 _BODIES = "acrobot|ball_in_cup|cup|cartpole|cheetah|dog|finger|fish|hopper|humanoid|pendulum|quadruped|reacher|walker"
@@ -37,7 +37,7 @@ _DATA = "random|medium|expert|replay|umaze|large|play|diverse"
 _KNOWN = "|".join(word.replace("_", "[-_]?") for word in sorted(_WORDS.split(), key=len, reverse=True))
 KNOWN_TASK = regex(
     rf"(?<![a-z0-9])(?:(?:{_BODIES})[-_](?:{_GOALS})(?:[-_](?:sparse|easy|hard|backwards))?"
-    rf"|(?:{_KNOWN})(?:NoFrameskip|Deterministic)?(?:(?:-(?:{_DATA}))*-v\d+)?)(?![a-z0-9])",
+    rf"|(?:{_KNOWN})(?:NoFrameskip|Deterministic)?(?:(?:-(?:{_DATA}))*-v\d+)?)(?!\d{0, 2}[a-z]|\d{3})",
     re.IGNORECASE,
 )
 # Gymnasium's ids, such as `FetchReach-v2`. Only these families have hyphens inside, which elsewhere part a run's name.
@@ -47,6 +47,7 @@ GYM_ID = regex(
 _TRIMMINGS = regex(r"^(?:ale|atari(?:100k)?|dmc|dm_control|procgen|gym)[-_/:]|(?:noframeskip|deterministic)?-v\d+$")
 
 FROM_NAMES = "the runs' names"
+ALL_ONE = "--task none"
 MOST_SOURCES = 3  # config keys that are named as the source; a folder of many frameworks has one for each
 NO_TASK = "no run's config or name says what its task is"
 
@@ -140,7 +141,7 @@ def _spellings(task: str) -> re.Pattern[str]:
 
 def _chosen(runs: Sequence[Run], key: str) -> Tasks:
     if key.lower() == "none":
-        return Tasks({})
+        return Tasks({}, source=ALL_ONE)
     if place := re.fullmatch(r"name:([1-9]\d{0,2})", key):
         at = int(place[1])
         found = {run.name: parts[at - 1] for run in runs if len(parts := _parts(run.name)) >= at}
