@@ -45,12 +45,18 @@ def _typing(window: Terminal) -> Iterator[float]:
 
 
 def _switching(window: Terminal, before_each: Callable[[], object]) -> Iterator[float]:
-    """To the help and back to the run's tab, which draws the expression's panel."""
+    """The slowest of three keys: through both pages of the help, and back to the run's tab, which draws the expression's panel.
+
+    Not with Escape, after which Textual waits 0.1 s for the rest of a sequence.
+    """
     for trial in range(TRIALS):
         before_each()
         time.sleep(0.03 * trial)  # so that the keys fall before, during and after the work on a new row
-        yield _delay(window, "?", lambda screen: HELP in screen)
-        yield _delay(window, "Escape", lambda screen: HELP not in screen and EXPRESSION in screen)
+        yield max(
+            _delay(window, "?", lambda screen: HELP in screen),
+            _delay(window, "?", lambda screen: HELP not in screen),
+            _delay(window, "?", lambda screen: EXPRESSION in screen),
+        )
 
 
 def _result(when: str, delays: list[float]) -> Result:
