@@ -20,6 +20,7 @@ from rltui.host.trainer import TICK, TrainerProcess
 from rltui.model import Run, Writer
 
 _RETRY = (5.0, 600.0)  # seconds before a run that keeps growing is searched for again: at first, and at most
+_USAGE_PER_RUN = 0.03  # seconds more between readings, since each one starts a round through all the runs
 _GLANCE = 0.2  # seconds over which a one-shot command measures the CPU
 _CODE_PATIENCE = 9.0  # seconds that it waits for their code; just short of when the probe counts as stuck
 _RECENT = 6 * 3600.0  # seconds; by then a silent run is inactive anyway
@@ -63,7 +64,9 @@ class Writers:
 
     def ask(self, now: float) -> None:
         """Hand the probe the first look that is due."""
-        usage = USAGE if all(trainer.usage.cpu for trainer in self._living.values()) else FIRST_USAGE
+        usage = USAGE._replace(seconds=USAGE.seconds + _USAGE_PER_RUN * len(self.followed))
+        if not all(trainer.usage.cpu for trainer in self._living.values()):
+            usage = FIRST_USAGE
         looks = (CODE, self._without_code), (SEARCH, self._wanted), (usage, self._living), (SUCCESSORS, self._living)
         for look, subjects in looks:
             if subjects and self._probe.is_due(look, now):
