@@ -98,7 +98,7 @@ def state(run):
         f"{TRAIN} 2>&1 | grep --line-buffered -v Warning | cat | tee -a LOG",
         f"{TRAIN} | {PYTHON} filter.py --width 3 > LOG",
         f"{TRAIN} > >(cat -u > LOG)",
-        f"echo 1 | xargs -P 2 -I@ timeout 600 {TRAIN} > LOG",
+        f"echo 1 | xargs -P 2 -I@ timeout --foreground 600 {TRAIN} > LOG",
         f"{PYTHON} launch.py {TRAIN} > LOG",
         f"{PYTHON} hold.py {TRAIN}",
     ],

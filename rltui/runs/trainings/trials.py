@@ -14,10 +14,10 @@ import numpy as np
 from rltui.memo import Memo
 from rltui.model import DATED, Membership, Run, Trial
 from rltui.model.text import regex
+from rltui.runs.assembly.assemble import QUARTER_HOUR, ZONE_REACH
 from rltui.runs.trainings.traits import Traits, as_float32
 
 _SLACK = 2.0  # seconds; some logs have their dates in whole ones
-_QUARTER_HOUR, _ZONE_REACH = 900.0, 26 * 3600.0  # all zones differ by the one, and by the other at most
 _PROMPT = 60.0  # seconds from a trial's start to its log's first point, where that is to be evidence
 _PATTERN = 3  # trials that must agree before their likeness is no chance
 _TRIAL_NUMBER = regex(r"(?i)(?<![a-z])trial[-_ =#/]?(\d{1,9})(?!\d)")
@@ -128,9 +128,9 @@ def _fits(trial: _Side, log: _Side, shift: float) -> bool:
 
 def _zone_shift(pairs: Sequence[tuple[_Side, _Side, str]]) -> float:
     """A storage's dates may name no zone. Another zone shows in that several logs begin just that much later."""
-    leads = {(trial.key, *divmod(log.began - trial.began + _SLACK, _QUARTER_HOUR)) for trial, log, _ in pairs}
-    prompt = {(key, quarters * _QUARTER_HOUR) for key, quarters, rest in leads if rest < _PROMPT}
-    votes = Counter(shift for _, shift in prompt if abs(shift) <= _ZONE_REACH)
+    leads = {(trial.key, *divmod(log.began - trial.began + _SLACK, QUARTER_HOUR)) for trial, log, _ in pairs}
+    prompt = {(key, quarters * QUARTER_HOUR) for key, quarters, rest in leads if rest < _PROMPT}
+    votes = Counter(shift for _, shift in prompt if abs(shift) <= ZONE_REACH)
     shifts = [0.0, *(shift for shift, count in votes.most_common(1) if count >= _PATTERN)]
     return max(shifts, key=lambda shift: len({trial.key for trial, log, _ in pairs if _fits(trial, log, shift)}))
 
