@@ -45,7 +45,7 @@ def _typing(window: Terminal) -> Iterator[float]:
 
 
 def _switching(window: Terminal, before_each: Callable[[], object]) -> Iterator[float]:
-    """The slowest of three keys: through both pages of the help, and back to the run's tab, which draws the expression's panel.
+    """The slowest of three keys: through both pages of the help, and back to the expression's panel.
 
     Not with Escape, after which Textual waits 0.1 s for the rest of a sequence.
     """
