@@ -19,24 +19,28 @@ from rltui.runs.snapshot import Options
 from scripts import tracker_training as training
 
 PATIENCE = 60.0  # seconds
+BUFFERED = {"swanlab": 100}  # steps; SwanLab 0.10 never flushes, so its last ones are not on disk until it ends
 
 
-def faults(run, steps):
+def faults(run, steps, buffered=0):
+    """So many of the last steps may be missing."""
     for name in training.values(1):
-        series, wanted = run.metrics.get(name), [training.values(step)[name] for step in steps]
-        if series is None or series.step.tolist() != list(steps):
+        series = run.metrics.get(name)
+        written = steps[: max(len(series or ()), len(steps) - buffered)]
+        wanted = [training.values(step)[name] for step in written]
+        if series is None or series.step.tolist() != list(written):
             yield f"{name} has {len(series or ())} of {len(steps)} steps"
         elif not np.array_equal(series.value, wanted, equal_nan=True):
             yield f"{name} has other values"
     yield from run.warnings
 
 
-def wait_for(snapshots, steps):
+def wait_for(snapshots, steps, buffered=0):
     """The faults of the latest snapshot, once it has none or the patience is spent."""
     deadline = time.monotonic() + PATIENCE
     while True:
         runs = snapshots[-1].runs if snapshots else ()
-        found = list(faults(runs[0], steps)) if len(runs) == 1 else [f"{len(runs)} runs"]
+        found = list(faults(runs[0], steps, buffered)) if len(runs) == 1 else [f"{len(runs)} runs"]
         if not found or time.monotonic() > deadline:
             return found
         time.sleep(0.2)
@@ -53,7 +57,8 @@ def check(python, tracker, folder, home):
         while (line := trainer.stdout.readline()) and "HALF" not in line:
             said.append(line)
         half = training.STEPS[: len(training.STEPS) // 2]
-        yield from (f"half way: {fault}" for fault in (wait_for(snapshots, half) if line else ()))
+        if line:
+            yield from (f"half way: {fault}" for fault in wait_for(snapshots, half, BUFFERED.get(tracker, 0)))
         said.append(trainer.communicate("\n" if line else None)[0])
     if trainer.returncode:
         yield f"the training failed:\n{''.join(said)}"
@@ -87,7 +92,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as home:
             os.environ.update({f"XDG_{kind}_HOME": home for kind in ("CONFIG", "STATE", "DATA", "CACHE")})
             found = list(check(args.python, tracker, folder, home))
-        print(f"{tracker}: {'; '.join(found) or 'equal to what was logged, half way and at the end'}", flush=True)
+        print(f"{tracker}: {'; '.join(found) or 'equal to what was written, half way and at the end'}", flush=True)
         status |= bool(found)
     return status
 
