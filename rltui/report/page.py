@@ -18,6 +18,7 @@ from rltui.analysis.compare.groups import group
 from rltui.analysis.compare.ranking import Terms
 from rltui.analysis.report import Report
 from rltui.analysis.study.building import study
+from rltui.analysis.study.results import Study
 from rltui.model import printable
 from rltui.report import curves, tables
 from rltui.report.content import Content, Quoted
@@ -37,12 +38,16 @@ def hindrance() -> str | None:
     return None
 
 
-def save_page(path: Path, summary: Content, reports: Sequence[Report], terms: Terms, now: float) -> None:
+def save_page(
+    path: Path, summary: Content, reports: Sequence[Report], terms: Terms, now: float, across: Study | None = None
+) -> None:
+    """`across` is the study to show, in place of one of the headlines."""
     by_run = {one.run: one for one in reports}
     runs, state = list(by_run), {one.run: one.status.state for one in reports}.__getitem__
     found = sorted(terms.rank(group(runs), state), key=lambda one: -len(one.rivals.runs))
     by_run = {run: by_run[run] for one in found for run in one.rivals.runs} | by_run  # the best first
-    across = study(runs, state, terms) if len({terms.tasks.of.get(run.name) for run in runs} - {None}) > 1 else None
+    if across is None and terms.tasks.among(runs).differ:
+        across = study(runs, state, terms)
     results, subplots = tables.of_study(across) if across and not across.unrelated else tables.of_rankings(found, terms)
     templates = _templates()
     body = templates.get_template("body.html").render(

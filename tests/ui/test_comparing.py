@@ -85,6 +85,13 @@ async def test_an_expression_that_scores_a_study_is_a_metric_of_the_groups_too()
         assert re.search(r"-\{train/approx_kl\} · 6 groups(.|\n)* A .* -0\.0\d", user.screen)
 
 
+async def test_a_report_that_is_saved_from_a_study_is_of_the_studys_metric(tmp_path):
+    async with opened(benchmark(), WIDE) as user:
+        await user.press("g", "e", *"-{train/approx_kl}", "enter", "E", "ctrl+u", *str(tmp_path / "a.html"), "enter")
+        user.session.saver.finish()
+    assert "-{train/approx_kl}" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
 async def test_a_pin_changes_the_metric_of_no_view():
     async with opened(benchmark(), WIDE, state=ViewState(pins=["train/value_loss"])) as user:
         for key in "ogg":

@@ -72,7 +72,8 @@ def _report(page: Page) -> Offer | None:
             raise ValueError(reason)
         reports, now = [run_list.fresh(run.key) for run in runs], page.context.clock()
         terms, problems = Terms(run_list.tasks, baselines=run_list.baselines), run_list.update.snapshot.problems
-        return lambda path: save_page(path, content(reports, now, problems=problems), reports, terms, now)
+        study = page.study_in_view()
+        return lambda path: save_page(path, content(reports, now, problems=problems), reports, terms, now, study)
 
     return Offer(f"a report on {plural(len(runs), 'run')}", prepare) if runs else None
 
