@@ -1,7 +1,9 @@
 """Only like is ranked with like: in the table, the diff and the groups."""
 
 import re
+from dataclasses import replace
 
+from rltui.model.run import Doubt
 from tests.ui.world import make_run, opened
 
 WIDE = (160, 45)
@@ -51,3 +53,12 @@ async def test_groups_list_a_short_run_last_until_all_are_cut_at_its_step():
         assert re.search(r"- +C +fresh .*too short", user.screen)
         await user.press("common_step")
         assert re.search(r"1 +A +fresh", user.screen)
+
+
+async def test_groups_give_a_doubted_headline_no_rank_though_all_runs_share_it():
+    poor, rich = mixed()[3:]
+    doubts = (Doubt("headline", "it is a guess", "--headline NAME"),)
+    rich = replace(rich, interpretation=replace(rich.interpretation, doubts=doubts))
+    async with opened([poor, rich], WIDE) as user:
+        await user.press("g")
+        assert re.search(r"1!? +A +poor(.|\n)*- +B +rich .*in doubt", user.screen)

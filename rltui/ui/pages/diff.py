@@ -304,7 +304,8 @@ def _rankings_said(rivals: dict[Run, Rivals]) -> list[str]:
     rankings = list(dict.fromkeys(rivals.values()))
     ranked = sum(bool(one.places) for one in rankings)
     reasons = Counter(reason for one in rankings for reason in one.unranked.values())
-    said = [f"{ranked} rankings, one for each task, headline and unit."] if ranked > 1 else []
+    each = "task, headline, unit and objective" if any(one.objective for one in rankings) else "task, headline and unit"
+    said = [f"{ranked} rankings, one for each {each}."] if ranked > 1 else []
     if reasons:
         said.append(f"Not ranked: {', '.join(f'{count} {reason}' for reason, count in reasons.items())}.")
     return said

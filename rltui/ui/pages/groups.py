@@ -66,14 +66,16 @@ class SeedGroups(Grouped):
         """That of the table's current run comes first, and is the one on the chart."""
         run_list = self.context.run_list
         states = {run: run_list.states[run] for run in self.runs()}
+        # The page opens on a headline that all share. That is no choice of the user's, which would overrule doubts.
+        chosen = None if {run.primary for run in states} <= {metric, None} else metric or None
 
         def make() -> list[Ranking]:
             if not self.context.state.common_step:
-                return rank(self.groups(), states.__getitem__, metric or None, self.statistic, tasks=run_list.tasks)
-            runs, state, said = at_common_step(list(states), states.__getitem__, run_list.tasks, metric or None)
+                return rank(self.groups(), states.__getitem__, chosen, self.statistic, tasks=run_list.tasks)
+            runs, state, said = at_common_step(list(states), states.__getitem__, run_list.tasks, chosen)
             cut = dict(zip(states, runs, strict=True))
             groups = [replace(one, runs=tuple(cut[run] for run in one.runs)) for one in self.groups()]
-            found = rank(groups, state, metric or None, self.statistic, tasks=run_list.tasks)
+            found = rank(groups, state, chosen, self.statistic, tasks=run_list.tasks)
             return [replace(one, notes=(*one.notes, *said)) for one in found]
 
         def is_current(one: Ranking) -> bool:
