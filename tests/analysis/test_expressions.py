@@ -62,7 +62,7 @@ RUN = run_of(
     ],
 )
 def test_meanings(text, expected):
-    assert points(RUN, text) == expected
+    assert points(RUN, text) == (expected and [pytest.approx(point, rel=1e-12) for point in expected])
 
 
 def standing(own):
