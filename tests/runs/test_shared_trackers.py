@@ -42,6 +42,10 @@ def test_workers_that_log_the_same_averages_are_one_run(tmp_path, other, count):
     assert all(len(run.metrics["reward"]) == 30 for run in runs)
 
 
+def test_workers_are_one_run_from_their_first_average(tmp_path):
+    assert len(rltui.load(write(tmp_path, tracked("aa", rewards(1)[:1]) | tracked("bb", rewards(1)[:1])))) == 1
+
+
 def test_trainings_that_are_stuck_at_one_value_stay_apart(tmp_path):
     assert len(rltui.load(write(tmp_path, tracked("aa", [-200] * 30) | tracked("bb", [-200] * 30)))) == 2
 

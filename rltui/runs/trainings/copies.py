@@ -193,7 +193,7 @@ def _same_curves(one: Traits, other: Traits) -> Iterator[tuple[str, str, _Shared
     for ours, theirs in sorted({(one.marks[mark], other.marks[mark]) for mark in one.marks.keys() & other.marks}):
         shared = _shared(one.run.metrics[ours], other.run.metrics[theirs], one.is_console or other.is_console)
         headline = ours == one.run.primary or theirs == other.run.primary
-        if shared and _is_telling(shared.values, headline, _together(one, other)):
+        if shared and is_telling(shared.values, headline, _together(one, other)):
             yield ours, theirs, shared
 
 
@@ -211,7 +211,7 @@ def _overlap(one: tuple[float, float], other: tuple[float, float]) -> bool:
     return one[0] <= other[1] and other[0] <= one[1]
 
 
-def _is_telling(values: Floats, headline: bool, together: bool) -> bool:
+def is_telling(values: Floats, headline: bool, together: bool) -> bool:
     """Whether no other training would log these values. Many log the same schedule, or the same worst return."""
     values = values[np.isfinite(values)]
     gains = np.diff(values)
@@ -278,7 +278,7 @@ def _later_cells(cell: Traits, whole: Traits, cells: Sequence[Traits]) -> list[_
         name = one.run.primary or ""
         if name in whole.run.metrics and _lies_before(cell.run, one.run) and not _in_conflict(one, whole):
             values = agreed(one.run.metrics[name], whole.run.metrics[name], rounded=True)
-            if values is not None and _is_telling(values, headline=True, together=False):
+            if values is not None and is_telling(values, headline=True, together=False):
                 found.append((one, whole))
     return found
 

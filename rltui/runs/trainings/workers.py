@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rltui.model import DATED
-from rltui.runs.trainings.traits import OPENING, Traits
+from rltui.runs.trainings.copies import is_telling
+from rltui.runs.trainings.traits import Traits
 from rltui.vocabulary import kind_of
 
 _AT_ONCE = 5.0  # seconds between two workers' first points
@@ -38,12 +39,12 @@ def _in_step(one: Traits, other: Traits) -> bool:
     if one.run.command != other.run.command or _began(other) - _began(one) > _AT_ONCE or one.contradicts(other):
         return False
     ours, theirs = one.run.metrics, other.run.metrics
-    varies = False
+    proven = False
     for name in (name for name in ours.keys() & theirs.keys() if kind_of(name).is_signal):
         size = min(len(ours[name]), len(theirs[name]))
         values = ours[name].value[:size]
         if not np.array_equal(values, theirs[name].value[:size], equal_nan=True):
             return False
-        if name in (one.run.primary, other.run.primary) and len(np.unique(values)) > OPENING:
-            varies = True
-    return varies
+        if name in (one.run.primary, other.run.primary) and is_telling(values, headline=True, together=False):
+            proven = True
+    return proven
