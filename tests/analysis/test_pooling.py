@@ -68,6 +68,11 @@ def test_each_loop_of_numbered_repetitions_is_a_pool_unless_a_setting_changed():
     assert pooled([replace(one, config={"lr": n}) for n, one in enumerate(runs)]) == []
 
 
+def test_repetitions_go_by_the_name_of_their_log():
+    runs = [run(f"base.log/Starting run {n} of 2.", turn=Turn("log", n, n == 2, n)) for n in (1, 2)]
+    assert [one.name for one in group(runs)] == ["base"]
+
+
 def test_the_users_word_pools_and_ends_the_offer():
     runs = [run("PPO_1", pool="x"), run("other", pool="x"), run("PPO_3")]
     assert pooled(runs) == [["PPO_1", "other"]]

@@ -42,7 +42,7 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
     seeds = pools(runs, found)
     chosen = telling([one for one in found if one.noise is None])[:MAX_LABEL_KEYS]
     short = short_keys([one.key for one in chosen])
-    stems = [{stem(run.name) for run in members} for members in seeds]
+    stems = [set(map(_stem, members)) for members in seeds]
     taken = Counter(name for names in stems for name in names)
     titles = []
     for members, names in zip(seeds, stems, strict=True):
@@ -57,6 +57,12 @@ def group(runs: Sequence[Run], by: Sequence[str] = ()) -> list[Group]:
     shared = Counter(titles)
     titles = [label(one[0]) if len(one) == 1 < shared[text] else text for text, one in zip(titles, seeds, strict=True)]
     return named(titles, seeds)
+
+
+def _stem(run: Run) -> str:
+    """A repetition's own name only counts it, in whatever words its log has."""
+    is_counted = run.turn and run.turn.repetition is not None
+    return stem(run.name.rpartition("/")[0] if is_counted else run.name)
 
 
 def _together(runs: Sequence[Run]) -> str:
