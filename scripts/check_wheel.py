@@ -55,7 +55,8 @@ def main() -> None:
 
 
 def _files(folder: Path) -> set[Path]:
-    return {path.relative_to(folder) for path in folder.rglob("*")}
+    """Without what pip compiles from the samples' saved code."""
+    return {path.relative_to(folder) for path in folder.rglob("*") if "__pycache__" not in path.parts}
 
 
 def _watch_demo(rltui: str, folder: Path) -> None:
