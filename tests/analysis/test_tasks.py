@@ -87,3 +87,11 @@ def test_the_user_s_choice():
     assert find_tasks([Run("ppo/big_room/1", "")], "name:2").names == ["big_room"]
     with pytest.raises(ValueError, match="no run has a config key named level"):
         tasks_of({"env": "a"}, key="level")
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [("cartpole1", "cartpole"), ("antithetic", None), ("heroic_run", None), ("ant3a", None), ("pong20240101", None)],
+)
+def test_a_task_in_a_name_is_a_whole_word_with_a_short_number_at_most(name, task):
+    assert find_tasks([Run(name, name)]).of.get(name) == task

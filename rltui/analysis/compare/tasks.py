@@ -37,7 +37,8 @@ _DATA = "random|medium|expert|replay|umaze|large|play|diverse"
 _KNOWN = "|".join(word.replace("_", "[-_]?") for word in sorted(_WORDS.split(), key=len, reverse=True))
 KNOWN_TASK = regex(
     rf"(?<![a-z0-9])(?:(?:{_BODIES})[-_](?:{_GOALS})(?:[-_](?:sparse|easy|hard|backwards))?"
-    rf"|(?:{_KNOWN})(?:NoFrameskip|Deterministic)?(?:(?:-(?:{_DATA}))*-v\d+)?)(?!\d{0, 2}[a-z]|\d{3})",
+    rf"|(?:{_KNOWN})(?:NoFrameskip|Deterministic)?(?:(?:-(?:{_DATA}))*-v\d+)?)"
+    r"(?!\d{0,2}[a-z]|\d{3})",  # the word ends there, or in a number as short as that of cartpole1
     re.IGNORECASE,
 )
 # Gymnasium's ids, such as `FetchReach-v2`. Only these families have hyphens inside, which elsewhere part a run's name.
