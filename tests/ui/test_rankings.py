@@ -62,3 +62,10 @@ async def test_groups_give_a_doubted_headline_no_rank_though_all_runs_share_it()
     async with opened([poor, rich], WIDE) as user:
         await user.press("g")
         assert re.search(r"1!? +A +poor(.|\n)*- +B +rich .*in doubt", user.screen)
+
+
+async def test_groups_with_no_headline_are_ranked_by_the_metric_in_view():
+    runs = [make_run(name, lr=top, top=top, primary=None, silent=900) for name, top in (("poor", 5), ("rich", 90))]
+    async with opened(runs, WIDE) as user:
+        await user.press("g", "/", *"ep_rew_mean", "enter")
+        assert re.search(r"1!? +A +rich(.|\n)*2!? +B +poor", user.screen)

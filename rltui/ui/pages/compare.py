@@ -9,7 +9,7 @@ from rltui.ui.pages.study import ScoresPage, StudyPage, TaskPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.page import Page
 from rltui.ui.parts.studied import Studied
-from rltui.ui.parts.subjects import ManyRuns
+from rltui.ui.parts.subjects import ManyRuns, scored_by, shared_headline
 
 _OF_A_STUDY = ("study", "scores", "task")
 
@@ -19,7 +19,7 @@ class Comparison:
 
     def __init__(self, context: Context, metric: str | None) -> None:
         self._context, self.current = context, "overlay"
-        self._runs = runs = Overlaid(context, metric or self._headline())
+        self._runs = runs = Overlaid(context, metric or shared_headline(context.run_list.compared()))
         self._study = Studied(context)
         groups, diff = SeedGroups(context, self._study), DiffPage(context)
         self._subjects: dict[str, ManyRuns] = {"groups": groups} | dict.fromkeys(_OF_A_STUDY, self._study)
@@ -55,27 +55,18 @@ class Comparison:
 
     def turn_to(self, name: str) -> None:
         """The metric, the x axis, the cursor and the zoom go along. Runs and grouping are in the saved view."""
-        runs, study = self._runs, self._study
+        runs, study, compared = self._runs, self._study, self._context.run_list.compared()
         old, new = (self._subjects.get(one, runs) for one in (self.current, name))
         if old is not study:
             found = old.search and old.chosen()  # a search shows its first match until another is chosen
             runs.metric, runs.search = found[1] if found else old.metric, old.search
-        elif study.scored != self._scored():
-            runs.metric, runs.search = study.scored or self._headline(), ""
+        elif study.scored != scored_by(runs.metric, compared):
+            runs.metric, runs.search = study.scored or shared_headline(compared), ""
         if new is study:
-            study.scored = self._scored()
+            study.scored = scored_by(runs.metric, compared)
         else:
             new.metric, new.search = runs.metric, runs.search
         new.view, new.unit = old.view, old.unit
         self.current = name
         if name not in ("diff", "code"):  # which search among keys and lines
             self.page.search = new.search
-
-    def _headline(self) -> str:
-        """Its name as a panel has it, which is empty where the runs' headlines differ."""
-        names = {run.primary for run in self._context.run_list.compared() if run.primary}
-        return names.pop() if len(names) == 1 else ""
-
-    def _scored(self) -> str | None:
-        """What the study is of. As elsewhere None is the headline, so that its name makes no second study."""
-        return None if self._runs.metric in ("", self._headline()) else self._runs.metric

@@ -30,6 +30,7 @@ from rltui.ui.pages.text import TextPage
 from rltui.ui.parts.context import Context
 from rltui.ui.parts.grouped import GroupActions, Grouped, place_span
 from rltui.ui.parts.studied import Studied
+from rltui.ui.parts.subjects import scored_by
 from rltui.ui.rows import Row, Span, paragraph, plain, rule, shorten, span, spread, table, wrap
 
 LEAST_RANKED = 4  # rows of the ranking that its notes leave to it
@@ -66,10 +67,9 @@ class SeedGroups(Grouped):
         """That of the table's current run comes first, and is the one on the chart."""
         run_list = self.context.run_list
         states = {run: run_list.states[run] for run in self.runs()}
-        # The page opens on a headline that all share. That is no choice of the user's, which would overrule doubts.
-        chosen = None if {run.primary for run in states} <= {metric, None} else metric or None
 
         def make() -> list[Ranking]:
+            chosen = scored_by(metric, list(states))
             if not self.context.state.common_step:
                 return rank(self.groups(), states.__getitem__, chosen, self.statistic, tasks=run_list.tasks)
             runs, state, said = at_common_step(list(states), states.__getitem__, run_list.tasks, chosen)

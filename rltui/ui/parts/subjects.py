@@ -136,6 +136,17 @@ class Subject:
             self.metric = self.shown(found[max(0, min(self.place(found) + by, len(found) - 1))])
 
 
+def shared_headline(runs: Sequence[Run]) -> str:
+    """Its name as a panel has it, which is empty where the runs' headlines differ."""
+    names = {run.primary for run in runs if run.primary}
+    return names.pop() if len(names) == 1 else ""
+
+
+def scored_by(metric: str | None, runs: Sequence[Run]) -> str | None:
+    """What to rank by; None for the headline. A page opens on that, and naming it would overrule doubts about it."""
+    return None if metric in ("", shared_headline(runs)) else metric
+
+
 def finds(search: str, text: str) -> bool:
     """Whether a text has every word of a search and none of those that start with `-`. `a,b` is either; `*` is any."""
     text = text.lower()
