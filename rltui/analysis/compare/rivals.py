@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
@@ -121,12 +121,10 @@ def find_rivals(
     if not metric and any(entry.is_signal for entry in entries.values()):
         entries = {run: entry if entry.is_signal else _unscored(run) for run, entry in entries.items()}
     tasks, found = tasks.among(runs), []
+    starts = {} if metric or tasks.names or tasks.source == ALL_ONE else _starts(entries)
+    entries |= {run: _with_start(entries[run], start) for run, start in starts.items()}
     for task, of_task in tasks.split(runs).items():
-        starts: dict[Run, str] = {}
-        if not (metric or tasks.names or tasks.source == ALL_ONE):
-            for (name, *_), own in parted(of_task, lambda run: entries[run].measure).items():
-                starts |= unlike_starts([run for run in own if not entries[run].flaw], name or "")
-        alike = parted(of_task, partial(_measure, entries, starts))
+        alike = parted(of_task, lambda run: entries[run].measure)
         objectives = Counter(measure[:2] for measure in alike)
         for (name, unit, objective), own in alike.items():
             finals = {run: final for run in own if (final := entries[run].final) is not None}
@@ -146,9 +144,18 @@ def find_rivals(
     return sorted(found, key=lambda one: (not one.places, (one.task or "").lower(), -len(one.places), one.title))
 
 
-def _measure(entries: Mapping[Run, _Entry], starts: Mapping[Run, str], run: Run) -> tuple[str | None, str, str]:
-    name, unit, objective = entries[run].measure
-    return name, unit, ", ".join(filter(None, (objective, starts.get(run))))
+def _starts(entries: Mapping[Run, _Entry]) -> dict[Run, str]:
+    """Where each run starts, among those of one measure that start far apart."""
+    sound = (run for run, entry in entries.items() if not entry.flaw)
+    starts: dict[Run, str] = {}
+    for (name, *_), own in parted(sound, lambda run: entries[run].measure).items():
+        starts |= unlike_starts(own, name or "")
+    return starts
+
+
+def _with_start(entry: _Entry, start: str) -> _Entry:
+    name, unit, objective = entry.measure
+    return entry._replace(measure=(name, unit, f"{objective}, {start}" if objective else start))
 
 
 def _objective(run: Run, metric: str) -> str:
