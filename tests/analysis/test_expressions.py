@@ -49,7 +49,7 @@ RUN = run_of(
         ("diff({reward}) / diff(step)", [(10, 0.4), (20, -0.2), (30, 0.1)]),
         ("0 * {loss} + elapsed", [(5, 10), (25, 50)]),
         ("sqrt(abs(-{loss} * 2))", [(5, 4), (25, 2)]),
-        ("log(exp({term_a} - 1))", [(0, 0), (10, 1)]),
+        ("log(exp({term_a} - 1))", [(0, 0), (10, pytest.approx(1, rel=1e-12))]),  # old numpy is a digit off
         ("best({reward})", [(30, 5)]),
         ("best({loss})", [(25, 2)]),
         ("best(1 - {loss})", [(25, -1)]),
@@ -62,7 +62,7 @@ RUN = run_of(
     ],
 )
 def test_meanings(text, expected):
-    assert points(RUN, text) == (expected and [pytest.approx(point, rel=1e-12) for point in expected])
+    assert points(RUN, text) == expected
 
 
 def standing(own):
